@@ -1,0 +1,1 @@
+"""One rule file for a site's canonicals, robots, hreflang and sitemaps."""

@@ -1,0 +1,3 @@
+from sitecanon.cli import main
+
+main()

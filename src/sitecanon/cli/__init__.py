@@ -1,0 +1,38 @@
+"""The command line. Commands import the library only when they run, which keeps `--help` quick."""
+
+from importlib import import_module
+
+import click
+
+_COMMANDS = {
+    "init": "init",
+    "build": "build",
+    "resolve": "resolve",
+    "check": "check",
+    "verify": "check",
+    "releases": "releases",
+    "diff": "releases",
+    "rollback": "releases",
+    "notify": "releases",
+    "serve": "serve",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"sitecanon.cli.{_COMMANDS[cmd_name]}"), cmd_name)
+        return command
+
+
+@click.group(cls=_Commands, epilog="\b\nsitecanon init --example short-drama && sitecanon build site.toml")
+@click.version_option(package_name="sitecanon")
+def main() -> None:
+    """Decide canonicals, build and publish sitemaps, and check them against the running site.
+
+    Exit status: 0 done, 1 errors found, 2 bad usage or rule file, 3 nothing published.
+    """

@@ -1,0 +1,1 @@
+"""Origins, encoding, column types, path templates and locale codes."""

@@ -1,0 +1,53 @@
+"""hreflang codes as Google reads them: ISO 639-1, then optionally ISO 15924, then optionally ISO 3166-1."""
+
+import re
+from functools import cache, lru_cache
+
+X_DEFAULT = "x-default"
+
+_SHAPE = re.compile(r"([a-z]+)(?:-([a-z]{4}))?(?:-([a-z0-9]{2,3}))?")
+# Country codes that are often written for the language, and withdrawn language codes.
+_MEANT_LANGUAGE = {"cn": "zh", "jp": "ja", "dk": "da", "gr": "el", "cz": "cs", "ua": "uk", "vn": "vi"}
+_MEANT_LANGUAGE |= {"iw": "he", "in": "id", "ji": "yi", "fil": "tl"}
+
+
+def spell_code(code: str) -> str:
+    """The conventional spelling: `zh_cn` gives `zh-CN`."""
+    language, *rest = code.strip().replace("_", "-").split("-")
+    return "-".join([language.lower(), *(part.title() if len(part) == 4 else part.upper() for part in rest)])
+
+
+@lru_cache(maxsize=4096)
+def code_fault(code: str) -> str | None:
+    """Why `code` is not a language's hreflang value, with the mend; None where it is one, in any letter case."""
+    import pycountry
+
+    if "_" in code:
+        mended = spell_code(code)
+        return code_fault(mended) or f'"{code}" needs a hyphen, not an underscore. Use "{mended}".'
+    shape = _SHAPE.fullmatch(code.lower()) if code.isascii() else None
+    if not shape:
+        return f'"{code}" is not a language with an optional script and region, such as "en", "pt-BR" or "zh-Hant".'
+    language, script, region = shape.groups()
+    if language not in _languages().values():
+        meant = _MEANT_LANGUAGE.get(language) or _languages().get(language)
+        mend = f' Use "{spell_code(meant + code[len(language) :])}".' if meant else ""
+        return f'"{code}" does not start with a two-letter ISO 639-1 language.{mend}'
+    if script and not pycountry.scripts.get(alpha_4=script):
+        return f'"{code}" has no ISO 15924 script. Use one such as "Hans", "Hant" or "Latn", or leave it out.'
+    if region and not pycountry.countries.get(alpha_2=region):
+        bare = spell_code(code[: -len(region) - 1])
+        if region == "uk":
+            return f'"{code}" has the reserved region "UK". Use "{bare}-GB".'
+        kind = "names a group of countries" if region.isdigit() or region in ("eu", "un") else "has an unknown region"
+        return f'"{code}" {kind}, and hreflang takes only ISO 3166-1 countries. Use "{bare}", or one code a country.'
+    return None
+
+
+@cache
+def _languages() -> dict[str, str]:
+    """Two-letter codes, by three-letter code and by English name."""
+    import pycountry
+
+    known = [language for language in pycountry.languages if hasattr(language, "alpha_2")]
+    return {name: language.alpha_2 for language in known for name in (language.alpha_3, language.name.lower())}

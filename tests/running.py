@@ -1,0 +1,46 @@
+"""Running the installed command, and finding the data that is not part of the repository."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+COMMAND = [sys.executable, "-m", "sitecanon"]
+
+
+class Run(subprocess.CompletedProcess):
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+
+def sitecanon(*args, env=None, cwd=None, stdin=None):
+    """Run the command line. Whatever the input, it must not end in a traceback."""
+    done = subprocess.run(
+        [*COMMAND, *map(str, args)],
+        env={**os.environ, **(env or {})},
+        cwd=cwd,
+        input=stdin,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    return Run(done.args, done.returncode, done.stdout, done.stderr)
+
+
+def corpus(name):
+    """A path in the folder of third-party sitemaps, schemas and data sets that SITECANON_CORPUS names."""
+    folder = os.environ.get("SITECANON_CORPUS")
+    if not folder or not (Path(folder) / name).exists():
+        pytest.skip(f"SITECANON_CORPUS does not name a folder that holds {name}")
+    return Path(folder) / name
+
+
+def unavailable(reason):
+    """Skip for want of a program on a user's machine. CI installs every one, so there it is a failure."""
+    (pytest.fail if os.environ.get("SITECANON_REQUIRE_SERVERS") else pytest.skip)(reason)

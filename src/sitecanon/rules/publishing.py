@@ -1,0 +1,65 @@
+"""The `[publish]` and `[notify]` tables of the rule file."""
+
+import re
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, SecretStr, field_validator
+
+from sitecanon.rules.base import Table
+
+
+def _web_address(value: str) -> str:
+    parts = urlsplit(value)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or parts.query or parts.fragment:
+        raise ValueError("must be an http:// or https:// address with no query, such as http://127.0.0.1:8080")
+    if parts.username is not None:
+        raise ValueError("must not hold a user name or password")
+    return value
+
+
+_Address = Annotated[str, AfterValidator(_web_address)]
+_AddressOrOff = Annotated[str, AfterValidator(lambda value: value and _web_address(value))]
+
+
+class Publish(Table):
+    """How a release replaces the live one."""
+
+    check_via: _AddressOrOff = ""
+    """The web server's address, such as `http://127.0.0.1:8080`. Every new file is fetched through it, and a file
+    that it cannot serve stops the release. Empty means no such check."""
+    loss_percent: float = Field(30, ge=0, le=100)
+    """Hold a release in which a section, in any one locale, loses more than this share of its URLs and at least
+    `loss_urls` of them."""
+    loss_urls: int = Field(20, ge=1)
+    """The fewest lost URLs for which `loss_percent` holds a release."""
+    emptied_urls: int = Field(5, ge=1)
+    """Hold a release in which a section that had at least this many URLs in a locale loses all of them."""
+    keep: int = Field(5, ge=1)
+    """How many releases are kept for `rollback` and `diff`, the live one included."""
+    grace_hours: float = Field(48, ge=0, le=24 * 365)
+    """How long a file stays served after the index stops naming it, for crawlers that hold the older index."""
+    metrics: str = ""
+    """A `.prom` file for Prometheus's text collector, rewritten after every build. Empty means none."""
+
+
+class Notify(Table):
+    """Search engines to tell about added, changed and removed URLs. None is contacted without its key or token."""
+
+    indexnow_key: SecretStr = SecretStr("")
+    """Turns IndexNow on: 8 to 128 letters, digits or hyphens. The site must serve the key as `/<key>.txt`."""
+    indexnow_key_location: SecretStr = SecretStr("")
+    """The key file's URL, where that is not `/<key>.txt`."""
+    indexnow_endpoint: _Address = "https://api.indexnow.org/indexnow"
+    """Where IndexNow calls go."""
+    baidu_token: SecretStr = SecretStr("")
+    """Turns Baidu's push API on: the token that Baidu's search resource platform shows for the site."""
+    baidu_endpoint: _Address = "http://data.zz.baidu.com/urls"
+    """Where Baidu calls go."""
+
+    @field_validator("indexnow_key")
+    @classmethod
+    def _key_is_valid(cls, key: SecretStr) -> SecretStr:
+        if key and not re.fullmatch(r"[A-Za-z0-9-]{8,128}", key.get_secret_value()):
+            raise ValueError("must be 8 to 128 letters, digits or hyphens")
+        return key

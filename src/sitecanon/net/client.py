@@ -1,0 +1,264 @@
+"""Sending requests politely, and only to the hosts that the user named."""
+
+import asyncio
+import logging
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Coroutine, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+import aiohttp
+import stamina
+import yarl
+from ada_url import URL
+
+from sitecanon.errors import RuleError, SitecanonError
+from sitecanon.net.response import Response
+
+T = TypeVar("T")
+
+RETRIED_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
+LONGEST_RETRY_AFTER = 60.0
+
+_HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+
+# With no handler at all, Python prints stamina's bare event name to standard error at each retry.
+logging.getLogger("stamina").addHandler(logging.NullHandler())
+
+
+class NetError(SitecanonError):
+    """No whole answer came. The message holds no query string, userinfo or header value."""
+
+    def __init__(self, url: str, reason: str) -> None:
+        super().__init__(f"{without_secrets(url)}: {reason}")
+        self.reason = reason
+
+
+class TooLarge(NetError):
+    """The body passed the client's `max_bytes`."""
+
+
+class _Transient(Exception):
+    def __init__(self, outcome: Response | NetError, wait: float | None = None) -> None:
+        super().__init__()
+        self.outcome, self.wait = outcome, wait
+
+
+def without_secrets(url: str) -> str:
+    """`url` with no userinfo, query or fragment, fit for a message."""
+    return re.split(r"[?#]", re.sub(r"(^|//)[^/]*@", r"\1", url, count=1), maxsplit=1)[0]
+
+
+def host_of(url: str) -> str | None:
+    """The host, with its port unless that is the scheme's own; None unless `url` is an absolute http(s) URL."""
+    parsed = _parse(url)
+    return parsed.host if parsed else None
+
+
+def _parse(url: str) -> URL | None:
+    try:
+        parsed = URL(url)
+    except ValueError:
+        return None
+    return parsed if parsed.protocol in ("http:", "https:") else None
+
+
+@dataclass
+class _Host:
+    slots: asyncio.Semaphore
+    next_request: float = 0.0
+
+
+class Client:
+    """A blocking client, used in a `with` block. It has a thread of its own, so it also works inside an event loop.
+
+        with Client([url], headers={"Authorization": token}) as client:
+            response = client.fetch(url)
+
+    - `allow`: URLs whose hosts (with their ports) may be asked. No other host is, whatever a redirect says.
+    - `via`: send every request to this address instead, with the `Host` and `X-Forwarded-Proto` of the real URL.
+      Nothing else is then contacted, so any URL may be asked for.
+    - `timeout`: seconds for one attempt, body included. `max_bytes` caps a body, after any Content-Encoding.
+    - `attempts`: tries in all, for a network fault or one of `RETRIED_STATUSES`. `Retry-After` pauses the whole host;
+      an answer that asks for more than `LONGEST_RETRY_AFTER` seconds is returned at once.
+    - `concurrency` and `rate` (requests a second, 0 for no limit) hold for each host.
+
+    Escapes are sent as they are given. No cookie is kept and no proxy is used.
+    """
+
+    def __init__(
+        self,
+        allow: Iterable[str] = (),
+        *,
+        via: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        timeout: float = 30.0,
+        attempts: int = 3,
+        max_bytes: int = 64 * 2**20,
+        concurrency: int = 4,
+        rate: float = 0.0,
+    ) -> None:
+        self._allowed = {host for url in allow if (host := host_of(url))}
+        self._via = _parse(via) if via else None
+        if via and (not self._via or self._via.pathname != "/"):
+            raise RuleError(f'"{without_secrets(via)}" is not a server\'s address. Write it as http://127.0.0.1:8080.')
+        self._headers = {"User-Agent": "sitecanon"}
+        for name, value in (headers or {}).items():
+            if not _HEADER_NAME.fullmatch(name) or _CONTROL.search(value):
+                raise RuleError(
+                    "A request header has a bad name, or a line break in its value. Write it as Name: value."
+                )
+            self._headers[name.title()] = value
+        self._timeout, self._attempts, self._max_bytes = timeout, attempts, max_bytes
+        self._concurrency, self._interval = concurrency, 1 / rate if rate else 0.0
+        self._hosts: dict[str, _Host] = defaultdict(lambda: _Host(asyncio.Semaphore(concurrency)))
+
+    def __enter__(self) -> Self:
+        async def open_session() -> aiohttp.ClientSession:
+            return aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=0),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                timeout=aiohttp.ClientTimeout(total=self._timeout),
+                # A Link header with every language's address passes the default of 8 KB.
+                max_field_size=2**16,
+            )
+
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="sitecanon-net", daemon=True)
+        self._thread.start()
+        self._session = self._run(open_session())
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._run(self._session.close())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    def allows(self, url: str) -> bool:
+        host = host_of(url)
+        return host is not None and (self._via is not None or host in self._allowed)
+
+    def fetch(
+        self, url: str, *, body: bytes | None = None, headers: Mapping[str, str] | None = None, redirects: int = 0
+    ) -> Response:
+        """GET `url`, or POST `body` to it. Any status is an answer; `NetError` means that none came.
+
+        A GET follows up to `redirects` redirects. One more, or one to a host that is not allowed, is the answer.
+        """
+        response = self._run(self._answer(url, body, headers or {}))
+        for _ in range(redirects if body is None else 0):
+            if not response.redirect or not self.allows(response.redirect):
+                break
+            response = self._run(self._answer(response.redirect, None, headers or {}))
+        return response
+
+    def fetch_each(self, items: Iterable[tuple[str, T]], handle: Callable[[T, Response | NetError], None]) -> None:
+        """GET the URL of each (URL, item), several at a time, and hand the item and the outcome to `handle`.
+
+        No redirect is followed. `items` is read lazily; it and `handle` run on the client's thread, one at a time.
+        """
+        waiting = iter(items)
+
+        async def work() -> None:
+            for url, item in waiting:
+                try:
+                    outcome: Response | NetError = await self._answer(url, None, {})
+                except NetError as error:
+                    outcome = error
+                handle(item, outcome)
+
+        async def work_together() -> None:
+            workers = [asyncio.create_task(work()) for _ in range(self._concurrency * max(1, len(self._allowed)))]
+            try:
+                await asyncio.gather(*workers)
+            finally:
+                for worker in workers:
+                    worker.cancel()
+
+        self._run(work_together())
+
+    def _run(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        future = asyncio.run_coroutine_threadsafe(coroutine, self._loop)
+        try:
+            return future.result()
+        finally:
+            future.cancel()  # Ctrl-C must stop the requests too.
+
+    async def _answer(self, url: str, body: bytes | None, headers: Mapping[str, str]) -> Response:
+        target = _parse(url)
+        if not target:
+            raise NetError(url, "not an absolute http or https URL")
+        if not self._via and target.host not in self._allowed:
+            raise NetError(url, f"not requested, because {target.host} is not a host that you named")
+
+        def backoff(error: BaseException) -> bool | float:
+            return isinstance(error, _Transient) and (error.wait or True)
+
+        try:
+            async for attempt in stamina.retry_context(
+                on=backoff, attempts=self._attempts, timeout=None, wait_initial=0.2, wait_jitter=0.2
+            ):
+                with attempt:
+                    response = await self._attempt(url, target, body, headers)
+        except _Transient as last:
+            if isinstance(last.outcome, NetError):
+                raise last.outcome from None
+            return last.outcome
+        return response
+
+    async def _attempt(self, url: str, target: URL, body: bytes | None, headers: Mapping[str, str]) -> Response:
+        host = self._hosts[(self._via or target).host]
+        async with host.slots:
+            while (wait := host.next_request - self._loop.time()) > 0:
+                await asyncio.sleep(wait)
+            host.next_request = self._loop.time() + self._interval
+            try:
+                response = await self._send(url, target, body, headers)
+            except (TimeoutError, aiohttp.ClientError, ValueError) as error:
+                raise _Transient(NetError(url, self._reason(error))) from None
+            asked = response.retry_after if response.status in RETRIED_STATUSES else None
+            if response.status not in RETRIED_STATUSES or (asked or 0) > LONGEST_RETRY_AFTER:
+                return response
+            host.next_request = max(host.next_request, self._loop.time() + (asked or 0))
+            raise _Transient(response, asked)
+
+    async def _send(self, url: str, target: URL, body: bytes | None, headers: Mapping[str, str]) -> Response:
+        address, sent = target.href, self._headers | {name.title(): value for name, value in headers.items()}
+        if self._via:
+            address = self._via.href.partition("?")[0].rstrip("/") + target.pathname + target.search
+            sent = {"Host": target.host, "X-Forwarded-Proto": target.protocol[:-1]} | sent
+        async with self._session.request(
+            "GET" if body is None else "POST",
+            yarl.URL(address, encoded=True),
+            data=body,
+            headers=sent,
+            allow_redirects=False,
+        ) as answer:
+            chunks, size = [], 0
+            async for chunk in answer.content.iter_any():
+                if (size := size + len(chunk)) > self._max_bytes:
+                    raise TooLarge(url, f"the answer is larger than {self._max_bytes:,} bytes")
+                chunks.append(chunk)
+            return Response(url, answer.status, answer.headers, b"".join(chunks))
+
+    def _reason(self, error: Exception) -> str:
+        """Our own words, because aiohttp's messages quote the whole URL."""
+        if isinstance(error, TimeoutError):
+            return f"no whole answer within {self._timeout:g} s"
+        if isinstance(error, aiohttp.ClientSSLError):
+            return (
+                f"the TLS handshake with {error.host} failed ({getattr(error.os_error, 'verify_message', 'not TLS')})"
+            )
+        if isinstance(error, aiohttp.ClientConnectorDNSError):
+            return f"the name {error.host} could not be resolved"
+        if isinstance(error, aiohttp.ClientConnectorError):
+            return f"could not connect to {error.host}:{error.port}"
+        if isinstance(error, aiohttp.ClientPayloadError | aiohttp.ClientConnectionError):
+            return "the answer was cut short or damaged"
+        if isinstance(error, aiohttp.ClientResponseError):
+            return "the answer is not valid HTTP"
+        return "the request could not be sent (give a password in the URL or in a header, not in both)"

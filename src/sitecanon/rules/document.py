@@ -1,0 +1,130 @@
+"""The rule file as a whole, and its site-wide tables."""
+
+import re
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
+from pydantic import AfterValidator, Field
+
+from sitecanon.errors import suggest
+from sitecanon.rules.base import Table
+from sitecanon.rules.locales import LocalesRule
+from sitecanon.rules.publishing import Notify, Publish
+from sitecanon.rules.routes import Columns, Name, RouteRule
+from sitecanon.rules.sources import Database, Source
+from sitecanon.urls.template import TrailingSlash
+
+# sitemaps.org's limits, for a sitemap and for an index alike.
+MAX_URLS = 50_000
+MAX_BYTES = 52_428_800
+
+_FILE_VARIABLES = ("section", "locale", "n", "hash")
+
+
+def _zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        mend = suggest(name, available_timezones(), 'Use an IANA name such as "Asia/Shanghai" or "UTC".')
+        raise ValueError(f'"{name}" is not a time zone. {mend}') from None
+    return name
+
+
+def _file_path(path: str) -> str:
+    if not re.fullmatch(r"(/[\w-][\w.-]*)+", path, re.ASCII):
+        raise ValueError('write a path such as "/sitemap.xml", with letters, digits, "-", "_" and "." only.')
+    return path
+
+
+def _file_pattern(pattern: str) -> str:
+    for variable in re.findall(r"\{([^{}]*)\}", pattern):
+        if variable not in _FILE_VARIABLES:
+            raise ValueError(f"{{{variable}}} is not a variable. {suggest(variable, _FILE_VARIABLES)}")
+    _file_path(re.sub(r"\{\w+\}", "x", pattern))
+    return pattern
+
+
+def _memory(size: str) -> str:
+    found = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?) ?([MG])i?B", size, re.IGNORECASE)
+    if not found or float(found[1]) * (1000 if found[2] in "Gg" else 1) < 128:
+        raise ValueError(f'"{size}" is not a size of 128MB or more. Write one such as "512MB" or "2GB".')
+    return size
+
+
+class OriginFromSource(Table):
+    """An origin that the site's own configuration holds."""
+
+    source: str
+    """The source whose first row is read."""
+    first_of: tuple[str, ...] = Field(min_length=1)
+    """Dotted paths: a column, then keys within its JSON. The first valid origin is taken."""
+
+
+class SiteRule(Table):
+    """What holds for every URL."""
+
+    origin: str | OriginFromSource = ""
+    """Scheme and host, such as `https://www.example.com`. `//host` serves for tags, but not for a sitemap."""
+    request_host: bool = False
+    """Without a valid origin, let tags use the host of the request. Sitemaps never do."""
+    deny_hosts: tuple[str, ...] = ()
+    """Globs for hosts that are never the origin, such as `api.*`."""
+    timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
+    """The zone of times that carry none, and of dates in paths."""
+    trailing_slash: TrailingSlash = "always"
+    """`always`, `never`, or `exact`: as each path is written, and the other form is another page."""
+    case: Literal["preserve", "lower"] = "preserve"
+    """`lower` builds lower-case URLs and matches any case."""
+    redirect: tuple[Literal["trailing_slash", "raw_query", "alias"], ...] = ()
+    """Which other spellings of a page answer 301: any of `trailing_slash`, `raw_query` and `alias`."""
+    out_of_range: Literal["not_found", "first_page"] = "not_found"
+    """What a page past the end of a list is: `not_found`, or the `first_page`."""
+    page_suffix: str = "page/{n}/"
+    """What marks a list's later pages. It may be a parameter, as in `?page={n}`."""
+    keep_query: tuple[str, ...] = ()
+    """Query parameters that stay in a canonical."""
+
+
+class SitemapRule(Table):
+    """The files."""
+
+    index: Annotated[str, AfterValidator(_file_path)] = "/sitemap.xml"
+    """The index's path."""
+    files: Annotated[str, AfterValidator(_file_pattern)] = "/sitemap-{section}-{n}.xml"
+    """The shards' paths. `{section}` and `{locale}` split them; `{n}` numbers them; `{hash}` follows their content."""
+    gzip: bool = False
+    """Compress the shards, and add `.gz` to their names."""
+    max_urls: int = Field(MAX_URLS, ge=1, le=MAX_URLS)
+    """The most URLs in a file."""
+    max_bytes: int = Field(MAX_BYTES, ge=1, le=MAX_BYTES)
+    """The most bytes in a file, before compression."""
+
+
+class BuildRule(Table):
+    """What a build may use of the machine."""
+
+    memory: Annotated[str, AfterValidator(_memory)] = "400MiB"
+    """Memory for sorting and joining; the rest spills to disk. The whole process takes more."""
+    threads: int | None = Field(None, ge=1, le=256)
+    """Default: one for each core, as far as `memory` allows."""
+    temp: str | None = None
+    """The folder that takes spilled data. Default: the system's temporary folder."""
+
+
+class Document(Table):
+    """A sitecanon rule file."""
+
+    version: Literal[1]
+    """The rule file's format."""
+    site: SiteRule = SiteRule()
+    database: Database = Database()
+    sitemap: SitemapRule = SitemapRule()
+    build: BuildRule = BuildRule()
+    publish: Publish = Publish()
+    notify: Notify = Notify()
+    locales: LocalesRule | None = None
+    columns: Columns = Field(default_factory=dict)
+    """Column types for every route. A column that is not named is a slug."""
+    routes: dict[Name, RouteRule] = Field(min_length=1)
+    """Where two match a URL equally well, the earlier wins."""
+    sources: dict[Name, Source] = Field(default_factory=dict)

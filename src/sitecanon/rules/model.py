@@ -1,0 +1,103 @@
+"""The rules as the engine uses them: names resolved, templates parsed, nothing left to go wrong."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from sitecanon.rules.document import BuildRule, OriginFromSource, SitemapRule, SiteRule
+from sitecanon.rules.locales import NO_LOCALE, Locale, LocalesRule, locale_value
+from sitecanon.rules.publishing import Notify, Publish
+from sitecanon.rules.routes import RouteRule
+from sitecanon.rules.sources import Database, Source
+from sitecanon.urls.cells import Row
+from sitecanon.urls.columns import Column
+from sitecanon.urls.template import PageSuffix, Template
+from sitecanon.urls.times import Calendar
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    name: str
+    rule: RouteRule
+    section: str
+    locales: tuple[Locale, ...]
+    """Every locale of the site, the default first; or only NO_LOCALE."""
+    shared: tuple[Template, ...]
+    """`paths`, with no locale's prefix."""
+    templates: Mapping[str, tuple[Template, ...]]
+    """For each locale that serves the route, by code: its own paths, with its prefix."""
+    rows: tuple[Row, ...] | None
+    """The literal rows, or the one empty row of a fixed page. None with a source, or where any value matches."""
+    order: str
+    lists: tuple[str, ...]
+    calendar: Calendar
+    group: Column | None
+    suffix: PageSuffix | None
+    exact_slash: bool
+    keep_query: tuple[str, ...]
+    needs: Mapping[str, str]
+    """The columns that it reads, each with the key that asks for it."""
+
+    @property
+    def source(self) -> str | None:
+        return self.rule.source
+
+    @property
+    def matches_anything(self) -> bool:
+        return self.rows is None and not self.source
+
+    @cached_property
+    def always_noindex(self) -> bool:
+        return bool({"noindex", "none"} & set((self.rule.robots or "").split(",")))
+
+    @property
+    def listable(self) -> bool:
+        return self.rule.sitemap and not self.always_noindex and not self.matches_anything
+
+    @cached_property
+    def _locale_by_value(self) -> dict[str, Locale]:
+        by_code = {locale_value(locale.code): locale for locale in self.locales}
+        return {"": self.locales[0], **by_code, **{locale.value: locale for locale in self.locales}}
+
+    def locale_of(self, text: str) -> Locale | None:
+        """The locale that a row's locale column names. An empty value means the default."""
+        return self._locale_by_value.get(locale_value(text))
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    name: str
+    """The rule file, as messages name it."""
+    folder: Path
+    site: SiteRule
+    database: Database
+    sitemap: SitemapRule
+    build: BuildRule
+    publish: Publish
+    notify: Notify
+    languages: LocalesRule
+    sources: Mapping[str, Source]
+    routes: Mapping[str, Route]
+    locales: tuple[Locale, ...] = (NO_LOCALE,)
+    x_default: Locale | Route | None = None
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.site.timezone)
+
+    def needs(self, source: str) -> dict[str, str]:
+        """The columns that `source` must have, each with a key that asks for it.
+
+        A source without `order` is also read for its `id`, where it has one.
+        """
+        needs = {}
+        if isinstance(origin := self.site.origin, OriginFromSource) and origin.source == source:
+            needs = {path.partition(".")[0]: "site.origin.first_of" for path in origin.first_of}
+        for route in self.routes.values():
+            if route.source == source:
+                needs = {**route.needs, **needs}
+        if order := self.sources[source].order:
+            needs.setdefault(order, f"sources.{source}.order")
+        return needs

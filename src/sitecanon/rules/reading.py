@@ -1,0 +1,114 @@
+"""Reading a rule file, with errors that name the key and the mend."""
+
+import os
+import re
+import tomllib
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from sitecanon.errors import RuleError, suggest
+from sitecanon.rules.base import Table
+from sitecanon.rules.document import Document
+from sitecanon.rules.linking import link
+from sitecanon.rules.model import Rules
+
+_VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
+_SECRET_KEYS = {"url", "token", "key", "headers", "api"}
+_EXPECTED = {"tuple_type": "a list, in square brackets", "dict_type": "a table", "model_type": "a table"}
+
+
+def read_rules(path: Path, objects: Collection[str] = ()) -> Rules:
+    try:
+        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise RuleError(f"{path}: {error.strerror}. Check the path; `sitecanon init` writes a rule file.") from None
+    except UnicodeDecodeError:
+        raise RuleError(f"{path}: the file is not UTF-8. Save it as UTF-8, as TOML requires.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise RuleError(f"{path}: not valid TOML: {error}. Mend the syntax there.") from None
+    try:
+        return link(validate(_expand(written, "")), str(path), path.absolute().parent, objects)
+    except RuleError as error:
+        raise RuleError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from None
+
+
+def validate(written: Mapping[str, Any]) -> Document:
+    try:
+        return Document.model_validate(written)
+    except ValidationError as error:
+        raise RuleError("\n".join(_complaints(written, error.errors()))) from None
+
+
+def _expand(value: Any, key: str) -> Any:
+    """Fill in `${NAME}` and `${NAME:-default}` from the environment. `$${NAME}` stays as `${NAME}`."""
+
+    def fill(found: re.Match[str]) -> str:
+        escaped, name, default = found.groups()
+        if escaped:
+            return found[0][1:]
+        if default is None and name not in os.environ:
+            raise RuleError(f"{key}: the variable {name} is not set. Set it, or write ${{{name}:-default}}.")
+        return os.environ.get(name) or default or ""
+
+    if isinstance(value, dict):
+        return {name: _expand(item, f"{key}.{name}".lstrip(".")) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_expand(item, key) for item in value]
+    return _VARIABLE.sub(fill, value) if isinstance(value, str) else value
+
+
+def _complaints(written: Mapping[str, Any], errors: list[ErrorDetails]) -> Iterator[str]:
+    by_key: dict[str, ErrorDetails] = {}
+    # A value that fits no side of a union is blamed once for each; one that came near says the most.
+    for error in sorted(errors, key=lambda error: error["type"].endswith("_type")):
+        by_key.setdefault(_key(written, error), error)
+    for key, error in by_key.items():
+        if not any(other.startswith((f"{key}.", f"{key}[")) for other in by_key):
+            yield f"{key}: {_complaint(key, error)}"
+
+
+def _key(written: Any, error: ErrorDetails) -> str:
+    """The dotted key that an error is about, without the names that pydantic gives to a union's sides."""
+    key, value = "", written
+    for step in error["loc"]:
+        if isinstance(step, int) and isinstance(value, list):
+            key, value = f"{key}[{step}]", value[step]
+        elif isinstance(value, dict) and step in value:
+            key, value = f"{key}.{step}", value[step]
+    return (f"{key}.{error['loc'][-1]}" if error["type"] == "missing" else key).lstrip(".")
+
+
+def _complaint(key: str, error: ErrorDetails) -> str:
+    kind, found = error["type"], error["input"]
+    if kind == "extra_forbidden":
+        return f"unknown key. {suggest(str(error['loc'][-1]), _known_keys(error))}"
+    if kind == "missing":
+        return "missing. Start the file with version = 1." if key == "version" else "missing. Add it."
+    if kind == "value_error":
+        return str(error["ctx"]["error"])
+    if key == "version":
+        return f"this sitecanon reads version 1, not {found!r}. Write version = 1, or upgrade sitecanon."
+    expected = (
+        f"It should be {_EXPECTED[kind]}" if kind in _EXPECTED else re.sub(r"^\w+ should", "It should", error["msg"])
+    )
+    shown = isinstance(found, str | int | float) and not _SECRET_KEYS & set(key.split(".")) and "://" not in str(found)
+    return f"{f'found {found!r:.80}. ' if shown else ''}{expected.replace(' after validation', '')}."
+
+
+def _known_keys(error: ErrorDetails) -> list[str]:
+    table: type[Table] = Document
+    for step in error["loc"][:-1]:
+        if step in table.model_fields and (inner := list(_tables(table.model_fields[str(step)].annotation))):
+            table = inner[0]
+    return list(table.model_fields)
+
+
+def _tables(annotation: Any) -> Iterator[type[Table]]:
+    if isinstance(annotation, type) and issubclass(annotation, Table):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _tables(argument)

@@ -1,0 +1,200 @@
+"""The `[routes.*]` and `[columns]` tables."""
+
+import re
+from datetime import date, datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from sitecanon.rules.base import Table
+from sitecanon.urls.template import TrailingSlash
+
+CHANGE_FREQUENCIES = ("always", "hourly", "daily", "weekly", "monthly", "yearly", "never")
+
+TypeName = Literal["slug", "id", "path", "date", "text"]
+Scalar = str | int | float | bool | datetime | date
+
+
+def _robots(text: str) -> str:
+    rules = [rule.strip().lower() for rule in text.split(",")]
+    known = (
+        r"(no)?(index|follow)|all|none|no(archive|snippet|translate|imageindex|cache)|indexifembedded"
+        r"|max-(snippet|image-preview|video-preview): ?[\w-]+|unavailable_after: ?[\w:+ -]+"
+    )
+    for rule in rules:
+        if not re.fullmatch(known, rule, re.ASCII):
+            raise ValueError(f'"{rule}" is not a robots rule. Write rules such as "noindex,follow".')
+    return ",".join(rules)
+
+
+def _as_text(value: object) -> object:
+    return str(value) if type(value) is int else value
+
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]*$", max_length=80)]
+
+
+class ColumnRule(Table):
+    """How a column becomes part of a URL. `name = "id"` is short for `name = { type = "id" }`."""
+
+    type: TypeName = "slug"
+    """`slug`, `id`, `path`, `date` or `text`."""
+    pattern: str | None = None
+    """A regular expression that a usable slug matches whole, after trimming."""
+    prefer: str | None = None
+    """For a list column: the column that holds the preferred member."""
+    also: tuple[str, ...] = ()
+    """For a date: other formats that match."""
+
+    @model_validator(mode="after")
+    def _fits_type(self) -> Self:
+        if self.pattern is not None and self.type not in ("slug", "path"):
+            raise ValueError(f'`pattern` is for slugs and paths, not for type "{self.type}". Remove it.')
+        if self.also and self.type != "date":
+            raise ValueError('`also` lists date formats. Add type = "date".')
+        try:
+            re.compile(self.pattern or "", re.ASCII)
+        except re.error as error:
+            raise ValueError(f"`pattern` is not a regular expression ({error}). Mend it.") from None
+        return self
+
+
+Columns = dict[str, TypeName | ColumnRule]
+
+
+class Pages(Table):
+    """A list's pagination."""
+
+    total: str | None = None
+    """The column that holds the number of items."""
+    size: int | None = Field(None, ge=1, le=10**9)
+    """Items on a page."""
+    max: int | None = Field(None, ge=1, le=10**7)
+    """The most pages that the list has."""
+    index: bool = True
+    """False makes every page after the first noindex."""
+    sitemap: bool = True
+    """False lists only the first page."""
+    empty: Literal["noindex", "index"] = "noindex"
+    """What a list with no items is."""
+    suffix: str | None = None
+    """In place of `site.page_suffix`."""
+
+    @model_validator(mode="after")
+    def _counted(self) -> Self:
+        if (self.total is None) != (self.size is None):
+            raise ValueError('`total` and `size` go together, as in pages = { total = "items", size = 24 }.')
+        return self
+
+
+class Video(Table):
+    """The columns of a page's video. It needs `content_loc` or `player_loc`."""
+
+    thumbnail_loc: str
+    """The thumbnail's URL."""
+    title: str
+    """Cut at 100 characters."""
+    description: str
+    """Cut at 2,048 characters."""
+    content_loc: str | None = None
+    """The media file's URL. Map it only where anyone may fetch it."""
+    player_loc: str | None = None
+    """The player's URL."""
+    duration: str | None = None
+    """Seconds, from 1 to 28,800."""
+    publication_date: str | None = None
+    """When it was first published."""
+    tags: str | None = None
+    """One tag, or a list column. The first 32 are written."""
+    family_friendly: str | None = None
+    """A flag."""
+    requires_subscription: str | None = None
+    """A flag."""
+
+    @model_validator(mode="after")
+    def _playable(self) -> Self:
+        if not (self.content_loc or self.player_loc):
+            raise ValueError("a video needs somewhere to play. Add `content_loc` or `player_loc`.")
+        return self
+
+
+class News(Table):
+    """A news entry, written while the article is under two days old."""
+
+    publication: str = Field(min_length=1)
+    """The publication's name itself, not a column."""
+    language: str | None = Field(None, pattern=r"^(zh-cn|zh-tw|[a-z]{2,3})$")
+    """Such as `en`, `zh-cn` or `zh-tw`. Default: the page's locale."""
+    date: str
+    """The column that holds the time of publication."""
+    title: str
+    """The column that holds the headline."""
+
+
+class RouteRule(Table):
+    """One kind of page."""
+
+    paths: tuple[str, ...] = Field(min_length=1)
+    """Path templates. All of them match; the first that a row can build is its canonical."""
+    source: str | None = None
+    """The source whose rows are this route's pages."""
+    values: dict[str, tuple[Scalar, ...]] | None = None
+    """Literal rows in place of a source: for each column, a list of the same length."""
+    section: Name | None = None
+    """Its name in file names, counts and guards. Default: the route's name, or `pages` if it has no source."""
+    columns: Columns = Field(default_factory=dict)
+    """Column types for this route, in place of those under `[columns]`."""
+    lastmod: str | datetime | date | dict[str, datetime | date] | None = None
+    """The column that holds the last change. For a fixed page, a date, or a table of dates by locale."""
+    robots: Annotated[str, AfterValidator(_robots)] | None = None
+    """A fixed robots value, such as `noindex,nofollow`."""
+    noindex_if: tuple[str, ...] = ()
+    """Flag columns. Any that is true makes the page noindex."""
+    noindex_unless: tuple[str, ...] = ()
+    """Flag columns. Any that is false makes the page noindex."""
+    canonical: str | None = None
+    """The column that holds an editor's own canonical, used verbatim where it is set."""
+    pages: Pages | None = None
+    """Makes the route a list with later pages."""
+    indexable_query: dict[str, tuple[Annotated[str, BeforeValidator(_as_text)], ...]] = Field(default_factory=dict)
+    """For each query parameter, the values that leave the page indexable. Any other makes it noindex."""
+    keep_query: tuple[str, ...] | None = None
+    """In place of `site.keep_query`."""
+    trailing_slash: TrailingSlash | None = None
+    """In place of `site.trailing_slash`."""
+    ignore_suffix: bool = False
+    """As a last resort, match a URL that has up to 8 more segments."""
+    sitemap: bool = True
+    """False keeps the pages indexable but out of the sitemap."""
+    locale: str | None = None
+    """The column that holds a row's locale. Without it, every row is a page in every locale."""
+    group: str | None = None
+    """The column whose value the versions of one page share. It goes with `locale`."""
+    localized: Literal[False] | dict[str, str | tuple[str, ...]] = Field(default_factory=dict)
+    """For each locale that has its own paths, one or a list. False puts the route outside all locales."""
+    images: str | tuple[str, ...] = ()
+    """Columns that hold image URLs: one each, or a list column."""
+    video: Video | None = None
+    """A video entry for each page."""
+    news: News | None = None
+    """A news entry for each page."""
+    priority: Annotated[float, Field(ge=0, le=1)] | str | None = None
+    """A number from 0 to 1, or a column. Google ignores it."""
+    changefreq: str | None = None
+    """`always`, `hourly`, `daily`, `weekly`, `monthly`, `yearly` or `never`, or a column. Google ignores it."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.source and self.values is not None:
+            raise ValueError("`values` stands in for `source`. Keep one of them.")
+        if self.values is not None and len({len(column) for column in self.values.values()}) != 1:
+            raise ValueError("`values` needs at least one list, and all of the same length: one item for each page.")
+        if self.group and not self.locale:
+            raise ValueError("`group` joins rows of different locales. Add `locale`, the column that holds them.")
+        if self.locale and self.localized is False:
+            raise ValueError("`localized = false` puts the route outside all locales. Remove it, or remove `locale`.")
+        return self
+
+    @property
+    def image_columns(self) -> tuple[str, ...]:
+        return (self.images,) if isinstance(self.images, str) else self.images

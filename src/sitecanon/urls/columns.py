@@ -1,0 +1,202 @@
+"""Column types. Each turns a stored value into its piece of a URL, and recognises that piece in a request.
+
+A *key* is a piece in its one normal spelling: encoded as encodeURIComponent would, and lowered where case is
+ignored. A request names a row when the key that it carries is among the keys of the row's stored value.
+"""
+
+import re
+from dataclasses import dataclass, field
+from datetime import datetime, time
+from urllib.parse import quote
+
+from sitecanon.urls.cells import MAX_ID, Row, cell, read_integer, read_list
+from sitecanon.urls.dateformat import DateFormat
+from sitecanon.urls.encoding import CONTROLS, decode, decode_stored, encode, lower_escapes, trim
+from sitecanon.urls.times import Calendar
+
+
+def is_digits(text: str) -> bool:
+    return text.isascii() and text.isdigit()
+
+
+@dataclass(frozen=True)
+class ColumnType:
+    """The `text` type, which the others refine: trimmed, then encoded literally."""
+
+    lower: bool = False
+
+    @property
+    def regex(self) -> str:
+        """What it matches in a request, in the syntax that Python and RE2 share, with no capturing group."""
+        return "[^/]+"
+
+    @property
+    def segments(self) -> tuple[int, int | None]:
+        """The fewest and the most path segments that it spans."""
+        return 1, 1
+
+    def build(self, text: str, column: str) -> str | None:
+        """The piece of URL, or None where the value is not usable."""
+        return self._segment(trim(text))
+
+    def keys(self, text: str, column: str) -> tuple[str, ...]:
+        key = self.build(text, column)
+        return (key,) if key else ()
+
+    def requested(self, captured: str) -> str | None:
+        """The key of what `regex` captured, or None where it cannot be a value of this type."""
+        return captured if "%" not in captured or trim(decode(captured)) else None
+
+    def spellings(self, key: str) -> tuple[str, ...]:
+        """The usual stored forms of `key`, which an index can find. The first stands for a value without a row."""
+        return (decode(key),)
+
+    def _segment(self, text: str) -> str | None:
+        if text in ("", ".", "..") or CONTROLS.search(text):
+            return None
+        return encode(text.lower() if self.lower else text)
+
+
+@dataclass(frozen=True)
+class Slug(ColumnType):
+    pattern: re.Pattern[str] | None = None
+    beside_id: bool = False
+
+    def build(self, text: str, column: str) -> str | None:
+        text = trim(text)
+        if self.pattern and not self.pattern.fullmatch(text):
+            return None
+        piece = self._segment(decode_stored(text))
+        return None if piece and self.beside_id and is_digits(piece) else piece
+
+    def keys(self, text: str, column: str) -> tuple[str, ...]:
+        key = self._segment(decode_stored(trim(text)))
+        return (key,) if key else ()
+
+    def requested(self, captured: str) -> str | None:
+        return None if self.beside_id and is_digits(captured) else captured
+
+    def spellings(self, key: str) -> tuple[str, ...]:
+        # WordPress stores its slugs encoded, in lower-case hex.
+        decoded = decode(key)
+        forms = (decoded, key, lower_escapes(key), quote(decoded))
+        return tuple(form for form in dict.fromkeys(forms) if key in self.keys(form, ""))
+
+
+@dataclass(frozen=True)
+class Path(Slug):
+    """Slugs joined by `/`."""
+
+    @property
+    def regex(self) -> str:
+        return "[^/]+(?:/[^/]+)*"
+
+    @property
+    def segments(self) -> tuple[int, int | None]:
+        return 1, None
+
+    def build(self, text: str, column: str) -> str | None:
+        path = _joined([Slug.build(self, slug, column) for slug in _split(text)])
+        return path or None
+
+    def keys(self, text: str, column: str) -> tuple[str, ...]:
+        path = _joined([self._segment(decode_stored(slug)) for slug in _split(text)])
+        return (path,) if path else ()
+
+
+def _split(path: str) -> list[str]:
+    return [slug for slug in map(trim, path.split("/")) if slug]
+
+
+def _joined(segments: list[str | None]) -> str:
+    return "/".join(filter(None, segments)) if all(segments) else ""
+
+
+@dataclass(frozen=True)
+class Id(ColumnType):
+    @property
+    def regex(self) -> str:
+        return "[0-9]+"
+
+    def build(self, text: str, column: str) -> str | None:
+        number = read_integer(text)
+        return str(number) if number and 0 < number <= MAX_ID else None
+
+    def requested(self, captured: str) -> str | None:
+        return (captured.lstrip("0") or "0") if is_digits(captured) else None
+
+    def spellings(self, key: str) -> tuple[str, ...]:
+        return (key,) if self.build(key, "") else ()
+
+
+@dataclass(frozen=True)
+class Date(ColumnType):
+    formats: tuple[DateFormat, ...] = ()
+    """The first builds, and all match."""
+    calendar: Calendar = field(default_factory=Calendar)
+
+    @property
+    def regex(self) -> str:
+        return f"(?:{'|'.join(form.regex for form in self.formats)})"
+
+    @property
+    def segments(self) -> tuple[int, int | None]:
+        spans = [form.segments for form in self.formats]
+        return min(spans), max(spans)
+
+    def build(self, text: str, column: str) -> str | None:
+        return next(iter(self._written(text, column, self.formats[:1])), None)
+
+    def keys(self, text: str, column: str) -> tuple[str, ...]:
+        return self._written(text, column, self.formats)
+
+    def spellings(self, key: str) -> tuple[str, ...]:
+        moments = filter(None, (form.read(key, self.calendar.zone) for form in self.formats))
+        forms = (str(moment.date() if moment.time() == time() else moment.replace(tzinfo=None)) for moment in moments)
+        return tuple(form for form in dict.fromkeys(forms) if key in self.keys(form, ""))
+
+    def _written(self, text: str, column: str, formats: tuple[DateFormat, ...]) -> tuple[str, ...]:
+        day, zone = self.calendar.read(text, column), self.calendar.zone
+        if day is None:
+            return ()
+        moment = day.astimezone(zone) if isinstance(day, datetime) else datetime.combine(day, time(), zone)
+        return tuple(form.write(moment).lower() if self.lower else form.write(moment) for form in formats)
+
+
+@dataclass(frozen=True)
+class Group(ColumnType):
+    """The value that joins a page's versions. It never stands in a URL, so its key is plain text."""
+
+    def build(self, text: str, column: str) -> str | None:
+        return re.sub(r"\A([0-9]+)\.0+\Z", r"\1", trim(text)) or None
+
+    def spellings(self, key: str) -> tuple[str, ...]:
+        return (key,)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A source's column, as one placeholder uses it."""
+
+    name: str
+    type: ColumnType
+    is_list: bool = False
+    prefer: str | None = None
+
+    def build(self, row: Row) -> str | None:
+        text = cell(row[self.name])
+        if not self.is_list:
+            return self.type.build(text, self.name)
+        pieces = list(filter(None, (self.type.build(member, self.name) for member in read_list(text, self.name))))
+        if self.prefer and (preferred := self.type.build(cell(row[self.prefer]), self.prefer)) in pieces:
+            return preferred
+        return min(pieces, key=lambda piece: (decode(piece).casefold(), piece), default=None)
+
+    def keys(self, text: str) -> tuple[str, ...]:
+        if not self.is_list:
+            return self.type.keys(text, self.name)
+        return tuple(key for member in read_list(text, self.name) for key in self.type.keys(member, self.name))
+
+
+Probe = tuple[Column, str]
+"""A column, and the key to find in it."""

@@ -1,0 +1,66 @@
+"""Trimming and percent-encoding with JavaScript's semantics, so that a front end builds the same URLs."""
+
+import re
+from urllib.parse import quote, unquote
+
+# What String.prototype.trim removes (ECMA-262, WhiteSpace and LineTerminator), which is not str.strip's set.
+SPACES = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(map(chr, range(0x2000, 0x200B)))
+# Lone surrogates have no UTF-8 form.
+CONTROLS = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+# RFC 3986, section 3.3: allowed in a path segment, though encodeURIComponent escapes them.
+DELIMITERS = "$&+,:;=@"
+
+_UNRESERVED = re.compile(r"[A-Za-z0-9._~-]*")
+_STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
+_ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
+_TAIL = "%[89ab][0-9a-f]"
+_ESCAPED_CHARACTER = re.compile(
+    f"%[0-7][0-9a-f]|%[cd][0-9a-f]{_TAIL}|%e[0-9a-f](?:{_TAIL}){{2}}|%f[0-4](?:{_TAIL}){{3}}", re.IGNORECASE | re.ASCII
+)
+
+
+def trim(text: str) -> str:
+    return text.strip(SPACES)
+
+
+def encode(text: str) -> str:
+    """encodeURIComponent."""
+    return text if _UNRESERVED.fullmatch(text) else quote(text, safe="!*'()", errors="replace")
+
+
+def decode(escaped: str) -> str:
+    """decodeURIComponent: raises ValueError for a stray `%` or bytes that are not UTF-8."""
+    if _STRAY_PERCENT.search(escaped):
+        raise ValueError("a % that starts no escape")
+    return unquote(escaped, errors="strict")
+
+
+def decode_stored(text: str) -> str:
+    """Decode the escapes that are valid UTF-8 and keep the rest as text, as in `100%-coton`."""
+    return _ESCAPED_CHARACTER.sub(_character, text) if "%" in text else text
+
+
+def _character(escaped: re.Match[str]) -> str:
+    try:
+        return decode(escaped[0])
+    except ValueError:
+        return escaped[0]
+
+
+def encode_url(url: str) -> str:
+    """Encode what may not stand in a URL, once, and leave its structure and its escapes alone."""
+    return quote(_STRAY_PERCENT.sub("%25", url), safe=f"%/?#[]!*'(){DELIMITERS}", errors="replace")
+
+
+def tidy_escapes(path: str) -> str:
+    """One spelling of a path and query (RFC 3986, section 6.2.2): upper-case escapes, and none that is needless."""
+    return _ESCAPE.sub(_tidy_escape, encode_url(path)).replace("[", "%5B").replace("]", "%5D")
+
+
+def _tidy_escape(escape: re.Match[str]) -> str:
+    character = chr(int(escape[1], 16))
+    return character if _UNRESERVED.fullmatch(character) else escape[0].upper()
+
+
+def lower_escapes(escaped: str) -> str:
+    return _ESCAPE.sub(lambda escape: escape[0].lower(), escaped)

@@ -1,0 +1,40 @@
+"""Finished URLs, as a list or a media column holds them."""
+
+import re
+from dataclasses import dataclass
+
+from ada_url import join_url
+
+from sitecanon.urls.columns import ColumnType
+from sitecanon.urls.encoding import CONTROLS, tidy_escapes, trim
+
+# sitemaps.org: a location is shorter than 2,048 characters.
+MAX_URL_LENGTH = 2047
+
+_WEB_URL = re.compile(r"(https?://)(?:[^/@]*@)?([a-z0-9_.:\[\]-]+)(/[^#]*)(?:#.*)?")
+_BARE_HOST = re.compile(r"www\.[\w.-]+(?:/|\Z)|(?:[\w-]+\.)+[a-z]{2,}/", re.IGNORECASE | re.ASCII)
+
+
+def absolute_url(text: str, origin: str) -> str | None:
+    """`text`, a URL or a path on `origin`, normalised and encoded once, without credentials or fragment."""
+    text = trim(text)
+    if not text or CONTROLS.search(text):  # The URL parser would drop a tab without a word.
+        return None
+    if _BARE_HOST.match(text) or text.lower() == origin.partition("//")[2]:
+        text = "//" + text
+    try:
+        found = _WEB_URL.fullmatch(join_url(origin + "/", text))
+    except ValueError:
+        return None
+    return found and found[1] + found[2] + tidy_escapes(found[3].removesuffix("?"))
+
+
+@dataclass(frozen=True)
+class ListedUrl(ColumnType):
+    """A column that holds a page's whole address. It only builds: a list of URLs has no requests to match."""
+
+    origin: str = ""
+
+    def build(self, text: str, column: str) -> str | None:
+        url = absolute_url(text, self.origin)
+        return url[len(self.origin) :] if url and url.startswith(self.origin + "/") else None

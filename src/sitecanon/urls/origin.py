@@ -1,0 +1,44 @@
+"""The scheme and host that a site's URLs start with."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from ipaddress import ip_address
+
+from ada_url import URL
+
+from sitecanon.urls.encoding import CONTROLS, trim
+
+# RFC 6761, 6762 and 8375, and the names that private networks commonly use.
+_LOCAL_SUFFIXES = (".localhost", ".local", ".localdomain", ".internal", ".home.arpa", ".lan")
+
+
+def is_local_host(host: str) -> bool:
+    """Whether `host` is a loopback or private address, or a name that the public DNS cannot hold."""
+    host = host.lower().rstrip(".")
+    try:
+        return not ip_address(host.strip("[]")).is_global
+    except ValueError:
+        return "." not in host or host.endswith(_LOCAL_SUFFIXES)
+
+
+def clean_origin(text: str, deny_hosts: Sequence[str] = ()) -> str:
+    """`https://host[:port]`, or `//host` where `text` has no scheme. Raises ValueError with the reason."""
+    text = trim(text)
+    if not text:
+        raise ValueError("it is empty")
+    relative = text.startswith("//")
+    if not (relative or re.match("https?://", text, re.IGNORECASE)):
+        raise ValueError("it does not start with http:// or https://")
+    try:
+        url = URL(f"https:{text}" if relative else text)
+    except ValueError:
+        url = None
+    if url is None or CONTROLS.search(text) or not re.fullmatch(r"[a-z0-9_.-]+|\[[0-9a-f:.]+\]", url.hostname):
+        raise ValueError("it is not a valid URL")
+    if is_local_host(url.hostname):
+        raise ValueError(f"{url.hostname} is a local or private address")
+    for pattern in deny_hosts:
+        if fnmatchcase(url.hostname.rstrip("."), pattern.lower()):
+            raise ValueError(f'{url.hostname} matches "{pattern}" in deny_hosts')
+    return f"//{url.host}" if relative else url.origin

@@ -1,0 +1,121 @@
+"""Dates and times as databases and spreadsheets spell them, and as sitemaps need them."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from typing import Literal
+
+from sitecanon.urls.cells import CellError
+from sitecanon.urls.encoding import trim
+
+DateOrder = Literal["dmy", "mdy"]
+
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+# The first day after the value that programs store for "never".
+FIRST_DAY = date(1970, 1, 2)
+# A database's clock may run a little ahead of ours.
+CLOCK_DRIFT = timedelta(minutes=1)
+
+_CLOCK = (
+    r"(?:(?:t|,? +|,? +at +)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)? *(?P<half>[ap]m)?"
+    r" *(?P<zone>z|utc|gmt|(?:utc|gmt)?(?P<sign>[+-])(?P<zone_hours>\d\d)(?::?(?P<zone_minutes>[0-5]\d))?)?)?"
+)
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_SPELLINGS = [
+    re.compile(day + _CLOCK, re.ASCII)
+    for day in (
+        r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?",
+        r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
+        rf"(?P<first>\d\d?)[-/.](?P<next>\d\d?)[-/.]{_YEAR}",
+        rf"{_WEEKDAY}(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[ -](?P<name>[a-z]{{3,9}})[.,]?[ -]{_YEAR}",
+        rf"{_WEEKDAY}(?P<name>[a-z]{{3,9}})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? {_YEAR}",
+    )
+]
+_UNIX_TIME = re.compile(r"([0-9]{9,10})(?:[0-9]{3})?(?:\.[0-9]+)?")
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """How one source's dates are read."""
+
+    zone: tzinfo = UTC
+    order: DateOrder | None = None
+
+    def read(self, text: str, column: str) -> date | None:
+        """A date, or a time with a zone, to the second. None where `text` is neither."""
+        spelled = trim(text).lower()
+        if unix := _UNIX_TIME.fullmatch(spelled):
+            return datetime.fromtimestamp(int(unix[1]), UTC)
+        found = next(filter(None, (spelling.fullmatch(spelled) for spelling in _SPELLINGS)), None)
+        if not found:
+            return None
+        parts = found.groupdict()
+        if "first" in parts:
+            parts["day"], parts["month"] = self._day_and_month(parts, text, column)
+        with suppress(ValueError):
+            day = _day(parts)
+            return datetime.combine(day, _time(parts), _zone(parts) or self.zone) if parts["hour"] else day
+        return None
+
+    def _day_and_month(self, parts: dict[str, str], text: str, column: str) -> tuple[str, str]:
+        first, second = parts["first"], parts["next"]
+        if self.order:
+            return (first, second) if self.order == "dmy" else (second, first)
+        small, large = sorted((int(first), int(second)))
+        if small and small != large and large <= 12:
+            raise CellError(
+                column,
+                text,
+                'could be day first or month first. Add date_order = "dmy" or "mdy" to the source'
+                " (--date-order without a rule file).",
+            )
+        return str(large), str(small)
+
+    def lastmod(self, text: str, column: str, now: datetime) -> str | None:
+        """`text` as a W3C datetime. None where it is unreadable, zero or in the future."""
+        moment = self.read(text, column)
+        latest = now + CLOCK_DRIFT
+        if isinstance(moment, datetime):
+            return write_time(moment) if moment.date() >= FIRST_DAY and moment <= latest else None
+        return write_time(moment) if moment and FIRST_DAY <= moment <= latest.astimezone(self.zone).date() else None
+
+
+def write_time(moment: date) -> str:
+    """The forms that both W3C Datetime and the sitemap schema accept."""
+    if not isinstance(moment, datetime):
+        return moment.isoformat()
+    offset = moment.utcoffset() or timedelta()
+    # The schema takes whole minutes, up to 14 hours.
+    if offset.seconds % 60 or abs(offset) > timedelta(hours=14):
+        moment = moment.astimezone(UTC)
+    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def _day(parts: dict[str, str]) -> date:
+    year = int(parts["year"])
+    if len(parts["year"]) == 2:
+        year += 1900 if year >= 69 else 2000  # POSIX's rule for %y.
+    if not 1000 <= year <= 9998:
+        raise ValueError("a placeholder for no date")
+    if name := parts.get("name"):
+        return date(year, [month.lower().startswith(name) for month in MONTHS].index(True) + 1, int(parts["day"]))
+    return date(year, int(parts["month"]), int(parts["day"]))
+
+
+def _time(parts: dict[str, str]) -> time:
+    hour = int(parts["hour"])
+    if parts["half"]:
+        hour = hour % 12 + (12 if parts["half"] == "pm" else 0)
+    return time(hour, int(parts["minute"]), int(parts["second"] or 0))
+
+
+def _zone(parts: dict[str, str]) -> tzinfo | None:
+    if not parts["sign"]:
+        return UTC if parts["zone"] else None
+    offset = timedelta(hours=int(parts["zone_hours"]), minutes=int(parts["zone_minutes"] or 0))
+    return timezone(-offset if parts["sign"] == "-" else offset)

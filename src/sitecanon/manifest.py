@@ -106,3 +106,13 @@ class Draft:
 
     release: Release
     folder: Path
+
+
+@dataclass(frozen=True)
+class Built:
+    """A draft, and what the builder has to say about it."""
+
+    draft: Draft
+    excluded: dict[str, int]
+    """Rows left out, by reason."""
+    warnings: list[str]

@@ -18,14 +18,19 @@ def _web_address(value: str) -> str:
     return value
 
 
+def _server_or_off(value: str) -> str:
+    if value and urlsplit(_web_address(value)).path.strip("/"):
+        raise ValueError("must be a server's address with no path, such as http://127.0.0.1:8080")
+    return value
+
+
 _Address = Annotated[str, AfterValidator(_web_address)]
-_AddressOrOff = Annotated[str, AfterValidator(lambda value: value and _web_address(value))]
 
 
 class Publish(Table):
     """How a release replaces the live one."""
 
-    check_via: _AddressOrOff = ""
+    check_via: Annotated[str, AfterValidator(_server_or_off)] = ""
     """The web server's address, such as `http://127.0.0.1:8080`. Every new file is fetched through it, and a file
     that it cannot serve stops the release. Empty means no such check."""
     loss_percent: float = Field(30, ge=0, le=100)
@@ -40,7 +45,7 @@ class Publish(Table):
     grace_hours: float = Field(48, ge=0, le=24 * 365)
     """How long a file stays served after the index stops naming it, for crawlers that hold the older index."""
     metrics: str = ""
-    """A `.prom` file for Prometheus's text collector, rewritten after every build. Empty means none."""
+    """A `.prom` file for Prometheus's text collector, rewritten after every build but a dry run. Empty means none."""
 
 
 class Notify(Table):

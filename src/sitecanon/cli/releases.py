@@ -1,0 +1,132 @@
+"""The commands that operate on what was published. None of them reads the site's sources."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from sitecanon.cli.terminal import (
+    ERRORS_FOUND,
+    json_option,
+    out_option,
+    print_json,
+    progress_bar,
+    reporting_errors,
+    rules_argument,
+    warn,
+)
+
+if TYPE_CHECKING:
+    from sitecanon.publish import Diff, KeptRelease, Releases
+
+_SIGNS = {"added": "+", "removed": "-", "changed": "~"}
+
+
+def print_diff(diff: "Diff") -> None:
+    """Each section's counts, with a few of its URLs."""
+    if not diff.sections:
+        click.echo("No URL was added, removed or changed.")
+    for name, section in diff.sections.items():
+        click.echo(f"{name}: {section.added:,} added, {section.removed:,} removed, {section.changed:,} changed")
+        for kind, sign in _SIGNS.items():
+            urls = section.samples.get(kind, [])
+            for url in urls:
+                click.echo(f"  {sign} {url}")
+            if urls and (more := getattr(section, kind) - len(urls)):
+                click.echo(f"  {sign} and {more:,} more")
+
+
+def _print_release(kept: "KeptRelease") -> None:
+    status = "live, pinned" if kept.pinned else "live" if kept.live else ""
+    click.echo(f"{kept.release}  {kept.urls:>11,} URLs  {kept.files:>5,} files  {kept.origin}  {status}".rstrip())
+
+
+def _open(rules: Path, out: str | None) -> "Releases":
+    from sitecanon.site import load
+
+    return load(rules).releases(out)
+
+
+@click.command(epilog="\b\nsitecanon releases site.toml")
+@rules_argument
+@out_option
+@json_option
+def releases(rules: Path, out: str | None, as_json: bool) -> None:
+    """List the kept releases, the newest first."""
+    with reporting_errors(ERRORS_FOUND):
+        published = _open(rules, out)
+        kept = published.kept()
+    if as_json:
+        print_json({"releases": [release.as_dict() for release in kept]})
+    elif not kept:
+        click.echo(f"Nothing has been published to {published.location}.")
+    else:
+        for release in kept:
+            _print_release(release)
+
+
+@click.command(epilog="\b\nsitecanon diff site.toml --all")
+@rules_argument
+@click.argument("old", required=False)
+@click.argument("new", required=False)
+@out_option
+@click.option("--all", "every", is_flag=True, help="Print every URL, one a line, with its section and change.")
+@json_option
+def diff(rules: Path, old: str | None, new: str | None, out: str | None, every: bool, as_json: bool) -> None:
+    """Show the URLs added, removed and changed between two releases.
+
+    NEW defaults to the live release, and OLD to the one that NEW replaced.
+    """
+    with reporting_errors(ERRORS_FOUND):
+        published = _open(rules, out)
+        if every:
+            for section, change, url in published.changes(old, new):
+                if as_json:
+                    print_json({"section": section, "change": change, "url": url})
+                else:
+                    sys.stdout.write(f"{section}\t{change}\t{url}\n")
+        elif as_json:
+            print_json(published.diff(old, new).as_dict())
+        else:
+            print_diff(published.diff(old, new))
+
+
+@click.command(epilog="\b\nsitecanon rollback site.toml")
+@rules_argument
+@out_option
+@click.option("--to", metavar="RELEASE", help="The release to restore. Default: the one before the live one.")
+@json_option
+def rollback(rules: Path, out: str | None, to: str | None, as_json: bool) -> None:
+    """Restore an earlier release, and pin it.
+
+    Builds are then held until one says --resume.
+    """
+    with reporting_errors():
+        restored = _open(rules, out).rollback(to)
+    if as_json:
+        print_json(restored.as_dict())
+    else:
+        _print_release(restored)
+        click.echo("Builds are held until one says --resume.")
+
+
+@click.command(epilog="\b\nsitecanon notify site.toml")
+@rules_argument
+@out_option
+@json_option
+def notify(rules: Path, out: str | None, as_json: bool) -> None:
+    """Send search engines the changes that they have not yet accepted.
+
+    Only the engines set up under [notify] are contacted. Exit status 1 means that one refused or did not answer.
+    """
+    with reporting_errors(ERRORS_FOUND), progress_bar() as progress:
+        engines = _open(rules, out).notify(progress=progress)
+    if as_json:
+        print_json({"engines": [told.as_dict() for told in engines]})
+    for told in engines:
+        if not as_json:
+            click.echo(f"{told.engine}: {told.sent:,} sent, {told.pending:,} kept for the next time")
+        if told.error:
+            warn(told.error)
+    sys.exit(ERRORS_FOUND if any(told.error for told in engines) else 0)

@@ -1,0 +1,119 @@
+"""Comparing two releases by the URL lists that they do not share."""
+
+import glob
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sitecanon.errors import PublishError
+from sitecanon.manifest import URL_LIST_COLUMNS, Release
+from sitecanon.publish.result import Diff, SectionDiff
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_SAMPLES = 5
+
+Fetch = Callable[[list[str]], list[Path]]
+"""Gives local files for the names of URL lists."""
+
+_CHANGES = """
+CREATE OR REPLACE VIEW changes AS
+SELECT CASE WHEN earlier.loc IS NULL THEN 'added' WHEN later.loc IS NULL THEN 'removed' ELSE 'changed' END AS kind,
+       coalesce(later.section, earlier.section) AS section,
+       coalesce(later.locale, earlier.locale) AS locale,
+       coalesce(later.loc, earlier.loc) AS loc
+FROM earlier FULL JOIN later ON earlier.loc = later.loc
+WHERE earlier.loc IS NULL OR later.loc IS NULL
+   OR earlier.lastmod IS DISTINCT FROM later.lastmod OR earlier.extras IS DISTINCT FROM later.extras
+"""
+
+_SUMMARY = f"SELECT kind, section, locale, count(*), min(loc, {_SAMPLES}) FROM changes GROUP BY ALL"
+
+_LOST_PATHS = """
+SELECT section, locale, count(*)
+FROM earlier ANTI JOIN later ON substr(earlier.loc, length($old) + 1) = substr(later.loc, length($new) + 1)
+GROUP BY ALL
+"""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    diff: Diff
+    lost: Counter[tuple[str, str]]
+    """By section and locale, the paths that the later release has nowhere."""
+
+
+@dataclass(frozen=True)
+class Scratch:
+    """The limits within which lists are compared."""
+
+    memory: str | None
+    threads: int | None
+    folder: Path | None
+
+    @contextmanager
+    def database(self) -> Iterator["DuckDBPyConnection"]:
+        import duckdb
+
+        from sitecanon.scratch import DEFAULT_MEMORY, scratch_database
+
+        try:
+            with scratch_database(self.memory or DEFAULT_MEMORY, self.threads, self.folder) as database:
+                yield database
+        except duckdb.Error as error:
+            raise PublishError(f"The URL lists could not be compared: {str(error).splitlines()[0]}") from error
+
+
+def parquet_rows(files: Sequence[Path]) -> str:
+    """SQL that reads exactly these files, whatever their folders are called."""
+    from sitecanon.scratch import literal
+
+    names = ", ".join(literal(glob.escape(str(file.absolute()))) for file in files)
+    return f"FROM read_parquet([{names}], hive_partitioning = false)"
+
+
+def define_changes(database: "DuckDBPyConnection", old: Release | None, new: Release, fetch: Fetch) -> None:
+    """Make the view `changes`. A release lists a URL once, so a list that both releases have holds no change."""
+    earlier, later = _lists(old), _lists(new)
+    nothing = f"SELECT {', '.join(f'NULL::TEXT AS {column}' for column in URL_LIST_COLUMNS)} WHERE false"
+    for view, names in (("earlier", earlier - later), ("later", later - earlier)):
+        database.execute(f"CREATE OR REPLACE VIEW {view} AS {parquet_rows(fetch(sorted(names))) if names else nothing}")
+    database.execute(_CHANGES)
+
+
+def compare(old: Release | None, new: Release, fetch: Fetch, scratch: Scratch) -> Comparison:
+    if old is None or _lists(old) == _lists(new):
+        return compare_counts(old, new)
+    with scratch.database() as database:
+        define_changes(database, old, new, fetch)
+        rows = database.execute(_SUMMARY).fetchall()
+        lost = [(section, locale, urls) for kind, section, locale, urls, _ in rows if kind == "removed"]
+        if old.origin != new.origin:
+            lost = database.execute(_LOST_PATHS, {"old": old.origin, "new": new.origin}).fetchall()
+    return Comparison(_by_section(rows), Counter({(section, locale): urls for section, locale, urls in lost}))
+
+
+def compare_counts(old: Release | None, new: Release) -> Comparison:
+    """The net differences, from the manifests alone."""
+    before = old.counts if old else Counter()
+    net = {"added": new.counts - before, "removed": before - new.counts}
+    diff = _by_section([(kind, *part, urls, []) for kind, parts in net.items() for part, urls in parts.items()])
+    return Comparison(diff, net["removed"])
+
+
+def _lists(release: Release | None) -> set[str]:
+    return {shard.url_list for shard in release.shards} if release else set()
+
+
+def _by_section(rows: Sequence[tuple[str, str, str, int, list[str]]]) -> Diff:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    samples: dict[str, dict[str, list[str]]] = defaultdict(dict)
+    for kind, section, _, urls, first in sorted(rows):
+        counts[section][kind] += urls
+        if first:
+            samples[section][kind] = sorted(samples[section].get(kind, []) + first)[:_SAMPLES]
+    return Diff({name: SectionDiff(**counts[name], samples=samples[name]) for name in sorted(counts)})

@@ -1,0 +1,85 @@
+"""The search engines' submission protocols."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from sitecanon.net import Client
+from sitecanon.rules.publishing import Notify
+
+_BAIDU_BATCH = 2_000
+_QUOTA_USED = "Baidu's quota for today is used up."
+
+_INDEXNOW_REFUSALS = {
+    400: "it could not read the request",
+    403: "the key was not accepted. Check that the site serves the key file",
+    422: "the URLs or the key file are not on the site's host",
+    429: "too many requests",
+}
+
+
+@dataclass(frozen=True)
+class Reply:
+    taken: bool
+    """Whether the batch is done with."""
+    fault: str | None = None
+    room: int | None = None
+    """How many URLs the engine may still take, where it says or hints."""
+    rejected: frozenset[str] = frozenset()
+    """URLs of a taken batch that it refused by name."""
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str
+    endpoint: str
+    batch: int
+    takes_removed: bool
+    send: Callable[[Client, Notify, str, list[str]], Reply]
+
+
+def configured(settings: Notify) -> list[Engine]:
+    engines = []
+    if settings.indexnow_key:
+        engines.append(Engine("indexnow", settings.indexnow_endpoint, 10_000, True, _send_indexnow))
+    if settings.baidu_token:
+        engines.append(Engine("baidu", settings.baidu_endpoint, _BAIDU_BATCH, False, _send_baidu))
+    return engines
+
+
+def _send_indexnow(client: Client, settings: Notify, origin: str, urls: list[str]) -> Reply:
+    message = {"host": urlsplit(origin).netloc, "key": settings.indexnow_key.get_secret_value(), "urlList": urls}
+    if settings.indexnow_key_location:
+        message["keyLocation"] = settings.indexnow_key_location.get_secret_value()
+    headers = {"Content-Type": "application/json; charset=utf-8"}
+    status = client.fetch(settings.indexnow_endpoint, body=json.dumps(message).encode(), headers=headers).status
+    if status in (200, 202):
+        return Reply(True)
+    return Reply(False, f"IndexNow answered {status}: {_INDEXNOW_REFUSALS.get(status, 'an unexpected status')}.")
+
+
+def _send_baidu(client: Client, settings: Notify, origin: str, urls: list[str]) -> Reply:
+    # Baidu's own examples leave the site's address unescaped.
+    query = urlencode({"site": origin, "token": settings.baidu_token.get_secret_value()}, safe=":/")
+    body, headers = "\n".join(urls).encode(), {"Content-Type": "text/plain"}
+    answer = client.fetch(f"{settings.baidu_endpoint}?{query}", body=body, headers=headers)
+    if answer.status == 400 and b"over quota" in answer.body:
+        # A batch larger than what is left can be refused whole. The answer to a single URL says what is left.
+        return Reply(False, _QUOTA_USED, room=1 if len(urls) > 1 else 0)
+    if answer.status != 200:
+        causes = {400: "check that the origin is the site registered with Baidu", 401: "the token was not accepted"}
+        return Reply(False, f"Baidu answered {answer.status}: {causes.get(answer.status, 'an unexpected status')}.")
+    try:
+        fields: dict[str, Any] = json.loads(answer.body)
+        success, remain = int(fields["success"]), int(fields["remain"])
+        rejected = frozenset(urls) & {*(fields.get("not_same_site") or ()), *(fields.get("not_valid") or ())}
+    except (ValueError, KeyError, TypeError):
+        return Reply(False, "Baidu's answer could not be read.")
+    if success + len(rejected) < len(urls):
+        return Reply(False, f"Baidu accepted {success:,} of {len(urls):,} URLs, and did not say which.")
+    if remain <= 0:
+        return Reply(True, _QUOTA_USED, 0, rejected)
+    # Baidu has at times sent a fixed `remain` of 1, so it does not shrink a full batch that was taken.
+    return Reply(True, None, None if len(urls) == _BAIDU_BATCH else remain, rejected)

@@ -1,0 +1,63 @@
+"""The file for Prometheus's text collector."""
+
+import re
+import secrets
+from datetime import datetime
+from pathlib import Path
+
+from sitecanon.manifest import Release
+from sitecanon.publish.result import Outcome
+
+_OUTCOMES = ("published", "unchanged", "held", "failed", "locked")
+_LAST_SUCCESS = "sitecanon_last_success_timestamp_seconds"
+
+
+def write_metrics(file: Path, out: str, outcome: Outcome, live: Release | None, now: datetime, seconds: float) -> None:
+    """`live` is None where the run ended before it could tell, and the earlier file's counts then stand."""
+    earlier = file.read_text(errors="replace") if file.exists() else ""
+    site = f'out="{_escaped(out)}"'  # Several sites' files share one collector, which refuses equal series.
+
+    def carried(name: str) -> list[str]:
+        return re.findall(rf"^{name}\{{.*$", earlier, re.MULTILINE)
+
+    def sample(name: str, value: float, labels: str = "") -> str:
+        return f"{name}{{{site}{labels}}} {round(value, 3)}"
+
+    if outcome in ("published", "unchanged"):
+        success = [sample(_LAST_SUCCESS, now.timestamp())]
+    else:
+        published = datetime.fromisoformat(live.created).timestamp() if live else 0
+        success = carried(_LAST_SUCCESS) or [sample(_LAST_SUCCESS, published)]
+    urls = carried("sitecanon_urls")
+    if live:
+        urls = [sample("sitecanon_urls", n, f',section="{_escaped(name)}"') for name, n in live.sections.items()]
+    outcomes = [sample("sitecanon_last_run_outcome", int(each == outcome), f',outcome="{each}"') for each in _OUTCOMES]
+    gauges = {
+        "When a build last ended as published or unchanged.": success,
+        "When the last build ended.": [sample("sitecanon_last_run_timestamp_seconds", now.timestamp())],
+        "How long the last build took.": [sample("sitecanon_last_run_duration_seconds", seconds)],
+        "1 for the outcome of the last build.": outcomes,
+        "URLs in the live release.": urls,
+    }
+    lines = []
+    for meaning, samples in gauges.items():
+        if samples:
+            name = samples[0].partition("{")[0]
+            lines += [f"# HELP {name} {meaning}", f"# TYPE {name} gauge", *samples]
+    _replace(file, "\n".join(lines) + "\n")
+
+
+def _escaped(label: str) -> str:
+    return label.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+
+
+def _replace(file: Path, text: str) -> None:
+    """The collector reads every `*.prom` at any moment, and as another user."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    partial = file.with_name(f".{file.name}.{secrets.token_hex(4)}")
+    try:
+        partial.write_text(text, encoding="utf-8")
+        partial.chmod(0o644)
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,246 @@
+"""Everything that can be done with one release folder or bucket."""
+
+import errno
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sitecanon.errors import PublishError, RuleError, SitecanonError, suggest
+from sitecanon.manifest import Release
+from sitecanon.progress import Progress, quiet
+from sitecanon.publish.archive import fetch_lists, holds_shard, live_state, read_release, sweep
+from sitecanon.publish.diff import Fetch, Scratch, compare, define_changes
+from sitecanon.publish.guards import Overrides
+from sitecanon.publish.metrics import write_metrics
+from sitecanon.publish.result import BuildResult, Diff, KeptRelease, Notification, NotPublishedError
+from sitecanon.publish.run import Builder, Run
+from sitecanon.publish.state import State
+from sitecanon.publish.store import LockedError, Store, in_threads
+from sitecanon.publish.switch import Switch
+from sitecanon.rules.publishing import Notify, Publish
+
+
+class Releases:
+    """What was published to `out`, a folder or `s3://bucket/prefix`. Only `publish` reads the site's sources."""
+
+    def __init__(
+        self,
+        out: str,
+        publish: Publish,
+        notify: Notify,
+        folder: Path,
+        clock: Callable[[], datetime],
+        *,
+        memory: str | None = None,
+        threads: int | None = None,
+        temp: Path | None = None,
+    ) -> None:
+        scheme, remote, _ = out.partition("://")
+        if remote and scheme != "s3":
+            raise RuleError(f"--out: {scheme}:// is not supported. Give a folder, or s3://bucket/prefix.")
+        self._out = out.rstrip("/") if remote else str(Path(out).absolute())
+        self._remote = bool(remote)
+        self._settings, self._notify, self._folder, self._clock = publish, notify, folder, clock
+        self._scratch = Scratch(memory, threads, temp)
+
+    @property
+    def location(self) -> str:
+        """The web root."""
+        return f"{self._out}/public"
+
+    def publish(
+        self,
+        build: Builder,
+        *,
+        dry_run: bool = False,
+        allow_shrink: bool = False,
+        accept_origin: str | None = None,
+        resume: bool = False,
+        progress: Progress = quiet,
+    ) -> BuildResult:
+        """Call `build`, and make its draft live unless a guard holds it. Raises `NotPublishedError` otherwise."""
+        started, cause = time.monotonic(), None
+        overrides = Overrides(allow_shrink, accept_origin, resume)
+        store, unfinished = self._store(), BuildResult("failed", self.location)
+        run = Run(store, self._settings, overrides, self._scratch, self._clock, progress, unfinished)
+        try:
+            with self._explaining(), self._temporary() if dry_run else self._writing(store, run.warn) as work:
+                run.perform(build, work, dry_run)
+                if run.result.outcome in ("published", "unchanged"):
+                    self._notify_after(run, work)
+        except RuleError:
+            self._write_metrics(run, started, dry_run)
+            raise
+        except SitecanonError as error:
+            cause = error
+            run.result = replace(
+                run.result, outcome="locked" if isinstance(error, LockedError) else "failed", error=str(error)
+            )
+        self._write_metrics(run, started, dry_run)
+        if run.result.error:
+            raise NotPublishedError(run.result) from cause
+        return run.result
+
+    def live(self) -> Release | None:
+        with self._explaining():
+            store = self._store()
+            state = live_state(store)
+            return read_release(store, state.live) if state.live else None
+
+    @contextmanager
+    def url_lists(self, release: Release) -> Iterator[list[Path]]:
+        """Local Parquet files that together hold the entries of `release`, one for each shard."""
+        with self._temporary() as work:
+            with self._explaining():
+                store = self._store()
+                files = fetch_lists(store, live_state(store), (shard.url_list for shard in release.shards), work)
+            yield files
+
+    def kept(self) -> list[KeptRelease]:
+        """The newest first. Each replaced the one that follows it."""
+        with self._explaining():
+            store = self._store()
+            state = live_state(store)
+            return [_described(read_release(store, release), state) for release in reversed(state.releases)]
+
+    def diff(self, old: str | None = None, new: str | None = None) -> Diff:
+        """`new` defaults to the live release, and `old` to the one that `new` replaced."""
+        with self._comparing(old, new) as pair:
+            return compare(*pair, self._scratch).diff
+
+    def changes(self, old: str | None = None, new: str | None = None) -> Iterator[tuple[str, str, str]]:
+        """Every URL of the `diff`, as its section, `added`, `removed` or `changed`, and the URL."""
+        with self._comparing(old, new) as pair, self._scratch.database() as database:
+            define_changes(database, *pair)
+            database.execute("SELECT section, kind, loc FROM changes ORDER BY ALL")
+            while rows := database.fetchmany(10_000):
+                yield from rows
+
+    def rollback(self, to: str | None = None) -> KeptRelease:
+        """Make a kept release live, by default the one before, and hold builds until one says `resume`."""
+        store = self._store()
+        with self._explaining():
+            self._published(store)
+            with self._writing(store) as work:
+                base = self._published(store)
+                if not (target := self._chosen(base, to) if to else base.before(self._chosen(base, None))):
+                    raise PublishError(f"{self._out} keeps no release before {base.live}, which stays live.")
+                release = read_release(store, target)
+                if not all(in_threads(partial(holds_shard, store, base), release.shards)):
+                    raise PublishError(f"Release {target} has missing or damaged files. Choose another with --to.")
+                switch = Switch(store, base, None, self._settings, self._now(), work, quiet)
+                return _described(release, switch.restore(release))
+
+    def notify(self, *, progress: Progress = quiet) -> list[Notification]:
+        """Send each configured search engine the changes that it has not yet accepted."""
+        if not (self._notify.indexnow_key or self._notify.baidu_token):
+            raise RuleError("No search engine is set up. Add indexnow_key or baidu_token under [notify].")
+        store = self._store()
+        with self._explaining():
+            self._published(store)
+            with self._writing(store) as work:
+                return self._send(store, work, progress)
+
+    def _store(self) -> Store:
+        if not self._remote:
+            from sitecanon.publish.disk import DiskStore
+
+            return DiskStore(Path(self._out))
+        try:
+            from sitecanon.publish.s3 import S3Store
+        except ImportError as error:
+            raise RuleError('Publishing to s3:// needs an extra: pip install "sitecanon[s3]"') from error
+        return S3Store(self._out, self._scratch.folder)
+
+    def _now(self) -> datetime:
+        return self._clock().astimezone(UTC)
+
+    def _published(self, store: Store) -> State:
+        if not (state := live_state(store)).live:
+            raise PublishError(f"Nothing has been published to {self._out}. Run sitecanon build, or check --out.")
+        return state
+
+    def _chosen(self, state: State, release: str | None) -> str:
+        if (chosen := release or state.live or "") not in state.releases:
+            raise RuleError(f'{self._out} keeps no release "{release}". {suggest(chosen, state.releases)}')
+        return chosen
+
+    @contextmanager
+    def _comparing(self, old: str | None, new: str | None) -> Iterator[tuple[Release | None, Release, Fetch]]:
+        with self._explaining(), self._temporary() as work:
+            state = self._published(store := self._store())
+            new = self._chosen(state, new)
+            old = self._chosen(state, old) if old else state.before(new)
+            earlier = read_release(store, old) if old else None
+            yield earlier, read_release(store, new), lambda names: fetch_lists(store, state, names, work)
+
+    @contextmanager
+    def _temporary(self) -> Iterator[Path]:
+        with self._explaining():
+            folder = TemporaryDirectory(prefix="sitecanon-", dir=self._scratch.folder)
+        with folder as name:
+            yield Path(name)
+
+    @contextmanager
+    def _writing(self, store: Store, warn: Callable[[str], None] = lambda message: None) -> Iterator[Path]:
+        """Hold the lock, clearing what a dead run left before, and what this one superseded or abandoned after."""
+        with store.lock() as work:
+            with suppress(OSError, PublishError):  # The same fault is reported below.
+                sweep(store, self._now(), work)
+            try:
+                yield work
+            except BaseException:
+                with suppress(OSError, PublishError):
+                    sweep(store, self._now(), work)
+                raise
+            try:
+                with self._explaining():
+                    sweep(store, self._now(), work)
+            except PublishError as error:
+                warn(f"Old files were not deleted. {error}")
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+            mend = "Free some space, then try again." if full else "Check the path and its permissions."
+            raise PublishError(f"{error.filename or self._out}: {error.strerror or error}. {mend}") from error
+
+    def _send(self, store: Store, work: Path, progress: Progress) -> list[Notification]:
+        from sitecanon.publish.notify import notify_engines
+
+        return notify_engines(store, self._notify, self._scratch, work, progress)
+
+    def _notify_after(self, run: Run, work: Path) -> None:
+        if not (self._notify.indexnow_key or self._notify.baidu_token):
+            return
+        try:
+            with self._explaining():
+                for told in self._send(run.store, work, run.progress):
+                    if told.error:
+                        run.warn(f"{told.error} {told.pending:,} URLs are kept for the next time.")
+        except SitecanonError as error:
+            run.warn(f"Search engines were not notified. {error}")
+
+    def _write_metrics(self, run: Run, started: float, dry_run: bool) -> None:
+        if not self._settings.metrics or dry_run:  # A trial must not raise or clear the real job's alerts.
+            return
+        file = self._folder / self._settings.metrics
+        try:
+            write_metrics(file, self._out, run.result.outcome, run.live, self._now(), time.monotonic() - started)
+        except OSError as error:
+            run.warn(f"publish.metrics: {file} was not written: {error.strerror}.")
+
+
+def _described(release: Release, state: State) -> KeptRelease:
+    live = release.id == state.live
+    return KeptRelease(
+        release.id, release.created, release.origin, release.urls, len(release.shards), live, live and state.pinned
+    )

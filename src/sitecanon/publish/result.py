@@ -1,0 +1,123 @@
+"""What publishing reports to its caller."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from sitecanon.errors import PublishError
+
+Outcome = Literal["published", "unchanged", "dry_run", "held", "failed", "locked"]
+KINDS = ("added", "removed", "changed")
+
+
+@dataclass(frozen=True)
+class SectionDiff:
+    """How one section's URLs differ. A URL has changed when its `lastmod`, alternates or extensions have."""
+
+    added: int = 0
+    removed: int = 0
+    changed: int = 0
+    samples: dict[str, list[str]] = field(default_factory=dict)
+    """The first few URLs under `added`, `removed` and `changed`."""
+
+
+@dataclass(frozen=True)
+class Diff:
+    """How two releases differ. Sections that are the same in both are left out."""
+
+    sections: dict[str, SectionDiff] = field(default_factory=dict)
+
+    @property
+    def added(self) -> int:
+        return sum(section.added for section in self.sections.values())
+
+    @property
+    def removed(self) -> int:
+        return sum(section.removed for section in self.sections.values())
+
+    @property
+    def changed(self) -> int:
+        return sum(section.changed for section in self.sections.values())
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"added": self.added, "removed": self.removed, "changed": self.changed, **asdict(self)}
+
+
+@dataclass(frozen=True)
+class BuildResult:
+    """What a build made, and what became of it."""
+
+    outcome: Outcome
+    location: str
+    """The web root."""
+    release: str | None = None
+    """The release that is live after this run."""
+    urls: int = 0
+    files: int = 0
+    """Sitemap files, not counting the index."""
+    sections: dict[str, int] = field(default_factory=dict)
+    """URLs by section."""
+    diff: Diff = field(default_factory=Diff)
+    """Against the release that was live before this run."""
+    excluded: dict[str, int] = field(default_factory=dict)
+    """Rows left out, by reason."""
+    warnings: list[str] = field(default_factory=list)
+    index_url: str | None = None
+    """What the `Sitemap:` line of robots.txt should name."""
+    error: str | None = None
+
+    @property
+    def added(self) -> int:
+        return self.diff.added
+
+    @property
+    def removed(self) -> int:
+        return self.diff.removed
+
+    @property
+    def changed(self) -> int:
+        return self.diff.changed
+
+    def as_dict(self) -> dict[str, Any]:
+        diff = self.diff.as_dict()
+        return {**asdict(self), **{kind: diff[kind] for kind in KINDS}, "diff": diff}
+
+
+class NotPublishedError(PublishError):
+    """A build was held, failed or found another at work. `result.outcome` says which."""
+
+    def __init__(self, result: BuildResult) -> None:
+        super().__init__(result)
+        self.result = result
+
+    def __str__(self) -> str:
+        return self.result.error or self.result.outcome
+
+
+@dataclass(frozen=True)
+class KeptRelease:
+    """A release that `diff` and `rollback` can name."""
+
+    release: str
+    created: str
+    origin: str
+    urls: int
+    files: int
+    live: bool
+    pinned: bool
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class Notification:
+    """What one search engine was told."""
+
+    engine: str
+    sent: int
+    pending: int
+    """URLs kept for the next time."""
+    error: str | None
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)

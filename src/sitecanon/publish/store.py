@@ -1,0 +1,111 @@
+"""What publishing needs of a place that keeps releases, and the keys under which it keeps them."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from datetime import timedelta
+from hashlib import file_digest
+from pathlib import Path
+from typing import Protocol, TypeVar
+from urllib.parse import unquote
+
+from sitecanon.errors import PublishError
+from sitecanon.progress import Progress, quiet
+from sitecanon.publish.state import State
+
+STATES = "store/states"
+LAST_LIVE = "store/live"
+"""Names the state that was last seen live, for when someone has deleted the web root or its index."""
+
+_Item = TypeVar("_Item")
+_Answer = TypeVar("_Answer")
+
+
+class LockedError(PublishError):
+    """Another run is publishing to the same place."""
+
+
+class Store(Protocol):
+    """A folder or a bucket. A key is a relative path with `/` between its parts."""
+
+    base: str
+    """The folder or the `s3://` address, for messages."""
+    patience: timedelta
+    """How long a state that is not live may still belong to a run in progress."""
+    switches_root: bool
+    """Whether a switch replaces the whole web root. If not, it replaces the index, and a file is served once stored."""
+
+    def lock(self) -> AbstractContextManager[Path]:
+        """Keep other writers out where that is possible, and give a folder from which `put` is cheap."""
+
+    def file_key(self, path: str, digest: str) -> str:
+        """Where the file that is served as `path` is kept."""
+
+    def read(self, key: str) -> bytes | None: ...
+
+    def fetch(self, key: str, folder: Path) -> Path | None:
+        """A local file to read, downloaded into `folder` if need be."""
+
+    def names(self, prefix: str) -> list[str]: ...
+
+    def holds(self, key: str, digest: str) -> bool: ...
+
+    def put(self, key: str, file: Path, digest: str) -> None:
+        """Store `file` atomically and durably, and read it back. The file may be moved."""
+
+    def delete(self, key: str) -> None: ...
+
+    def switched_to(self) -> str | None:
+        """The name of the state that the web root itself says is live."""
+
+    def admit(self, live: State, state: State) -> None:
+        """Refuse a `state` that would overwrite what someone else put under the web root."""
+
+    def serves(self, state: State) -> bool:
+        """Whether the web root shows the live `state` whole, given that its stored files are sound."""
+
+    def switch(self, live: State, state: State, index: bytes) -> None:
+        """Make `state` live in one step."""
+
+    def retire(self, state: State, live: State) -> bool:
+        """Remove what a switch made for `state`. False means not yet."""
+
+
+def state_key(name: str) -> str:
+    return f"{STATES}/{name}.json"
+
+
+def manifest_key(release: str) -> str:
+    return f"store/releases/{release}.json"
+
+
+def list_key(url_list: str) -> str:
+    return f"store/lists/{url_list}"
+
+
+def file_name(path: str) -> str:
+    """The name under the web root at which a web server looks for the URL path `path`."""
+    name = unquote(path).removeprefix("/")
+    if "\0" in name or {"", ".", ".."} & set(name.split("/")):
+        raise PublishError(f'"{path}" cannot be a file under the web root. Change sitemap.index or sitemap.files.')
+    return name
+
+
+def digest_of(file: Path) -> str | None:
+    try:
+        with file.open("rb") as stream:
+            return file_digest(stream, "sha256").hexdigest()
+    except FileNotFoundError:
+        return None
+
+
+def in_threads(
+    work: Callable[[_Item], _Answer], items: Iterable[_Item], stage: str = "", progress: Progress = quiet
+) -> list[_Answer]:
+    """Hashing, syncing and transfers all release the interpreter's lock."""
+    todo, answers = list(items), []
+    with ThreadPoolExecutor(8) as pool:
+        for answer in pool.map(work, todo):
+            answers.append(answer)
+            progress(stage, len(answers), len(todo))
+    return answers

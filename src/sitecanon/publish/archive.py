@@ -63,14 +63,14 @@ def holds_shard(store: Store, state: State, shard: Shard) -> bool:
     return urls in state.stored and store.holds(urls, state.stored[urls]) and store.holds(file, shard.digest)
 
 
-def fetch_lists(store: Store, state: State, names: Iterable[str], folder: Path) -> list[Path]:
-    def fetch(name: str) -> Path:
+def fetch_lists(store: Store, state: State, names: Iterable[str], folder: Path) -> dict[str, Path]:
+    def fetch(name: str) -> tuple[str, Path]:
         file, digest = store.fetch(list_key(name), folder), state.stored.get(list_key(name))
         if file is None or (digest and digest_of(file) != digest):
             raise LostListError(f"The URL list {store.base}/{list_key(name)} is missing or damaged.")
-        return file
+        return name, file
 
-    return in_threads(fetch, names)
+    return dict(in_threads(fetch, set(names)))
 
 
 def with_inventory(store: Store, state: State, release: Release, digests: dict[str, str]) -> State:

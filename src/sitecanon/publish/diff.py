@@ -9,19 +9,35 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sitecanon.errors import PublishError
-from sitecanon.manifest import URL_LIST_COLUMNS, Release
+from sitecanon.manifest import Release
 from sitecanon.publish.result import Diff, SectionDiff
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _SAMPLES = 5
+_SHARDS_AT_ONCE = 6
 
-Fetch = Callable[[list[str]], list[Path]]
+Fetch = Callable[[list[str]], dict[str, Path]]
 """Gives local files for the names of URL lists."""
 
+_UNMATCHED = """
+CREATE TABLE unmatched (is_later BOOLEAN, loc TEXT, lastmod TEXT, extras TEXT, section TEXT, locale TEXT);
+CREATE VIEW earlier AS FROM unmatched WHERE NOT is_later;
+CREATE VIEW later AS FROM unmatched WHERE is_later;
+"""
+
+_ADD_UNMATCHED = """
+INSERT INTO unmatched
+SELECT a.loc IS NULL, coalesce(a.loc, b.loc), coalesce(a.lastmod, b.lastmod), coalesce(a.extras, b.extras),
+       coalesce(a.section, b.section), coalesce(a.locale, b.locale)
+FROM ({earlier}) a FULL JOIN ({later}) b
+  ON a.loc = b.loc AND a.lastmod IS NOT DISTINCT FROM b.lastmod AND a.extras IS NOT DISTINCT FROM b.extras
+WHERE a.loc IS NULL OR b.loc IS NULL
+"""
+
 _CHANGES = """
-CREATE OR REPLACE VIEW changes AS
+CREATE VIEW changes AS
 SELECT CASE WHEN earlier.loc IS NULL THEN 'added' WHEN later.loc IS NULL THEN 'removed' ELSE 'changed' END AS kind,
        coalesce(later.section, earlier.section) AS section,
        coalesce(later.locale, earlier.locale) AS locale,
@@ -77,11 +93,27 @@ def parquet_rows(files: Sequence[Path]) -> str:
 
 
 def define_changes(database: "DuckDBPyConnection", old: Release | None, new: Release, fetch: Fetch) -> None:
-    """Make the view `changes`. A release lists a URL once, so a list that both releases have holds no change."""
-    earlier, later = _lists(old), _lists(new)
-    nothing = f"SELECT {', '.join(f'NULL::TEXT AS {column}' for column in URL_LIST_COLUMNS)} WHERE false"
-    for view, names in (("earlier", earlier - later), ("later", later - earlier)):
-        database.execute(f"CREATE OR REPLACE VIEW {view} AS {parquet_rows(fetch(sorted(names))) if names else nothing}")
+    """Make the view `changes`. A release lists a URL once, so a list that both releases have holds no change.
+
+    Most entries stay in their shard. Dropping those a few shards at a time keeps each join in memory, and leaves
+    little for the join across all shards.
+    """
+    shared = _lists(old) & _lists(new)
+    earlier, later = (
+        {(shard.series, shard.number): shard.url_list for shard in shards if shard.url_list not in shared}
+        for shards in (old.shards if old else (), new.shards)
+    )
+    files = fetch([*earlier.values(), *later.values()])
+    places = sorted(earlier.keys() | later.keys())
+
+    def rows(side: dict[tuple[str, int], str], batch: list[tuple[str, int]]) -> str:
+        lists = [files[side[place]] for place in batch if place in side]
+        return parquet_rows(lists) if lists else "FROM unmatched LIMIT 0"
+
+    database.execute(_UNMATCHED)
+    for first in range(0, len(places), _SHARDS_AT_ONCE):
+        batch = places[first : first + _SHARDS_AT_ONCE]
+        database.execute(_ADD_UNMATCHED.format(earlier=rows(earlier, batch), later=rows(later, batch)))
     database.execute(_CHANGES)
 
 

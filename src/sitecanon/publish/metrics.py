@@ -1,6 +1,5 @@
 """The file for Prometheus's text collector."""
 
-import re
 import secrets
 from datetime import datetime
 from pathlib import Path
@@ -14,11 +13,11 @@ _LAST_SUCCESS = "sitecanon_last_success_timestamp_seconds"
 
 def write_metrics(file: Path, out: str, outcome: Outcome, live: Release | None, now: datetime, seconds: float) -> None:
     """`live` is None where the run ended before it could tell, and the earlier file's counts then stand."""
-    earlier = file.read_text(errors="replace") if file.exists() else ""
+    earlier = file.read_text(encoding="utf-8", errors="replace") if file.exists() else ""
     site = f'out="{_escaped(out)}"'  # Several sites' files share one collector, which refuses equal series.
 
     def carried(name: str) -> list[str]:
-        return re.findall(rf"^{name}\{{.*$", earlier, re.MULTILINE)
+        return [line for line in earlier.split("\n") if line.startswith(f"{name}{{{site}")]
 
     def sample(name: str, value: float, labels: str = "") -> str:
         return f"{name}{{{site}{labels}}} {round(value, 3)}"

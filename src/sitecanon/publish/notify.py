@@ -85,11 +85,11 @@ def _fill_queue(
 ) -> int:
     """Where the changes since `since` are no longer known, the live release's stand in, or else all its URLs."""
 
-    def fetch(names: list[str]) -> list[Path]:
+    def fetch(names: list[str]) -> dict[str, Path]:
         return fetch_lists(store, state, names, work)
 
     for earlier in filter(None, (since, state.before(live.id))):
-        with suppress(PublishError):
+        with suppress(PublishError):  # Raised before the database is touched.
             define_changes(database, read_release(store, earlier), live, fetch)
             break
     else:

@@ -99,7 +99,7 @@ class Releases:
             with self._explaining():
                 store = self._store()
                 files = fetch_lists(store, live_state(store), (shard.url_list for shard in release.shards), work)
-            yield files
+            yield [files[shard.url_list] for shard in release.shards]
 
     def kept(self) -> list[KeptRelease]:
         """The newest first. Each replaced the one that follows it."""

@@ -80,9 +80,9 @@ class Run:
             )
 
     def _compare(self, base: State, draft: Draft, work: Path) -> Comparison:
-        def fetch(names: list[str]) -> list[Path]:
+        def fetch(names: list[str]) -> dict[str, Path]:
             staged = {name: file for name in names if (file := draft.folder / name).exists()}
-            return [*staged.values(), *fetch_lists(self.store, base, set(names) - set(staged), work)]
+            return staged | fetch_lists(self.store, base, set(names) - set(staged), work)
 
         self.progress("Comparing with the live release", 0, None)
         try:

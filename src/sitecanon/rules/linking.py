@@ -123,6 +123,7 @@ class _RouteLinker:
             section=rule.section or (self.name if rule.source else "pages"),
             locales=self.locales,
             shared=shared,
+            bare=localized.get(self.locales[0].code, ()) + shared,
             templates={
                 locale.code: tuple(t.under(locale.prefix, slash) for t in localized.get(locale.code) or shared)
                 for locale in self.locales

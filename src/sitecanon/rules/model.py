@@ -26,6 +26,8 @@ class Route:
     """Every locale of the site, the default first; or only NO_LOCALE."""
     shared: tuple[Template, ...]
     """`paths`, with no locale's prefix."""
+    bare: tuple[Template, ...]
+    """The default locale's own paths and the shared ones, with no prefix."""
     templates: Mapping[str, tuple[Template, ...]]
     """For each locale that serves the route, by code: its own paths, with its prefix."""
     rows: tuple[Row, ...] | None

@@ -1,0 +1,182 @@
+"""The decision: errors first, then redirects, then noindex, and otherwise a canonical."""
+
+from collections.abc import Iterable
+
+from sitecanon.errors import SitecanonError
+from sitecanon.policy.decision import INDEXABLE, Decision
+from sitecanon.policy.locating import Locator, Lookup
+from sitecanon.policy.origin import request_origin
+from sitecanon.policy.page import Page, page_of
+from sitecanon.policy.request import BadRequestError, Request, parse_request
+from sitecanon.policy.routing import Match, Router
+from sitecanon.rules.locales import NO_LOCALE
+from sitecanon.rules.model import Route, Rules
+from sitecanon.urls.cells import CellError
+from sitecanon.urls.encoding import encode
+from sitecanon.urls.hreflang import X_DEFAULT
+
+
+class Policy:
+    """Holds no state but the rules, so threads may share it."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.router = Router(rules)
+
+    def locator(self, lookup: Lookup, origin: str | None, only: Route | None = None) -> Locator:
+        return Locator(self.rules, self.router, lookup, origin, only)
+
+    def decide(self, url: str, lookup: Lookup, origin: str | None, only: Route | None = None) -> Decision:
+        locator = self.locator(lookup, origin, only)
+        reasons: list[str] = []
+        try:
+            request = parse_request(url, self.rules.site.case == "lower")
+            locator.origin = origin or request_origin(self.rules.site, request.host)
+            if found := locator.locate(request, reasons):
+                return _decide(url, request, *found, locator, reasons)
+        except BadRequestError as error:
+            return Decision(url, error.status, reasons=(str(error),))
+        except (SitecanonError, CellError) as error:
+            return Decision(url, 500, locator.tried.name if locator.tried else None, reasons=(*reasons, str(error)))
+        return Decision(url, 404, reasons=tuple(reasons) or ("no route matches",))
+
+
+def _decide(url: str, request: Request, match: Match, page: Page, locator: Locator, reasons: list[str]) -> Decision:
+    rules, origin, route = locator.rules, locator.origin, page.route
+    locale = page.locale.code or None
+    reasons.append(f'route "{route.name}" matches {match.form.template.text}')
+    if match.ignored:
+        reasons.append(f"ignore_suffix: {match.ignored} is left out")
+    if not page.exists:
+        if page.number < 1 or rules.site.out_of_range != "first_page":
+            reasons.append(f"the last page is {page.last_number}" if page.number else "that is not a page number")
+            return Decision(url, 404, route.name, reasons=tuple(reasons), locale=locale, row=page.row)
+        reasons.append(f"page {page.number} is past the end, so this is the first page")
+        page.number = 1
+    noindex = page.noindex_reasons()
+    path = page.path
+    is_own_url = request.is_exactly(path)
+    status, indexable, robots, canonical, redirect, listed = 200, False, None, None, None, False
+    alternates: dict[str, str] = {}
+
+    if not is_own_url and (move := _redirect(request, match, page, rules)):
+        status, query, why = move
+        redirect = (origin or "") + _with_query(path, query)
+        reasons.append(f"redirect: {why}")
+    else:
+        if request.query:
+            noindex += _query_reasons(request, route)
+        override = page.override(origin)
+        owns = bool(noindex or override) or is_own_url or locator.owns(page)
+        if not owns and not ((owner := locator.owner(path)) and _answers_for_itself(owner, path, origin)):
+            noindex.append(f"its own URL, {path}, belongs to another page, which is not indexed there")
+        indexable, robots = not noindex, _robots(route, bool(noindex))
+        if noindex:
+            reasons += noindex
+            unlisted: str | None = "it is noindex"
+        elif override:
+            canonical, unlisted = override, f'column "{route.rule.canonical}" gives it another canonical'
+        elif not origin:
+            unlisted = "there is no valid origin, so there is no canonical either"
+        else:
+            kept = _query(request, route.keep_query, page) if request.query else ""
+            canonical = origin + _with_query(path, kept)
+            if locale and owns:
+                alternates = _alternates(page, locator, origin, kept)
+            unlisted = page.unlisted_reason(origin) if owns else "another page owns its URL"
+            if not unlisted and not is_own_url:
+                unlisted = f"the page is listed as {origin}{path}"
+            elif origin[0] == "/":
+                unlisted = "a sitemap needs an origin with a scheme"
+        listed = not unlisted
+        reasons.append(f"not in the sitemap: {unlisted}" if unlisted else "in the sitemap: it is its own canonical")
+    return Decision(
+        *(url, status, route.name, indexable, robots, canonical, redirect, alternates, tuple(reasons)),
+        *(locale, page.number, listed, page.row, rules.languages.hreflang),
+    )
+
+
+def _redirect(request: Request, match: Match, page: Page, rules: Rules) -> tuple[int, str, str] | None:
+    """The status, the query to carry along, and the reason."""
+    form, asked_for = match.form, rules.site.redirect
+    if form.moved:
+        spent = _own_parameters(page, form.template.query)
+        pairs = [pair for pair in request.query.split("&") if pair and pair.partition("=")[0] not in spent]
+        return rules.languages.redirect_status, "&".join(pairs), form.moved
+    if not asked_for:
+        return None
+    if form.template.query and not page.template.query and "raw_query" in asked_for:
+        why = "a raw query has a plain path"
+    elif "alias" in asked_for and not form.template.query and not request.is_spelled(page.path):
+        why = "an alias leads to the page's own URL"
+    elif "trailing_slash" in asked_for and request.path and request.slash != form.slash:
+        why = f"the path {'needs a' if form.slash else 'takes no'} trailing slash"
+    else:
+        return None
+    # Only the parameters that the rules know to change the page go along.
+    return 301, _query(request, (*page.route.keep_query, *page.route.rule.indexable_query), page), why
+
+
+def _own_parameters(page: Page, query: Iterable[tuple[str, object]] = ()) -> set[str]:
+    """The parameters that a URL of this page spends on naming it."""
+    names = {name for name, _ in (*page.template.query, *query)}
+    suffix = page.route.suffix
+    return names | {suffix.parameter} if suffix and (names or suffix.in_query) else names
+
+
+def _query(request: Request, names: Iterable[str], page: Page) -> str:
+    """Those parameters of the request, in the rules' order, so that one page has one canonical."""
+    own = _own_parameters(page)
+    wanted = [name for name in dict.fromkeys(names) if name not in own]
+    return "&".join(f"{encode(name)}={encode(value)}" for name in wanted for value in request.values(name) if value)
+
+
+def _with_query(path: str, query: str) -> str:
+    return f"{path}{'&' if '?' in path else '?'}{query}" if query else path
+
+
+def _query_reasons(request: Request, route: Route) -> list[str]:
+    return [
+        f'indexable_query: {name} is "{value}", not {" or ".join(allowed) or "absent"}'
+        for name, allowed in route.rule.indexable_query.items()
+        for value in request.values(name)
+        if value not in allowed
+    ]
+
+
+def _answers_for_itself(page: Page, path: str, origin: str | None) -> bool:
+    return page.exists and page.path == path and not page.noindex_reasons() and not page.override(origin)
+
+
+def _robots(route: Route, noindex: bool) -> str:
+    fixed = route.rule.robots
+    if not noindex or route.always_noindex:
+        return fixed or INDEXABLE
+    others = [rule for rule in (fixed or "").split(",") if rule not in ("", "index", "all")]
+    return ",".join(["noindex", *([] if {"follow", "nofollow"} & set(others) else ["follow"]), *others])
+
+
+def _alternates(page: Page, locator: Locator, origin: str, query: str) -> dict[str, str]:
+    survivors: dict[str, Page] = {}
+    for version in locator.versions(page):
+        if version.locale.code not in survivors and _survives(version, page, locator, origin):
+            survivors[version.locale.code] = version
+    own = survivors.get(page.locale.code)
+    if len(survivors) < 2 or own is None or own.path != page.path:
+        return {}
+    urls = {code: origin + _with_query(version.path, query) for code, version in survivors.items()}
+    target = locator.rules.x_default
+    default = chooser_url(target, origin) if isinstance(target, Route) else target and urls.get(target.code)
+    return urls | {X_DEFAULT: default} if default else urls
+
+
+def _survives(version: Page, page: Page, locator: Locator, origin: str) -> bool:
+    try:
+        return version.is_own_canonical(origin) and (version.is_same(page) or locator.owns(version))
+    except CellError:  # It is a 500 for that row alone.
+        return False
+
+
+def chooser_url(route: Route, origin: str) -> str | None:
+    page = page_of(route, {}, NO_LOCALE)
+    return origin + page.path if page and page.is_own_canonical(origin) else None

@@ -1,0 +1,70 @@
+"""The answer for one URL, and its rendering as tags, headers and JSON."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from html import escape
+
+from sitecanon.urls.cells import Row
+from sitecanon.urls.encoding import encode_url
+
+INDEXABLE = "index,follow"
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """What a crawler should be told about one URL."""
+
+    url: str
+    status: int
+    route: str | None = None
+    indexable: bool = False
+    robots: str | None = None
+    """None unless the status is 200."""
+    canonical: str | None = None
+    redirect: str | None = None
+    alternates: Mapping[str, str] = field(default_factory=dict)
+    """hreflang code to URL."""
+    reasons: tuple[str, ...] = ()
+    """Each rule that fired, for a person to read."""
+    locale: str | None = None
+    page: int | None = None
+    in_sitemap: bool = False
+    """Whether a build would list this very URL."""
+    row: Row | None = field(default=None, repr=False, compare=False)
+    _carriers: tuple[str, ...] = field(default=(), repr=False)
+
+    def as_dict(self) -> dict[str, object]:
+        """The decision as JSON values. The row stays out: it may hold what a visitor must not see."""
+        names = ("url", "status", "route", "indexable", "robots", "canonical", "redirect")
+        return {
+            **{name: getattr(self, name) for name in names},
+            "alternates": dict(self.alternates),
+            "reasons": list(self.reasons),
+            "locale": self.locale,
+            "page": self.page,
+            "in_sitemap": self.in_sitemap,
+        }
+
+    def head_tags(self) -> str:
+        """Escaped HTML for the page's `head`."""
+        tags = [f'<meta name="robots" content="{escape(robots)}" />'] if (robots := self._robots) else []
+        if self.canonical:
+            tags.append(f'<link rel="canonical" href="{escape(self.canonical)}" />')
+        tags += [f'<link rel="alternate" hreflang="{code}" href="{escape(url)}" />' for code, url in self._for("head")]
+        return "\n".join(tags)
+
+    def headers(self) -> list[tuple[str, str]]:
+        """`Location`, `Link` and `X-Robots-Tag`, as far as they apply. Every value is printable ASCII."""
+        links = [f'<{encode_url(self.canonical)}>; rel="canonical"'] if self.canonical else []
+        links += [f'<{encode_url(url)}>; rel="alternate"; hreflang="{code}"' for code, url in self._for("header")]
+        location = self.redirect and encode_url(self.redirect)
+        headers = {"Location": location, "Link": ", ".join(links), "X-Robots-Tag": self._robots}
+        return [(name, value) for name, value in headers.items() if value]
+
+    @property
+    def _robots(self) -> str | None:
+        """What needs saying: crawlers assume `index,follow`."""
+        return None if self.robots == INDEXABLE else self.robots
+
+    def _for(self, carrier: str) -> list[tuple[str, str]]:
+        return list(self.alternates.items()) if carrier in self._carriers else []

@@ -1,0 +1,23 @@
+"""Links to pages, built by the templates that also match them."""
+
+from sitecanon.errors import RuleError, suggest
+from sitecanon.policy.page import page_of
+from sitecanon.rules.model import Route
+from sitecanon.urls.cells import Row, cell
+
+
+def link_path(route: Route, values: Row, locale: str | None, number: int) -> str:
+    """The path of the page that `values` name. A column that is left out counts as NULL."""
+    row = {**dict.fromkeys(route.needs), **values}
+    asked = cell(row[route.rule.locale] if locale is None and route.rule.locale else locale)
+    served = route.locale_of(asked) if route.locales[0].code else route.locales[0]
+    if served is None or served.code not in route.templates:
+        raise RuleError(f'route "{route.name}" has no pages in locale "{asked}". {suggest(asked, route.templates)}')
+    if number < 1 or (number > 1 and not route.suffix):
+        raise RuleError(f'route "{route.name}" has no page {number}. Pages start at 1, and later ones need `pages`.')
+    if page := page_of(route, row, served, number):
+        return page.path
+    paths = " or ".join(template.text for template in route.templates[served.code])
+    unknown = next((name for name in values if name not in route.needs), None)
+    mend = f' It has no column "{unknown}". {suggest(unknown, route.needs)}' if unknown else " Give usable values."
+    raise RuleError(f'route "{route.name}" cannot build {paths} from the values given.{mend}')

@@ -1,0 +1,71 @@
+"""Warnings about an editor's own canonical, which is always used verbatim."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ada_url import check_url, join_url
+
+from sitecanon.policy.decision import Decision
+
+_MAX_HOPS = 10
+_ABSOLUTE = re.compile(r"https?://[^/\\]", re.IGNORECASE)
+_STRAY = re.compile(r'[\x00-\x20\x7f<>"\\#]|%(?![0-9A-Fa-f]{2})|(?<=[^=])https?://')
+
+
+@dataclass(frozen=True)
+class CanonicalWarning:
+    code: str
+    """`relative`, `malformed`, `missing`, `noindex`, `chain`, `loop` or `unchecked`."""
+    message: str
+
+
+def canonical_warnings(
+    canonical: str, own_url: str | None, origin: str | None, decide: Callable[[str], Decision]
+) -> list[CanonicalWarning]:
+    """A page on another host cannot be looked up, so only its spelling is judged."""
+    if not canonical.strip() or canonical == own_url:
+        return []
+    absolute = _ABSOLUTE.match(canonical)
+    has_scheme = re.match(r"[A-Za-z][\w+.-]*:|https?//", canonical)
+    if _STRAY.search(canonical) or (has_scheme and not (absolute and check_url(canonical))):
+        mend = "Write one http or https URL, encoded, without spaces or a fragment."
+        return [CanonicalWarning("malformed", f"{canonical!r} is not a valid canonical. {mend}")]
+    warnings = []
+    if not absolute:
+        warnings.append(CanonicalWarning("relative", f'"{canonical}" is relative. Start it with the scheme and host.'))
+    if origin and (target := _on_site(canonical, origin)):
+        warnings += _follow(canonical if absolute else target, own_url, origin, decide)
+    return warnings
+
+
+def _on_site(url: str, origin: str) -> str | None:
+    """The absolute URL, where it is on the site's host by either scheme."""
+    base = origin if origin.startswith("http") else f"https:{origin}"
+    try:
+        joined = join_url(base, url)
+    except ValueError:
+        return None
+    return joined if joined.partition("//")[2].startswith(origin.partition("//")[2] + "/") else None
+
+
+def _follow(start: str, own_url: str | None, origin: str, decide: Callable[[str], Decision]) -> list[CanonicalWarning]:
+    trail = [start]
+    while len(trail) <= _MAX_HOPS and _on_site(url := trail[-1], origin):
+        decision = decide(url)
+        way = " leads to ".join(trail)
+        if decision.status >= 500:
+            return [CanonicalWarning("unchecked", f"{way} could not be looked up: {decision.reasons[-1]}")]
+        if decision.status >= 400:
+            return [CanonicalWarning("missing", f"{way} does not exist. Point at a page that does.")]
+        following = decision.redirect or decision.canonical
+        if not following:
+            return [CanonicalWarning("noindex", f"{way} is noindex. Point at a page that may be indexed.")]
+        if following == url or (following.startswith("//") and url.partition(":")[2] == following):
+            break
+        if following == own_url or following in trail:
+            return [CanonicalWarning("loop", f"{way} leads back to {following}. Make one of them its own canonical.")]
+        trail.append(following)
+    if len(trail) > 1:
+        return [CanonicalWarning("chain", f"{' leads to '.join(trail)}. Point straight at the last.")]
+    return []

@@ -1,0 +1,113 @@
+"""What one row says about its page, whatever request led to it."""
+
+from dataclasses import dataclass
+
+from sitecanon.rules.locales import Locale
+from sitecanon.rules.model import Route
+from sitecanon.urls.cells import Row, cell, order_key, read_flag, read_total
+from sitecanon.urls.encoding import trim
+from sitecanon.urls.listed import MAX_URL_LENGTH
+from sitecanon.urls.template import Template
+
+
+@dataclass(slots=True)
+class Page:
+    """A row in one locale. Reading its facts raises `CellError` for a value that cannot be understood."""
+
+    route: Route
+    row: Row
+    locale: Locale
+    template: Template
+    """The first that the row can build."""
+    first_path: str
+    number: int = 1
+
+    @property
+    def path(self) -> str:
+        """The page's own URL, after the origin."""
+        if self.number == 1:
+            return self.first_path
+        return self.template.build(self.row, self.route.suffix, self.number) or self.first_path
+
+    @property
+    def total(self) -> int | None:
+        column = self.route.rule.pages and self.route.rule.pages.total
+        return read_total(cell(self.row[column]), column) if column else None
+
+    @property
+    def last_number(self) -> int | None:
+        """None where the pages are unbounded."""
+        pages = self.route.rule.pages
+        if not pages:
+            return 1
+        if not pages.size:
+            return pages.max
+        count = max(1, -(-(self.total or 0) // pages.size))
+        return min(count, pages.max or count)
+
+    @property
+    def exists(self) -> bool:
+        return self.number == 1 or 1 < self.number <= (self.last_number or self.number)
+
+    def noindex_reasons(self) -> list[str]:
+        rule, row = self.route.rule, self.row
+        reasons = [f'robots is "{rule.robots}"'] if self.route.always_noindex else []
+        for column in rule.noindex_if:
+            if read_flag(cell(row[column]), column):
+                reasons.append(f"noindex_if: {column} is true")
+        for column in rule.noindex_unless:
+            if not read_flag(cell(row[column]), column):
+                reasons.append(f"noindex_unless: {column} is false")
+        if rule.pages:
+            if self.total == 0 and rule.pages.empty == "noindex":
+                reasons.append("the list is empty")
+            if self.number > 1 and not rule.pages.index:
+                reasons.append("pages.index is false, and this is a later page")
+        if not self.locale.published:
+            reasons.append(f"the locale {self.locale.code} is not published")
+        return reasons
+
+    def override(self, origin: str | None) -> str | None:
+        """The editor's own canonical, unless that only repeats the page's own URL."""
+        column = self.route.rule.canonical
+        text = cell(self.row[column]) if column else ""
+        return text if trim(text) and text != f"{origin}{self.path}" else None
+
+    def is_own_canonical(self, origin: str) -> bool:
+        """Whether the page may stand in a set of alternates."""
+        return self.exists and not self.noindex_reasons() and not self.override(origin) and self.fits(origin)
+
+    def fits(self, origin: str) -> bool:
+        return len(origin) + len(self.path) <= MAX_URL_LENGTH
+
+    def unlisted_reason(self, origin: str) -> str | None:
+        """Why a page that is its own canonical is still not in the sitemap."""
+        pages = self.route.rule.pages
+        if not self.route.listable:
+            return "the route has no rows to list" if self.route.rule.sitemap else "the route has sitemap = false"
+        if self.number > 1 and pages and not (pages.sitemap and self.last_number):
+            return "only the first page of this list is listed"
+        return None if self.fits(origin) else f"the URL is longer than {MAX_URL_LENGTH:,} characters"
+
+    def precedence(self, origin: str | None) -> tuple[object, ...]:
+        """Of two rows for one URL or one locale, the lower wins. What follows `order` only makes ties repeatable."""
+        number, text = order_key(cell(self.row.get(self.route.order)))
+        group = self.route.group.build(self.row) if self.route.group else None
+        listed = not self.noindex_reasons() and not self.override(origin)
+        return number is None, number or 0, text, self.first_path, listed, -(self.last_number or 1), group or ""
+
+    def is_same(self, other: "Page") -> bool:
+        return (self.route, self.locale, self.number, self.row) == (other.route, other.locale, other.number, other.row)
+
+
+def page_of(route: Route, row: Row, locale: Locale, number: int = 1) -> Page | None:
+    """None where the locale does not serve the route, or the row can build none of its paths."""
+    for template in route.templates.get(locale.code, ()):
+        if path := template.build(row):
+            return Page(route, row, locale, template, path, number)
+    return None
+
+
+def locale_of(route: Route, row: Row) -> Locale | None:
+    """The locale of a row of a route that has a `locale` column."""
+    return route.locale_of(cell(row[route.rule.locale or ""]))

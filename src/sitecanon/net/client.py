@@ -66,6 +66,14 @@ def _parse(url: str) -> URL | None:
     return parsed if parsed.protocol in ("http:", "https:") else None
 
 
+@dataclass(frozen=True, repr=False)
+class _Request:
+    url: str
+    body: bytes | None = None
+    headers: Mapping[str, str] | None = None
+    first_bytes: int | None = None
+
+
 @dataclass
 class _Host:
     slots: asyncio.Semaphore
@@ -149,24 +157,30 @@ class Client:
 
         A GET follows up to `redirects` redirects. One more, or one to a host that is not allowed, is the answer.
         """
-        response = self._run(self._answer(url, body, headers or {}))
+        response = self._run(self._answer(_Request(url, body, headers)))
         for _ in range(redirects if body is None else 0):
             if not response.redirect or not self.allows(response.redirect):
                 break
-            response = self._run(self._answer(response.redirect, None, headers or {}))
+            response = self._run(self._answer(_Request(response.redirect, None, headers)))
         return response
 
-    def fetch_each(self, items: Iterable[tuple[str, T]], handle: Callable[[T, Response | NetError], None]) -> None:
+    def fetch_each(
+        self,
+        items: Iterable[tuple[str, T]],
+        handle: Callable[[T, Response | NetError], None],
+        first_bytes: int | None = None,
+    ) -> None:
         """GET the URL of each (URL, item), several at a time, and hand the item and the outcome to `handle`.
 
         No redirect is followed. `items` is read lazily; it and `handle` run on the client's thread, one at a time.
+        With `first_bytes`, a longer body is cut there, and is no error.
         """
         waiting = iter(items)
 
         async def work() -> None:
             for url, item in waiting:
                 try:
-                    outcome: Response | NetError = await self._answer(url, None, {})
+                    outcome: Response | NetError = await self._answer(_Request(url, first_bytes=first_bytes))
                 except NetError as error:
                     outcome = error
                 handle(item, outcome)
@@ -188,8 +202,8 @@ class Client:
         finally:
             future.cancel()  # Ctrl-C must stop the requests too.
 
-    async def _answer(self, url: str, body: bytes | None, headers: Mapping[str, str]) -> Response:
-        target = _parse(url)
+    async def _answer(self, request: _Request) -> Response:
+        url, target = request.url, _parse(request.url)
         if not target:
             raise NetError(url, "not an absolute http or https URL")
         if not self._via and target.host not in self._allowed:
@@ -203,47 +217,50 @@ class Client:
                 on=backoff, attempts=self._attempts, timeout=None, wait_initial=0.2, wait_jitter=0.2
             ):
                 with attempt:
-                    response = await self._attempt(url, target, body, headers)
+                    response = await self._attempt(request, target)
         except _Transient as last:
             if isinstance(last.outcome, NetError):
                 raise last.outcome from None
             return last.outcome
         return response
 
-    async def _attempt(self, url: str, target: URL, body: bytes | None, headers: Mapping[str, str]) -> Response:
+    async def _attempt(self, request: _Request, target: URL) -> Response:
         host = self._hosts[(self._via or target).host]
         async with host.slots:
             while (wait := host.next_request - self._loop.time()) > 0:
                 await asyncio.sleep(wait)
             host.next_request = self._loop.time() + self._interval
             try:
-                response = await self._send(url, target, body, headers)
+                response = await self._send(request, target)
             except (TimeoutError, aiohttp.ClientError, ValueError) as error:
-                raise _Transient(NetError(url, self._reason(error))) from None
+                raise _Transient(NetError(request.url, self._reason(error))) from None
             asked = response.retry_after if response.status in RETRIED_STATUSES else None
             if response.status not in RETRIED_STATUSES or (asked or 0) > LONGEST_RETRY_AFTER:
                 return response
             host.next_request = max(host.next_request, self._loop.time() + (asked or 0))
             raise _Transient(response, asked)
 
-    async def _send(self, url: str, target: URL, body: bytes | None, headers: Mapping[str, str]) -> Response:
-        address, sent = target.href, self._headers | {name.title(): value for name, value in headers.items()}
+    async def _send(self, request: _Request, target: URL) -> Response:
+        address = target.href
+        sent = self._headers | {name.title(): value for name, value in (request.headers or {}).items()}
         if self._via:
             address = self._via.href.partition("?")[0].rstrip("/") + target.pathname + target.search
             sent = {"Host": target.host, "X-Forwarded-Proto": target.protocol[:-1]} | sent
         async with self._session.request(
-            "GET" if body is None else "POST",
+            "GET" if request.body is None else "POST",
             yarl.URL(address, encoded=True),
-            data=body,
+            data=request.body,
             headers=sent,
             allow_redirects=False,
         ) as answer:
             chunks, size = [], 0
             async for chunk in answer.content.iter_any():
                 if (size := size + len(chunk)) > self._max_bytes:
-                    raise TooLarge(url, f"the answer is larger than {self._max_bytes:,} bytes")
+                    raise TooLarge(request.url, f"the answer is larger than {self._max_bytes:,} bytes")
                 chunks.append(chunk)
-            return Response(url, answer.status, answer.headers, b"".join(chunks))
+                if request.first_bytes and size > request.first_bytes:
+                    break
+            return Response(request.url, answer.status, answer.headers, b"".join(chunks)[: request.first_bytes])
 
     def _reason(self, error: Exception) -> str:
         """Our own words, because aiohttp's messages quote the whole URL."""

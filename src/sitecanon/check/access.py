@@ -1,0 +1,23 @@
+"""How a check may reach a site."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from sitecanon.errors import RuleError
+
+
+@dataclass(frozen=True, repr=False)
+class Access:
+    via: str | None
+    allow_hosts: Sequence[str]
+    headers: Mapping[str, str] | None
+    timeout: float
+    rate: float
+    concurrency: int
+
+    def __post_init__(self) -> None:
+        if not (self.timeout > 0 and self.rate >= 0 and self.concurrency >= 1):
+            raise RuleError("timeout must be above 0, rate at least 0 and concurrency at least 1.")
+
+
+TIMEOUT, RATE, CONCURRENCY = 15.0, 20.0, 4

@@ -1,0 +1,108 @@
+"""The tables in which one check gathers entries and findings. They spill to disk, so a site of any size fits."""
+
+import os
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from sitecanon.errors import RuleError, SitecanonError
+from sitecanon.scratch import scratch_database
+
+_TABLES = """
+CREATE TABLE entries (
+    file INTEGER, line INTEGER,
+    url VARCHAR,        -- the url_key, or the address as written where it has none
+    written VARCHAR,    -- the address as written, where that is not `url`
+    absolute BOOLEAN, lastmod VARCHAR,
+    link_set BIGINT);   -- entries with the same hreflang links share one set of rows in `links`
+CREATE TABLE links (link_set BIGINT, code VARCHAR, href VARCHAR, absolute BOOLEAN);
+CREATE TABLE findings (
+    code VARCHAR, file INTEGER, line INTEGER, url VARCHAR, detail VARCHAR,
+    hreflang VARCHAR);  -- the code of the link at fault
+"""
+_BUFFERED_FINDINGS = 20_000
+_REMEMBERED_SETS = 2_000_000
+_LONGEST_TEXT = 2500
+
+Place = tuple[int | None, int | None]
+"""A file's number and a line in it."""
+NOWHERE: Place = (None, None)
+
+
+class Ledger:
+    """Safe to fill from several threads."""
+
+    def __init__(self, database: duckdb.DuckDBPyConnection) -> None:
+        self.database = database
+        self.files: list[str] = []
+        self._findings: list[tuple[object, ...]] = []
+        self._sets: set[int] = set()
+        self._lock = threading.Lock()
+        database.execute(_TABLES)
+
+    def number(self, name: str) -> int:
+        """Add a file. Findings are reported in the order of these numbers."""
+        self.files.append(_storable(name))
+        return len(self.files) - 1
+
+    def add(self, table: str, rows: pa.Table) -> None:
+        with self.database.cursor() as cursor:
+            cursor.from_arrow(rows).insert_into(table)
+
+    def report(self, code: str, place: Place, url: str | None = None, detail: str = "") -> None:
+        with self._lock:
+            self._findings.append((code, *place, url and _storable(url), _storable(detail), None))
+        if len(self._findings) >= _BUFFERED_FINDINGS:
+            self.flush()
+
+    def flush(self) -> None:
+        with self._lock:
+            findings, self._findings = self._findings, []
+        if findings:
+            self.add("findings", pa.table({str(n): column for n, column in enumerate(zip(*findings, strict=True))}))
+
+    def new_sets(self, link_sets: Sequence[int]) -> list[int]:
+        """The positions of the sets whose links the caller must store.
+
+        Every version of a page repeats its links, so this spares most of the work. A set that is forgotten and stored
+        twice changes no result.
+        """
+        with self._lock:
+            if len(self._sets) > _REMEMBERED_SETS:
+                self._sets.clear()
+            new = {link_set: n for n, link_set in enumerate(link_sets) if link_set not in self._sets}
+            self._sets.update(new)
+        return list(new.values())
+
+    def rows(self, query: str, *parameters: object) -> Iterator[tuple[Any, ...]]:
+        """A query's rows, streamed, so that findings can be reported meanwhile."""
+        with self.database.cursor() as cursor:
+            cursor.execute(query, parameters)
+            while rows := cursor.fetchmany(2048):
+                yield from rows
+
+
+@contextmanager
+def open_ledger(memory: str, threads: int | None, temp_dir: str | os.PathLike[str] | None) -> Iterator[Ledger]:
+    if temp_dir and not (Path(temp_dir).is_dir() and os.access(temp_dir, os.W_OK)):
+        raise RuleError(f"{temp_dir} is not a folder that you can write to. Choose another temporary folder.")
+    if not re.fullmatch(r"[0-9]+(\.[0-9]+)? ?[KMGT]i?B", memory, re.IGNORECASE):
+        raise RuleError(f'The memory limit "{memory}" cannot be read. Write it as 400MiB or 2GiB.')
+    try:
+        with scratch_database(memory, threads, Path(temp_dir) if temp_dir else None) as database:
+            yield Ledger(database)
+    except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
+        reason = str(error).splitlines()[0]
+        raise SitecanonError(f"The check ran out of room ({reason}). Raise --memory, or change --temp-dir.") from None
+
+
+def _storable(text: str) -> str:
+    """File names and headers may hold bytes that are not UTF-8, and a field may be megabytes long."""
+    cut = text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…"
+    return cut.encode(errors="replace").decode()

@@ -1,0 +1,1 @@
+"""Asking a running site, and comparing its answers with what is expected."""

@@ -1,0 +1,1 @@
+"""Findings as people read them: in a terminal, a browser, a spreadsheet and the manual."""

@@ -1,0 +1,44 @@
+"""A report for the terminal."""
+
+from collections.abc import Iterator
+from itertools import groupby, islice
+
+from sitecanon.check.findings import KINDS
+from sitecanon.check.report import Finding, Report
+
+SHOWN = 5
+
+
+def lines(report: Report, shown: int = SHOWN) -> Iterator[tuple[str, str]]:
+    """Each line's role (`error`, `warning`, `mend`, `total` or empty) and its text."""
+    examples = {code: list(islice(found, shown)) for code, found in groupby(report.findings, lambda f: f.code)}
+    for code, count in report.counts.items():
+        kind, found = KINDS[code], examples.get(code, [])
+        yield kind.severity, f"{kind.severity} {code} ({count:,})"
+        for finding in found:
+            if where := "  ".join(filter(None, (place(finding), finding.url))):
+                yield "", f"  {_printable(where)}"
+            yield "", f"    {_printable(finding.message)}"
+        if count > len(found):
+            yield "", f"  ... and {count - len(found):,} more"
+        yield "mend", f"  Mend: {kind.mend}"
+        yield "", ""
+    if report.coverage:
+        yield "", str(report.coverage)
+    if report.ignored:
+        yield "", "Ignored: " + ", ".join(f"{code} ({count:,})" for code, count in report.ignored.items())
+    totals = f"{counted(report.errors, 'error')}, {counted(report.warnings, 'warning')}"
+    yield "total", f"{counted(report.files, 'file')}, {counted(report.urls, 'URL')}: {totals}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def place(finding: Finding) -> str:
+    return ":".join(str(part) for part in (finding.file, finding.line) if part)
+
+
+def _printable(text: str) -> str:
+    """A sitemap or a header must not move the cursor or start a line of its own."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

@@ -1,0 +1,1 @@
+"""From the bytes of one sitemap to its entries and its own faults."""

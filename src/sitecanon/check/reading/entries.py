@@ -1,0 +1,140 @@
+"""One file's entries on their way into the ledger: gathered into columns, and screened value by value."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sitecanon.check import limits, values
+from sitecanon.check.ledger import Ledger
+from sitecanon.urls.origin import is_local_host
+
+ENTRIES = pa.schema({"line": pa.int32(), "loc": pa.string(), "lastmod": pa.string(), "link_set": pa.int64()})
+LINKS = pa.schema({"link_set": pa.int64(), "code": pa.string(), "href": pa.string()})
+
+_ROWS_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What every file of one check is read with."""
+
+    ledger: Ledger
+    now: datetime
+    named_hosts: Collection[str]
+    """Someone who points the check at a local server expects local addresses."""
+
+
+class Entries:
+    def __init__(self, setting: Setting, file: int) -> None:
+        self.setting, self._file = setting, file
+        self.count = self.without_address = 0
+        self.is_index = False
+        self.children: list[tuple[int, str]] = []
+        """The line and address of each sitemap that an index names."""
+        self.origin: str | None = None
+        """That of the first absolute address."""
+        self._rows: list[tuple[int, str, str | None, int | None]] = []
+        self._link_rows: list[tuple[int, str, str]] = []
+        self._tables: list[tuple[pa.Table, pa.Table]] = []
+        self._stored = 0
+
+    def report(self, code: str, line: int | None = None, url: str | None = None, detail: str = "") -> None:
+        self.setting.ledger.report(code, (self._file, line), url, detail)
+
+    def add(self, line: int, loc: str, lastmod: str | None = None, links: tuple[tuple[str, str], ...] = ()) -> None:
+        link_set = hash(links) if links else None
+        if link_set is not None and self.setting.ledger.new_sets([link_set]):
+            self._link_rows += ((link_set, code, href) for code, href in links)
+        self._rows.append((line, loc, lastmod, link_set))
+        self._added(1)
+
+    def add_columns(self, entries: pa.Table, links: pa.Table) -> None:
+        self._close_rows()
+        self._tables.append((entries, links))
+        self._added(len(entries))
+
+    def _added(self, count: int) -> None:
+        self.count += count
+        if self.count - self._stored >= _ROWS_AT_ONCE or len(self._link_rows) >= _ROWS_AT_ONCE:
+            self.flush()
+
+    def _close_rows(self) -> None:
+        if self._rows:
+            self._tables.append((_table(self._rows, ENTRIES), _table(self._link_rows, LINKS)))
+            self._rows, self._link_rows = [], []
+
+    def flush(self) -> None:
+        self._close_rows()
+        if not self._tables:
+            return
+        entries, links = (pa.concat_tables(tables).combine_chunks() for tables in zip(*self._tables, strict=True))
+        self._tables, self._stored = [], self.count
+        line, loc, lastmod, link_set = (column.chunk(0) for column in entries.columns)
+        url, absolute = _keys(loc, self._screen_addresses(line, loc))
+        self._screen_dates(line, loc, lastmod)
+        if self.is_index:
+            self.children += zip(line.to_pylist(), loc.to_pylist(), strict=True)
+            return
+        file = pa.repeat(pa.scalar(self._file, pa.int32()), len(line))
+        written = pc.if_else(pc.equal(url, loc), None, loc)
+        columns = [file, line, url, written, absolute, lastmod, link_set]
+        self.setting.ledger.add("entries", pa.table(columns, names=list("1234567")))
+        if len(links):
+            href = links["href"].chunk(0)
+            href, absolute = _keys(href, pc.invert(_matches(href, values.PLAIN_URL)))
+            self.setting.ledger.add("links", links.set_column(2, "href", href).append_column("absolute", absolute))
+
+    def _screen_addresses(self, line: pa.Array, loc: pa.Array) -> pa.Array:
+        """Report the faulty addresses, and mark those that had to be looked at one by one."""
+        if not self.origin:
+            keys = (values.url_key(address.as_py()) for address in loc)
+            self.origin = next((values.origin_of(key) for key in keys if key), None)
+        plain = pc.and_(_matches(loc, values.PLAIN_URL), pc.less_equal(pc.binary_length(loc), limits.MAX_URL_LENGTH))
+        public = self.origin is not None and not self._local_host(self.origin)
+        odd = pc.invert(pc.and_(plain, pc.starts_with(loc, self.origin) if public else False))
+        for number, address in _chosen(odd, line, loc):
+            if not (key := values.url_key(address)):
+                self.report("loc-not-absolute", number, address)
+            elif host := self._local_host(key):
+                self.report("loc-local-host", number, address, host)
+            for code, detail in values.spelling_faults(address):
+                self.report(code, number, address, detail)
+        return odd
+
+    def _local_host(self, key: str) -> str | None:
+        host = key.split("/", 3)[2].rpartition("@")[2]
+        name = host if host.endswith("]") else host.rsplit(":", 1)[0]
+        return host if host not in self.setting.named_hosts and is_local_host(name) else None
+
+    def _screen_dates(self, line: pa.Array, loc: pa.Array, lastmod: pa.Array) -> None:
+        surely_past = pc.less(lastmod, (self.setting.now - timedelta(days=2)).date().isoformat())
+        odd = pc.invert(pc.and_(_matches(lastmod, values.PLAIN_DATE), surely_past))
+        texts = pc.unique(lastmod.filter(odd)).to_pylist()
+        faults = {text: found for text in texts if (found := list(values.lastmod_faults(text, self.setting.now)))}
+        faulty = pc.is_in(lastmod, pa.array(list(faults), pa.string()))
+        for number, address, text in _chosen(faulty, line, loc, lastmod):
+            for code, detail in faults[text]:
+                self.report(code, number, address, detail)
+
+
+def _table(rows: Iterable[tuple[object, ...]], schema: pa.Schema) -> pa.Table:
+    return pa.table(list(zip(*rows, strict=True)) or [()] * len(schema), schema=schema)
+
+
+def _matches(column: pa.Array, pattern: str) -> pa.Array:
+    return pc.match_substring_regex(column, f"^(?:{pattern})$")
+
+
+def _chosen(mask: pa.Array, *columns: pa.Array) -> Iterable[tuple[Any, ...]]:
+    return zip(*(column.filter(mask).to_pylist() for column in columns), strict=True)
+
+
+def _keys(urls: pa.Array, odd: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """Each URL's key, or itself where it has none; and whether it has one. A URL that is not `odd` is its own."""
+    keys = pa.array([values.url_key(url) for url in urls.filter(odd).to_pylist()], pa.string())
+    keyed = pc.replace_with_mask(urls, odd, keys) if len(keys) else urls
+    return pc.coalesce(keyed, urls), keyed.is_valid()

@@ -1,0 +1,207 @@
+"""Reading the XML formats as a stream: urlset, index, RSS and Atom.
+
+Expat is used because it gives exact lines in a file of any length, and the byte at which an entry ended, which is what
+makes it safe to take a run of entries past it.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from xml.parsers import expat
+
+from sitecanon.check import limits
+from sitecanon.check.reading import fields
+from sitecanon.check.reading.entries import Entries
+from sitecanon.check.reading.fields import Element
+from sitecanon.check.reading.regular import is_regular, read_regular
+
+_SITEMAP = "http://www.sitemaps.org/schemas/sitemap/0.9"
+_EXTENSIONS = {
+    "xhtml": "http://www.w3.org/1999/xhtml",
+    "image": "http://www.google.com/schemas/sitemap-image/1.1",
+    "video": "http://www.google.com/schemas/sitemap-video/1.1",
+    "news": "http://www.google.com/schemas/sitemap-news/0.9",
+}
+# For each root: its entries' name and depth, and the namespaces that it may have.
+_FORMATS = {
+    "urlset": ("url", 2, (_SITEMAP,)),
+    "sitemapindex": ("sitemap", 2, (_SITEMAP,)),
+    "rss": ("item", 3, ("",)),
+    "feed": ("entry", 2, ("http://www.w3.org/2005/Atom", "http://purl.org/atom/ns#")),
+}
+_END = b"</url>"
+
+
+class Unreadable(Exception):
+    """Reading ends here, with this finding."""
+
+    def __init__(self, code: str, detail: str, line: int | None = None) -> None:
+        super().__init__(detail)
+        self.code, self.detail, self.line = code, detail, line
+
+
+def read_xml(chunks: Iterable[bytes], entries: Entries) -> None:
+    reader = _Reader(entries)
+    for block in _blocks(chunks):
+        reader.read(block)
+    reader.close()
+
+
+def _blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The same bytes, cut after the first entry and then after the last whole entry of each chunk."""
+    rest = b""
+    for number, chunk in enumerate(chunks):
+        if number == 0 and _END in chunk:
+            head, end, chunk = chunk.partition(_END)
+            yield head + end
+        cut = chunk.rfind(_END) + len(_END) if _END in chunk else len(chunk)
+        yield b"".join((rest, memoryview(chunk)[:cut]))
+        rest = chunk[cut:]
+    yield rest
+
+
+@lru_cache(maxsize=256)
+def _extension(namespace: str) -> str | None:
+    """The extension that `namespace` is, or was meant to be."""
+    for prefix, known in _EXTENSIONS.items():
+        if known.removeprefix("http://www.").rstrip("/.0123456789") in namespace.lower():
+            return prefix
+    return None
+
+
+class _Reader:
+    def __init__(self, entries: Entries) -> None:
+        self._entries = entries
+        self._parser = parser = expat.ParserCreate("utf-8", namespace_separator=" ")
+        parser.buffer_text = True
+        parser.XmlDeclHandler = self._declaration
+        parser.StartDoctypeDeclHandler = self._doctype
+        parser.StartNamespaceDeclHandler = self._namespace
+        parser.StartElementHandler = self._start
+        parser.EndElementHandler = self._end
+        parser.CharacterDataHandler = self._text
+        self._root_prefixes: dict[str | None, str] = {}
+        self._root_namespace = self._entry_name = ""
+        self._names: dict[str, str] = {}
+        self._misnamed: set[str] = set()
+        self._depth = self._entry_depth = self._entry_line = self._entry_size = self._news = 0
+        self._open: list[Element] = []
+        self._fed = self._last_entry_end = 0
+        self._between_entries = False
+
+    def read(self, block: bytes) -> None:
+        if not block:
+            return
+        links_allowed = self._root_prefixes.get("xhtml") == _EXTENSIONS["xhtml"]
+        if self._between_entries and is_regular(block, links_allowed):
+            new_sets = self._entries.setting.ledger.new_sets
+            rows, links, breaks = read_regular(block, self._parser.CurrentLineNumber, new_sets)
+            self._entries.add_columns(rows, links)
+            self._feed(b"\n" * breaks)  # The parser goes on counting lines.
+            self._last_entry_end = self._fed
+            return
+        self._feed(block)
+        # Where the parser took the last bytes for an entry's end, they were no part of a comment or CDATA.
+        closed = block.endswith(_END) and self._last_entry_end == self._fed
+        unprefixed = self._entry_name == "url" and self._root_prefixes.get(None, "") == self._root_namespace
+        self._between_entries = closed and unprefixed
+        # Expat holds an unfinished comment or tag in memory, and may scan it again with every block.
+        if self._fed - self._last_entry_end > limits.MAX_BYTES:
+            raise Unreadable("file-too-large", f"reading stopped after {limits.MAX_BYTES:,} bytes without an entry")
+
+    def close(self) -> None:
+        try:
+            self._parser.Parse(b"", True)
+        except expat.ExpatError as error:
+            raise Unreadable("xml-malformed", "it ends too soon, so it was probably cut off", error.lineno) from None
+        if self._news > limits.MAX_NEWS:
+            self._entries.report("too-many-news", detail=f"{self._news:,}")
+
+    def _feed(self, data: bytes) -> None:
+        self._fed += len(data)
+        try:
+            self._parser.Parse(data, False)
+        except expat.ExpatError as error:
+            raise Unreadable("xml-malformed", expat.ErrorString(error.code), error.lineno) from None
+
+    def _stop(self, code: str, detail: str) -> Unreadable:
+        return Unreadable(code, detail, self._parser.CurrentLineNumber)
+
+    def _declaration(self, version: str, encoding: str | None, standalone: int) -> None:
+        if encoding and encoding.lower() not in ("utf-8", "utf8", "us-ascii"):
+            self._entries.report("wrong-encoding", 1, detail=encoding)
+
+    def _doctype(self, *_: object) -> None:
+        raise self._stop("xml-malformed", "it has a DOCTYPE, and no DTD or entity is ever loaded")
+
+    def _namespace(self, prefix: str | None, namespace: str | None) -> None:
+        namespace = namespace or ""
+        if self._depth == 0:
+            self._root_prefixes[prefix] = namespace
+        meant = _extension(namespace)
+        if meant and namespace != _EXTENSIONS[meant] and meant not in self._misnamed:
+            self._misnamed.add(meant)
+            self._wrong_namespace(namespace, _EXTENSIONS[meant])
+
+    def _wrong_namespace(self, found: str, right: str) -> None:
+        detail = f'found "{found}", expected "{right}"' if found else f'found none, expected "{right}"'
+        self._entries.report("wrong-namespace", self._parser.CurrentLineNumber, detail=detail)
+
+    def _root(self, qualified: str) -> None:
+        self._root_namespace, _, name = qualified.rpartition(" ")
+        if name not in _FORMATS:
+            raise self._stop("not-a-sitemap", f"its root element is <{name}>")
+        self._entry_name, self._entry_depth, namespaces = _FORMATS[name]
+        self._entries.is_index = name == "sitemapindex"
+        if name != "rss" and self._root_namespace not in namespaces:
+            self._wrong_namespace(self._root_namespace, namespaces[0])
+
+    def _name(self, qualified: str) -> str:
+        namespace, _, name = qualified.rpartition(" ")
+        if namespace != self._root_namespace:
+            name = f"{_extension(namespace) or 'other'}:{name}"
+        self._names[qualified] = name
+        if len(self._names) > limits.ENTRY_ELEMENTS:
+            raise self._stop("file-too-large", f"it has over {limits.ENTRY_ELEMENTS:,} kinds of element")
+        return name
+
+    def _start(self, qualified: str, attributes: dict[str, str]) -> None:
+        self._depth += 1
+        if self._depth == 1:
+            self._root(qualified)
+            return
+        if self._depth > limits.ELEMENT_DEPTH:
+            raise self._stop("xml-malformed", f"elements are nested more than {limits.ELEMENT_DEPTH} deep")
+        element = Element(self._names.get(qualified) or self._name(qualified), attributes, [], [])
+        if self._open:
+            self._open[-1].children.append(element)
+            self._open.append(element)
+            self._entry_size += 1
+            if self._entry_size > limits.ENTRY_ELEMENTS:
+                raise self._stop("file-too-large", f"one entry has over {limits.ENTRY_ELEMENTS:,} elements")
+        elif self._depth == self._entry_depth and element.name == self._entry_name:
+            self._open.append(element)
+            self._entry_line, self._entry_size = self._parser.CurrentLineNumber, 0
+
+    def _text(self, text: str) -> None:
+        if self._open:
+            self._open[-1].pieces.append(text)
+
+    def _end(self, qualified: str) -> None:
+        self._depth -= 1
+        if self._open:
+            element = self._open.pop()
+            if not self._open:
+                self._last_entry_end = self._parser.CurrentByteIndex + len(_END)
+                self._entry(element)
+
+    def _entry(self, entry: Element) -> None:
+        entries, line = self._entries, self._entry_line
+        loc, lastmod = fields.address_and_date(entry)
+        if not loc:
+            entries.report("loc-missing", line)
+            entries.without_address += 1
+            return
+        for code, detail in fields.entry_faults(entry, loc, entries.setting.now):
+            entries.report(code, line, loc, detail)
+        self._news += len(entry.all("news:news"))
+        entries.add(line, loc, lastmod, () if entries.is_index else fields.alternates(entry))

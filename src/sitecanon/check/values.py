@@ -1,0 +1,101 @@
+"""What makes one address or date right.
+
+Each has a PLAIN pattern, valid for both Python and RE2. A value that matches it has no fault of form, so columns are
+screened with the pattern and only the rest come to the functions here.
+"""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from urllib.parse import unquote
+
+from ada_url import join_url, normalize_url
+
+from sitecanon.check import limits
+
+Fault = tuple[str, str]
+"""A finding's code and detail."""
+
+_NEEDED_ESCAPE = r"%(?:[0189A-F][0-9A-F]|2[0-9ABCF]|3[A-F]|40|5[B-E]|60|7[BCDF])"
+PLAIN_URL = rf"https?://(?:[a-z0-9-]+\.)*[a-z]+/(?:[-A-Za-z0-9._~!$&'()*+,;=:@/?]|{_NEEDED_ESCAPE})*"
+
+_ZONE = r"(?:Z|[+-](?:0[0-9]|1[0-3]):[0-5][0-9]|[+-]14:00)"
+_MINUTE = r"T(?:[01][0-9]|2[0-3]):[0-5][0-9]"
+_SECOND = rf"{_MINUTE}:[0-5][0-9](?:\.[0-9]+)?"
+_EVERY_YEARS_DAY = r"(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
+PLAIN_DATE = rf"[12][0-9]{{3}}-{_EVERY_YEARS_DAY}(?:{_SECOND}{_ZONE})?"
+
+_DAY = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
+_SOUND_DATE = re.compile(rf"{_DAY}(?:{_SECOND}{_ZONE})?")
+# W3C Datetime allows the first two and the schema the last two, but neither allows the other's.
+_DOUBTFUL_DATE = re.compile(rf"[0-9]{{4}}(?:-[0-9]{{2}})?|{_DAY}(?:{_MINUTE}{_ZONE}|{_SECOND}|{_ZONE})")
+
+_PLAIN_URL = re.compile(PLAIN_URL)
+_HAS_HOST = re.compile(r"https?://[^/\\?#\s]", re.IGNORECASE | re.ASCII)
+_UNENCODED = re.compile(r"[^-A-Za-z0-9._~!$&'()*+,;=:@/?#\[\]%]|%(?![0-9A-Fa-f]{2})")
+_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
+_USERINFO = re.compile(r"(?:(?<=^http://)|(?<=^https://))[^/]*@")
+_UNRESERVED = re.compile(r"[-A-Za-z0-9._~]")
+
+
+def url_key(url: str) -> str | None:
+    """One spelling for all that name the same page (RFC 3986, 6.2.2); None unless `url` is absolute http(s)."""
+    if _PLAIN_URL.fullmatch(url):
+        return url
+    if not _HAS_HOST.match(url):
+        return None
+    try:
+        return _ESCAPE.sub(_tidy_escape, normalize_url(url))
+    except ValueError:
+        return None
+
+
+def resolved(reference: str, base: str) -> str | None:
+    """`reference` as an absolute http(s) URL, with its escapes as written and without userinfo."""
+    try:
+        url = join_url(base, reference)
+    except ValueError:
+        return None
+    return _USERINFO.sub("", url) if _HAS_HOST.match(url) else None
+
+
+def _tidy_escape(escape: re.Match[str]) -> str:
+    character = unquote(escape[0])
+    return character if _UNRESERVED.match(character) else escape[0].upper()
+
+
+def origin_of(key: str) -> str:
+    """The scheme and host of a `url_key`, with the slash that follows them."""
+    return key[: key.index("/", len("https://")) + 1]
+
+
+def spelling_faults(url: str) -> Iterator[Fault]:
+    if unencoded := _UNENCODED.search(url):
+        yield "loc-not-encoded", "a space" if unencoded[0] == " " else f'"{unencoded[0]}"'
+    if len(url) > limits.MAX_URL_LENGTH:
+        yield "loc-too-long", f"{len(url):,}"
+
+
+def earliest_moment(text: str) -> datetime | None:
+    """The first instant that a date may mean, or None where it is no date."""
+    if not (_SOUND_DATE.fullmatch(text) or _DOUBTFUL_DATE.fullmatch(text)):
+        return None
+    if "T" not in text:
+        text = f"{(text[:10] + '-01-01')[:10]}T00:00{text[10:]}"
+    try:
+        moment = datetime.fromisoformat(text)
+        # Without a zone it may be meant in the zone that is furthest ahead.
+        return moment if moment.tzinfo else moment.replace(tzinfo=UTC) - timedelta(hours=14)
+    except (ValueError, OverflowError):
+        return None
+
+
+def lastmod_faults(text: str, now: datetime) -> Iterator[Fault]:
+    moment = earliest_moment(text)
+    if not moment:
+        yield "lastmod-invalid", text
+        return
+    if not _SOUND_DATE.fullmatch(text):
+        yield "lastmod-doubtful", text
+    if moment > now + timedelta(minutes=5):  # Clocks differ.
+        yield "lastmod-in-future", text

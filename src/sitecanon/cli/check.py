@@ -1,0 +1,129 @@
+"""`check` and `verify`."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
+
+from sitecanon.cli import terminal
+
+if TYPE_CHECKING:
+    from sitecanon.check import Report
+
+_STYLES: dict[str, dict[str, Any]] = {
+    "error": {"fg": "red", "bold": True},
+    "warning": {"fg": "yellow", "bold": True},
+    "mend": {"dim": True},
+    "total": {"bold": True},
+}
+_AT_LEAST_ONE = click.IntRange(min=1)
+
+
+def _headers(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    if not all(":" in value for value in values):
+        raise click.BadParameter('Write it as "Name: value".')
+    return {name.strip(): value.strip() for name, _, value in (header.partition(":") for header in values)}
+
+
+def _codes(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str]:
+    return [code for value in values for code in value.lower().replace(",", " ").split()]
+
+
+_SHARED_OPTIONS = (
+    click.option("--seed", type=int, help="Choose another sample."),
+    click.option("--via", metavar="URL", help="Send every request to this address, such as a staging server."),
+    click.option(
+        "--header",
+        "headers",
+        metavar='"NAME: VALUE"',
+        multiple=True,
+        callback=_headers,
+        help="Add a request header, as a protected site may need.",
+    ),
+    click.option(
+        "--rate",
+        type=click.FloatRange(min=0),
+        metavar="N",
+        help="Requests a second to a host; 0 for no limit. Default: 20.",
+    ),
+    click.option("--concurrency", type=_AT_LEAST_ONE, metavar="N", help="Open requests to a host. Default: 4."),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(min=0, min_open=True),
+        metavar="SECONDS",
+        help="For each request. Default: 15.",
+    ),
+    click.option("--ignore", metavar="CODE", multiple=True, callback=_codes, help="Leave out findings with this code."),
+    click.option(
+        "--max-findings",
+        type=click.IntRange(min=0),
+        metavar="N",
+        help="Findings shown for each code. Default: 5 in the terminal, 100 in JSON and HTML.",
+    ),
+    click.option("--html", type=click.Path(path_type=Path), metavar="FILE", help="Also write a report page."),
+    click.option("--csv", type=click.Path(path_type=Path), metavar="FILE", help="Also write every finding as CSV."),
+    click.option("--memory", metavar="SIZE", help="Memory for tables, past which they spill to disk. Default: 400MiB."),
+    click.option("--threads", type=_AT_LEAST_ONE, metavar="N", help="Threads to work with."),
+    click.option("--temp-dir", type=click.Path(path_type=Path), metavar="DIR", help="Where tables spill."),
+    terminal.json_option,
+)
+
+
+def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_SHARED_OPTIONS):
+        command = option(command)
+    return command
+
+
+@click.command(epilog="\b\nsitecanon check https://www.example.com/ --live --sample 200 --html report.html")
+@click.argument("targets", metavar="PATH_OR_URL...", nargs=-1, required=True)
+@click.option("--live", is_flag=True, help="Also fetch the listed pages.")
+@click.option("--sample", type=_AT_LEAST_ONE, metavar="N", help="With --live, fetch only this many. Default: all.")
+@click.option("--allow-host", "allow_hosts", metavar="HOST", multiple=True, help="Another host that may be asked.")
+@_shared_options
+def check(targets: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Check anyone's sitemaps, as one set.
+
+    Name files, folders, a sitemap's URL, or a site's address, whose sitemaps are found through robots.txt. Only hosts
+    that you name are asked, and local files cause no request without --live.
+    """
+    from sitecanon.check import check_sitemaps
+
+    with terminal.reporting_errors(terminal.ERRORS_FOUND), terminal.progress_bar() as progress:
+        report = check_sitemaps(*targets, progress=progress, **_given(options))
+    _present(report, as_json, options["max_findings"])
+
+
+@click.command(epilog="\b\nsitecanon verify site.toml --via http://127.0.0.1:3000 --html report.html")
+@terminal.rules_argument
+@terminal.out_option
+@click.option("--sample", type=_AT_LEAST_ONE, metavar="N", help="About how many listed URLs to fetch. Default: 1000.")
+@_shared_options
+def verify(rules: Path, as_json: bool, **options: Any) -> None:
+    """Compare the running site with the rules.
+
+    Fetches the published release's pages, and also what is not listed: aliases, page 1, a page past the end,
+    parameters, excluded rows and noindex paths. Each answer is compared with the decision for that URL.
+    """
+    import sitecanon
+
+    with terminal.reporting_errors(terminal.ERRORS_FOUND), terminal.progress_bar() as progress:
+        report = sitecanon.load(rules).verify(progress=progress, **_given(options))
+    _present(report, as_json, options["max_findings"])
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _present(report: "Report", as_json: bool, shown: int | None) -> NoReturn:
+    from sitecanon.check.output.text import SHOWN, lines
+
+    if as_json:
+        terminal.print_json(report.as_dict())
+    else:
+        for role, text in lines(report, SHOWN if shown is None else shown):
+            click.secho(text, **_STYLES.get(role, {}))
+    sys.exit(terminal.ERRORS_FOUND if report.errors else 0)

@@ -1,0 +1,70 @@
+"""Files as sources, told apart by their content and, where that leaves a doubt, by their suffix."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from sitecanon.rules.model import Rules
+from sitecanon.sources.files.delimited import open_delimited
+from sitecanon.sources.files.file import File
+from sitecanon.sources.files.jsonfiles import open_json
+from sitecanon.sources.files.parquet import Parquet
+from sitecanon.sources.files.query import queried
+from sitecanon.sources.files.workbook import open_workbook
+from sitecanon.sources.reader import Reader
+from sitecanon.sources.spool import folded, scratch_folder
+
+_ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+
+@contextmanager
+def open_file(rules: Rules, name: str) -> Iterator[Reader]:
+    source = rules.sources[name]
+    assert source.file
+    wanted = {folded(word) for word in (*rules.needs(name), *re.findall(r'(?<=")[^"]+(?=")|\w+', source.sql or ""))}
+    if "url" in wanted:
+        wanted.add("loc")
+    file = File(rules.folder / source.file, source.file, source.encoding, frozenset(wanted))
+    with ExitStack() as stack:
+        reader = stack.enter_context(_open(file, source.sheet, rules))
+        if source.sql:
+            reader = stack.enter_context(queried(reader, source.sql, rules, f"{rules.name}: sources.{name}.sql"))
+        yield _LocAsUrl(reader) if "url" in map(folded, rules.needs(name)) else reader
+
+
+def _open(file: File, sheet: str | None, rules: Rules) -> AbstractContextManager[Reader]:
+    magic = file.magic()
+    if magic.startswith(b"PAR1") or file.suffix == ".parquet":
+        return nullcontext(Parquet(file))
+    if magic.startswith((_ZIP, _OLE)) or file.suffix == ".xlsx":
+        return open_workbook(file, sheet, scratch_folder(rules))
+    if magic.startswith(b"\x1f\x8b"):
+        raise file.fault("the file is compressed. Unpack it with gunzip first.")
+    start = file.head.lstrip()
+    if not start:
+        raise file.fault("the file is empty. Check what wrote it.")
+    looks_like_json = re.match(r'\[\s*[\[\]{"]|\{\s*["}]', start) and file.suffix not in (".csv", ".tsv")
+    if looks_like_json or file.suffix in (".json", ".jsonl", ".ndjson"):
+        return open_json(file, scratch_folder(rules))
+    return nullcontext(open_delimited(file))
+
+
+@dataclass(frozen=True)
+class _LocAsUrl:
+    """`loc`, the sitemap's own word, stands in for a missing `url`."""
+
+    reader: Reader
+
+    def columns(self) -> Sequence[str] | None:
+        names = self.reader.columns()
+        if names is None or "url" in map(folded, names):
+            return names
+        return ["url" if folded(name) == "loc" else name for name in names]
+
+    def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        spelled = dict(zip(self.columns() or (), self.reader.columns() or (), strict=True))
+        for batch in self.reader.batches([spelled.get(name, name) for name in columns]):
+            yield batch.rename_columns(list(columns))

@@ -1,0 +1,97 @@
+"""A source's `sql` over its file, which DuckDB holds as the table `file`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import duckdb
+import pyarrow as pa
+
+from sitecanon.errors import RuleError, SourceError
+from sitecanon.rules.model import Rules
+from sitecanon.scratch import identifier, literal, scratch_database
+from sitecanon.sources.arrow import BATCH_ROWS, plain_batch
+from sitecanon.sources.files.parquet import Parquet
+from sitecanon.sources.reader import Reader
+from sitecanon.sources.spool import folded, scratch_folder
+
+# A column has a type only if every value is spelled so, which leaves 007 and 1.10 as they are.
+_TYPES = {"BIGINT": "0|-?[1-9][0-9]{0,17}", "BOOLEAN": "(?i)true|false"}
+
+
+@contextmanager
+def queried(reader: Reader, sql: str, rules: Rules, place: str) -> Iterator[Reader]:
+    names = list({folded(name): name for name in reader.columns() or () if name.strip()}.values())
+    if not names:
+        yield reader
+        return
+    with scratch_database(rules.build.memory, rules.build.threads, scratch_folder(rules)) as database:
+        with _reporting(place):
+            if [statement.type for statement in database.extract_statements(sql)] != [duckdb.StatementType.SELECT]:
+                raise RuleError(f"{place}: this is not one SELECT. Write one, such as SELECT * FROM file WHERE ...")
+            database.execute("SET GLOBAL preserve_insertion_order = true")
+            database.execute(f"SET GLOBAL TimeZone = {literal(rules.site.timezone)}")
+            if isinstance(reader, Parquet):
+                _load(database, "file", reader.typed_batches(names))
+            else:
+                _load_text(database, reader, names)
+            columns = database.sql(sql).columns
+        yield _Query(database, sql, columns, place)
+
+
+def _load(database: duckdb.DuckDBPyConnection, table: str, batches: Iterator[pa.RecordBatch]) -> None:
+    for index, batch in enumerate(batches):
+        rows = database.from_arrow(pa.table(batch.rename_columns([name.strip() for name in batch.schema.names])))
+        (rows.insert_into if index else rows.create)(table)
+
+
+def _load_text(database: duckdb.DuckDBPyConnection, reader: Reader, names: Sequence[str]) -> None:
+    def batches() -> Iterator[pa.RecordBatch]:
+        yield pa.record_batch({name: pa.array([], pa.string()) for name in names})
+        yield from reader.batches(names)
+
+    _load(database, "file_text", batches())
+    columns = [identifier(name.strip()) for name in names]
+    values = [f"CASE WHEN trim({column}) <> '' THEN {column} END" for column in columns]
+    kinds = ", ".join(
+        "CASE "
+        + " ".join(
+            f"WHEN bool_and(regexp_full_match(trim({value}), '{form}')) THEN '{kind}'" for kind, form in _TYPES.items()
+        )
+        + f" WHEN count({value}) > 0 THEN 'VARCHAR' END"
+        for value in values
+    )
+    # A column with no values is a bare NULL, which compares with any type.
+    typed = ", ".join(
+        f"{f'({value})::{kind}' if kind else 'NULL'} AS {column}"
+        for column, value, kind in zip(
+            columns, values, database.sql(f"SELECT {kinds} FROM file_text").fetchall()[0], strict=True
+        )
+    )
+    database.execute(f"CREATE VIEW file AS SELECT {typed} FROM file_text")
+
+
+@contextmanager
+def _reporting(place: str) -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.Error, pa.ArrowException, OSError) as error:
+        mend = "The table is `file`. Its columns are text, whole numbers or true/false; CAST one that is not as needed."
+        fault = RuleError if isinstance(error, duckdb.ParserException) else SourceError
+        raise fault(f"{place}: {' '.join(str(error).split(chr(10) * 2)[0].split()).rstrip('.')}. {mend}") from None
+
+
+@dataclass(frozen=True)
+class _Query:
+    database: duckdb.DuckDBPyConnection
+    sql: str
+    names: Sequence[str]
+    place: str
+
+    def columns(self) -> Sequence[str]:
+        return self.names
+
+    def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        with _reporting(self.place), self.database.cursor() as cursor:
+            for batch in cursor.sql(self.sql).to_arrow_reader(BATCH_ROWS):
+                yield plain_batch(batch, columns)

@@ -1,0 +1,125 @@
+"""Every source of a build, checked first and then read once, under one time limit."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from queue import Empty, Full, Queue
+from typing import TYPE_CHECKING
+
+from sitecanon.errors import SourceError
+from sitecanon.rules.model import Rules
+from sitecanon.sources.naming import PLACEHOLDER, match_columns, place_of
+from sitecanon.sources.sql.choosing import database_of
+from sitecanon.sources.sql.database import subquery
+from sitecanon.sources.sql.worker import Worker
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_BATCHES_AHEAD = 2
+_PULSE_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class _Opened:
+    columns: list[str]
+    read: Callable[[], Iterator["pa.RecordBatch"]]
+
+
+class Snapshot:
+    def __init__(self, rules: Rules, objects: Mapping[str, object], stack: ExitStack) -> None:
+        self._rules, self._objects, self._stack = rules, objects, stack
+        self._deadline = time.monotonic() + rules.database.timeout
+        routed = {route.source for route in rules.routes.values()}
+        databases = {
+            name: database_of(rules, name, objects) for name in rules.sources if name in routed or rules.needs(name)
+        }
+        workers = {
+            database: stack.enter_context(closing(Worker(database, self._deadline)))
+            for database in dict.fromkeys(filter(None, databases.values()))
+        }
+        self._sources: dict[str, _Opened] = {}
+        for name, database in databases.items():
+            with self._in_time(name):
+                self._sources[name] = self._open_query(name, workers[database]) if database else self._open_reader(name)
+        self._closed = threading.Event()
+        stack.callback(self._closed.set)
+
+    def columns(self, name: str) -> list[str]:
+        """What the rules need, in their spelling, and `id` where that gives the order."""
+        return self._sources[name].columns or [PLACEHOLDER]
+
+    def batches(self, name: str) -> Iterator["pa.RecordBatch"]:
+        """`columns(name)`, each `string` or `int64`. Read one source to its end before the next, and each only once."""
+        batches = self._sources[name].read()
+        with self._in_time(name):
+            # The caller's own objects, such as a database cursor, may be bound to its thread.
+            for batch in batches if name in self._objects else self._ahead(batches):
+                if time.monotonic() > self._deadline:
+                    raise TimeoutError
+                yield batch.rename_columns(self.columns(name))
+
+    def _open_query(self, name: str, worker: Worker) -> _Opened:
+        place, query = place_of(self._rules, name), subquery(self._rules.sources[name].sql or "")
+        fields = worker.describe(place, query)
+        matched = match_columns(self._rules, name, list(fields))
+        return _Opened(list(matched), lambda: worker.batches(place, query, [fields[own] for own in matched.values()]))
+
+    def _open_reader(self, name: str) -> _Opened:
+        from sitecanon.sources.readers import open_reader
+
+        reader = self._stack.enter_context(open_reader(self._rules, name, self._objects))
+        present = reader.columns()
+        matched = match_columns(self._rules, name, present)
+        wanted = list(matched.values()) or list(present or ())[:1]
+        return _Opened(list(matched), lambda: iter(()) if present is None else reader.batches(wanted))
+
+    def _ahead(self, batches: Iterator["pa.RecordBatch"]) -> Iterator["pa.RecordBatch"]:
+        """Read in a thread, so that reading overlaps the caller's work and a wait can be given up."""
+        ready: Queue[pa.RecordBatch | BaseException | None] = Queue(_BATCHES_AHEAD)
+
+        def offer(item: "pa.RecordBatch | BaseException | None") -> bool:
+            while not self._closed.is_set():
+                with suppress(Full):
+                    ready.put(item, timeout=_PULSE_SECONDS)
+                    return True
+            return False
+
+        def fill() -> None:
+            try:
+                if all(map(offer, batches)):
+                    offer(None)
+            except BaseException as error:
+                offer(error)
+
+        threading.Thread(target=fill, name="sitecanon-read", daemon=True).start()
+        while time.monotonic() < self._deadline and not self._closed.is_set():
+            try:
+                item = ready.get(timeout=_PULSE_SECONDS)
+            except Empty:
+                continue
+            if item is None:
+                return
+            if isinstance(item, BaseException):
+                raise item
+            yield item
+        raise TimeoutError
+
+    @contextmanager
+    def _in_time(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except TimeoutError:
+            raise SourceError(
+                f"{place_of(self._rules, name)}: not read within the time limit of {self._rules.database.timeout:g}"
+                " seconds. Find what holds the source up, or raise database.timeout."
+            ) from None
+
+
+@contextmanager
+def open_snapshot(rules: Rules, objects: Mapping[str, object]) -> Iterator[Snapshot]:
+    """Checks the columns of every source in use. The sources of one database share one read-only transaction."""
+    with ExitStack() as stack:
+        yield Snapshot(rules, objects, stack)

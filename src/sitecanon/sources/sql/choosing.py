@@ -1,0 +1,41 @@
+"""Which database a source reads."""
+
+from collections.abc import Collection
+from importlib.util import find_spec
+
+from sitecanon.errors import RuleError, suggest
+from sitecanon.rules.model import Rules
+from sitecanon.sources.sql.address import Address
+from sitecanon.sources.sql.database import Database
+from sitecanon.sources.sql.mysql import OPTIONS, MySQL
+from sitecanon.sources.sql.postgresql import PostgreSQL
+from sitecanon.sources.sql.sqlite import SQLite
+
+_FORMS = "sqlite:///file.db, postgresql://user:password@host/name or mysql://user:password@host/name"
+
+
+def database_of(rules: Rules, name: str, objects: Collection[str]) -> Database | None:
+    """None for a source that no database serves. Nothing is opened yet."""
+    source = rules.sources[name]
+    if name in objects or source.file or not source.sql:
+        return None
+    place = f"{rules.name}: sources.{name}.url" if source.url else f"{rules.name}: database.url"
+    database = _database(rules, source.url or rules.database.url or "", place)
+    if not all(map(find_spec, database.drivers)):
+        raise RuleError(f'{place}: the driver is not installed. Run: pip install "sitecanon[{database.extra}]"')
+    return database
+
+
+def _database(rules: Rules, url: str, place: str) -> Database:
+    address, zone = Address.parse(url), rules.database.mysql_timezone
+    match address:
+        case Address(scheme="sqlite" | "sqlite3", host="", name=name) if name:
+            return SQLite(Address("sqlite", str((rules.folder / name).absolute())), None)
+        case Address(scheme="postgresql" | "postgres"):
+            return PostgreSQL(address, rules.site.timezone)
+        case Address(scheme="mysql" | "mariadb"):
+            for option in dict(address.options).keys() - set(OPTIONS):
+                raise RuleError(f'{place}: unknown option "{option}". {suggest(option, OPTIONS)}')
+            return MySQL(address, zone)
+    # The URL is not shown, because there is no telling where its password is.
+    raise RuleError(f"{place}: not a database URL that sitecanon reads. Write {_FORMS}.")

@@ -1,0 +1,129 @@
+"""MySQL 8 and MariaDB."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote, urlsplit
+
+from sitecanon.sources.sql.database import (
+    BATCH_ROWS,
+    MARK,
+    BulkConnection,
+    Condition,
+    Connection,
+    Database,
+    Field,
+    Kind,
+    Oddities,
+    percent_style,
+)
+from sitecanon.urls.cells import cell
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_SWITCHES = ("ssl_disabled", "ssl_verify_cert", "ssl_verify_identity")
+OPTIONS = ("unix_socket", "ssl_ca", "ssl_cert", "ssl_key", *_SWITCHES, "charset")
+"""What a URL may set. `charset` has no effect, because the server converts every column to utf8mb4."""
+
+# The protocol's column types.
+_DECIMALS = (0, 4, 5, 246)
+_KINDS = {
+    **dict.fromkeys(_DECIMALS, Kind.DECIMAL),
+    **dict.fromkeys((1, 2, 3, 8, 9, 13), Kind.INTEGER),
+    **dict.fromkeys((7, 10, 12, 14), Kind.TIME),
+    245: Kind.ARRAY,
+}
+# "Illegal mix of collations" for two, three and more operands, and MySQL 8's "Conversion impossible".
+_CHARSET_FAULTS = (1267, 1270, 1271, 3988)
+_LONGEST_TIMEOUT = 4_000_000
+
+
+class MySQL(Database):
+    extra = "mysql"
+    drivers = ("pymysql",)
+    quote = "`"
+
+    def connect(self, seconds: float) -> "_Connection":
+        return _Connection(self, min(seconds, _LONGEST_TIMEOUT))
+
+    def snapshot(self, seconds: float) -> BulkConnection:
+        connection = self.connect(seconds + 1)
+        connection.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT")
+        return connection
+
+    def kinds(self, connection: Connection, query: str, columns: dict[str, Any]) -> list[Kind]:
+        return [_KINDS.get(code, Kind.TEXT) for code in columns.values()]
+
+    def text(self, field: Field) -> str:
+        return f"CAST({field.sql} AS CHAR)" if field.kind is Kind.ARRAY else field.sql
+
+    def odd(self, field: Field, signs: Oddities) -> Condition:
+        return f"CONVERT({field.sql} USING utf8mb4) COLLATE utf8mb4_bin REGEXP {MARK}", [signs.regex]
+
+    def is_charset_fault(self, error: Exception) -> bool:
+        return bool(error.args) and error.args[0] in _CHARSET_FAULTS
+
+
+class _Connection:
+    def __init__(self, database: MySQL, seconds: float) -> None:
+        import pymysql
+
+        address, server = database.address, urlsplit(f"//{database.address.host}")
+        options = {
+            key: value.lower() in ("1", "true", "yes") if key in _SWITCHES else value for key, value in address.options
+        }
+        # Integers and times stay the text that the server sent. That is quicker, and a zero date is like any other.
+        known = pymysql.converters.conversions
+        self._connection = pymysql.connect(
+            **{**options, "charset": "utf8mb4"},
+            host=server.hostname,
+            port=server.port or 3306,
+            user=address.user or None,
+            password=address.password.encode(),
+            database=unquote(address.name) or None,
+            conv={key: convert for key, convert in known.items() if not isinstance(key, int) or key in _DECIMALS},
+            autocommit=True,
+            connect_timeout=min(seconds, 30),
+            read_timeout=seconds,
+            write_timeout=seconds,
+            cursorclass=pymysql.cursors.SSCursor,
+        )
+        # The server's limit falls after ours, because a function that it interrupts may return as if all were well.
+        limit = math.ceil(seconds) + 1
+        mariadb = "mariadb" in self._connection.get_server_info().lower()
+        self.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        self.execute(f"SET max_statement_time = {limit}" if mariadb else f"SET max_execution_time = {limit * 1000}")
+        # A server's own values for the first two would shorten a result without a word.
+        self.execute(f"SET sql_select_limit = {2**64 - 1}, group_concat_max_len = {2**24}, net_write_timeout = {limit}")
+        if database.zone:
+            self.execute(f"SET time_zone = {MARK}", [database.zone])
+
+    def execute(self, sql: str, parameters: Sequence[object] = ()) -> Any:
+        self._cursor = self._connection.cursor()
+        self._cursor.execute(percent_style(sql), tuple(parameters))
+        return self._cursor
+
+    def fields(self, sql: str) -> list[tuple[str, Any]]:
+        with self.execute(sql) as cursor:
+            return [column[:2] for column in cursor.description]
+
+    def rows(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[tuple[Any, ...]]:
+        yield from self.execute(sql, parameters).fetchall_unbuffered()
+
+    def batches(self, sql: str) -> Iterator["pa.RecordBatch"]:
+        import pyarrow as pa
+
+        rows = self.rows(sql)
+        while batch := list(islice(rows, BATCH_ROWS)):
+            columns = [pa.array(map(cell, values), pa.string(), size=len(batch)) for values in zip(*batch, strict=True)]
+            yield pa.record_batch(columns, names=[str(place) for place in range(len(columns))])
+
+    def close(self) -> None:
+        # PyMySQL would otherwise try to read the rest of an unfinished result when it is collected.
+        if result := self._connection._result:
+            result.unbuffered_active = False
+        with suppress(Exception):
+            self._connection.close()

@@ -1,0 +1,152 @@
+"""PostgreSQL 13 and later."""
+
+import math
+import time
+from collections.abc import Generator, Iterator, Sequence
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from sitecanon.sources.sql.database import (
+    MARK,
+    BulkConnection,
+    Condition,
+    Connection,
+    Database,
+    Field,
+    Kind,
+    Oddities,
+    percent_style,
+)
+
+_KINDS = {
+    **dict.fromkeys(("text", "character varying", "character", "name", "citext"), Kind.TEXT),
+    **dict.fromkeys(("smallint", "integer", "bigint"), Kind.INTEGER),
+    **dict.fromkeys(("numeric", "real", "double precision"), Kind.DECIMAL),
+    **dict.fromkeys(("date", "timestamp without time zone", "timestamp with time zone"), Kind.TIME),
+    "boolean": Kind.BOOLEAN,
+    "uuid": Kind.UUID,
+    "bytea": Kind.BYTES,
+}
+_TEXTS = {
+    Kind.INTEGER: "{}",
+    Kind.BYTES: "{}",
+    Kind.BOOLEAN: "{}::int",
+    Kind.DECIMAL: "trim_scale({}::text::numeric)::text",
+    Kind.ARRAY: "to_json({})::text",
+}
+_BATCH_BYTES = 8 << 20
+_FETCH_ROWS = 10_000
+_LONGEST_TIMEOUT_MS = 2**31 - 1
+_UNTRANSLATABLE_CHARACTER = "22P05"
+
+
+class PostgreSQL(Database):
+    extra = "postgresql"
+    drivers = ("adbc_driver_postgresql", "psycopg")
+
+    def connect(self, seconds: float) -> Connection:
+        return _Connection(self._uri(seconds), f"BEGIN READ ONLY; {self._settings(seconds)}", seconds)
+
+    def snapshot(self, seconds: float) -> BulkConnection:
+        import adbc_driver_postgresql as driver
+
+        from sitecanon.sources.sql.adbc import ArrowConnection
+
+        options = {driver.StatementOptions.BATCH_SIZE_HINT_BYTES.value: str(_BATCH_BYTES)}
+        connection = ArrowConnection(driver.connect(self._uri(seconds)), options)
+        connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        connection.execute(self._settings(seconds))
+        # From version 14 on, the server can notice in the middle of a query that its client has gone.
+        connection.execute(
+            "SELECT set_config(name, '500', true) FROM pg_settings"
+            " WHERE name = 'client_connection_check_interval' AND version() ILIKE '%linux%'"
+        )
+        return connection
+
+    def kinds(self, connection: Connection, query: str, columns: dict[str, Any]) -> list[Kind]:
+        # coalesce turns a domain into its base type.
+        types = "".join(f", pg_typeof(coalesce({column}, NULL))::text" for column in columns)
+        empty = f"(SELECT * FROM {query} LIMIT 0) AS source"
+        [(_, *names)] = connection.rows(f"SELECT 1{types} FROM (SELECT 1) AS one LEFT JOIN {empty} ON true")
+        return [Kind.ARRAY if name.endswith("[]") else _KINDS.get(name, Kind.OTHER) for name in names]
+
+    def text(self, field: Field) -> str:
+        return _TEXTS.get(field.kind, "{}::text").format(field.sql)
+
+    def among(self, field: Field, values: Sequence[Any]) -> Condition:
+        if field.kind is Kind.BYTES:
+            values = [value.encode() if isinstance(value, str) else value for value in values]
+        elif field.kind is Kind.BOOLEAN:
+            return super().among(Field(self.text(field), Kind.INTEGER), values)
+        return super().among(field, values)
+
+    def odd(self, field: Field, signs: Oddities) -> Condition:
+        if field.kind is Kind.BYTES:
+            return "true", ()
+        # Escapes keep the pattern within any database's encoding.
+        pattern = "".join(sign if sign.isascii() else f"\\U{ord(sign):08x}" for sign in signs.regex)
+        return f'({self.text(field)})::text COLLATE "C" ~ {MARK}', [pattern]
+
+    def is_charset_fault(self, error: Exception) -> bool:
+        return getattr(error, "sqlstate", None) == _UNTRANSLATABLE_CHARACTER
+
+    def _uri(self, seconds: float) -> str:
+        address = self.address
+        login = ":".join(quote(part, safe="") for part in (address.user, address.password)).removesuffix(":")
+        defaults = {"connect_timeout": min(math.ceil(seconds), 30), "fallback_application_name": "sitecanon"}
+        options = urlencode({**defaults, **dict(address.options), "client_encoding": "UTF8"}, quote_via=quote)
+        return f"postgresql://{login}{'@' if login else ''}{address.host}/{address.name}?{options}"
+
+    def _settings(self, seconds: float) -> str:
+        """For one transaction only, because a pooler such as PgBouncer passes the session on to others."""
+        settings = {
+            "statement_timeout": str(min(int(seconds * 1000) + 500, _LONGEST_TIMEOUT_MS)),
+            "TimeZone": (self.zone or "UTC").replace("'", "''"),
+            "DateStyle": "ISO",
+            "cursor_tuple_fraction": "1",
+            # Compiling a query of many subqueries takes longer than running it.
+            "jit": "off",
+        }
+        return "SELECT " + ", ".join(f"set_config('{name}', '{value}', true)" for name, value in settings.items())
+
+
+class _Connection:
+    def __init__(self, uri: str, begin: str, seconds: float) -> None:
+        import psycopg
+
+        class Impatient(psycopg.Connection[tuple[Any, ...]]):
+            def wait(self, gen: Any, *args: Any, **kwargs: Any) -> Any:
+                return super().wait(_within(seconds, gen), *args, **kwargs)
+
+        self._begin = begin
+        # Binding in the client lets one message carry the settings and the query.
+        self._connection = Impatient.connect(uri, autocommit=True, cursor_factory=psycopg.ClientCursor)
+
+    def fields(self, sql: str) -> list[tuple[str, Any]]:
+        cursor = self._connection.execute(f"{self._begin}; {sql}; ROLLBACK").set_result(-2)
+        return [(column.name, column.type_code) for column in cursor.description or ()]
+
+    def rows(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[tuple[Any, ...]]:
+        fetch = f"FETCH {_FETCH_ROWS} FROM found"
+        start = percent_style(f"{self._begin}; DECLARE found NO SCROLL CURSOR FOR {sql}; {fetch}")
+        rows = self._connection.execute(start, parameters).set_result(-1).fetchall()
+        while len(rows) == _FETCH_ROWS:
+            yield from rows
+            rows = self._connection.execute(fetch).fetchall()
+        self._connection.execute("ROLLBACK")
+        yield from rows
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+def _within(seconds: float, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+    """psycopg would wait for ever on a server that has gone silent, but it resumes `steps` ten times a second."""
+    deadline = time.monotonic() + seconds
+    try:
+        awaited = next(steps)
+        while time.monotonic() < deadline:
+            awaited = steps.send((yield awaited))
+    except StopIteration as done:
+        return done.value
+    raise TimeoutError

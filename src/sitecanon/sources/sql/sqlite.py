@@ -1,0 +1,104 @@
+"""SQLite, where any column may hold any type."""
+
+import re
+import sqlite3
+import time
+from collections.abc import Hashable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from sitecanon.sources.sql.database import (
+    BATCH_ROWS,
+    MARK,
+    BulkConnection,
+    Condition,
+    Connection,
+    Database,
+    Field,
+    Kind,
+    Oddities,
+    one_of,
+)
+from sitecanon.sources.stamps import file_stamp
+
+_NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?")
+_STEPS_BETWEEN_CHECKS = 200_000
+_LONGEST_WAIT_MS = 2**31 - 1
+
+
+class SQLite(Database):
+    def connect(self, seconds: float) -> Connection:
+        return _Connection(self._uri(), seconds)
+
+    def snapshot(self, seconds: float) -> BulkConnection:
+        import adbc_driver_sqlite
+
+        from sitecanon.sources.sql.adbc import ArrowConnection
+
+        options = {adbc_driver_sqlite.StatementOptions.BATCH_ROWS.value: str(BATCH_ROWS)}
+        connection = ArrowConnection(adbc_driver_sqlite.connect(self._uri()), options)
+        connection.fields(f"PRAGMA busy_timeout = {min(int(seconds * 1000) + 1000, _LONGEST_WAIT_MS)}")
+        connection.execute("BEGIN")
+        # The snapshot starts at the first read.
+        connection.fields("SELECT count(*) FROM sqlite_master")
+        [(page,)] = connection.rows("PRAGMA page_size")
+        # SQLite notices missing pages, but fills a last page that was cut short with zeros.
+        if Path(self.address.name).stat().st_size % page:
+            raise OSError("the file is cut short")
+        return connection
+
+    def kinds(self, connection: Connection, query: str, columns: dict[str, Any]) -> list[Kind]:
+        return [Kind.OTHER] * len(columns)
+
+    def text(self, field: Field) -> str:
+        # ADBC guesses a column's type from its first batch, and fails when a later one differs.
+        return f"ifnull(CAST({field.sql} AS TEXT), '')"
+
+    def comparable(self, field: Field) -> str:
+        return field.sql
+
+    def among(self, field: Field, values: Sequence[Any]) -> Condition:
+        # A column without affinity, as any expression is, finds 12 and '12' unequal.
+        numbers = filter(None, (_NUMBER.fullmatch(value) for value in values if isinstance(value, str)))
+        return one_of(field.sql, [*values, *(float(found[0]) if found[1] else int(found[0]) for found in numbers)])
+
+    def odd(self, field: Field, signs: Oddities) -> Condition:
+        # Numbers sort before text and text before blobs, so an index passes over all the numbers at once.
+        tests = [f"{field.sql} >= x''", f"{field.sql} GLOB {MARK}", f"substr({field.sql}, -1) GLOB {MARK}"]
+        tests += [f"{field.sql} GLOB {MARK}"] * len(signs.anywhere)
+        patterns = [f"{signs.first}*", signs.last, *(f"*{sign}*" for sign in signs.anywhere)]
+        return f"{field.sql} >= '' AND ({' OR '.join(tests)})", patterns
+
+    def stamp(self) -> Hashable:
+        return file_stamp(self.address.name), file_stamp(f"{self.address.name}-wal")
+
+    def _uri(self) -> str:
+        path = Path(self.address.name)
+        if not path.is_file():
+            raise OSError("there is no such file")
+        return f"{path.as_uri()}?mode=ro"
+
+
+class _Connection:
+    def __init__(self, uri: str, seconds: float) -> None:
+        self._seconds = seconds
+        wait = min(seconds, _LONGEST_WAIT_MS // 1000)
+        self._connection = sqlite3.connect(uri, uri=True, timeout=wait, isolation_level=None, check_same_thread=False)
+        self._connection.text_factory = lambda stored: stored.decode(errors="replace")
+
+    def fields(self, sql: str) -> list[tuple[str, Any]]:
+        return [(column[0], None) for column in self._connection.execute(sql).description]
+
+    def rows(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[tuple[Any, ...]]:
+        deadline = time.monotonic() + self._seconds
+        self._connection.set_progress_handler(lambda: time.monotonic() > deadline, _STEPS_BETWEEN_CHECKS)
+        try:
+            yield from self._connection.execute(sql.replace(MARK, "?"), parameters)
+        except sqlite3.OperationalError:
+            if time.monotonic() > deadline:
+                raise TimeoutError from None
+            raise
+        self._connection.set_progress_handler(None, 0)
+
+    def close(self) -> None:
+        self._connection.close()

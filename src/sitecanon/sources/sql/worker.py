@@ -1,0 +1,125 @@
+"""A process that holds one database's snapshot and streams its rows.
+
+ADBC's SQLite driver cannot be interrupted, and a silent server blocks the others, but a process can always be ended.
+That driver also brings its own copy of SQLite, and two copies in one process cancel each other's file locks, which
+could corrupt the database of an application that builds its own sitemap (sqlite.org/howtocorrupt.html, section 2.2).
+"""
+
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from sitecanon.errors import SourceError
+from sitecanon.sources.sql.database import BulkConnection, Database, Field
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_SOCKET_BUFFER = 4 << 20
+_START = "import sys; sys.path[:] = sys.argv[2:]; from sitecanon.sources.sql.worker import work; work(int(sys.argv[1]))"
+
+
+class Worker:
+    """The calling side. A wait past `deadline` raises TimeoutError; `place` starts the message of any other fault."""
+
+    def __init__(self, database: Database, deadline: float) -> None:
+        self._database, self._deadline = database, deadline
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _START, str(theirs.fileno()), *sys.path],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+        self._answers = self._socket.makefile("rb")
+        self._socket.sendall(pickle.dumps((database, deadline - time.monotonic())))
+
+    def describe(self, place: str, query: str) -> dict[str, Field]:
+        fields: dict[str, Field]
+        [fields] = self._ask(place, query, None)
+        return fields
+
+    def batches(self, place: str, query: str, fields: Sequence[Field]) -> Iterator["pa.RecordBatch"]:
+        return self._ask(place, query, fields)
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.communicate()
+        self._answers.close()
+        self._socket.close()
+
+    def _ask(self, place: str, query: str, fields: Sequence[Field] | None) -> Iterator[Any]:
+        try:
+            self._socket.sendall(pickle.dumps((place, query, fields)))
+            while (answer := self._receive()) is not None:
+                if isinstance(answer, SourceError):
+                    raise answer
+                yield answer
+        except TimeoutError:
+            raise
+        except (OSError, EOFError, pickle.UnpicklingError):
+            raise self._database.fault(place, "the process that was reading it ended") from None
+
+    def _receive(self) -> Any:
+        self._socket.settimeout(min(max(self._deadline - time.monotonic(), 0.001), threading.TIMEOUT_MAX))
+        return pickle.load(self._answers)
+
+
+def work(descriptor: int) -> None:
+    """The process itself. Each request is answered by any number of values or a SourceError, and then None."""
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    # Arrow would import NumPy, which is most of this process's start-up and is never used here.
+    sys.modules["numpy"] = None  # type: ignore[assignment]
+    channel = socket.socket(fileno=descriptor).makefile("rwb")
+
+    def send(answer: object) -> None:
+        pickle.dump(answer, channel, pickle.HIGHEST_PROTOCOL)
+        channel.flush()
+
+    database: Database
+    connection: BulkConnection | None = None
+    database, seconds = pickle.load(channel)
+    while True:
+        place, query, fields = pickle.load(channel)
+        try:
+            connection = connection or database.snapshot(seconds)
+            if fields is None:
+                send(database.describe(connection, query))
+            else:
+                for batch in connection.batches(database.select(query, fields)):
+                    send(_plain(batch))
+        except Exception as error:
+            send(database.fault(place, error))
+        send(None)
+
+
+def _end_with_parent() -> None:
+    sys.stdin.buffer.read()
+    os._exit(1)
+
+
+def _plain(batch: "pa.RecordBatch") -> "pa.RecordBatch":
+    import pyarrow as pa
+
+    def plain(column: pa.Array) -> pa.Array:
+        if pa.types.is_integer(column.type):
+            return column if column.type == pa.int64() else column.cast(pa.int64())
+        # SQLite stores any bytes as text, and its driver passes them on unchecked.
+        with suppress(pa.ArrowInvalid):
+            text = column.view(pa.string())
+            text.validate(full=True)
+            return text
+        stored = column.view(pa.binary()).to_pylist()
+        return pa.array([value and value.decode(errors="replace") for value in stored], pa.string())
+
+    return pa.record_batch([plain(column) for column in batch.columns], names=batch.schema.names)

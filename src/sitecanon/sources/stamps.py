@@ -1,0 +1,19 @@
+"""Telling cheaply that a file has changed."""
+
+import os
+import time
+from collections.abc import Hashable
+
+# File systems take their times from a clock that may tick only every 10 ms.
+_TICK_NS = 20_000_000
+
+
+def file_stamp(path: str) -> Hashable:
+    """Equal to an earlier stamp only while the file is unchanged. None where there is no file."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 - this runs for every request, and Path takes three times as long.
+    except OSError:
+        return None
+    if 0 <= time.time_ns() - status.st_ctime_ns < _TICK_NS:
+        return object()  # It could change again within the same tick.
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -45,7 +45,7 @@ class MariaDB:
 
 @contextmanager
 def mariadb(*settings):
-    """Yields an empty utf8mb4 database whose user may do anything. `settings` are such as `default-time-zone=-07:00`."""
+    """Yields an empty utf8mb4 database whose user may do anything. A setting is such as `default-time-zone=-07:00`."""
     path = f"{os.environ.get('PATH', '')}:/usr/sbin:/usr/local/sbin"
     install, daemon = (shutil.which(program, path=path) for program in ("mariadb-install-db", "mariadbd"))
     if not (install and daemon):

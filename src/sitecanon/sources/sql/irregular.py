@@ -1,0 +1,56 @@
+"""Stored values that an index cannot find from a request's key, such as ` Padded `, `12.0`, a time or a list.
+
+One scan maps keys to them. The database filters out the usual spellings, so those cost little time and no memory.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from sitecanon.sources.sql.database import Field, Kind, Oddities
+from sitecanon.urls.cells import CellError, cell
+from sitecanon.urls.columns import Column, Date, Group, Id, Path, Slug
+from sitecanon.urls.encoding import SPACES
+
+# Every character that lower-casing changes, in ranges wide enough to be few. Chinese, Japanese and Korean are outside.
+_CASED = "[A-Z\u00c0-\u058f\u10a0-\u13ff\u1c80-\u2cff\ua640-\ua7ff\uff21-\uff3a\U00010400-\U0001e9ff]"
+_ONE_SPELLING = (Kind.INTEGER, Kind.DECIMAL, Kind.BOOLEAN, Kind.TIME, Kind.UUID)
+
+
+def is_regular(column: Column, field: Field) -> bool:
+    """Whether the column's type rules irregular values out."""
+    return field.kind in _ONE_SPELLING and signs_of(column) is not None
+
+
+def signs_of(column: Column) -> Oddities | None:
+    """None where any value may be irregular."""
+    kind, space = column.type, f"[{SPACES}]"
+    if column.is_list or isinstance(kind, Date):
+        return None
+    if isinstance(kind, Id):
+        return Oddities("[^1-9]", "[^0-9]", ("[.]",))
+    if isinstance(kind, Group):
+        return Oddities(space, space, ("[.]0",))
+    cased = (_CASED,) if kind.lower else ()
+    if isinstance(kind, Path):
+        edge = f"[{SPACES}/]"
+        return Oddities(edge, edge, ("%", f"/{edge}", f"{space}/", *cased))
+    return Oddities(space, space, ("%", *cased) if isinstance(kind, Slug) else cased)
+
+
+def map_irregular(column: Column, found: Iterable[tuple[Any, Any]]) -> dict[str, tuple[Any, ...]]:
+    """`found` pairs each stored value with the value by which its row can be asked for."""
+    handles: dict[str, Any] = {}
+    for stored, handle in found:
+        for key in _keys(column, stored):
+            handles.setdefault(key, []).append(handle)
+    for key, listed in handles.items():
+        handles[key] = tuple(dict.fromkeys(listed))
+    return handles
+
+
+def _keys(column: Column, stored: object) -> Iterator[str]:
+    with suppress(CellError):  # An unreadable value names no page.
+        for key in column.keys(cell(stored)):
+            if column.is_list or stored not in column.type.spellings(key):
+                yield key

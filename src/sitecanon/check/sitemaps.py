@@ -29,7 +29,7 @@ _URL = re.compile(r"https?://", re.IGNORECASE)
 _PAGES = r"""
 CREATE VIEW pages AS
 SELECT coalesce(written, url) AS written, lastmod, locale,
-       regexp_extract(url, '^(?:https?://[^/]+)?(?:/[a-z]{2}(?:[-_][A-Za-z]{2,4})?\b)?(/[^/?]+/)[^?]', 1) AS section
+       regexp_extract(url, '^(?:https?://[^/]+)?(?:/[a-z]{2}(?:[-_][A-Za-z]{2}|-[Hh]an[st])?)?(/[^/?]+/)[^?]', 1) AS section
 FROM entries LEFT JOIN (
     SELECT href AS url, min(code) AS locale FROM links WHERE lower(code) <> 'x-default' GROUP BY href) USING (url)
 """

@@ -12,6 +12,7 @@ from sitecanon.check.findings import KINDS
 from sitecanon.check.ledger import Ledger
 from sitecanon.check.output.text import counted, place
 from sitecanon.check.report import Report
+from sitecanon.urls.hreflang import X_DEFAULT, spell_code
 
 _BARS = 10
 _GRID_SIDE = 24
@@ -38,7 +39,7 @@ def render(report: Report, ledger: Ledger, subjects: Sequence[str]) -> str:
     template, style, script = (folder.joinpath(f"report.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
     locales = _counts(ledger, "coalesce(locale, '')")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"number": "{:,}".format, "counted": counted, "place": place}
+    environment.filters |= {"number": "{:,}".format, "counted": counted, "place": place, "code": _spelled}
     return environment.from_string(template).render(
         report=report,
         kinds=KINDS,
@@ -53,6 +54,10 @@ def render(report: Report, ledger: Ledger, subjects: Sequence[str]) -> str:
         script=script,
         script_digest=b64encode(sha256(script.encode()).digest()).decode(),
     )
+
+
+def _spelled(code: str) -> str:
+    return spell_code(code)[:12] if code != X_DEFAULT else code
 
 
 def _counts(ledger: Ledger, label: str) -> Bars:

@@ -18,7 +18,7 @@ CHUNK_BYTES = 2**21
 _HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
 _ROOT = re.compile(rb"<(?:[-\w.]+:)?(urlset|sitemapindex|rss|feed)\b")
 _ADDRESS_LINE = re.compile(rb"^[ \t]*(?:https?:|/|www\.)", re.IGNORECASE | re.MULTILINE)
-_DAMAGED: tuple[type[Exception], ...] = (EOFError, BadGzipFile, isal_zlib.error)
+_DAMAGED: tuple[type[Exception], ...] = (EOFError, BadGzipFile, isal_zlib.error)  # type: ignore[assignment]
 
 
 def read_sitemap(stream: BufferedReader, entries: Entries) -> None:
@@ -67,8 +67,8 @@ def _read(chunks: Iterator[bytes], entries: Entries) -> None:
     if first.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         raise Unreadable("wrong-encoding", "UTF-16")
     start = first.lstrip()[:4096]
-    root, html = _ROOT.search(start), _HTML.search(start)
-    if html and not (root and root.start() < html.start()):
+    root = _ROOT.search(start)
+    if _HTML.match(start) or (not root and _HTML.search(start)):
         raise Unreadable("not-a-sitemap", "it is an HTML page")
     if root or start.startswith(b"<"):
         read_xml(chain([first], chunks), entries)

@@ -32,7 +32,7 @@ def _encoding(name: str) -> str:
 class Api(Table):
     """A JSON API. Without `page` or `next`, a `Link` header with `rel="next"` is followed."""
 
-    url: str = Field(repr=False, pattern=r"^[Hh][Tt][Tt][Pp][Ss]?://")
+    url: str = Field(repr=False)
     """The first page. No other host is asked."""
     headers: dict[str, str] = Field(default_factory=dict, repr=False)
     """Request headers, such as `{ Authorization = "Bearer ${API_TOKEN}" }`."""

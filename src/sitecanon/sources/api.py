@@ -28,7 +28,7 @@ _USUAL_NEXT = ("next", "links.next", "next_page_url", "@odata.nextLink")
 @contextmanager
 def open_api(rules: Rules, name: str, api: Api) -> Iterator[Reader]:
     if not host_of(api.url):
-        raise RuleError(f"{rules.name}: sources.{name}.api.url: this is not a valid URL. Mend it.")
+        raise RuleError(f"{rules.name}: sources.{name}.api.url: this is not a URL. Start it with https:// or http://.")
     place = f'source "{name}"'
     with spooled(_rows(api, place, rules.database.timeout), place, scratch_folder(rules)) as spool:
         yield spool

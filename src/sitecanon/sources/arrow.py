@@ -28,7 +28,7 @@ def plain(array: pa.Array) -> pa.Array:
         integers = pc.if_else(whole, wide, 0.0).cast(pa.int64(), safe=False).cast(pa.string())
         return pc.if_else(pc.is_nan(wide), None, pc.if_else(whole, integers, array.cast(pa.string())))
     if types.is_decimal(kind):
-        return pc.replace_substring_regex(array.cast(pa.string()), r"^(-?\d+)(\.0*|E-\d+)$", r"\1")
+        return pc.replace_substring_regex(array.cast(pa.string()), r"^(-?\d+)\.0*$|^(0)E-\d+$", r"\1\2")
     if types.is_timestamp(kind):
         return _times(array)
     if types.is_nested(kind):
@@ -45,10 +45,12 @@ def plain(array: pa.Array) -> pa.Array:
 
 def _times(array: pa.Array) -> pa.Array:
     """As `datetime.isoformat` writes them, to the second."""
-    seconds = pc.floor_temporal(array.cast(pa.timestamp(array.type.unit)), unit="second")
-    spelled = seconds.cast(pa.timestamp("s")).cast(pa.timestamp("s", array.type.tz)).cast(pa.string())
-    spelled = pc.binary_replace_slice(spelled, 10, 11, "T")
-    return pc.replace_substring_regex(spelled, r"([+-]\d\d)(\d\d)$", r"\1:\2") if array.type.tz else spelled
+    zone = array.type.tz
+    utc = pc.floor_temporal(array.cast(pa.timestamp(array.type.unit)), unit="second").cast(pa.timestamp("s"))
+    if zone in (None, "UTC", "Etc/UTC", "+00:00"):  # Arrow writes a time with a zone twenty times as slowly.
+        spelled = pc.binary_replace_slice(utc.cast(pa.string()), 10, 11, "T")
+        return pc.binary_join_element_wise(spelled, "+00:00", "") if zone else spelled
+    return pc.strftime(utc.cast(pa.timestamp("s", zone)), "%Y-%m-%dT%H:%M:%S%Ez")
 
 
 def texts(values: Sequence[object]) -> pa.Array:

@@ -174,9 +174,10 @@ def _matched(pattern: re.Pattern[bytes], block: bytes) -> int:
 
 
 def _without_blank_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
-    blank = pa.scalar(True)
+    kept = None
     for column in batch.columns:
-        blank = pc.and_(blank, pc.or_(pc.equal(pc.binary_length(column), 0), pc.ascii_is_space(column)))
-        if not blank.true_count:
+        has_text = pc.and_not(pc.binary_length(column).cast(pa.bool_()), pc.ascii_is_space(column))
+        kept = has_text if kept is None else pc.or_(kept, has_text)
+        if not kept.false_count:
             return batch
-    return batch.filter(pc.invert(blank))
+    return batch.filter(kept)

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from sitecanon.errors import SourceError
 
+_HEAD = 2**20
 BLOCK = 2**21
 LONGEST_ROW = 2**26
 """In characters. It keeps a quote that never closes from drawing the whole file into memory."""
@@ -43,7 +44,7 @@ class File:
     @cached_property
     def head(self) -> str:
         with self.text() as stream:
-            return stream.read(BLOCK // 2)
+            return stream.read(_HEAD)
 
     @contextmanager
     def text(self) -> Iterator[TextIO]:

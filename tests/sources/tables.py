@@ -1,0 +1,17 @@
+"""Reading a file, an API or an object as a build does."""
+
+import json
+
+from sitecanon.rules.reading import read_rules
+from sitecanon.sources.snapshot import open_snapshot
+from sitecanon.urls.cells import cell
+
+
+def read(folder, source="", columns=("id", "slug"), objects=None):
+    """The rows of the source whose TOML is `source`, as tuples of text."""
+    rules = folder / "site.toml"
+    route = f'[routes.post]\npaths = ["/"]\nsource = "posts"\nimages = {json.dumps(list(columns))}'
+    rules.write_text(f"version = 1\n{route}\n[sources.posts]\n{source}\n")
+    with open_snapshot(read_rules(rules), objects or {}) as snapshot:
+        rows = [row for batch in snapshot.batches("posts") for row in batch.to_pylist()]
+    return [tuple(cell(row[name]) for name in columns) for row in rows]

@@ -1,0 +1,115 @@
+import json
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from sitecanon.errors import RuleError, SourceError
+from tests.net.serving import serving
+from tests.sources.tables import read
+
+POSTS = [{"id": n, "slug": f"post-{n}"} for n in range(1, 8)]
+ROWS = [(str(post["id"]), post["slug"]) for post in POSTS]
+TOKEN = "s3cret-token"
+
+
+def on(page):
+    return POSTS[page * 2 - 2 : page * 2]
+
+
+def link(page):
+    return f"/posts?key={TOKEN}&page={page + 1}" if on(page + 1) else None
+
+
+@pytest.fixture
+def api(tmp_path, monkeypatch):
+    """`answer(page)` gives a body, or (status, headers, body)."""
+    monkeypatch.setenv("TOKEN", TOKEN)
+
+    def run(answer, settings="", query=""):
+        def respond(request):
+            assert request.headers["Authorization"] == f"Bearer {TOKEN}"
+            asked = parse_qs(urlsplit(request.path).query)
+            assert asked["key"] == [TOKEN]
+            given = answer(int(asked.get("page", [1])[0]))
+            status, headers, body = given if isinstance(given, tuple) else (200, {}, given)
+            return status, headers, body if isinstance(body, str) else json.dumps(body)
+
+        with serving(respond) as server:
+            source = f'[sources.posts.api]\nurl = "{server.url}/posts?key=${{TOKEN}}{query}"\n'
+            return read(tmp_path, source + f'headers = {{ Authorization = "Bearer ${{TOKEN}}" }}\n{settings}')
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("answer", "settings"),
+    [
+        (lambda page: POSTS, ""),
+        (on, 'page = "page"'),
+        (lambda page: {"data": {"list": on(page), "n": 7}}, 'page = "page"\nrows = "data.list"\ntotal = "data.n"'),
+        (lambda page: (200 if on(page) else 400, {"X-N": 7}, on(page)), 'page = "page"\ntotal_header = "x-n"'),
+        (lambda page: {"results": on(page), "links": {"next": link(page)}}, 'next = "links.next"'),
+        (lambda page: {"value": on(page), "@odata.nextLink": link(page)}, 'next = "@odata.nextLink"'),
+        (lambda page: (200, {"Link": f'<{link(page)}>; rel="next"'} if link(page) else {}, on(page)), ""),
+    ],
+)
+def test_ways_of_paging(api, answer, settings):
+    assert api(answer, settings) == ROWS
+
+
+def test_pages_that_count_from_zero(api):
+    assert api(lambda page: on(page + 1), 'page = "page"', "&page=0") == ROWS
+
+
+def test_a_passing_fault_is_retried(api):
+    faults = [(503, {}, "busy")]
+    assert api(lambda page: faults.pop() if page == 3 and faults else on(page), 'page = "page"') == ROWS
+    assert not faults
+
+
+def third(answer):
+    return lambda page: answer if page == 3 else on(page)
+
+
+@pytest.mark.parametrize(
+    ("answer", "settings", "message"),
+    [
+        (third((500, {}, TOKEN)), 'page = "page"', "page 3: the API answered 500"),
+        (third((404, {}, [])), 'page = "page"', "page 3: the API answered 404.*`total`"),
+        (third((302, {"Location": f"/login?{TOKEN}"}, "")), 'page = "page"', "page 3: the API answered 302"),
+        (third('[{"id": 5'), 'page = "page"', "page 3: the answer is not whole JSON"),
+        (third((200, {"Content-Length": 99}, [])), 'page = "page"', "page 3: the answer was cut short"),
+        (third({"error": TOKEN, "data": []}), 'page = "page"', "page 3: the answer reports an error"),
+        (third({"message": TOKEN}), 'page = "page"', "page 3: the answer holds 0 arrays"),
+        (third(on(1)), 'page = "page"', "page 3: it repeats page 1"),
+        (lambda page: {"rows": [], "next": link(1)}, 'next = "next"', "page 3: it repeats page 2"),
+        (lambda page: {"rows": on(page), "n": 9}, 'page = "page"\ntotal = "n"', "7 rows came, but .* total is 9"),
+        (lambda page: {"rows": on(page), "n": 5}, 'page = "page"\ntotal = "n"', "6 rows came, but .* total is 5"),
+        (lambda page: {"rows": on(page), "n": 8 - page}, 'page = "page"\ntotal = "n"', "changed from 7 to 6"),
+        (lambda page: {"rows": on(page), "total": 7}, 'total = "totl"', 'Did you mean "total"'),
+        (lambda page: {"rows": on(page), "next": link(page)}, "", 'Set next = "next"'),
+        (lambda page: {"rows": on(page), "next": link(page)}, 'next = "nxt"', 'Did you mean "next"'),
+        (lambda page: {"rows": on(page), "next": TOKEN}, 'next = "next"', "is not a URL"),
+    ],
+)
+def test_faults(api, answer, settings, message):
+    with pytest.raises(SourceError, match=message) as raised:
+        api(answer, settings)
+    assert TOKEN not in str(raised.value)
+
+
+def test_no_other_host_is_asked(api):
+    with serving(lambda request: (200, {}, "[]")) as other, pytest.raises(SourceError, match="another host"):
+        api(lambda page: {"rows": on(page), "next": f"{other.url}/posts"}, 'next = "next"')
+    assert not other.requests
+
+
+def test_endless_pages_meet_the_time_limit(api):
+    with pytest.raises(SourceError, match=r"database\.timeout"):
+        api(lambda page: [{"id": page, "slug": "a"}], 'page = "page"\n[database]\ntimeout = 0.5')
+
+
+def test_a_bad_url_is_not_quoted(tmp_path):
+    with pytest.raises(RuleError, match=r"sources\.posts\.api\.url") as raised:
+        read(tmp_path, f'api = {{ url = "example.com/?key={TOKEN}" }}')
+    assert TOKEN not in str(raised.value)

@@ -85,7 +85,7 @@ class Page:
         pages = self.route.rule.pages
         if not self.route.listable:
             return "the route has no rows to list" if self.route.rule.sitemap else "the route has sitemap = false"
-        if self.number > 1 and pages and not (pages.sitemap and self.last_number):
+        if self.number > 1 and pages and not pages.lists_later_pages:
             return "only the first page of this list is listed"
         return None if self.fits(origin) else f"the URL is longer than {MAX_URL_LENGTH:,} characters"
 

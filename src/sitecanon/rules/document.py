@@ -108,7 +108,7 @@ class BuildRule(Table):
     threads: int | None = Field(None, ge=1, le=256)
     """Default: one for each core, as far as `memory` allows."""
     temp: str | None = None
-    """The folder that takes spilled data. Default: the system's temporary folder."""
+    """The folder for scratch files. Default: within the release folder, where the next run clears them."""
 
 
 class Document(Table):

@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -15,6 +15,8 @@ from sitecanon.rules.base import Table
 from sitecanon.rules.document import Document
 from sitecanon.rules.linking import link
 from sitecanon.rules.model import Rules
+
+AnyTable = TypeVar("AnyTable", bound=Table)
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
 _SECRET_KEYS = {"url", "token", "key", "headers", "api"}
@@ -31,14 +33,14 @@ def read_rules(path: Path, objects: Collection[str] = ()) -> Rules:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise RuleError(f"{path}: not valid TOML: {error}. Mend the syntax there.") from None
     try:
-        return link(validate(_expand(written, "")), str(path), path.absolute().parent, objects)
+        return link(validate(Document, _expand(written, "")), str(path), path.absolute().parent, objects)
     except RuleError as error:
         raise RuleError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from None
 
 
-def validate(written: Mapping[str, Any]) -> Document:
+def validate(table: type[AnyTable], written: Mapping[str, Any]) -> AnyTable:
     try:
-        return Document.model_validate(written)
+        return table.model_validate(written)
     except ValidationError as error:
         raise RuleError("\n".join(_complaints(written, error.errors()))) from None
 

@@ -24,6 +24,7 @@ class CellError(ValueError):
 
     def __init__(self, column: str, text: str, complaint: str) -> None:
         super().__init__(f'column "{column}" holds {json.dumps(text[:80], ensure_ascii=False)}, which {complaint}')
+        self.column, self.text = column, text
 
 
 def cell(value: object) -> str:

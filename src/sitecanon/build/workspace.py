@@ -1,0 +1,120 @@
+"""The database, folder and threads that one build works with."""
+
+import os
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from inspect import Parameter, Signature
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+import duckdb
+import pyarrow as pa
+
+from sitecanon.errors import PublishError
+from sitecanon.rules.model import Rules
+from sitecanon.scratch import scratch_database
+from sitecanon.urls.cells import CellError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MEMORY_FOR_A_THREAD = 100 * 2**20
+
+
+@dataclass
+class Workspace:
+    """The site's rows live in files, and each query takes one piece of them, so memory does not grow with the site."""
+
+    database: duckdb.DuckDBPyConnection
+    folder: Path
+    threads: int
+    piece_bytes: int
+    """How much data one query should hold at a time."""
+    _functions: int = 0
+    _faults: list[CellError] = field(default_factory=list)
+
+    def python(self, function: Callable[..., str | None], *arguments: str) -> str:
+        """SQL that calls `function` on text arguments, once for each distinct set of them in a batch."""
+
+        def in_batches(*columns: pa.Array) -> pa.Array:
+            rows = list(zip(*(column.to_pylist() for column in columns), strict=True))
+            try:
+                results = {row: function(*row) for row in dict.fromkeys(rows)}
+            except CellError as fault:
+                self._faults.append(fault)  # DuckDB would keep only its text.
+                raise
+            return pa.array([results[row] for row in rows], pa.string())
+
+        # DuckDB takes the number of arguments from the signature.
+        parameters = [Parameter(f"column{index}", Parameter.POSITIONAL_ONLY) for index in range(len(arguments))]
+        in_batches.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        self._functions += 1
+        name = f"python_{self._functions}"
+        self.database.create_function(  # type: ignore[call-overload]
+            name,
+            in_batches,
+            ["VARCHAR"] * len(arguments),
+            "VARCHAR",
+            type="arrow",
+            null_handling="special",
+            side_effects=True,
+        )
+        return f"{name}({', '.join(arguments)})"
+
+    @contextmanager
+    def cursor(self, **tables: pa.Table) -> Iterator[duckdb.DuckDBPyConnection]:
+        """A connection for one thread, which knows `tables` by their names."""
+        with self.database.cursor() as cursor:
+            for name, table in tables.items():
+                cursor.register(name, table)
+            try:
+                yield cursor
+            except duckdb.Error:
+                if self._faults:
+                    raise self._faults[0] from None
+                raise
+
+    def query(self, sql: str, **tables: pa.Table) -> pa.Table:
+        with self.cursor(**tables) as cursor:
+            return cursor.sql(sql).to_arrow_table()
+
+    def stream(self, sql: str, rows: int) -> Iterator[pa.RecordBatch]:
+        with self.cursor() as cursor:
+            yield from cursor.sql(sql).to_arrow_reader(rows)
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """In order, on all threads, and never more than one item for each thread ahead of the caller."""
+        with ThreadPoolExecutor(self.threads) as pool:
+            running: deque[Future[Result]] = deque()
+            for item in items:
+                running.append(pool.submit(function, item))
+                del item
+                if len(running) >= self.threads:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+
+
+@contextmanager
+def open_workspace(rules: Rules, default_folder: Path) -> Iterator[Workspace]:
+    number, unit = re.findall(r"([0-9.]+) ?(.)", rules.build.memory)[0]
+    memory = int(float(number) * (2**30 if unit in "Gg" else 2**20))
+    threads = rules.build.threads or max(1, min(os.cpu_count() or 1, memory // _MEMORY_FOR_A_THREAD))
+    parent = rules.folder / rules.build.temp if rules.build.temp else default_folder
+    try:
+        with (
+            TemporaryDirectory(prefix="sitecanon-", dir=parent) as folder,
+            scratch_database(rules.build.memory, threads, Path(folder)) as database,
+        ):
+            database.execute("SET preserve_insertion_order = true; SET enable_external_file_cache = false")
+            yield Workspace(database, Path(folder), threads, piece_bytes=memory // (6 * threads))
+    except duckdb.OutOfMemoryException as error:
+        raise PublishError(f"The build needs more than build.memory, {rules.build.memory}. Raise it.") from error
+    except duckdb.IOException as error:
+        cause = str(error).splitlines()[0]
+        raise PublishError(f"Scratch files cannot be written: {cause}. Free some space, or set build.temp.") from error

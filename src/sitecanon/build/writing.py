@@ -1,0 +1,100 @@
+"""Writing a shard's file and its URL list, unless the store already has them."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from isal import isal_zlib
+
+from sitecanon.build import xml
+from sitecanon.build.cutting import Cut
+from sitecanon.build.layout import Layout
+from sitecanon.manifest import URL_LIST_COLUMNS, Shard
+
+_GZIP = 31  # zlib's window bits for a gzip header, which then holds no name and no time.
+_LEVEL = 1
+
+
+@dataclass(frozen=True)
+class ShardWriter:
+    layout: Layout
+    origin: str
+    folder: Path
+    now: str
+    header: bytes
+    earlier: Sequence[Shard]
+    holds: Callable[[Shard], bool]
+
+    def write(self, cut: Cut) -> Shard:
+        parts = [self.header, *_bytes_of(cut.entries["xml"]), xml.FOOTER]
+        content = sha256()
+        for part in parts:
+            content.update(part)
+        path = self.layout.file_path(cut.series, cut.number, content.hexdigest())
+        places, labels = self._places(cut.entries)
+        counts: dict[str, dict[str, int]] = {}
+        for (section, locale), urls in sorted(zip(labels, np.bincount(places).tolist(), strict=True)):
+            counts.setdefault(section, {})[locale] = counts.get(section, {}).get(locale, 0) + urls
+        url_list = f"{sha256(content.digest() + json.dumps(counts).encode()).hexdigest()}.parquet"
+        same = next((shard for shard in self.earlier if shard.content == content.hexdigest()), None)
+        if same and (same.path, same.url_list) == (path, url_list) and self.holds(same):
+            return replace(same, series=cut.series, number=cut.number, start=cut.start)
+
+        digest = content
+        if self.layout.gzip:
+            packer = isal_zlib.compressobj(_LEVEL, wbits=_GZIP)
+            parts = [*(packer.compress(part) for part in parts), packer.flush()]
+            digest = sha256(b"".join(parts))
+        with (self.folder / digest.hexdigest()).open("wb") as file:
+            file.writelines(parts)
+        self._write_list(cut.entries, places, labels, self.folder / url_list)
+        return Shard(
+            path=path,
+            series=cut.series,
+            number=cut.number,
+            start=cut.start,
+            content=content.hexdigest(),
+            digest=digest.hexdigest(),
+            size=sum(map(len, parts)),
+            url_list=url_list,
+            changed=same.changed if same else self.now,
+            counts=counts,
+        )
+
+    def _places(self, entries: pa.Table) -> tuple[np.ndarray, list[tuple[str, str]]]:
+        """For each entry, its position in a list of sections and locales."""
+        width = len(self.layout.rules.locales)
+        pairs = entries["route"].to_numpy().astype(np.int32) * width + entries["locale"].to_numpy()
+        present = np.flatnonzero(np.bincount(pairs))
+        routes = [(self.layout.routes[pair // width], pair % width) for pair in present.tolist()]
+        return np.searchsorted(present, pairs), [
+            (route.section, route.locales[locale].code) for route, locale in routes
+        ]
+
+    def _write_list(self, entries: pa.Table, places: np.ndarray, labels: list[tuple[str, str]], file: Path) -> None:
+        sections, locales = (pa.DictionaryArray.from_arrays(places, list(names)) for names in zip(*labels, strict=True))
+        locations = pc.binary_join_element_wise(self.origin, entries["path"], "")
+        table = pa.table([locations, entries["lastmod"], entries["extras"], sections, locales], URL_LIST_COLUMNS)
+        pq.write_table(
+            table,
+            file,
+            compression="lz4",
+            use_dictionary=["section", "locale"],
+            write_statistics=False,
+            store_schema=False,
+        )
+
+
+def _bytes_of(texts: pa.ChunkedArray) -> Iterator[bytes]:
+    """Arrow keeps a column's strings end to end, so they already are the file's bytes."""
+    for chunk in texts.chunks:
+        if len(chunk):
+            _, offsets, data = chunk.buffers()
+            edges = np.frombuffer(offsets, np.int32)
+            yield memoryview(data)[edges[chunk.offset] : edges[chunk.offset + len(chunk)]]  # type: ignore[misc]

@@ -1,0 +1,126 @@
+"""`sitecanon build`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from shutil import copyfileobj
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sitecanon.cli.releases import print_diff
+from sitecanon.cli.terminal import (
+    NOT_PUBLISHED,
+    fail,
+    json_option,
+    out_option,
+    print_json,
+    progress_bar,
+    reporting_errors,
+    warn,
+)
+
+if TYPE_CHECKING:
+    from sitecanon.publish import BuildResult
+
+_LIST_OPTIONS = ("origin", "timezone", "x_default", "date_order", "encoding", "sheet")
+_HEADLINES = {"published": "Published", "unchanged": "Unchanged:", "dry_run": "Dry run:", "held": "Held:"}
+
+
+@click.command(epilog="\b\nsitecanon build urls.txt --origin https://www.example.com\nsitecanon build site.toml --gzip")
+@click.argument("file", type=click.Path(allow_dash=True, readable=False))
+@out_option
+@click.option("--gzip", is_flag=True, help="Compress the shards.")
+@click.option("--dry-run", is_flag=True, help="Show what would change, and publish nothing.")
+@click.option("--allow-shrink", is_flag=True, help="Publish even though many URLs are lost.")
+@click.option("--accept-origin", metavar="URL", help="Publish even though the origin has changed to URL.")
+@click.option("--resume", is_flag=True, help="Publish again after a rollback.")
+@click.option("--excluded", metavar="FILE", help="List the excluded rows and their reasons in a CSV file.")
+@click.option("--memory", metavar="SIZE", help="Memory for sorting and joining. Default: 400MiB.")
+@click.option("--threads", type=int, metavar="N", help="Default: one for each core.")
+@click.option("--temp", metavar="DIR", help="The folder for scratch files. Default: within the release folder.")
+@json_option
+@click.option("--origin", metavar="URL", help="The site's address. It makes FILE a list of URLs.")
+@click.option("--timezone", metavar="ZONE", help="For a list: the zone of times that carry none. Default: UTC.")
+@click.option("--x-default", metavar="CODE", help="For a list: the locale that x-default points at.")
+@click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="For a list: how to read 03/04/2025.")
+@click.option("--encoding", metavar="NAME", help="For a list: its encoding, where that is not UTF-8.")
+@click.option("--sheet", metavar="NAME", help="For a list in a workbook: its sheet.")
+def build(file: str, as_json: bool, **options: Any) -> None:
+    """Build the sitemaps and publish them. A failure leaves the live ones as they are.
+
+    FILE is a rule file. With --origin it is a list of URLs or paths instead: text, CSV, TSV, JSON, JSON Lines,
+    Parquet, xlsx, or - for standard input. A table has the column url, and may have lastmod, noindex, locale and group.
+    """
+    from sitecanon.publish import NotPublishedError
+    from sitecanon.site import load_offline
+    from sitecanon.site.url_list import build_urls
+
+    for_list = {name: value for name in _LIST_OPTIONS if (value := options.pop(name)) is not None}
+    _check_usage(file, for_list)
+    with reporting_errors(), progress_bar() as progress:
+        try:
+            if for_list:
+                with _readable_twice(file) as path:
+                    result = build_urls(path, progress=progress, **for_list, **options)
+            else:
+                result = load_offline(file).build(progress=progress, **options)
+        except NotPublishedError as error:
+            result = error.result
+    for warning in result.warnings:
+        warn(warning)
+    if as_json:
+        print_json(result.as_dict())
+    elif result.outcome in _HEADLINES:
+        _print_summary(result)
+    if result.error:
+        fail(result.error, NOT_PUBLISHED)
+
+
+def _check_usage(file: str, for_list: dict[str, str]) -> None:
+    is_rules = file.lower().endswith(".toml")
+    if is_rules and for_list:
+        flag = next(iter(for_list)).replace("_", "-")
+        raise click.UsageError(f"--{flag} is for a list of URLs. In a rule file, set it as a key.")
+    if not is_rules and "origin" not in for_list:
+        raise click.UsageError(
+            f"{file} is not a .toml rule file. For a list of URLs, add --origin https://www.example.com with your site."
+        )
+
+
+@contextmanager
+def _readable_twice(file: str) -> Iterator[str]:
+    """A pipe is saved to a file first."""
+    if file != "-" and not Path(file).is_fifo():
+        yield file
+        return
+    with TemporaryDirectory(prefix="sitecanon-") as folder:
+        saved = Path(folder) / "standard input"
+        try:
+            with click.open_file(file, "rb") as pipe, saved.open("wb") as copy:
+                copyfileobj(pipe, copy)
+        except OSError as error:
+            fail(f"The input could not be saved to {folder}: {error.strerror}. Free some space.", NOT_PUBLISHED)
+        yield str(saved)
+
+
+def _print_summary(result: "BuildResult") -> None:
+    files = f"{result.files:,} file{'' if result.files == 1 else 's'}"
+    click.echo(f"{_HEADLINES[result.outcome]} {result.urls:,} URL{'' if result.urls == 1 else 's'} in {files}")
+    _print_counts(result.sections)
+    if result.excluded:
+        click.echo("Excluded (--excluded FILE lists them)")
+        _print_counts(result.excluded)
+    if result.outcome in ("dry_run", "held"):
+        print_diff(result.diff)
+        return
+    click.echo(f"Changes: {result.added:,} added, {result.removed:,} removed, {result.changed:,} changed")
+    click.echo(f"Release: {result.release}\nWeb root: {result.location}")
+    click.echo(f"For robots.txt:\nSitemap: {result.index_url}")
+
+
+def _print_counts(counts: dict[str, int]) -> None:
+    width = max(map(len, counts), default=0)
+    for name, count in counts.items():
+        click.echo(f"  {name:<{width}}  {count:>11,}")

@@ -1,0 +1,59 @@
+"""`sitecanon resolve`."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from sitecanon.cli.terminal import json_option, print_json, reporting_errors, rules_argument
+
+if TYPE_CHECKING:
+    from sitecanon.policy.decision import Decision
+
+
+@click.command(epilog="\b\nsitecanon resolve site.toml /theme/7/")
+@rules_argument
+@click.argument("urls", nargs=-1, required=True, metavar="URL...")
+@json_option
+def resolve(rules: Path, urls: tuple[str, ...], as_json: bool) -> None:
+    """Show each URL's status, canonical and robots, and why.
+
+    A URL of - reads URLs from standard input, one a line. The exit status is 0 whatever the decisions.
+    """
+    from sitecanon.site import load_offline
+
+    with reporting_errors(), load_offline(rules) as site:
+        for url in _each(urls):
+            decision = site.resolve(url)
+            if as_json:
+                print_json(decision.as_dict())
+            else:
+                _explain(decision)
+
+
+def _each(urls: tuple[str, ...]) -> Iterator[str]:
+    for url in urls:
+        if url == "-":
+            lines = (line.decode("utf-8-sig", "surrogateescape").strip(" \t\r\n") for line in sys.stdin.buffer)
+            yield from filter(None, lines)
+        else:
+            yield url
+
+
+def _explain(decision: "Decision") -> None:
+    lines = [
+        ("status", decision.status),
+        ("route", decision.route),
+        ("locale", decision.locale),
+        ("row", ", ".join(f"{name}={value!r}" for name, value in (decision.row or {}).items())),
+        ("redirect", decision.redirect),
+        ("robots", decision.robots),
+        ("canonical", decision.canonical or ("none" if decision.status == 200 else None)),
+        *(("alternate", f"{code} {url}") for code, url in decision.alternates.items()),
+        ("sitemap", "listed" if decision.in_sitemap else "not listed"),
+        *(("because", reason) for reason in decision.reasons),
+    ]
+    for text in [decision.url, *(f"  {label:<10} {value}" for label, value in lines if value), ""]:
+        click.echo("".join(character if character.isprintable() else ascii(character)[1:-1] for character in text))

@@ -1,0 +1,5 @@
+"""The facade that joins rules, policy, sources, building, publishing and checking."""
+
+from sitecanon.site.facade import Site, load, load_offline
+
+__all__ = ["Site", "load", "load_offline"]

@@ -1,0 +1,95 @@
+"""Joining the builder to the publisher. Neither is imported until it is needed."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict
+
+from sitecanon.errors import RuleError, suggest
+from sitecanon.policy.deciding import Policy
+from sitecanon.progress import Progress, quiet
+from sitecanon.rules.document import BuildRule
+from sitecanon.rules.model import Rules
+from sitecanon.rules.reading import validate
+
+if TYPE_CHECKING:
+    from sitecanon.publish import BuildResult, Releases
+
+Clock = Callable[[], datetime]
+
+
+class BuildOptions(TypedDict, total=False):
+    """The flags of `sitecanon build`. `memory`, `threads` and `temp` stand in for the keys of `[build]`."""
+
+    gzip: bool
+    dry_run: bool
+    allow_shrink: bool
+    accept_origin: str | None
+    resume: bool
+    excluded: str | PathLike[str] | None
+    memory: str | None
+    threads: int | None
+    temp: str | PathLike[str] | None
+    progress: Progress
+
+
+def system_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+def open_releases(rules: Rules, out: str | PathLike[str] | None, clock: Clock) -> "Releases":
+    from sitecanon.publish import Releases
+
+    memory, threads, temp = rules.build.memory, rules.build.threads, rules.build.temp
+    place = fspath(out or rules.folder / "sitemaps")
+    scratch = rules.folder / temp if temp else None
+    return Releases(
+        place, rules.publish, rules.notify, rules.folder, clock, memory=memory, threads=threads, temp=scratch
+    )
+
+
+def build_and_publish(
+    rules: Rules,
+    policy: Policy | None,
+    objects: Mapping[str, object],
+    clock: Clock,
+    out: str | PathLike[str] | None,
+    options: BuildOptions,
+) -> "BuildResult":
+    from sitecanon.build.release import Build
+
+    rules = _with_options(rules, options, remote="://" in fspath(out or ""))
+    progress = options.get("progress", quiet)
+    excluded = Path(file) if (file := options.get("excluded")) else None
+    if excluded and (excluded.is_dir() or not excluded.parent.is_dir()):
+        raise RuleError(f"--excluded: {excluded} cannot be written. Name a file in a folder that exists.")
+    return open_releases(rules, out, clock).publish(
+        Build(rules, policy, objects, clock, progress, excluded),
+        dry_run=options.get("dry_run", False),
+        allow_shrink=options.get("allow_shrink", False),
+        accept_origin=options.get("accept_origin"),
+        resume=options.get("resume", False),
+        progress=progress,
+    )
+
+
+def _with_options(rules: Rules, options: BuildOptions, remote: bool) -> Rules:
+    for name in options.keys() - BuildOptions.__annotations__.keys():
+        raise TypeError(f'There is no option "{name}". {suggest(name, BuildOptions.__annotations__)}')
+    temp = options.get("temp")
+    given = {
+        "memory": options.get("memory"),
+        "threads": options.get("threads"),
+        "temp": temp and str(Path(temp).absolute()),
+    }
+    build = validate(
+        BuildRule, rules.build.model_dump() | {key: value for key, value in given.items() if value is not None}
+    )
+    if build.temp and not (rules.folder / build.temp).is_dir():
+        raise RuleError(f"build.temp: {rules.folder / build.temp} is not a folder. Make it, or name another.")
+    sitemap: dict[str, object] = {"gzip": rules.sitemap.gzip or options.get("gzip", False)}
+    if remote and "files" not in rules.sitemap.model_fields_set:  # A bucket cannot replace several files at once.
+        sitemap["files"] = rules.sitemap.files.replace(".xml", "-{hash}.xml")
+    return replace(rules, build=build, sitemap=rules.sitemap.model_copy(update=sitemap))

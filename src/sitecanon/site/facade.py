@@ -1,0 +1,155 @@
+"""A site: its rules, and everything that can be asked of them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, Unpack
+
+from sitecanon.errors import RuleError, SitecanonError, SourceError, suggest
+from sitecanon.policy.deciding import Policy
+from sitecanon.policy.decision import Decision
+from sitecanon.policy.links import link_path
+from sitecanon.policy.origin import choose_origin
+from sitecanon.policy.overrides import CanonicalWarning, canonical_warnings
+from sitecanon.rules.model import Route, Rules
+from sitecanon.rules.reading import read_rules
+from sitecanon.site.building import BuildOptions, Clock, build_and_publish, open_releases, system_clock
+from sitecanon.sources.lookup import Lookup
+from sitecanon.urls.cells import Row
+from sitecanon.urls.columns import Probe
+
+if TYPE_CHECKING:
+    from sitecanon.publish import BuildResult, Releases
+
+
+class Site:
+    """Made by `load`. Threads may share it."""
+
+    def __init__(self, rules: Rules, objects: Mapping[str, object], clock: Callable[[], datetime]) -> None:
+        self._rules, self._objects, self._clock = rules, objects, clock
+        self._policy = Policy(rules)
+        self._lookup = Lookup(rules, objects)
+        # The row that it was chosen from, and the origin. They change together, in one assignment.
+        self._origin: tuple[Row | None, str | None] = (None, self._chosen_origin(None))
+
+    def resolve(self, url: str) -> Decision:
+        """Look the URL's row up, and decide. A source that fails gives status 500, not an exception."""
+        try:
+            origin = self._current_origin()
+        except SitecanonError as error:
+            decision = self._policy.decide(url, lambda route, probes: (), None)
+            return decision if decision.status in (400, 414) else Decision(url, 500, reasons=(str(error),))
+        return self._policy.decide(url, self._find, origin)
+
+    def decide(self, route: str, row: Row | None, url: str, *, versions: Iterable[Row] = ()) -> Decision:
+        """Decide from the row that the application already holds, with no I/O.
+
+        `row` is None where the route has no source, or where there is no such row. `versions` are the rows of the
+        page's other locales.
+        """
+        known = self._route(route)
+        rows = [] if row is None else [row, *(version for version in versions if version != row)]
+        try:
+            return self._policy.decide(url, lambda *_: rows, self._origin[1], known)
+        except KeyError as error:
+            if (column := error.args[0]) not in known.needs:
+                raise
+            mend = suggest(column, [name for held in rows for name in held if name not in known.needs], "Add it.")
+            raise RuleError(f'{known.needs[column]} reads "{column}", which the row lacks. {mend}') from None
+
+    def url_for(
+        self, route: str, row: Row | None = None, /, *, page: int = 1, locale: str | None = None, **values: object
+    ) -> str:
+        """The URL of a page, from its row or from `values`. Without a valid origin it is only the path."""
+        return (self._origin[1] or "") + link_path(self._route(route), {**(row or {}), **values}, locale, page)
+
+    def check_canonical(self, canonical: str, url: str | None = None) -> list[CanonicalWarning]:
+        """What is wrong with `canonical` as the editor's own canonical of the page at `url`."""
+        own = None
+        if url and (page := self.resolve(url)).route and page.row is not None:
+            own = self.url_for(page.route, page.row, page=page.page or 1, locale=page.locale)
+        with suppress(SitecanonError):
+            self._current_origin()
+        return canonical_warnings(canonical, own, self._origin[1], self.resolve)
+
+    def build(self, out: str | PathLike[str] | None = None, **options: Unpack[BuildOptions]) -> "BuildResult":
+        """Build the sitemaps and publish them. Raises `NotPublishedError` where the live ones stay as they were."""
+        return build_and_publish(self._rules, self._policy, self._objects, self._clock, out, options)
+
+    def releases(self, out: str | PathLike[str] | None = None) -> "Releases":
+        """What was published to `out`."""
+        return open_releases(self._rules, out, self._clock)
+
+    def close(self) -> None:
+        """Close the connections that look-ups hold. They open again when needed."""
+        self._lookup.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _route(self, name: str) -> Route:
+        if name not in self._rules.routes:
+            raise RuleError(f'{self._rules.name}: there is no route "{name}". {suggest(name, self._rules.routes)}')
+        return self._rules.routes[name]
+
+    def _find(self, route: Route, probes: Sequence[Probe]) -> Sequence[Row]:
+        return self._lookup.find(route.source or "", probes)
+
+    def _current_origin(self) -> str | None:
+        """While the origin's source is down, the last origin that it gave stands."""
+        setting, (seen, origin) = self._rules.site.origin, self._origin
+        if isinstance(setting, str):
+            return origin
+        try:
+            row = next(iter(self._lookup.find(setting.source, ())), None)
+        except SitecanonError:
+            if origin is None:
+                raise
+            return origin
+        if row != seen:
+            _, origin = self._origin = row, self._chosen_origin(row)
+        return origin
+
+    def _chosen_origin(self, row: Row | None) -> str | None:
+        try:
+            return choose_origin(self._rules.site, row, for_tags=True)
+        except SourceError:
+            return None
+
+
+def load(
+    path: str | PathLike[str],
+    *,
+    sources: Mapping[str, object] | None = None,
+    origin: str | None = None,
+    clock: Clock = system_clock,
+) -> Site:
+    """Read a rule file.
+
+    `sources` gives Python objects for sources, by name. `origin` stands in for the rule file's. An origin that a
+    source holds is read now, if it can be, so that `decide` and `url_for` never have to.
+    """
+    site = load_offline(path, sources=sources, origin=origin, clock=clock)
+    with suppress(SitecanonError):
+        site._current_origin()
+    return site
+
+
+def load_offline(
+    path: str | PathLike[str],
+    *,
+    sources: Mapping[str, object] | None = None,
+    origin: str | None = None,
+    clock: Clock = system_clock,
+) -> Site:
+    """`load` without asking any source, for a caller that will not call `decide` or `url_for`."""
+    rules = read_rules(Path(path), sources or ())
+    if origin is not None:
+        rules = replace(rules, site=rules.site.model_copy(update={"origin": origin}))
+    return Site(rules, dict(sources or {}), clock)

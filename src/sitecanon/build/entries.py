@@ -84,6 +84,7 @@ class Entries:
         query = f"SELECT {_CARRIED}, version_of, number, ({spread})::INTEGER AS bucket FROM listed"
         self._spread(query, groups, max(rows, 100_000), "Grouping versions")
         codes = f"[{listed(locale.code for locale in self.layout.rules.locales)}]"
+        coded = f"list_transform(members, lambda member: ({codes}[member[1] + 1], member[2]))"
         query = f"""
             WITH firsts AS (
                 SELECT route, version_of, number, locale, arg_min(path, (order_number, order_text, path)) AS path
@@ -93,9 +94,7 @@ class Entries:
                        {self._x_default()} AS x_default
                 FROM firsts GROUP BY route, version_of, number HAVING count(*) > 1
             ), sets AS (
-                SELECT route, version_of, number,
-                       {xml.pack_links(f"list_transform(members, lambda m: ({codes}[m[1] + 1], m[2]))", "x_default")} AS links
-                FROM clusters
+                SELECT route, version_of, number, {xml.pack_links(coded, "x_default")} AS links FROM clusters
             ), digested AS (
                 SELECT *, md5(links)[:16] AS links_digest FROM sets
             ), placed AS (

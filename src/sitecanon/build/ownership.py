@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import pyarrow as pa
 
@@ -13,7 +14,6 @@ from sitecanon.build.workspace import Workspace
 from sitecanon.policy.locating import Locator, selectivity
 from sitecanon.policy.routing import Form
 from sitecanon.scratch import literal
-from sitecanon.urls.cells import Row
 from sitecanon.urls.encoding import DELIMITERS, encode
 from sitecanon.urls.template import Placeholder
 
@@ -71,12 +71,12 @@ class Shadows:
         return {form: rivals for form, rivals in found.items() if rivals}
 
     def mark(self, workspace: Workspace, feeds: Feeds, locator: Locator) -> None:
-        def is_shadowed(page: Row) -> bool:
-            owner = locator.owner(str(page["path"]))
+        def is_shadowed(page: dict[str, Any]) -> bool:
+            owner = locator.owner(page["path"])
             if owner is None or (owner.route, owner.number) != (route, page["number"]):
                 return True
-            position = route.rows.index(owner.row) if route.rows else owner.row[ROW_NUMBER]
-            same_row = position == page["row_number"] or (route.rows and route.rows[page["row_number"]] == owner.row)
+            position = page["row_number"]
+            same_row = owner.row == route.rows[position] if route.rows else owner.row[ROW_NUMBER] == position
             return not same_row or route.locales.index(owner.locale) != page["locale"]
 
         for form, rivals in self.rivals.items():

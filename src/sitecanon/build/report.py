@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from sitecanon.build.layout import Layout
 from sitecanon.build.rows import Feeds
@@ -58,8 +59,9 @@ class Report:
         for reason, count, examples in reported:
             yield warning(count, _REPORTED[reason], examples or [])
         for column, what in _MENDED.items():
-            query = f"SELECT count(*), min(path || ' (' || {column} || ')', {_EXAMPLES}) FROM listed WHERE {column} NOT NULL"
-            ((count, examples),) = self._rows(query)
+            ((count, examples),) = self._rows(f"""
+                SELECT count(*), min(path || ' (' || {column} || ')', {_EXAMPLES})
+                FROM listed WHERE {column} IS NOT NULL""")
             if count:
                 yield warning(count, what, examples)
 
@@ -88,7 +90,8 @@ class Report:
     def write_excluded(self, file: Path) -> None:
         """CSV. A cell that a spreadsheet would run as a formula gets an apostrophe before it."""
         names = f"[{listed(route.name for route in self.layout.routes)}]"
-        order = "CASE WHEN order_text = '' AND isfinite(order_number) THEN printf('%.16g', order_number) ELSE order_text END"
+        number = "CASE WHEN isfinite(order_number) THEN printf('%.16g', order_number) END"
+        order = f"coalesce(nullif(order_text, ''), {number})"
         columns = {"route": f"{names}[route + 1]", "order": order, "reason": "reason", "detail": "detail"}
         safe = [rf"""regexp_replace({sql}, '^([=+@\t\r-])', '''\1') AS "{name}" """ for name, sql in columns.items()]
         query = f"SELECT {literal(self.origin)} || path AS url, {', '.join(safe)} FROM ({_EXCLUDED})"
@@ -96,5 +99,5 @@ class Report:
             f"COPY ({query}) TO {literal(str(file))} (FORMAT csv, HEADER, USE_TMP_FILE false)"
         )
 
-    def _rows(self, query: str) -> list[tuple]:  # type: ignore[type-arg]
+    def _rows(self, query: str) -> list[tuple[Any, ...]]:
         return self.workspace.database.execute(query).fetchall()

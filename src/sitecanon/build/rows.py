@@ -139,7 +139,8 @@ class Feeds:
     def lookup(self, route: Route, probes: Sequence[Probe]) -> Sequence[Row]:
         """The policy's `Lookup`. It is right only within `settle`."""
         rows: dict[object, Row] = {}
-        for column, key in probes or [(None, "")]:
+        asked: Sequence[tuple[Column | None, str]] = probes or [(None, "")]
+        for column, key in asked:
             place = self.of(route), column
             if key in self._found.get(place, ()):
                 rows |= {row[ROW_NUMBER]: row for row in self._found[place][key]}

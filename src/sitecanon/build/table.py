@@ -20,7 +20,8 @@ from sitecanon.scratch import literal
 from sitecanon.urls.cells import CellError
 
 # Small row groups keep the memory of a scan small, and let several threads share one file.
-_PARQUET = "FORMAT parquet, COMPRESSION uncompressed, ROW_GROUP_SIZE 61440, DICTIONARY_SIZE_LIMIT 512, WRITE_BLOOM_FILTER false"
+_PARQUET = """FORMAT parquet, ROW_GROUP_SIZE 61440,
+              COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 512, WRITE_BLOOM_FILTER false"""
 
 
 @dataclass
@@ -55,7 +56,7 @@ class PageTable:
             self.progress("Reading rows", done, None)
         self.workspace.database.execute(f"""
             CREATE VIEW pages AS FROM read_parquet({literal(str(folder))} || '/*.parquet', hive_partitioning = false);
-            CREATE TABLE outranked (route SMALLINT, locale SMALLINT, row_number BIGINT, number INTEGER, verdict VARCHAR);
+            CREATE TABLE outranked (route SMALLINT, locale SMALLINT, row_number BIGINT, number INTEGER, verdict TEXT);
             CREATE VIEW listed AS FROM pages ANTI JOIN outranked USING (route, locale, row_number, number)
                                   WHERE reason IS NULL""")
 

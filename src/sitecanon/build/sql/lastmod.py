@@ -21,9 +21,9 @@ _FIRST_PLAIN_DAY = date(1990, 1, 1)
 
 def lastmod(workspace: Workspace, value: Value, calendar: Calendar, now: datetime) -> str:
     text, zone = value.text, calendar.zone
-    local = now.astimezone(zone).replace(tzinfo=None)
+    local, utc = (now.astimezone(where).replace(tzinfo=None) for where in (zone, UTC))
     day, clock = f"{text}[:10]", f"{text}[:10] || 'T' || {text}[12:19]"
-    past = f"{text} < '{now.astimezone(UTC) - timedelta(days=1):%Y-%m-%d}'"
+    past = f"{text} < '{utc - timedelta(days=1):%Y-%m-%d}'"
     fraction = r"(?:\.[0-9]+)?"
     offset = _offset(f"{text}[:19]::TIMESTAMP", _offsets(zone, local))
     other = value.in_python(
@@ -37,7 +37,7 @@ def lastmod(workspace: Workspace, value: Value, calendar: Calendar, now: datetim
                   AND ({past} OR try_cast({text}[:19] AS TIMESTAMP) < TIMESTAMP '{local - timedelta(hours=2)}')
                   THEN {clock} || {offset}
              WHEN {value.matches(DAY + TIME + fraction + "(?:Z|[+]00(?::00)?)")}
-                  AND ({past} OR try_cast({text}[:19] AS TIMESTAMP) < TIMESTAMP '{now.astimezone(UTC):%Y-%m-%d %H:%M:%S}')
+                  AND ({past} OR try_cast({text}[:19] AS TIMESTAMP) < TIMESTAMP '{utc}')
                   THEN {clock} || 'Z'
              WHEN {past} AND {value.matches(DAY + TIME + fraction + "[+-](?:0[1-9]|1[0-3])(?::[0-5][0-9])?")}
                   THEN {clock} || CASE WHEN {text}[-3] = ':' THEN {text}[-6:] ELSE {text}[-3:] || ':00' END

@@ -71,12 +71,13 @@ class PageQuery:
                    row_number, number::INTEGER AS number, last_number::BIGINT AS last_number,
                    order_number, order_text, path, hash(path) AS claim, reason::VARCHAR AS reason,
                    {self._detail()}::VARCHAR AS detail,
-                   CASE WHEN {self._by_locale(lambda locale: str(bool(locale.code)))} THEN version_of END::VARCHAR AS version_of,
+                   CASE WHEN {self._by_locale(lambda locale: str(bool(locale.code)))} THEN version_of END::VARCHAR
+                       AS version_of,
                    CASE WHEN reason IS NULL THEN nullif({self._lastmod()}, '{UNUSABLE}') END::VARCHAR AS lastmod,
                    nullif(split_part(extended::VARCHAR, '{FAULT_MARK}', 1), '') AS extensions,
                    nullif(split_part(extended::VARCHAR, '{FAULT_MARK}', 2), '') AS faulty_extension,
-                   CASE WHEN reason IS NULL AND changed = '{UNUSABLE}' THEN {self._text(route.rule.lastmod)} END::VARCHAR
-                       AS faulty_lastmod,
+                   CASE WHEN reason IS NULL AND changed = '{UNUSABLE}'
+                        THEN {self._text(route.rule.lastmod)} END::VARCHAR AS faulty_lastmod,
                    CASE WHEN reason IS NULL THEN {self._digits()} END::VARCHAR AS digit_slug
             FROM extended {"WHERE number = 1 OR reason IS NULL" if self._lists_later_pages else ""}"""
 
@@ -106,7 +107,8 @@ class PageQuery:
         if rule.canonical:
             own = values[rule.canonical]
             padded = own.in_python(work, lambda text, _: text if trim(text) else None)
-            yield f"CASE WHEN {own.text} = '' THEN NULL WHEN prefix({own.text}, 'h') THEN {own.text} ELSE {padded} END AS override"
+            plain = f"{own.text} = '' OR prefix({own.text}, 'h')"
+            yield f"CASE WHEN {plain} THEN nullif({own.text}, '') ELSE {padded} END AS override"
         else:
             yield "NULL::VARCHAR AS override"
 
@@ -213,10 +215,11 @@ class PageQuery:
         fixed = self.route.rule.lastmod
         if fixed is None or isinstance(fixed, str):
             return "changed"
-        dates = {spell_code(code): day for code, day in fixed.items()} if isinstance(fixed, dict) else None
+        by_code = fixed if isinstance(fixed, dict) else dict.fromkeys(self.route.templates, fixed)
+        dates = {spell_code(code): day for code, day in by_code.items()}
 
         def written(locale: Locale) -> str:
-            day = fixed if dates is None else dates.get(locale.code)
+            day = dates.get(locale.code)
             text = day and self.route.calendar.lastmod(write_time(day), "lastmod", self.now)
             return literal(text) if text else "NULL::VARCHAR"
 

@@ -56,7 +56,7 @@ def total(workspace: Workspace, value: Value) -> str:
     if value.is_integer:
         return f"greatest({value.sql}, 0)"
     other = value.in_python(workspace, cells.read_total)
-    return f"CASE WHEN {value.matches('[0-9]{1,18}')} THEN {value.sql} WHEN {value.sql} = '' THEN '0' ELSE {other} END::BIGINT"
+    return f"CASE WHEN {value.matches('[0-9]{0,18}')} THEN '0' || {value.sql} ELSE {other} END::BIGINT"
 
 
 def order(workspace: Workspace, value: Value | None) -> tuple[str, str]:

@@ -70,7 +70,7 @@ def test_a_sitemap_cannot_write_to_the_terminal(tmp_path):
         (["sitemap.xml", "--html", "sitemap.xml"], "would overwrite"),
         (["sitemap.xml", "--csv", "gone/report.csv"], "a folder that exists"),
         (["sitemap.xml", "--memory", "lots"], "400MiB"),
-        (["sitemap.xml", "--temp-dir", "gone"], "not a folder"),
+        (["sitemap.xml", "--temp", "gone"], "not a folder"),
     ],
 )
 def test_bad_usage(tmp_path, arguments, message):

@@ -89,17 +89,17 @@ class Ledger:
 
 
 @contextmanager
-def open_ledger(memory: str, threads: int | None, temp_dir: str | os.PathLike[str] | None) -> Iterator[Ledger]:
-    if temp_dir and not (Path(temp_dir).is_dir() and os.access(temp_dir, os.W_OK)):
-        raise RuleError(f"{temp_dir} is not a folder that you can write to. Choose another temporary folder.")
+def open_ledger(memory: str, threads: int | None, temp: str | os.PathLike[str] | None) -> Iterator[Ledger]:
+    if temp and not (Path(temp).is_dir() and os.access(temp, os.W_OK)):
+        raise RuleError(f"{temp} is not a folder that you can write to. Choose another temporary folder.")
     if not re.fullmatch(r"[0-9]+(\.[0-9]+)? ?[KMGT]i?B", memory, re.IGNORECASE):
         raise RuleError(f'The memory limit "{memory}" cannot be read. Write it as 400MiB or 2GiB.')
     try:
-        with scratch_database(memory, threads, Path(temp_dir) if temp_dir else None) as database:
+        with scratch_database(memory, threads, Path(temp) if temp else None) as database:
             yield Ledger(database)
     except (duckdb.OutOfMemoryException, duckdb.IOException) as error:
         reason = str(error).splitlines()[0]
-        raise SitecanonError(f"The check ran out of room ({reason}). Raise --memory, or change --temp-dir.") from None
+        raise SitecanonError(f"The check ran out of room ({reason}). Raise --memory, or change --temp.") from None
 
 
 def _storable(text: str) -> str:

@@ -29,7 +29,7 @@ _URL = re.compile(r"https?://", re.IGNORECASE)
 _PAGES = r"""
 CREATE VIEW pages AS
 SELECT coalesce(written, url) AS written, lastmod, locale,
-       regexp_extract(url, '^(?:https?://[^/]+)?(?:/[a-z]{2}(?:[-_][A-Za-z]{2}|-[Hh]an[st])?)?(/[^/?]+/)[^?]', 1) AS section
+  regexp_extract(url, '^(?:https?://[^/]+)?(?:/[a-z]{2}(?:[-_][A-Za-z]{2}|-[Hh]an[st])?)?(/[^/?]+/)[^?]', 1) AS section
 FROM entries LEFT JOIN (
     SELECT href AS url, min(code) AS locale FROM links WHERE lower(code) <> 'x-default' GROUP BY href) USING (url)
 """
@@ -52,7 +52,7 @@ def check_sitemaps(
     csv: str | os.PathLike[str] | None = None,
     memory: str = DEFAULT_MEMORY,
     threads: int | None = None,
-    temp_dir: str | os.PathLike[str] | None = None,
+    temp: str | os.PathLike[str] | None = None,
     now: datetime | None = None,
     progress: Progress = quiet,
 ) -> Report:
@@ -70,7 +70,7 @@ def check_sitemaps(
     ignored, outputs = known_codes(ignore), Outputs(html, csv)
 
     with ExitStack() as stack:
-        ledger, server = stack.enter_context(open_ledger(memory, threads, temp_dir)), None
+        ledger, server = stack.enter_context(open_ledger(memory, threads, temp)), None
         if urls or live:
             from sitecanon.check.live.server import connect  # Only now, because aiohttp is slow to import.
 

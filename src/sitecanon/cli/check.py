@@ -66,7 +66,7 @@ _SHARED_OPTIONS = (
     click.option("--csv", type=click.Path(path_type=Path), metavar="FILE", help="Also write every finding as CSV."),
     click.option("--memory", metavar="SIZE", help="Memory for tables, past which they spill to disk. Default: 400MiB."),
     click.option("--threads", type=_AT_LEAST_ONE, metavar="N", help="Threads to work with."),
-    click.option("--temp-dir", type=click.Path(path_type=Path), metavar="DIR", help="Where tables spill."),
+    click.option("--temp", type=click.Path(path_type=Path), metavar="DIR", help="Where tables spill."),
     terminal.json_option,
 )
 
@@ -107,10 +107,14 @@ def verify(rules: Path, as_json: bool, **options: Any) -> None:
     Fetches the published release's pages, and also what is not listed: aliases, page 1, a page past the end,
     parameters, excluded rows and noindex paths. Each answer is compared with the decision for that URL.
     """
-    import sitecanon
+    from sitecanon.site import load_offline
 
-    with terminal.reporting_errors(terminal.ERRORS_FOUND), terminal.progress_bar() as progress:
-        report = sitecanon.load(rules).verify(progress=progress, **_given(options))
+    with (
+        terminal.reporting_errors(terminal.ERRORS_FOUND),
+        terminal.progress_bar() as progress,
+        load_offline(rules) as site,
+    ):
+        report = site.verify(progress=progress, **_given(options))
     _present(report, as_json, options["max_findings"])
 
 

@@ -76,7 +76,8 @@ def visit(server: Server, origins: Iterable[str], pages: Iterable[Expected], tot
         failures[origin] = 0
         answered += 1
         rules = robots[origin]
-        blocked = expected.indexable and rules and not rules.can_fetch(expected.url, "Googlebot")
+        # Keeping crawlers from aliases and noindex pages is the site's own choice.
+        blocked = expected.canonical == expected.url and rules and not rules.can_fetch(expected.url, "Googlebot")
         finish(expected, [*([("blocked-by-robots", "")] if blocked else []), *compare(expected, answer)])
 
     server.client.fetch_each(to_ask(), examine, first_bytes=limits.PAGE_BYTES)

@@ -13,7 +13,7 @@ from sitecanon.check import limits
 from sitecanon.check.reading.entries import Entries
 from sitecanon.check.reading.markup import Unreadable, read_xml
 
-CHUNK_BYTES = 2**21
+CHUNK_BYTES = 2**23
 
 _HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
 _ROOT = re.compile(rb"<(?:[-\w.]+:)?(urlset|sitemapindex|rss|feed)\b")

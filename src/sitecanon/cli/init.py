@@ -1,0 +1,52 @@
+"""`sitecanon init`."""
+
+from pathlib import Path
+
+import click
+
+from sitecanon.cli.terminal import BAD_USAGE, json_option, print_json, reporting_errors
+
+
+@click.command(epilog="\b\nsitecanon init --example short-drama && sitecanon build site.toml")
+@click.option("--example", metavar="NAME", help="An example with its data: blog, multilingual or short-drama.")
+@click.option("--database", metavar="URL", help="Draft the rules from this database's tables.")
+@click.option("--wordpress", metavar="URL", help="The rules for the WordPress site in this mysql:// database.")
+@click.option("--table-prefix", metavar="PREFIX", help="Which site, where the database holds several WordPress sites.")
+@click.option("--origin", metavar="URL", help="The site's address, such as https://www.example.com.")
+@click.option("--schema", is_flag=True, help="Write nothing, and print the rule file's JSON Schema for an editor.")
+@json_option
+def init(
+    example: str | None,
+    database: str | None,
+    wordpress: str | None,
+    table_prefix: str | None,
+    origin: str | None,
+    schema: bool,
+    as_json: bool,
+) -> None:
+    """Write a first site.toml into the current folder. Nothing is overwritten."""
+    if sum(option is not None for option in (example, database, wordpress)) + schema > 1:
+        raise click.UsageError("Give only one of --example, --database, --wordpress and --schema.")
+    if table_prefix is not None and wordpress is None:
+        raise click.UsageError("--table-prefix goes with --wordpress.")
+    if origin is not None and example is not None:
+        raise click.UsageError("An example has its own origin. Leave out --origin, and edit site.toml afterwards.")
+    from sitecanon import starter
+
+    if schema:
+        click.echo(starter.schema_text(), nl=False)
+        return
+    with reporting_errors(BAD_USAGE):
+        if example is not None:
+            started = starter.example(example)
+        elif database is not None:
+            started = starter.draft(database, origin, Path.cwd())
+        elif wordpress is not None:
+            started = starter.for_wordpress(wordpress, origin, table_prefix, Path.cwd())
+        else:
+            started = starter.first(origin)
+        started.write(Path.cwd())
+    if as_json:
+        print_json({"files": list(started.files), "warnings": list(started.notes)})
+    else:
+        click.echo("\n".join([f"Wrote {', '.join(started.files)}.", *started.notes, "Next: sitecanon build site.toml"]))

@@ -1,0 +1,108 @@
+"""Asking a database what it holds."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from sitecanon.errors import SourceError
+from sitecanon.rules.document import Document
+from sitecanon.rules.linking import link
+from sitecanon.rules.reading import validate
+from sitecanon.sources.sql.choosing import database_of
+from sitecanon.sources.sql.database import Connection, Database
+from sitecanon.sources.sql.mysql import MySQL
+from sitecanon.sources.sql.postgresql import PostgreSQL
+from sitecanon.sources.sql.sqlite import SQLite
+from sitecanon.urls.cells import cell
+
+_SECONDS = 60
+
+# Each gives: schema (empty for the default one), table, column, type, and whether it is part of the primary key.
+_COLUMNS: dict[type[Database], str] = {
+    SQLite: """
+        SELECT '', t.name, c.name, c.type, c.pk > 0 FROM sqlite_master t, pragma_table_info(t.name) c
+        WHERE t.type = 'table' AND substr(t.name, 1, 7) <> 'sqlite_' AND t.sql NOT LIKE 'CREATE VIRTUAL%'
+        ORDER BY t.name, c.cid""",
+    PostgreSQL: """
+        SELECT CASE WHEN pg_table_is_visible(t.oid) THEN '' ELSE n.nspname::text END, t.relname::text, c.attname::text,
+               format_type(c.atttypid, NULL), coalesce(c.attnum = ANY (k.conkey), false)
+        FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace JOIN pg_attribute c ON c.attrelid = t.oid
+        LEFT JOIN pg_constraint k ON k.conrelid = t.oid AND k.contype = 'p'
+        WHERE t.relkind IN ('r', 'p') AND NOT t.relispartition AND c.attnum > 0 AND NOT c.attisdropped
+          AND n.nspname !~ '^(pg_|information_schema$)'
+          AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(t.oid, 'SELECT')
+        ORDER BY 1, 2, c.attnum""",
+    MySQL: """
+        SELECT '', table_name, column_name, data_type, column_key = 'PRI' FROM information_schema.columns
+        WHERE table_schema = DATABASE() ORDER BY CAST(table_name AS BINARY), ordinal_position""",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    schema: str
+    name: str
+    types: dict[str, str]
+    """Each column's declared type, in lower case."""
+    key: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    database: Database
+    connection: Connection
+    option: str
+    url: str | None
+    """For the rule file. None where it holds a password."""
+
+    @property
+    def notes(self) -> list[str]:
+        if self.url:
+            return []
+        return ["The password is not written down. Set DATABASE_URL to the URL that you gave before you build."]
+
+    def ask(self, sql: str, parameters: Sequence[object] = ()) -> list[list[str]]:
+        with _reporting(self.database, self.option):
+            return [list(map(cell, row)) for row in self.connection.rows(sql, parameters)]
+
+    def tables(self) -> list[Table]:
+        tables = []
+        for (schema, name), rows in groupby(self.ask(_COLUMNS[type(self.database)]), lambda row: row[:2]):
+            columns = [row[2:] for row in rows]
+            types = {column: kind.lower() for column, kind, _ in columns}
+            tables.append(Table(schema, name, types, tuple(column for column, _, key in columns if key == "1")))
+        return tables
+
+    def quoted(self, *names: str) -> str:
+        quote = self.database.quote
+        return ".".join(quote + name.replace(quote, quote * 2) + quote for name in names if name)
+
+
+@contextmanager
+def open_catalogue(url: str, option: str, folder: Path) -> Iterator[Catalogue]:
+    """`option` is the one that gave `url`, for messages. A bare path is an SQLite file."""
+    if "://" not in url and (folder / url).is_file():
+        url = f"sqlite:///{url}"
+    probe: dict[str, Any] = {"routes": {"home": {"paths": ["/"]}}, "sources": {"probe": {"sql": "SELECT 1"}}}
+    database = database_of(
+        link(validate(Document, {"version": 1, "database": {"url": url}, **probe}), option, folder), "probe", ()
+    )
+    assert database
+    address = database.address
+    secret = address.password or any("pass" in key.lower() for key, _ in address.options)
+    with _reporting(database, option):
+        connection = database.connect(_SECONDS)
+    with closing(connection):
+        yield Catalogue(database, connection, option, None if secret else url)
+
+
+@contextmanager
+def _reporting(database: Database, option: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The drivers' exceptions share no base.
+        reason = " ".join(database.address.without_secrets(str(error) or type(error).__name__).split()).rstrip(".")
+        raise SourceError(f"{option}: cannot read {database.address}: {reason}. Check the URL.") from None

@@ -1,0 +1,31 @@
+"""Starters that bring their own data."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from sitecanon.errors import RuleError, suggest
+from sitecanon.starter.writing import RULE_FILE, Starter, rule_file
+
+_HERE = Path(__file__).parent
+
+
+def first(origin: str | None) -> Starter:
+    starter = rule_file("first.toml.jinja", origin)
+    return Starter({**starter.files, "posts.csv": (_HERE / "templates/posts.csv").read_bytes()}, starter.notes)
+
+
+def example(name: str) -> Starter:
+    # A wheel holds a copy of the examples; a checkout has them at its root.
+    root = _HERE / "examples" if (_HERE / "examples").is_dir() else _HERE.parents[2] / "examples"
+    folders = {rules.parent.name: rules.parent for rules in sorted(root.glob(f"*/{RULE_FILE}"))}
+    if name not in folders:
+        raise RuleError(f'--example: there is no example "{name}". {suggest(name, folders)}')
+    paths = [folders[name] / RULE_FILE, *sorted(folders[name].glob("*.csv")), *sorted(folders[name].glob("*.sql"))]
+    files = {path.name: path.read_bytes() for path in paths}
+    if "schema.sql" in files:
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.executescript(files["schema.sql"].decode())
+            database.executescript(files["data.sql"].decode())
+            files["demo.db"] = database.serialize()
+    return Starter(files)

@@ -1,0 +1,45 @@
+"""The rule file's JSON Schema, for editors."""
+
+import json
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from sitecanon.rules.document import Document
+
+
+class _ForToml(GenerateJsonSchema):
+    """TOML has no null, and a key's name needs no title. Keys keep the model's order."""
+
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        described = super().default_schema(schema)
+        if described.get("default") is None or isinstance(described["default"], dict):
+            described.pop("default", None)
+        return described
+
+    def dict_schema(self, schema: core_schema.DictSchema) -> JsonSchemaValue:
+        """pydantic would leave the entry of a badly formed name unchecked, instead of refusing it."""
+        described = super().dict_schema(schema)
+        for pattern, entry in described.pop("patternProperties", {}).items():
+            described["additionalProperties"] = entry
+            described.setdefault("propertyNames", {})["pattern"] = pattern
+        return described
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+    def sort(self, value: JsonSchemaValue, parent_key: str | None = None) -> JsonSchemaValue:
+        return value
+
+
+def schema() -> dict[str, Any]:
+    described = Document.model_json_schema(schema_generator=_ForToml)
+    return {"$schema": _ForToml.schema_dialect, **described, "title": "sitecanon rule file"}
+
+
+def schema_text() -> str:
+    return json.dumps(schema(), indent=2, ensure_ascii=False) + "\n"

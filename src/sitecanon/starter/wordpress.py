@@ -1,0 +1,121 @@
+"""A rule file for a WordPress site, from its own options. It follows `get_permalink` and `WP_Rewrite`."""
+
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from sitecanon.errors import RuleError, suggest
+from sitecanon.sources.sql.mysql import MySQL
+from sitecanon.starter.catalogue import open_catalogue
+from sitecanon.starter.writing import Starter, rule_file
+from sitecanon.urls.origin import clean_origin
+
+_OPTIONS = (
+    *("home", "permalink_structure", "category_base", "tag_base", "posts_per_page"),
+    *("show_on_front", "blog_public", "active_plugins", "wpseo_titles"),
+)
+_TAGS = {"%postname%": "{slug}", "%post_id%": "{id}", "%category%": "{category}", "%author%": "{author}"}
+_DATE_TAGS = {"%year%": "%Y", "%monthnum%": "%m", "%day%": "%d", "%hour%": "%H", "%minute%": "%M", "%second%": "%S"}
+_DATE_TAG = "|".join(_DATE_TAGS)
+_OWN_TYPES = r"post|page|attachment|nav_menu_item|custom_css|customize_changeset|oembed_cache|user_request|wp_\w+"
+
+
+def for_wordpress(url: str, origin: str | None, prefix: str | None, folder: Path) -> Starter:
+    with open_catalogue(url, "--wordpress", folder) as catalogue:
+        if not isinstance(catalogue.database, MySQL):
+            raise RuleError("--wordpress: give the URL of its database, as mysql://user:password@host/name.")
+        prefix, users_prefix = _prefixes({table.name for table in catalogue.tables()}, prefix)
+        query = f"SELECT option_name, option_value FROM {prefix}options WHERE option_name IN {_OPTIONS}"
+        options = dict.fromkeys(_OPTIONS, "") | {row[0]: row[1] for row in catalogue.ask(query)}
+        types = catalogue.ask(f"SELECT DISTINCT post_type FROM {prefix}posts WHERE post_status = 'publish' ORDER BY 1")
+        yoast_fields = catalogue.ask(f"SELECT 1 FROM {prefix}postmeta WHERE meta_key LIKE '_yoast_wpseo%' LIMIT 1")
+    notes = catalogue.notes
+    if others := [name for (name,) in types if not re.fullmatch(_OWN_TYPES, name)]:
+        notes.append(f"Plugins set the addresses of these post types, so they have no route yet: {', '.join(others)}.")
+    if options["blog_public"] == "0":
+        notes.append("WordPress is set to discourage search engines, so its pages are noindex whatever a sitemap says.")
+    if yoast_fields and "wp-seo" not in options["active_plugins"]:
+        notes.append("Yoast's fields are followed, but the plugin is not active. If it is gone, remove those columns.")
+    # Yoast's settings are a serialized PHP array. These are the ones that are switched on.
+    yoast = set(re.findall(r'"([\w-]+)";(?:b:1|i:1|s:1:"1"|s:2:"on");', options["wpseo_titles"]))
+    return rule_file(
+        "wordpress.toml.jinja",
+        origin or _origin(options["home"]),
+        notes,
+        url=catalogue.url,
+        wp=prefix,
+        wp_users=users_prefix,
+        structure=options["permalink_structure"],
+        paths=_paths(options, "stripcategorybase" in yoast),
+        base=urlsplit(options["home"]).path.rstrip("/"),
+        size=int(options["posts_per_page"]) if re.fullmatch("[1-9][0-9]{0,8}", options["posts_per_page"]) else 10**9,
+        static_front=options["show_on_front"] == "page",
+        yoast=yoast,
+    )
+
+
+def _prefixes(tables: Collection[str], given: str | None) -> tuple[str, str]:
+    """The site's table prefix, and that of its users, which the sites of a network share."""
+    stems = sorted(name.removesuffix("postmeta") for name in tables if re.fullmatch(r"\w*postmeta", name, re.ASCII))
+    sites = [stem for stem in stems if f"{stem}options" in tables]
+    mains = [stem for stem in sites if f"{stem}users" in tables]
+    if not mains:
+        raise RuleError("--wordpress: this database has no WordPress tables. Check its name against wp-config.php.")
+    if given is None and len(mains) > 1:
+        raise RuleError(f"--wordpress: there are several sites. Add --table-prefix with one of: {', '.join(sites)}.")
+    if given is not None and given not in sites:
+        raise RuleError(f'--table-prefix: no site has the prefix "{given}". {suggest(given, sites)}')
+    prefix = mains[0] if given is None else given
+    return prefix, max(filter(prefix.startswith, mains), key=len, default=mains[0])
+
+
+def _origin(home: str) -> str | None:
+    try:
+        return clean_origin(home)
+    except ValueError:
+        return None
+
+
+def _paths(options: Mapping[str, str], no_category_base: bool) -> dict[str, list[str]]:
+    """For each route: its pretty path, if the site has those, and then its query path."""
+    base, structure = urlsplit(options["home"]).path.rstrip("/"), options["permalink_structure"]
+    raw = {
+        "page": "page_id={id}",
+        "post": "p={id}",
+        "category": "cat={id}",
+        "tag": "tag={slug}",
+        "author": "author={id}",
+    }
+    if not structure:
+        return {route: [f"{base}/?{query}"] for route, query in raw.items()}
+    front = structure.partition("%")[0]
+    root = "/index.php/" if structure.lstrip("/").startswith("index.php") else "/"
+
+    def archive(option: str, default: str) -> str:
+        own = options[option].strip("/")
+        return (front if not own or root != "/" else "/") + (own or default)
+
+    pretty = {
+        "page": root + "{path}/",
+        "post": _template(structure),
+        "category": root + "{path}/" if no_category_base else archive("category_base", "category") + "/{path}/",
+        "tag": archive("tag_base", "tag") + "/{slug}/",
+        "author": front + "author/{slug}/",
+    }
+    end = "/" if structure.endswith("/") else ""
+    return {route: [base + pretty[route].rstrip("/") + end, f"{base}/?{query}"] for route, query in raw.items()}
+
+
+def _template(structure: str) -> str:
+    def placeholder(found: re.Match[str]) -> str:
+        if found["date"]:
+            return f"{{published:{re.sub(_DATE_TAG, lambda tag: _DATE_TAGS[tag[0]], found[0])}}}"
+        if found[0] not in _TAGS:
+            raise RuleError(
+                f"--wordpress: the permalink structure holds {found[0]}, which a plugin fills in."
+                " Start from `sitecanon init --database` instead."
+            )
+        return _TAGS[found[0]]
+
+    return re.sub(rf"(?P<date>(?:{_DATE_TAG})(?:[-/_.]?(?:{_DATE_TAG}))*)|%[a-z_]{{3,}}%", placeholder, structure)

@@ -1,0 +1,63 @@
+"""Filling in a rule file's template, and putting the files in place without overwriting any."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from sitecanon.errors import RuleError
+from sitecanon.urls.origin import clean_origin
+
+RULE_FILE = "site.toml"
+STAND_IN_ORIGIN = "https://www.example.com"
+
+
+@dataclass(frozen=True)
+class Starter:
+    files: Mapping[str, bytes]
+    notes: Sequence[str] = ()
+    """What the user has to know or do before a build."""
+
+    def write(self, folder: Path) -> None:
+        """All of the files, or none."""
+        written: list[Path] = []
+        try:
+            for name, content in self.files.items():
+                with (folder / name).open("xb") as file:
+                    written.append(folder / name)
+                    file.write(content)
+        except OSError as error:
+            for path in written:
+                path.unlink()
+            mend = "Move it away, or run `sitecanon init` in another folder."
+            if isinstance(error, FileExistsError):
+                raise RuleError(f"{name} exists already, so nothing was written. {mend}") from None
+            raise RuleError(f"{name}: {error.strerror}. Run `sitecanon init` in a folder that you can write.") from None
+
+
+def rule_file(template: str, origin: str | None, notes: Sequence[str] = (), **values: object) -> Starter:
+    try:
+        origin = origin and clean_origin(origin)
+    except ValueError as error:
+        raise RuleError(f"--origin: {error}. Give the site's public address, such as {STAND_IN_ORIGIN}.") from None
+    if not origin:
+        notes = [*notes, f"The origin in {RULE_FILE} is a stand-in, {STAND_IN_ORIGIN}. Change it to your site's."]
+    environment = Environment(
+        loader=PackageLoader("sitecanon.starter"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["toml"] = _toml
+    text = environment.get_template(template).render(origin=origin or STAND_IN_ORIGIN, stand_in=not origin, **values)
+    return Starter({RULE_FILE: text.encode()}, notes)
+
+
+def _toml(value: object) -> str:
+    """JSON's strings and arrays are TOML's too. `$${` keeps a name from being read as a variable."""
+    literal = isinstance(value, str) and '"' in value and "'" not in value and value.isprintable()
+    text = f"'{value}'" if literal else json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return text.replace("${", "$${")

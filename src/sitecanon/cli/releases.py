@@ -43,9 +43,9 @@ def _print_release(kept: "KeptRelease") -> None:
 
 
 def _open(rules: Path, out: str | None) -> "Releases":
-    from sitecanon.site import load
+    from sitecanon.site import load_offline
 
-    return load(rules).releases(out)
+    return load_offline(rules).releases(out)
 
 
 @click.command(epilog="\b\nsitecanon releases site.toml")

@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
@@ -141,7 +141,7 @@ class DiskStore:
         for path in state.served if state.live in self._shown.values() else state.expires:
             if not ours[file_name(path)].exists():
                 del ours[file_name(path)]
-        _restamp(ours, old)
+        _restamp(ours, old, map(file_name, live.served))
         _make_folder(new)
         for name, source in (ours | {name: old / name for name in self._foreign(live)}).items():
             _make_folder((new / name).parent)
@@ -158,12 +158,12 @@ class DiskStore:
             _sync(self._folder)
 
 
-def _restamp(files: dict[str, Path], old_root: Path) -> None:
+def _restamp(files: dict[str, Path], old_root: Path, old_names: Iterable[str]) -> None:
     """Date each new file later than any that was served before.
 
     nginx's ETag is the size and the second of modification, so new bytes that share both would get a 304.
     """
-    earlier = (int(file.lstat().st_mtime) for file in old_root.rglob("*") if not file.is_dir())
+    earlier = (int(file.lstat().st_mtime) for name in old_names if (file := old_root / name).exists())
     stamp = max(int(time.time()), max(earlier, default=0) + 1)
     for name, file in files.items():
         if not _same(old_root / name, file):

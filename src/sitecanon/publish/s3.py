@@ -9,6 +9,7 @@ from datetime import timedelta
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Semaphore
 from typing import TYPE_CHECKING
 
 from obstore import exceptions, store
@@ -16,7 +17,7 @@ from obstore import exceptions, store
 from sitecanon.errors import PublishError, RuleError
 from sitecanon.publish.archive import all_states
 from sitecanon.publish.state import State
-from sitecanon.publish.store import LAST_LIVE, LockedError, file_name
+from sitecanon.publish.store import LAST_LIVE, LockedError, digest_of, file_name
 
 if TYPE_CHECKING:
     from obstore import PutMode
@@ -56,6 +57,7 @@ class S3Store:
         except (exceptions.BaseError, ValueError) as error:
             raise RuleError(f"--out: {address} cannot be used: {_reason(error)}") from None
         self._indexes: dict[str, _Head | None] = {}
+        self._uploads = Semaphore(4)  # Each holds its whole file in memory.
 
     @contextmanager
     def lock(self) -> Iterator[Path]:
@@ -85,12 +87,12 @@ class S3Store:
 
     def put(self, key: str, file: Path, digest: str) -> None:
         # Checked first, because a mend overwrites a name that is being served.
-        if sha256(data := file.read_bytes()).hexdigest() != digest:
+        if digest_of(file) != digest:
             raise PublishError(f"{file} did not read back as it was written. Check the disk.")
         attributes = _attributes(key, digest, _FOREVER if key.startswith("public/") else _PRIVATE)
-        with self._explaining():
-            self._bucket.put(key, data, attributes=attributes, use_multipart=False)
-            del data
+        with self._uploads, self._explaining():
+            # In one piece, because the parts of a killed upload would stay in the bucket unseen.
+            self._bucket.put(key, file, attributes=attributes, use_multipart=False)
             stored = sha256()
             for chunk in self._bucket.get(key).stream(min_chunk_size=2**20):
                 stored.update(chunk)

@@ -59,9 +59,9 @@ class State:
         return replace(self, live=release.id, index=release.index_path, served=served, expires=expires)
 
     def keeping(self, release: str, keep: int) -> "State":
-        """With `release` as the newest. A release that was rolled back falls behind the one that was restored."""
-        newest_first = dict.fromkeys(filter(None, (release, self.live, *reversed(self.releases))))
-        return replace(self, releases=tuple(reversed(list(newest_first)[:keep])))
+        """With `release` as the newest. What was rolled back is dropped, so that no later rollback leads to it."""
+        earlier = self.releases[: self.releases.index(self.live) + 1] if self.live else ()
+        return replace(self, releases=(*(each for each in earlier if each != release), release)[-keep:])
 
     def previewing(self, files: dict[str, str], now: datetime) -> "State":
         """With `files` served too, and free to go at any time."""
@@ -80,6 +80,8 @@ class State:
             fields = json.loads(stored)
             if (found := fields.pop("format")) != FORMAT:
                 raise PublishError(f"{place} has format {found}, and this sitecanon reads {FORMAT}. Upgrade sitecanon.")
+            for moment in (fields["created"], *fields["expires"].values()):
+                datetime.fromisoformat(moment)
             return cls(**fields | {"releases": tuple(fields["releases"])})
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise PublishError(f"{place} is damaged ({error}). {mend}") from error

@@ -5,7 +5,8 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib import import_module
 
 from tests.running import ROOT
 
@@ -48,12 +49,12 @@ def _build(rules, out, fatal_step):
 
 if __name__ == "__main__":
     # Imported once, so that each of many builds costs only a fork.
-    import aiohttp  # noqa: F401
-    import duckdb  # noqa: F401
-    import pyarrow.parquet  # noqa: F401
+    for module in ("build.release", "publish.disk", "publish.s3", "publish.via"):
+        import_module(f"sitecanon.{module}")
+    with suppress(ImportError):
+        import_module("pandas")  # Arrow imports it where it is installed.
     from obstore.store import S3Store
 
-    import sitecanon.build.release  # noqa: F401
     from sitecanon import load
 
     for line in sys.stdin:

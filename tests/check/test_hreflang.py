@@ -3,7 +3,8 @@ from collections import Counter
 
 import pytest
 
-from sitecanon.check import check_sitemaps, ledger
+from sitecanon.check import check_sitemaps
+from sitecanon.check.reading import link_sets
 from tests.check.writing import SITE, checked, url, urlset, write
 
 EN, DE, FR = (f"{SITE}/{code}/" for code in ("en", "de", "fr"))
@@ -62,7 +63,8 @@ def by_definition(entries):
 @pytest.mark.parametrize("seed", range(4))
 def test_random_clusters_agree_with_the_definition(tmp_path, monkeypatch, seed):
     chance, entries = random.Random(seed), {}
-    monkeypatch.setattr(ledger, "_REMEMBERED_SETS", 10 if seed % 2 else 10**6)
+    for limit in ("REMEMBERED_SETS", "REMEMBERED_SPELLINGS")[:seed]:
+        monkeypatch.setattr(link_sets, limit, 0)
     for page in range(300):
         versions = {code: f"{SITE}/{code}/{page}" for code in chance.sample(["en", "de", "fr", "es"], 3)}
         whole = versions | ({"x-default": chance.choice([f"{SITE}/", *versions.values()])} if page % 2 else {})

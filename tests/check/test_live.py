@@ -48,6 +48,7 @@ def live(changes, target=f"{SITE}/sitemap.xml", **options):
     [
         html(),
         html('<noscript><img src="/pixel.gif"></noscript>' + CANONICAL),
+        html(body="<div>" * 1_000_000 + "robots"),
         html('<base href="/en/a/"><LINK REL="Canonical" HREF="../">'),
         html(CANONICAL + f'<link rel="canonical" media="print" href="{DE}">', Link=f"<{EN}>; rel=canonical"),
         html(CANONICAL + '<meta name="robots" content="max-image-preview:none, max-snippet: 0, nofollow">'),
@@ -69,7 +70,7 @@ def test_a_sound_site_gives_no_finding(page):
         ("url-status", html("", status=500)),
         ("url-redirects", html(status=301, Location="/en")),
         ("url-noindex", html('<meta name="Robots" content="NOINDEX">')),
-        ("url-noindex", html("", '<meta name="googlebot" content="none">')),
+        ("url-noindex", html("", '<p>Text</p><meta name="googlebot" content="none">')),
         ("url-noindex", html("", X_Robots_Tag="otherbot: nofollow, googlebot: noarchive, noindex")),
         ("canonical-missing", html("")),
         ("canonical-missing", html(CANONICAL.replace("rel=", 'hreflang="en" rel='))),

@@ -134,3 +134,8 @@ def test_link_headers_with_quoted_commas():
     header = '</a,b>; title="x, <y>; rel=next"; rel=prev, <?page=2>; REL="last next"'
     with serving(lambda request: (200, {"Link": header}, "")) as server:
         assert fetch(f"{server.url}/api").links("next") == [(f"{server.url}/api?page=2", {"rel": "last next"})]
+
+
+def test_https_to_a_server_without_tls():
+    with serving(fine) as server, pytest.raises(NetError, match="TLS handshake"):
+        fetch(server.url.replace("http:", "https:"), attempts=1)

@@ -3,7 +3,7 @@
 import os
 import re
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,6 @@ CREATE TABLE findings (
     hreflang VARCHAR);  -- the code of the link at fault
 """
 _BUFFERED_FINDINGS = 20_000
-_REMEMBERED_SETS = 2_000_000
 _LONGEST_TEXT = 2500
 
 Place = tuple[int | None, int | None]
@@ -42,7 +41,6 @@ class Ledger:
         self.database = database
         self.files: list[str] = []
         self._findings: list[tuple[object, ...]] = []
-        self._sets: set[int] = set()
         self._lock = threading.Lock()
         database.execute(_TABLES)
 
@@ -66,19 +64,6 @@ class Ledger:
             findings, self._findings = self._findings, []
         if findings:
             self.add("findings", pa.table({str(n): column for n, column in enumerate(zip(*findings, strict=True))}))
-
-    def new_sets(self, link_sets: Sequence[int]) -> list[int]:
-        """The positions of the sets whose links the caller must store.
-
-        Every version of a page repeats its links, so this spares most of the work. A set that is forgotten and stored
-        twice changes no result.
-        """
-        with self._lock:
-            if len(self._sets) > _REMEMBERED_SETS:
-                self._sets.clear()
-            new = {link_set: n for n, link_set in enumerate(link_sets) if link_set not in self._sets}
-            self._sets.update(new)
-        return list(new.values())
 
     def rows(self, query: str, *parameters: object) -> Iterator[tuple[Any, ...]]:
         """A query's rows, streamed, so that findings can be reported meanwhile."""

@@ -15,8 +15,11 @@ MAX_VIDEO_TAGS = 32
 # Our own. Passing one is always reported as an error.
 READ_BYTES = 256 * 2**20
 DOWNLOAD_BYTES = 64 * 2**20
-PAGE_BYTES = 15 * 2**20
 ELEMENT_DEPTH = 64
 ENTRY_ELEMENTS = 100_000
 INDEX_DEPTH = 3
 FILES = 100_000
+
+# Only this much of a page is read. What a crawler is told stands near its start.
+PAGE_BYTES = 15 * 2**20
+PAGE_TAGS = 50_000

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from sitecanon.check import limits
 from sitecanon.net import Response
 
+_WORDS_THAT_MATTER = (b"canonical", b"hreflang", b"robots", b"googlebot", b"<base")
 _NOT_FOR_CANONICALS = {"hreflang", "lang", "media", "type"}
 _RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
 _AGENT = re.compile(r"\s*([-\w]+)\s*:(.*)", re.DOTALL)
@@ -49,7 +51,7 @@ def restrictions(value: str) -> Iterator[str]:
 
 def _read_html(response: Response, page: Page) -> None:
     # As for a crawler that runs scripts, a tracking pixel in a noscript element does not end the head.
-    document = LexborHTMLParser(response.body, encoding=True, scripting=True)
+    document = LexborHTMLParser(_worth_parsing(response.body), encoding=True, scripting=True)
     base = response
     for node in document.css("link[rel][href], meta[name], base[href]"):
         given = {name: value or "" for name, value in node.attributes.items()}
@@ -64,6 +66,17 @@ def _read_html(response: Response, page: Page) -> None:
                 page.canonicals["head" if _in_head(node) else "body"].append(base.absolute(given["href"]))
             elif "alternate" in relations and "hreflang" in given and _in_head(node):
                 page.alternates["head"].add((given["hreflang"], base.absolute(given["href"])))
+
+
+def _worth_parsing(markup: bytes) -> bytes:
+    """The page up to the first closing tag after the last word that could matter, which is seldom past the head."""
+    lower = markup.lower()
+    last = max(lower.rfind(word) for word in _WORDS_THAT_MATTER)
+    if last >= 0 and (end := lower.find(b"</", last)) >= 0:
+        markup = markup[:end]
+    if markup.count(b"<") > limits.PAGE_TAGS:  # Parsing takes time with the square of the depth of nesting.
+        markup = markup[: -len(markup.split(b"<", limits.PAGE_TAGS)[-1]) - 1]
+    return markup
 
 
 def _in_head(node: LexborNode) -> bool:

@@ -1,7 +1,7 @@
 """One file's entries on their way into the ledger: gathered into columns, and screened value by value."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from sitecanon.check import limits, values
 from sitecanon.check.ledger import Ledger
+from sitecanon.check.reading.link_sets import LinkSets
 from sitecanon.urls.origin import is_local_host
 
 ENTRIES = pa.schema({"line": pa.int32(), "loc": pa.string(), "lastmod": pa.string(), "link_set": pa.int64()})
@@ -26,6 +27,7 @@ class Setting:
     now: datetime
     named_hosts: Collection[str]
     """Someone who points the check at a local server expects local addresses."""
+    link_sets: LinkSets = field(default_factory=LinkSets)
 
 
 class Entries:
@@ -46,9 +48,10 @@ class Entries:
         self.setting.ledger.report(code, (self._file, line), url, detail)
 
     def add(self, line: int, loc: str, lastmod: str | None = None, links: tuple[tuple[str, str], ...] = ()) -> None:
-        link_set = hash(links) if links else None
-        if link_set is not None and self.setting.ledger.new_sets([link_set]):
-            self._link_rows += ((link_set, code, href) for code, href in links)
+        link_set = None
+        if links:
+            (link_set,), new = self.setting.link_sets.name([links], iter)
+            self._link_rows += ((link_set, code, href) for code, href in links if new)
         self._rows.append((line, loc, lastmod, link_set))
         self._added(1)
 

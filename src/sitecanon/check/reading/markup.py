@@ -93,8 +93,7 @@ class _Reader:
             return
         links_allowed = self._root_prefixes.get("xhtml") == _EXTENSIONS["xhtml"]
         if self._between_entries and is_regular(block, links_allowed):
-            new_sets = self._entries.setting.ledger.new_sets
-            rows, links, breaks = read_regular(block, self._parser.CurrentLineNumber, new_sets)
+            rows, links, breaks = read_regular(block, self._parser.CurrentLineNumber, self._entries.setting.link_sets)
             self._entries.add_columns(rows, links)
             self._feed(b"\n" * breaks)  # The parser goes on counting lines.
             self._last_entry_end = self._fed

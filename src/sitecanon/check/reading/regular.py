@@ -4,7 +4,6 @@ The grammar is a strict subset of XML, so a block that matches it is well formed
 each `"` bounds an attribute. Any other block is left to the parser, and a property test holds the two equal.
 """
 
-from collections.abc import Callable, Sequence
 from itertools import permutations
 
 import numpy as np
@@ -14,6 +13,7 @@ import pyarrow.compute as pc
 
 from sitecanon.check.reading.entries import ENTRIES, LINKS
 from sitecanon.check.reading.fields import CHANGEFREQ, PRIORITY
+from sitecanon.check.reading.link_sets import LinkSets
 
 _Positions = npt.NDArray[np.intp]
 
@@ -39,9 +39,7 @@ def is_regular(block: bytes, links_allowed: bool) -> bool:
     return bool(pc.match_substring_regex(whole, _WITH_LINKS if links_allowed else _WITHOUT_LINKS)[0].as_py())
 
 
-def read_regular(
-    block: bytes, first_line: int, new_sets: Callable[[Sequence[int]], list[int]]
-) -> tuple[pa.Table, pa.Table, int]:
+def read_regular(block: bytes, first_line: int, known: LinkSets) -> tuple[pa.Table, pa.Table, int]:
     """A regular block's entries, the links of those sets that are new, and its number of line breaks."""
     data = np.frombuffer(block, np.uint8)
     tags, breaks = np.flatnonzero(data == ord("<")), np.flatnonzero(data == ord("\n"))
@@ -52,14 +50,12 @@ def read_regular(
     dates = np.flatnonzero((first == ord("l")) & (second == ord("a")))
     lastmods = _texts(data, tags[dates] + len("<lastmod>"), tags[dates + 1])
 
-    # An entry's links are named by a hash of their text, and taken apart only the first time that it is seen.
     links = np.flatnonzero(first == ord("x"))
     bounds = np.searchsorted(links, np.append(urls, len(tags)))
     linked = np.flatnonzero(np.diff(bounds))
     starts, ends = tags[links[bounds[linked]]], tags[links[bounds[linked + 1] - 1] + 1]
     spans = [block[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-    link_sets = list(map(hash, spans))
-    new = new_sets(link_sets)
+    link_sets, new = known.name(spans, lambda span: map(bytes.rstrip, span.split(b"<")))
 
     columns = [
         first_line + np.searchsorted(breaks, tags[urls]),

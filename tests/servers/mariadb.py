@@ -60,7 +60,7 @@ def mariadb(*settings):
         subprocess.run([install, *common, "--skip-test-db"], check=True, capture_output=True)
         (folder / "init.sql").write_text(
             f"CREATE DATABASE {server.name} CHARACTER SET utf8mb4;\n"
-            f"GRANT ALL ON *.* TO {server.user}@'127.0.0.1' IDENTIFIED BY '{server.password}';\n"
+            f"GRANT ALL ON *.* TO {server.user}@'127.0.0.1' IDENTIFIED BY '{server.password}' WITH GRANT OPTION;\n"
         )
         command = [daemon, *common, f"--socket={folder}/socket", f"--init-file={folder}/init.sql"]
         command += ["--bind-address=127.0.0.1", f"--port={server.port}", *(f"--{setting}" for setting in settings)]

@@ -48,7 +48,9 @@ class _Rows:
         return self._indexes[column]
 
     def find(self, probes: Sequence[Probe]) -> list[Row]:
-        if not probes or not self._table.num_rows:
+        if not self._table.num_rows:
+            return []
+        if not probes:
             return list(self._table.slice(0, SMALL_ROWS).to_pylist())
         numbers = {number for column, key in probes for number in self.index(column).rows_of(key)}
         return [self._table.slice(number, 1).to_pylist()[0] for number in sorted(numbers)]

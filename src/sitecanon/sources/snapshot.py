@@ -36,12 +36,16 @@ class Snapshot:
         databases = {
             name: database_of(rules, name, objects) for name in rules.sources if name in routed or rules.needs(name)
         }
-        workers = {
-            database: stack.enter_context(closing(Worker(database, self._deadline)))
-            for database in dict.fromkeys(filter(None, databases.values()))
-        }
+        try:
+            workers = {
+                database: stack.enter_context(closing(Worker(database, self._deadline)))
+                for database in dict.fromkeys(filter(None, databases.values()))
+            }
+        except OSError as error:
+            raise SourceError(f"{rules.name}: cannot start a process to read the database: {error}.") from None
         self._sources: dict[str, _Opened] = {}
-        for name, database in databases.items():
+        # Databases go first: they are checked without reading a row, while an API is read whole as it is opened.
+        for name, database in sorted(databases.items(), key=lambda item: item[1] is None):
             with self._in_time(name):
                 self._sources[name] = self._open_query(name, workers[database]) if database else self._open_reader(name)
         self._closed = threading.Event()

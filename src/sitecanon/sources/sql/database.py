@@ -18,6 +18,9 @@ BATCH_ROWS = 61_440
 MARK = "\0"
 """Stands for a parameter. The drivers' own marks, `?` and `%s`, may be part of the user's SQL."""
 
+CAPITAL = "[A-Z\u00c0-\u058f\u10a0-\u13ff\u1c80-\u2cff\ua640-\ua7ff\uff21-\uff3a\U00010400-\U0001e9ff]"
+"""Every character that lower-casing changes, in ranges wide enough to be few. Chinese and Japanese are outside."""
+
 Condition = tuple[str, Sequence[object]]
 
 _TOKEN = re.compile(r"""--[^\n]*|/\*.*?\*/|;|('[^']*'|"[^"]*"|`[^`]*`|\S)""", re.DOTALL)
@@ -69,10 +72,11 @@ class Oddities:
     first: str
     last: str
     anywhere: tuple[str, ...] = ()
+    capitals: bool = False
 
     @property
     def regex(self) -> str:
-        return "|".join((f"^{self.first}", f"{self.last}$", *self.anywhere))
+        return "|".join((f"^{self.first}", f"{self.last}$", *self.anywhere, *([CAPITAL] if self.capitals else [])))
 
 
 class Connection(Protocol):

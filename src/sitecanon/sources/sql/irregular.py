@@ -10,10 +10,9 @@ from typing import Any
 from sitecanon.sources.sql.database import Field, Kind, Oddities
 from sitecanon.urls.cells import CellError, cell
 from sitecanon.urls.columns import Column, Date, Group, Id, Path, Slug
-from sitecanon.urls.encoding import SPACES
 
-# Every character that lower-casing changes, in ranges wide enough to be few. Chinese, Japanese and Korean are outside.
-_CASED = "[A-Z\u00c0-\u058f\u10a0-\u13ff\u1c80-\u2cff\ua640-\ua7ff\uff21-\uff3a\U00010400-\U0001e9ff]"
+# What `trim` removes and a little more, in fewer ranges, which SQLite tests faster.
+_SPACES = "\t- \xa0\u1680\u2000-\u205f\u3000\ufeff"
 _ONE_SPELLING = (Kind.INTEGER, Kind.DECIMAL, Kind.BOOLEAN, Kind.TIME, Kind.UUID)
 
 
@@ -24,18 +23,17 @@ def is_regular(column: Column, field: Field) -> bool:
 
 def signs_of(column: Column) -> Oddities | None:
     """None where any value may be irregular."""
-    kind, space = column.type, f"[{SPACES}]"
+    kind, space = column.type, f"[{_SPACES}]"
     if column.is_list or isinstance(kind, Date):
         return None
     if isinstance(kind, Id):
         return Oddities("[^1-9]", "[^0-9]", ("[.]",))
     if isinstance(kind, Group):
         return Oddities(space, space, ("[.]0",))
-    cased = (_CASED,) if kind.lower else ()
     if isinstance(kind, Path):
-        edge = f"[{SPACES}/]"
-        return Oddities(edge, edge, ("%", f"/{edge}", f"{space}/", *cased))
-    return Oddities(space, space, ("%", *cased) if isinstance(kind, Slug) else cased)
+        edge = f"[{_SPACES}/]"
+        return Oddities(edge, edge, ("%", f"/{edge}", f"{space}/"), kind.lower)
+    return Oddities(space, space, ("%",) if isinstance(kind, Slug) else (), kind.lower)
 
 
 def map_irregular(column: Column, found: Iterable[tuple[Any, Any]]) -> dict[str, tuple[Any, ...]]:

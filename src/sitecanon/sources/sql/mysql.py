@@ -1,6 +1,7 @@
 """MySQL 8 and MariaDB."""
 
 import math
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -91,17 +92,16 @@ class _Connection:
             write_timeout=seconds,
             cursorclass=pymysql.cursors.SSCursor,
         )
-        # The server's limit falls after ours, because a function that it interrupts may return as if all were well.
-        limit = math.ceil(seconds) + 1
-        mariadb = "mariadb" in self._connection.get_server_info().lower()
+        self._deadline = time.monotonic() + seconds
         self.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-        self.execute(f"SET max_statement_time = {limit}" if mariadb else f"SET max_execution_time = {limit * 1000}")
-        # A server's own values for the first two would shorten a result without a word.
-        self.execute(f"SET sql_select_limit = {2**64 - 1}, group_concat_max_len = {2**24}, net_write_timeout = {limit}")
+        # A server's own values for these would shorten a result without a word.
+        self.execute(f"SET sql_select_limit = {2**64 - 1}, group_concat_max_len = {2**24}")
+        self._limit(seconds)
         if database.zone:
             self.execute(f"SET time_zone = {MARK}", [database.zone])
 
     def execute(self, sql: str, parameters: Sequence[object] = ()) -> Any:
+        # A cursor that is collected reads the rest of its result first, so the latest is kept until `close`.
         self._cursor = self._connection.cursor()
         self._cursor.execute(percent_style(sql), tuple(parameters))
         return self._cursor
@@ -116,6 +116,7 @@ class _Connection:
     def batches(self, sql: str) -> Iterator["pa.RecordBatch"]:
         import pyarrow as pa
 
+        self._limit(self._deadline - time.monotonic())
         rows = self.rows(sql)
         while batch := list(islice(rows, BATCH_ROWS)):
             columns = [pa.array(map(cell, values), pa.string(), size=len(batch)) for values in zip(*batch, strict=True)]
@@ -127,3 +128,10 @@ class _Connection:
             result.unbuffered_active = False
         with suppress(Exception):
             self._connection.close()
+
+    def _limit(self, seconds: float) -> None:
+        """The server's limit falls after ours, because a function that it interrupts may return as if all were well."""
+        limit = max(math.ceil(seconds), 0) + 1
+        mariadb = "mariadb" in self._connection.get_server_info().lower()
+        statement = f"max_statement_time = {limit}" if mariadb else f"max_execution_time = {limit * 1000}"
+        self.execute(f"SET {statement}, net_write_timeout = {limit}")

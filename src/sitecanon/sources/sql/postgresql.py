@@ -99,8 +99,10 @@ class PostgreSQL(Database):
 
     def _settings(self, seconds: float) -> str:
         """For one transaction only, because a pooler such as PgBouncer passes the session on to others."""
+        limit = min(int(seconds * 1000) + 500, _LONGEST_TIMEOUT_MS)
         settings = {
-            "statement_timeout": str(min(int(seconds * 1000) + 500, _LONGEST_TIMEOUT_MS)),
+            "statement_timeout": limit,
+            "idle_in_transaction_session_timeout": limit,
             "TimeZone": (self.zone or "UTC").replace("'", "''"),
             "DateStyle": "ISO",
             "cursor_tuple_fraction": "1",

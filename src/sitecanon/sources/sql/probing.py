@@ -21,7 +21,8 @@ from sitecanon.urls.columns import Column, Probe
 # Every SQLite allows 999 parameters, and a number is asked for twice.
 _VALUES_PER_QUERY = 450
 
-_Handles = dict[str, tuple[Any, ...]]
+_Values = tuple[Any, ...]
+_Handles = dict[str, _Values]
 
 
 @dataclass(frozen=True)
@@ -69,23 +70,25 @@ class SqlFinder:
 
     def _find(self, probes: Sequence[Probe], stamp: Hashable) -> list[Row]:
         shape = self._shape = self._shape or self._pool.run(self._describe, stamp)
-        if not probes:
-            return self._fetch(shape, f"LIMIT {SMALL_ROWS}", (), stamp)
-        rows: list[Row] = []
+        found = self._probe(shape, probes, stamp) if probes else self._fetch(shape, f"LIMIT {SMALL_ROWS}", (), stamp)
+        return [dict(zip(shape.fields, values, strict=False)) for values in found]
+
+    def _probe(self, shape: _Shape, probes: Sequence[Probe], stamp: Hashable) -> list[_Values]:
+        found: list[_Values] = []
         unscanned = False
         for column, key in probes:
-            values = [] if column.is_list else list(column.type.spellings(key))
+            handle = self._handle(shape, column)
+            if not column.is_list:
+                found += self._among(shape, handle, column.type.spellings(key), stamp)
             try:
-                values += self._irregular(shape, column, stamp).get(key, ())
+                others = self._irregular(shape, column, stamp).get(key, ())
             except TimeoutError:
-                unscanned = True
-            for start in range(0, len(values), _VALUES_PER_QUERY):
-                rows += self._among(
-                    shape, self._handle(shape, column), values[start : start + _VALUES_PER_QUERY], stamp
-                )
-        if unscanned and not rows:  # A false 404 would take a page out of the search engines.
+                unscanned, others = True, ()
+            for start in range(0, len(others), _VALUES_PER_QUERY):
+                found += self._among(shape, handle, others[start : start + _VALUES_PER_QUERY], stamp)
+        if unscanned and not found:  # A false 404 would take a page out of the search engines.
             raise self._late()
-        return rows
+        return list(dict.fromkeys(found))
 
     def _describe(self, connection: Connection) -> _Shape:
         present = self._database.describe(connection, self._query)
@@ -97,7 +100,9 @@ class SqlFinder:
         order = self._source.order or "id"
         return shape.fields[order if column.is_list and order in shape.fields else column.name]
 
-    def _among(self, shape: _Shape, handle: Field, values: Sequence[Any], stamp: Hashable) -> list[Row]:
+    def _among(self, shape: _Shape, handle: Field, values: Sequence[Any], stamp: Hashable) -> list[_Values]:
+        if not values:
+            return []
         condition, parameters = self._database.among(handle, [value for value in values if value is not None])
         if None in values:
             condition += f" OR {handle.sql} IS NULL"
@@ -109,9 +114,8 @@ class SqlFinder:
                 raise
             return self._among(shape, handle, storable, stamp)
 
-    def _fetch(self, shape: _Shape, clause: str, parameters: Sequence[object], stamp: Hashable) -> list[Row]:
-        found = self._pool.run(lambda connection: list(connection.rows(f"{shape.select} {clause}", parameters)), stamp)
-        return [dict(zip(shape.fields, values, strict=False)) for values in found]
+    def _fetch(self, shape: _Shape, clause: str, parameters: Sequence[object], stamp: Hashable) -> list[_Values]:
+        return self._pool.run(lambda connection: list(connection.rows(f"{shape.select} {clause}", parameters)), stamp)
 
     def _irregular(self, shape: _Shape, column: Column, stamp: Hashable) -> _Handles:
         if not (scanned := shape.irregular.get(column)):
@@ -135,7 +139,7 @@ class SqlFinder:
                 handles = map_irregular(column, self._suspects(shape, column, connection))
         return handles, rows
 
-    def _suspects(self, shape: _Shape, column: Column, connection: Connection) -> Iterator[tuple[Any, ...]]:
+    def _suspects(self, shape: _Shape, column: Column, connection: Connection) -> Iterator[_Values]:
         stored, signs = shape.fields[column.name], signs_of(column)
         condition, parameters = self._database.odd(stored, signs) if signs else (f"{stored.sql} IS NOT NULL", ())
         pair = ", ".join(map(self._database.comparable, (stored, self._handle(shape, column))))

@@ -9,6 +9,7 @@ from typing import Any
 
 from sitecanon.sources.sql.database import (
     BATCH_ROWS,
+    CAPITAL,
     MARK,
     BulkConnection,
     Condition,
@@ -67,6 +68,11 @@ class SQLite(Database):
         tests = [f"{field.sql} >= x''", f"{field.sql} GLOB {MARK}", f"substr({field.sql}, -1) GLOB {MARK}"]
         tests += [f"{field.sql} GLOB {MARK}"] * len(signs.anywhere)
         patterns = [f"{signs.first}*", signs.last, *(f"*{sign}*" for sign in signs.anywhere)]
+        if signs.capitals:
+            # lower() knows only ASCII, but takes a tenth of the pattern's time.
+            tests.append(f"{field.sql} <> lower({field.sql}) COLLATE BINARY")
+            tests.append(f"length({field.sql}) < length(CAST({field.sql} AS BLOB)) AND {field.sql} GLOB {MARK}")
+            patterns.append(f"*{CAPITAL}*")
         return f"{field.sql} >= '' AND ({' OR '.join(tests)})", patterns
 
     def stamp(self) -> Hashable:

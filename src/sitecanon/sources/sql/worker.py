@@ -45,9 +45,8 @@ class Worker:
         self._socket.sendall(pickle.dumps((database, deadline - time.monotonic())))
 
     def describe(self, place: str, query: str) -> dict[str, Field]:
-        fields: dict[str, Field]
         [fields] = self._ask(place, query, None)
-        return fields
+        return dict(fields)
 
     def batches(self, place: str, query: str, fields: Sequence[Field]) -> Iterator["pa.RecordBatch"]:
         return self._ask(place, query, fields)
@@ -68,7 +67,7 @@ class Worker:
         except TimeoutError:
             raise
         except (OSError, EOFError, pickle.UnpicklingError):
-            raise self._database.fault(place, "the process that was reading it ended") from None
+            raise self._database.fault(place, f"the process that was reading it, {sys.executable}, ended") from None
 
     def _receive(self) -> Any:
         self._socket.settimeout(min(max(self._deadline - time.monotonic(), 0.001), threading.TIMEOUT_MAX))
@@ -104,7 +103,7 @@ def work(descriptor: int) -> None:
 
 
 def _end_with_parent() -> None:
-    sys.stdin.buffer.read()
+    os.read(sys.stdin.fileno(), 1)
     os._exit(1)
 
 

@@ -1,0 +1,61 @@
+"""The middleware for Starlette, FastAPI, Django under ASGI and the like."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, MutableMapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
+
+from sitecanon.web.exchange import DECISION_KEY, decide, escape_path, page_headers, redirect_headers, request_url
+
+if TYPE_CHECKING:
+    from sitecanon.site import Site
+
+_Message = MutableMapping[str, Any]
+_Receive = Callable[[], Awaitable[_Message]]
+_Send = Callable[[_Message], Awaitable[None]]
+
+_THREADS = 16
+
+
+class ASGIMiddleware:
+    """Redirects, adds `Link` and `X-Robots-Tag`, and leaves the decision in `scope["sitecanon.decision"]`."""
+
+    def __init__(self, app: Callable[[_Message, _Receive, _Send], Awaitable[None]], site: "Site") -> None:
+        self._app, self._site = app, site
+        # Threads of its own, so that a slow source cannot use up those that the application's work needs.
+        self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="sitecanon")
+
+    async def __call__(self, scope: _Message, receive: _Receive, send: _Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        decision = await asyncio.get_running_loop().run_in_executor(self._threads, decide, self._site, _url(scope))
+        if redirect := redirect_headers(decision, scope["method"]):
+            await send({"type": "http.response.start", "status": decision.status, "headers": _encoded(redirect)})
+            await send({"type": "http.response.body", "body": b""})
+            return
+
+        async def send_with_headers(message: _Message) -> None:
+            if message["type"] == "http.response.start":
+                own = list(message.get("headers", ()))
+                added = page_headers(decision, message["status"], _decoded(own))
+                message = {**message, "headers": own + _encoded(added)}
+            await send(message)
+
+        scope[DECISION_KEY] = decision
+        await self._app(scope, receive, send_with_headers)
+
+
+def _url(scope: _Message) -> str:
+    host = next((value.decode("latin-1") for name, value in scope["headers"] if name == b"host"), "")
+    raw = scope.get("raw_path") or b""
+    path = raw.partition(b"?")[0] if raw.startswith(b"/") else escape_path(scope["path"].encode(errors="replace"))
+    return request_url(scope.get("scheme", "http"), host, path, scope.get("query_string", b""))
+
+
+def _decoded(headers: Iterable[tuple[bytes, bytes]]) -> Iterable[tuple[str, str]]:
+    return ((name.decode("latin-1"), value.decode("latin-1")) for name, value in headers)
+
+
+def _encoded(headers: Iterable[tuple[str, str]]) -> list[tuple[bytes, bytes]]:
+    return [(name.lower().encode(), value.encode()) for name, value in headers]

@@ -86,6 +86,11 @@ def test_csv_as_people_save_it(tmp_path, text):
     assert read_file(tmp_path, "posts.csv", text) == ROWS
 
 
+def test_quotes_after_a_space(tmp_path):
+    text = 'id, slug\n1, "a, ""b"""\n2, "c"\n'
+    assert read_file(tmp_path, "posts.csv", text) == [("1", ' a, "b"'), ("2", " c")]
+
+
 def test_a_row_that_is_blank_only_in_the_columns_used_is_still_a_row(tmp_path):
     assert read_file(tmp_path, "posts.csv", "id,slug,title\n,,Untitled\n,,\n") == [("", "")]
 
@@ -184,6 +189,10 @@ LISTED = ["https://example.com/a,b", "/c;d", "/e"]
 )
 def test_a_list_is_the_column_url(tmp_path, name, content):
     assert urls(tmp_path, name, content) == LISTED
+
+
+def test_a_url_is_not_taken_for_the_header(tmp_path):
+    assert urls(tmp_path, "a.txt", "/a\n/search?fields=id,url\n/b\n") == ["/a", "/search?fields=id,url", "/b"]
 
 
 def test_relative_paths_are_not_taken_for_a_heading(tmp_path):

@@ -17,6 +17,7 @@ from sitecanon.sources.files.workbook import open_workbook
 from sitecanon.sources.reader import Reader
 from sitecanon.sources.spool import folded, scratch_folder
 
+_SQL_NAME = re.compile(r"""'[^']*'|"([^"]*)"|(\w+)""")
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -24,7 +25,8 @@ _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 def open_file(rules: Rules, name: str) -> Iterator[Reader]:
     source = rules.sources[name]
     assert source.file
-    wanted = {folded(word) for word in (*rules.needs(name), *re.findall(r'(?<=")[^"]+(?=")|\w+', source.sql or ""))}
+    in_sql = (quoted or bare for quoted, bare in _SQL_NAME.findall(source.sql or "") if quoted or bare)
+    wanted = set(map(folded, (*rules.needs(name), *in_sql)))
     if "url" in wanted:
         wanted.add("loc")
     file = File(rules.folder / source.file, source.file, source.encoding, frozenset(wanted))

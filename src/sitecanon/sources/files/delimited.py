@@ -51,10 +51,11 @@ def _table(file: File, lines: Sequence[str], delimiter: str) -> "_Table":
     rows = [_cells(line, delimiter) for line in lines]
     index = header_row(rows, file.wanted)
     header = csv.reader((line + "\n" for line in lines[index:]), delimiter=delimiter, skipinitialspace=True)
+    spaced = f"{delimiter} " in lines[index]
     try:
-        return _Table(file, delimiter, next(header), index + header.line_num)  # A name may hold a line break.
+        return _Table(file, delimiter, next(header), index + header.line_num, spaced)  # A name may hold a line break.
     except csv.Error:
-        return _Table(file, delimiter, rows[index], index + 1)
+        return _Table(file, delimiter, rows[index], index + 1, spaced)
 
 
 def _url_list(file: File, lines: Sequence[str], skip: int) -> Reader:
@@ -93,6 +94,8 @@ class _Table:
     names: Sequence[str]
     skip: int
     """The lines above the first row."""
+    spaced: bool
+    """Whether it was typed with a space after each delimiter, so that a space may come before an opening quote."""
 
     def columns(self) -> Sequence[str]:
         return [name for name in self.names if name.strip()]
@@ -111,9 +114,12 @@ class _Table:
         cells = rb"(?:%b|%b|%b(?=[%b\n]))" % (within_a_cell, on_one_line, on_several, stop)
         sound = re.compile(rb'[^"]*+(?:%b[^"]*+)*+' % cells)
         rows = re.compile(rb'(?:[^"\n]*+(?:%b[^"\n]*+)*+\n)*+' % cells)
+        indented = re.compile(rb'(?<![^%b\n])( *+)"([^"]*+(?:""[^"]*+)*+(?:"|\Z))' % stop)
         offset, rest, opened = 0, b"", 0
         for block in self.file.blocks(self.skip):
             block, rest = rest + block, b""
+            if self.spaced and b' "' in block:
+                block = indented.sub(rb'"\1\2', block)  # The spaces move within the quotes, so offsets hold.
             if b'"' in block and (opened := _matched(sound, block)) < len(block):
                 if re.compile(on_several).match(block, opened) or len(block) - opened > LONGEST_ROW:
                     raise self._open_quote(offset + opened)

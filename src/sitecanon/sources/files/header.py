@@ -17,7 +17,9 @@ def filled(row: Sequence[str]) -> int:
 
 
 def named(row: Sequence[str], wanted: Collection[str]) -> int:
-    """How many of the `wanted` names the row holds."""
+    """How many of the `wanted` names the row holds. A URL such as `/search?fields=id,url` holds none."""
+    if any(text.lstrip().startswith(("http://", "https://", "/")) for text in row):
+        return 0
     return len({folded(text) for text in row}.intersection(wanted))
 
 

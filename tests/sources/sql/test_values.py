@@ -38,7 +38,7 @@ def test_the_short_drama_example(database, tmp_path, monkeypatch):
         "SELECT * FROM posts WHERE slug LIKE 'a%' AND slug NOT IN ('%s', '?', ':x', '$1', '%(x)s', '{}');",
         "SELECT * FROM posts WHERE slug <> 'b' -- it's not b",
         "SELECT * FROM posts WHERE slug NOT IN ('b', '; -- x') ; -- done\n /* ; */ ;",
-        "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n WHERE i < 1) SELECT slug FROM posts, n WHERE id = i",
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i FROM n) SELECT slug FROM posts, n WHERE id = i",
         'SELECT id AS "ID", slug AS " Slug " FROM posts ORDER BY id LIMIT 1',
     ],
 )

@@ -61,6 +61,11 @@ class MySQL(Database):
     def text(self, field: Field) -> str:
         return f"CAST({field.sql} AS CHAR)" if field.kind is Kind.ARRAY else field.sql
 
+    def among(self, field: Field, values: Sequence[Any]) -> Condition:
+        condition, parameters = super().among(field, values)
+        # MariaDB 10.11 finds nothing once it has pushed a condition down onto JSON_ARRAYAGG. RAND() prevents that.
+        return f"{condition} OR RAND() < 0" if field.kind is Kind.ARRAY else condition, parameters
+
     def odd(self, field: Field, signs: Oddities) -> Condition:
         return f"CONVERT({field.sql} USING utf8mb4) COLLATE utf8mb4_bin REGEXP {MARK}", [signs.regex]
 

@@ -12,7 +12,7 @@ from sitecanon.errors import SitecanonError, SourceError
 from sitecanon.rules.model import Rules
 from sitecanon.sources.naming import match_columns, place_of
 from sitecanon.sources.refreshed import SMALL_ROWS, Refreshed
-from sitecanon.sources.sql.database import Connection, Field, subquery
+from sitecanon.sources.sql.database import Connection, Field, Kind, subquery
 from sitecanon.sources.sql.irregular import is_regular, map_irregular, signs_of
 from sitecanon.sources.sql.pool import Pool
 from sitecanon.urls.cells import Row
@@ -97,8 +97,8 @@ class SqlFinder:
 
     def _handle(self, shape: _Shape, column: Column) -> Field:
         """The column to probe. A list is an expression that no index serves, so its rows are fetched by `order`."""
-        order = self._source.order or "id"
-        return shape.fields[order if column.is_list and order in shape.fields else column.name]
+        own = shape.fields[column.name]
+        return shape.fields.get(self._source.order or "id", Field(own.sql, Kind.ARRAY)) if column.is_list else own
 
     def _among(self, shape: _Shape, handle: Field, values: Sequence[Any], stamp: Hashable) -> list[_Values]:
         if not values:

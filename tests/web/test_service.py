@@ -1,0 +1,127 @@
+"""`sitecanon serve`, over real HTTP."""
+
+import http.client
+import signal
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+
+import httpx
+import pytest
+
+import sitecanon as library
+from tests.running import COMMAND, sitecanon
+from tests.sites import example, expected, live_files, run_sql
+
+
+@contextmanager
+def serving(rules):
+    with subprocess.Popen([*COMMAND, "serve", rules, "--port", "0"], stderr=subprocess.PIPE, text=True) as process:
+        try:
+            url = process.stderr.readline().split()[-1]
+            assert url.startswith("http://127.0.0.1:")
+            with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
+                yield client
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 0
+
+
+@pytest.fixture(scope="module")
+def rules(tmp_path_factory):
+    path = example("short-drama", tmp_path_factory.mktemp("site"))
+    assert sitecanon("build", path, "--gzip").returncode == 0
+    return path
+
+
+@pytest.fixture(scope="module")
+def service(rules):
+    with serving(rules) as client:
+        yield client
+
+
+def test_every_decision_of_the_example(service):
+    for line in expected("short-drama", "decisions.jsonl"):
+        answer = service.get("/resolve", params={"url": line["url"]})
+        assert (answer.status_code, answer.headers["cache-control"]) == (200, "no-store")
+        decision = answer.json()
+        assert decision | {key: value for key, value in line.items() if key in decision} == decision
+
+
+def test_tags_and_headers_come_rendered(service):
+    decision = service.get("/resolve", params={"url": "/theme/7/"}).json()
+    assert decision["head"] == '<link rel="canonical" href="https://www.example.com/topics/city-collection/" />'
+    assert decision["headers"] == {"Link": '<https://www.example.com/topics/city-collection/>; rel="canonical"'}
+
+
+def test_bad_requests(service):
+    assert service.get("/resolve").status_code == 400
+    assert service.post("/resolve?url=/").status_code == 405
+    assert service.get("/resolve", params={"url": "/%ff/"}).json()["status"] == 400
+
+
+def test_published_files_come_as_they_are_with_their_types(service, rules):
+    files = live_files(rules.parent / "sitemaps")
+    assert len(files) > 1
+    for path, stored in files.items():
+        answer = service.get(f"/{path}")
+        assert answer.content == stored and "content-encoding" not in answer.headers
+        assert answer.headers["content-type"] == ("application/gzip" if path.endswith(".gz") else "application/xml")
+    head = service.head("/sitemap.xml")
+    assert (head.content, int(head.headers["content-length"])) == (b"", len(files["sitemap.xml"]))
+
+
+def test_nothing_outside_the_web_root_is_served(service, rules):
+    (link := rules.parent / "sitemaps/public/link.xml").symlink_to(rules)
+    climbs = [step * depth + "site.toml" for step in ("../", "%2e%2e/", "..%2f", "..\\") for depth in range(1, 6)]
+    for path in [*climbs, "link.xml", str(rules), "../../lock", "", "sitemaps", "%00", "a" * 5000, "sitemap.xml/x"]:
+        with closing(http.client.HTTPConnection(service.base_url.host, service.base_url.port)) as connection:
+            connection.request("GET", f"/{path}")
+            assert connection.getresponse().status == 404, path
+    link.unlink()
+
+
+def test_conditional_requests_follow_releases_and_rollbacks(tmp_path):
+    def held(answer):
+        conditions = {"If-None-Match": answer.headers["etag"], "If-Modified-Since": answer.headers["last-modified"]}
+        return service.get("/sitemap.xml", headers=conditions).status_code == 304
+
+    rules = example("short-drama", tmp_path)
+    with serving(rules) as service, library.load(rules) as site:
+        assert service.get("/sitemap.xml").status_code == 404
+        site.build()
+        first = service.get("/sitemap.xml")
+        assert held(first)
+        for date, status in ((first.headers["last-modified"], 304), ("Fri, 01 Jan 2100 00:00:00 GMT", 200)):
+            assert service.get("/sitemap.xml", headers={"If-Modified-Since": date}).status_code == status
+        run_sql(tmp_path / "demo.db", "UPDATE works SET slug = 'city-storm' WHERE id = 9")
+        site.build()
+        second = service.get("/sitemap.xml")
+        assert held(second) and not held(first)
+        site.releases().rollback()
+        assert not held(second)
+
+
+def test_health_follows_the_source(tmp_path):
+    rules, file = example("short-drama", tmp_path), tmp_path / "demo.db"
+    away = file.rename(tmp_path / "away.db")
+    with serving(rules) as service:
+        assert service.get("/healthz").status_code == 503
+        answer = service.get("/resolve", params={"url": "/detail/9/"})
+        assert (answer.status_code, answer.json()["status"]) == (200, 500)
+        away.rename(file)
+        assert service.get("/healthz").json() == {"status": "ok"}
+
+
+def test_a_port_in_use_and_a_bucket_are_refused(service, rules):
+    taken = sitecanon("serve", rules, "--port", service.base_url.port)
+    assert taken.returncode == 2 and "--port" in taken.stderr
+    bucket = sitecanon("serve", rules, "--port", 0, "--out", "s3://bucket/site")
+    assert bucket.returncode == 2 and "only a folder" in bucket.stderr
+
+
+def test_the_missing_extra_is_named(rules):
+    script = "import sys; sys.modules['uvicorn'] = None; from sitecanon.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", script, "serve", rules], capture_output=True, text=True)
+    assert done.returncode == 2 and "sitecanon[serve]" in done.stderr

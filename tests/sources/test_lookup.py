@@ -1,5 +1,8 @@
 """Finding one URL's row in a source that is no database."""
 
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
 import pyarrow as pa
 import pytest
 
@@ -67,3 +70,22 @@ def test_what_is_left_of_an_iterator_after_a_fault_never_passes_for_the_whole(tm
     rows = map(lambda number: {"slug": f"p{1 // number}"}, [0, 1])  # noqa: C417 - a generator would end at the fault.
     site = sitecanon.load(write_rules(tmp_path, ROUTE), sources={"posts": rows})
     assert statuses(site, "p1", "p1", "p2") == [500, 500, 500]
+
+
+def test_a_slow_api_gives_500_in_time_and_its_rows_once_they_have_come(tmp_path):
+    released, asked = threading.Event(), []
+
+    class Api(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(released.wait(60))
+            self.wfile.write(b'HTTP/1.0 200 OK\r\nContent-Type: application/json\r\n\r\n[{"slug": "a"}]')
+
+    with HTTPServer(("127.0.0.1", 0), Api) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        source = f'[sources.posts]\napi.url = "http://127.0.0.1:{server.server_port}/"\ncache = 3600'
+        site = sitecanon.load(write_rules(tmp_path, f"[database]\nlookup_timeout = 0.2\n{ROUTE}{source}"))
+        assert statuses(site, "a") == [500]
+        released.set()
+        eventually(lambda: statuses(site, "a", "b") == [200, 404])
+        server.shutdown()
+    assert asked == [True]

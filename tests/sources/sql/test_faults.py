@@ -149,3 +149,11 @@ def test_rows_changed_during_a_build_do_not_give_a_mixed_snapshot(database, tmp_
     assert paths(tmp_path / "out") == {"/posts/old/", "/between/changed/", "/tags/old/"}
     site.build(tmp_path / "out")
     assert paths(tmp_path / "out") == {"/posts/new/", "/between/changed/", "/tags/new/"}
+
+
+def test_a_sqlite_file_that_a_writer_holds(sqlite, fails, tmp_path):
+    fill(sqlite, 1)
+    with closing(sqlite3.connect(sqlite.file, isolation_level=None)) as writer:
+        writer.execute("BEGIN EXCLUSIVE")
+        assert "time limit" in fails(sqlite.url, database="timeout = 1\nlookup_timeout = 0.1")
+        assert library.load(tmp_path / "site.toml").resolve("/p/p1/").status == 500

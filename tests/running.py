@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -44,3 +45,17 @@ def corpus(name):
 def unavailable(reason):
     """Skip for want of a program on a user's machine. CI installs every one, so there it is a failure."""
     (pytest.fail if os.environ.get("SITECANON_REQUIRE_SERVERS") else pytest.skip)(reason)
+
+
+def on_a_terminal(*args):
+    """What the command writes to a terminal."""
+    controller, terminal = os.openpty()
+    environment = {**os.environ, "TERM": "xterm"}
+    with subprocess.Popen([*COMMAND, *map(str, args)], stdout=terminal, stderr=terminal, env=environment):
+        os.close(terminal)
+        written = b""
+        with suppress(OSError):  # Linux reports the end of a terminal's output as an error.
+            while chunk := os.read(controller, 65536):
+                written += chunk
+    os.close(controller)
+    return written.decode()

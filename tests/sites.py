@@ -44,11 +44,11 @@ def write_rules(folder, text, site=""):
     return path
 
 
-def shards(out):
+def shards(out, only=None):
     """The XML of each file that the live index names, by its path."""
     public = Path(out) / "public"
     paths = [urlsplit(loc.text).path for loc in ElementTree.parse(public / "sitemap.xml").iter(f"{SITEMAP}loc")]
-    stored = {path: (public / path.lstrip("/")).read_bytes() for path in paths}
+    stored = {path: (public / path.lstrip("/")).read_bytes() for path in paths if only in (None, path)}
     return {path: gzip.decompress(data) if path.endswith(".gz") else data for path, data in stored.items()}
 
 

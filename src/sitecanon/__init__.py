@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from sitecanon.check import Report as Report
+    from sitecanon.check import check_sitemaps as check_sitemaps
     from sitecanon.errors import PublishError as PublishError
     from sitecanon.errors import RuleError as RuleError
     from sitecanon.errors import SitecanonError as SitecanonError
@@ -23,6 +25,8 @@ _HOMES = {
     "load": "site.facade",
     "Site": "site.facade",
     "build_urls": "site.url_list",
+    "check_sitemaps": "check",
+    "Report": "check",
     "Decision": "policy.decision",
     "CanonicalWarning": "policy.overrides",
     "BuildResult": "publish.result",

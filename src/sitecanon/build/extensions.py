@@ -88,8 +88,8 @@ class Extensions:
         got = {key: _text(row[column]) if column else "" for key, column in video}
         if not (got["content_loc"] or got["player_loc"] or got["thumbnail_loc"]):
             return  # The page has no video.
-        for key in ("thumbnail_loc", "title", "description", "player_loc" if got["player_loc"] else "content_loc"):
-            if not got[key]:
+        for key in ("thumbnail_loc", "title", "description", "content_loc or player_loc"):
+            if not any(got[name] for name in key.split(" or ")):
                 raise _DroppedError(f"it has no {key}")
         # Messages name the key and never the URL, which may be signed.
         for key in ("thumbnail_loc", "content_loc", "player_loc"):

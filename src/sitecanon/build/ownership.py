@@ -41,8 +41,8 @@ def mark_duplicates(workspace: Workspace) -> None:
                     WHERE number = 1 AND path IS NOT NULL
                     QUALIFY row_number() OVER (
                         PARTITION BY form, path
-                        ORDER BY order_number, order_text, reason IS NULL, last_number DESC, coalesce(version_of, ''),
-                                 locale, lastmod DESC NULLS LAST, extensions NULLS LAST) > 1)
+                        ORDER BY order_number, order_text, reason IS NULL, last_number DESC,
+                                 length(version_of) NULLS FIRST, version_of, locale, lastmod DESC, extensions) > 1)
                 SELECT route, locale, row_number, number, 'duplicate'
                 FROM pages SEMI JOIN losers USING (route, locale, row_number)""")
 

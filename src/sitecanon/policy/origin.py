@@ -8,10 +8,10 @@ from sitecanon.urls.cells import Row, cell
 from sitecanon.urls.origin import clean_origin
 
 
-def choose_origin(site: SiteRule, row: Row | None = None, *, for_tags: bool = False) -> str:
+def choose_origin(site: SiteRule, row: Row | None = None, *, for_tags: bool = False, key: str = "site.origin") -> str:
     """The first valid origin. `row` is the first of the origin's source; only tags may use `//host`."""
     if isinstance(site.origin, str):
-        candidates = {"site.origin": site.origin}
+        candidates = {key: site.origin}
     else:
         candidates = {path: _follow(row or {}, path) for path in site.origin.first_of}
     faults = []

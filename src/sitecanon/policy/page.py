@@ -92,9 +92,9 @@ class Page:
     def precedence(self, origin: str | None) -> tuple[object, ...]:
         """Of two rows for one URL or one locale, the lower wins. What follows `order` only makes ties repeatable."""
         number, text = order_key(cell(self.row.get(self.route.order)))
-        group = self.route.group.build(self.row) if self.route.group else None
+        group = (self.route.group and self.route.group.build(self.row)) or ""
         listed = not self.noindex_reasons() and not self.override(origin)
-        return number is None, number or 0, text, self.first_path, listed, -(self.last_number or 1), group or ""
+        return number is None, number or 0, text, self.first_path, listed, -(self.last_number or 1), len(group), group
 
     def is_same(self, other: "Page") -> bool:
         return (self.route, self.locale, self.number, self.row) == (other.route, other.locale, other.number, other.row)

@@ -36,6 +36,12 @@ def _file_path(path: str) -> str:
     return path
 
 
+def _index_path(path: str) -> str:
+    if path.endswith(".gz"):
+        raise ValueError('the index is not compressed. Leave ".gz" out.')
+    return _file_path(path)
+
+
 def _file_pattern(pattern: str) -> str:
     for variable in re.findall(r"\{([^{}]*)\}", pattern):
         if variable not in _FILE_VARIABLES:
@@ -88,7 +94,7 @@ class SiteRule(Table):
 class SitemapRule(Table):
     """The files."""
 
-    index: Annotated[str, AfterValidator(_file_path)] = "/sitemap.xml"
+    index: Annotated[str, AfterValidator(_index_path)] = "/sitemap.xml"
     """The index's path."""
     files: Annotated[str, AfterValidator(_file_pattern)] = "/sitemap-{section}-{n}.xml"
     """The shards' paths. `{section}` and `{locale}` split them; `{n}` numbers them; `{hash}` follows their content."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from sitecanon.errors import RuleError, SitecanonError, SourceError, suggest
 from sitecanon.policy.deciding import Policy
@@ -22,6 +22,7 @@ from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Probe
 
 if TYPE_CHECKING:
+    from sitecanon.check import Report
     from sitecanon.publish import BuildResult, Releases
 
 
@@ -82,6 +83,12 @@ class Site:
     def releases(self, out: str | PathLike[str] | None = None) -> "Releases":
         """What was published to `out`."""
         return open_releases(self._rules, out, self._clock)
+
+    def verify(self, out: str | PathLike[str] | None = None, **options: Any) -> "Report":
+        """Compare the running site with the rules and the live release. The keywords are the options of `verify`."""
+        from sitecanon.site.verifying import verify_release
+
+        return verify_release(self._rules, self._objects, self.releases(out), self.resolve, options)
 
     def close(self) -> None:
         """Close the connections that look-ups hold. They open again when needed."""

@@ -39,7 +39,7 @@ def build_urls(
     settings = {"date_order": date_order, "encoding": encoding, "sheet": sheet}
     source: dict[str, object] = {key: value for key, value in settings.items() if value}
     try:
-        origin = choose_origin(SiteRule(origin=origin))
+        origin = choose_origin(SiteRule(origin=origin), key="--origin")
         with _as_file(urls, plain_rules("urls", origin, source, timezone)) as (name, file):
             rules = plain_rules(name, origin, {**source, "file": str(file)}, timezone)
             with open_reader(rules, SOURCE, {}) as reader:

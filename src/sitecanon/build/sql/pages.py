@@ -177,6 +177,7 @@ class PageQuery:
         """What a person needs to see why a row is excluded."""
         names = list(dict.fromkeys(column.name for column in self._pieces))
         held = ", ".join(f"{literal(f'{name}=' if len(names) > 1 else '')} || {self._text(name)}" for name in names)
+        shown = f"regexp_replace(concat_ws(' ', {held or 'NULL'}), '//[^/]*@', '//', 'g')"  # Without a URL's password.
         flags = (
             f"CASE WHEN flag_{i} = {value} THEN {literal(f'{name} is {str(value).lower()}')} END"
             for i, (name, value) in enumerate(self._flags)
@@ -184,7 +185,7 @@ class PageQuery:
         return f"""
             CASE WHEN reason IS NULL THEN NULL
                  WHEN reason IN ('unknown_locale', 'locale_not_served') THEN {self._text(self.route.rule.locale)}
-                 WHEN path IS NULL THEN concat_ws(' ', {held or "NULL"})
+                 WHEN path IS NULL THEN {shown}
                  WHEN reason = 'noindex' THEN concat_ws(', ', {", ".join(flags) or "NULL"})
                  WHEN reason = 'canonical_elsewhere' THEN override END"""
 

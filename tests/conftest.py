@@ -1,0 +1,25 @@
+import pytest
+
+import sitecanon
+from tests.sites import example, write_rules
+
+
+@pytest.fixture
+def out(tmp_path):
+    """Where a rule file in `tmp_path` publishes by default."""
+    return tmp_path / "sitemaps"
+
+
+@pytest.fixture
+def make_site(tmp_path):
+    """A site from the text of its tables, further keys of `[site]`, and its sources' rows."""
+
+    def make(text, site="", clock=None, **sources):
+        return sitecanon.load(write_rules(tmp_path, text, site), sources=sources, **({"clock": clock} if clock else {}))
+
+    return make
+
+
+@pytest.fixture
+def short_drama(tmp_path):
+    return example("short-drama", tmp_path)

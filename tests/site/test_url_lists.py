@@ -1,0 +1,109 @@
+"""A sitemap from a list of URLs, with no rule file."""
+
+import random
+
+import pyarrow as pa
+import pytest
+
+import sitecanon
+from tests import running
+from tests.sites import ORIGIN, entries, live_files, paths
+
+
+def build(folder, content, *flags, name="urls.csv"):
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return running.sitecanon("build", name, "--origin", ORIGIN, "--json", *flags, cwd=folder)
+
+
+@pytest.mark.parametrize(
+    ("given", "listed"),
+    [
+        (" /a ", "/a"),
+        ("a/b.html", "/a/b.html"),
+        (ORIGIN, "/"),
+        ("www.example.com/a", "/a"),
+        ("HTTPS://WWW.EXAMPLE.COM:443/A/./b/../c#top", "/A/c"),
+        ("https://me:secret@www.example.com/a", "/a"),
+        ("/tag/über/?q=a b&x='", "/tag/%C3%BCber/?q=a%20b&x=%27"),
+        ("/%7Euser/%c3%bc/%2f", "/~user/%C3%BC/%2F"),
+        ("/100%/a|b[0]", "/100%25/a%7Cb%5B0%5D"),
+    ],
+)
+def test_a_url_is_normalised_and_encoded_once(out, given, listed):
+    assert sitecanon.build_urls([given, listed], origin=ORIGIN, out=out).excluded == {"duplicate": 1}
+    assert paths(out) == {listed}
+
+
+def test_sql_and_python_normalise_alike(tmp_path):
+    """A space before a URL sends it to Python, and means nothing there."""
+    rng = random.Random(2)
+    parts = [*"///..aZ9-_~!$&'()*+,;=:@?%ü水 ", "%2F", "%2E", "%41", "%C3%BC", "%c3", "%25", "%3F", "%27"]
+    urls = [rng.choice([ORIGIN, ""]) + "/" + "".join(rng.choices(parts, k=rng.randint(0, 6))) for _ in range(20_000)]
+    for name, pad in (("sql", ""), ("python", " ")):
+        sitecanon.build_urls([{"url": pad + url} for url in urls], origin=ORIGIN, out=tmp_path / name)
+    assert paths(tmp_path / "sql") == paths(tmp_path / "python")
+
+
+def test_other_hosts_and_what_is_no_url_are_reported_and_left_out(tmp_path, out):
+    lines = ["/a", "https://me:pw@other.example.org/b", "http://www.example.com/c", "mailto:me@example.com", "/d\ve"]
+    run = build(tmp_path, "\n".join(lines), name="urls.txt")
+    assert (paths(out), run.json["excluded"]) == ({"/a"}, {"invalid_url": 2, "other_host": 2})
+    assert "https://other.example.org/b" in run.stderr and "pw" not in run.stderr
+
+
+def test_standard_input_gets_the_same_safe_publishing(tmp_path, out):
+    def pipe(count):
+        urls = "".join(f"/{n}\r\n" for n in range(count))
+        return running.sitecanon("build", "-", "--origin", ORIGIN, stdin=urls, cwd=tmp_path)
+
+    assert pipe(100).returncode == 0
+    before = live_files(out)
+    assert [pipe(count).returncode for count in (100, 10, 0)] == [0, 3, 3]
+    assert live_files(out) == before
+
+
+def test_a_table_as_a_spreadsheet_saves_it(tmp_path, out):
+    rows = ["Export;;;;", "", " URL ;LastMod;LOCALE;Group;noindex", "/a;2025/3/4;en;12.0;", "/de/a;;de_DE;12;FALSE"]
+    rows += [";;;;", "/fr/a;;fr;12;TRUE", "/plain;;;12;"]
+    assert build(tmp_path, "\ufeff" + "\r\n".join(rows), "--x-default", "en").returncode == 0
+    both = {"en": f"{ORIGIN}/a", "de-DE": f"{ORIGIN}/de/a", "x-default": f"{ORIGIN}/a"}
+    assert entries(out) == {
+        f"{ORIGIN}/a": {"lastmod": "2025-03-04", "alternates": both},
+        f"{ORIGIN}/de/a": {"lastmod": None, "alternates": both},
+        f"{ORIGIN}/plain": {"lastmod": None, "alternates": {}},
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "setting"),
+    [("url,lastmod\n/ü,03/04/2025\n", ["--date-order", "mdy"]), ("url\n/ü\n".encode("cp1252"), ["--encoding", "cp1252"])],
+)
+def test_what_is_ambiguous_gets_a_message_that_names_the_setting(tmp_path, out, content, setting):
+    run = build(tmp_path, content)
+    assert (run.returncode, run.json["outcome"]) == (3, "failed") and setting[0] in run.stderr
+    assert build(tmp_path, content, *setting).returncode == 0
+    assert paths(out) == {"/%C3%BC"}
+
+
+def test_rows_in_hand(tmp_path):
+    rows = [{"url": "/a", "lastmod": "2025-01-02"}]
+    for index, given in enumerate([iter(rows), pa.Table.from_pylist(rows)]):
+        sitecanon.build_urls(given, origin=ORIGIN, out=tmp_path / str(index))
+        assert entries(tmp_path / str(index))[f"{ORIGIN}/a"]["lastmod"] == "2025-01-02"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["urls.csv"], 2, "add --origin"),
+        (["site.toml", "--origin", ORIGIN], 2, "--origin is for a list of URLs"),
+        (["urls.csv", "--origin", "http://localhost"], 3, "--origin: localhost is a local or private address"),
+        (["urls.csv", "--origin", ORIGIN], 2, 'Use "en-GB"'),
+        (["urls.csv", "--origin", ORIGIN, "--timezone", "Mars"], 2, "is not a time zone"),
+        (["missing.csv", "--origin", ORIGIN], 3, "missing.csv"),
+    ],
+)
+def test_mistakes(tmp_path, arguments, status, message):
+    (tmp_path / "urls.csv").write_text("url,locale\n/a,en-UK\n")
+    run = running.sitecanon("build", *arguments, cwd=tmp_path)
+    assert run.returncode == status and message in run.stderr

@@ -1,4 +1,4 @@
-"""`sitecanon check` beside the usual ways to check a sitemap. Run alone: `python -m benchmarks.checking`."""
+"""`sitecanon check` beside the usual ways to check a sitemap."""
 
 import json
 import sys
@@ -62,8 +62,8 @@ def write_clusters(folder: Path, entries: int) -> list[Path]:
     return files
 
 
-def offline(entries: int = 1_000_000) -> dict:
-    """A `Measure` for each way to check `entries` hreflang entries. xmllint checks only that they are well formed."""
+def check(entries=1_000_000):
+    """Checking 1 million hreflang entries"""
     with tempfile.TemporaryDirectory(prefix="sitecanon-bench-") as folder:
         files = [str(path) for path in write_clusters(Path(folder), entries)]
         ours = measure([*COMMAND, "check", *files, "--json"], statuses=[1])
@@ -72,11 +72,11 @@ def offline(entries: int = 1_000_000) -> dict:
     report, (urls, faults) = json.loads(ours.stdout), map(int, tree.stdout.split())
     assert report["urls"] == urls == entries
     assert report["counts"] == {"hreflang-missing-return": 1, "hreflang-set-differs": 4} and faults
-    return {"sitecanon check": ours, "ElementTree": tree, "xmllint --stream": lint}
+    return {"sitecanon check": ours, "ElementTree": tree, "xmllint --stream, well-formedness only": lint}
 
 
-def live(pages: int = 5000) -> dict:
-    """A `Measure` for each way to fetch `pages` pages of 20 KB from nginx. The curl loop reads only their status."""
+def live(pages=5000):
+    """Fetching 5,000 pages of 20 KB from nginx on loopback"""
     body = "<p>Some words, and <a href='/'>a link</a> among them, as on any page of a real site.</p>\n" * 220
     with open_folder() as root, nginx(root) as address:
         urls = [f"{address}/page-{n}.html" for n in range(pages)]
@@ -90,11 +90,4 @@ def live(pages: int = 5000) -> dict:
         curl = measure(["sh", "-c", CURL_LOOP, str(root / "urls.txt")])
     report = json.loads(ours.stdout)
     assert report["coverage"]["answered"] == curl.stdout.split().count("200") == pages and not report["counts"]
-    return {"sitecanon check --live": ours, "curl loop": curl}
-
-
-if __name__ == "__main__":
-    for results in (offline(), live()):
-        first = next(iter(results.values()))
-        for name, result in results.items():
-            print(f"{name:24}{result.seconds:7.1f} s{result.peak_mib:7.0f} MiB{result.seconds / first.seconds:7.1f} x")
+    return {"sitecanon check --live": ours, "a curl loop, status only": curl}

@@ -42,7 +42,9 @@ def test_a_slug_that_starts_like_a_prefix(make_site, out):
 
 
 def test_a_noindex_or_missing_translation_is_in_no_set(make_site, out):
-    site = make_site(POSTS + 'list = ["en", "de", "fr", "it"]', posts=posts((1, "en", "a"), (1, "de", "b"), (1, "fr", "c", 1)))
+    site = make_site(
+        POSTS + 'list = ["en", "de", "fr", "it"]', posts=posts((1, "en", "a"), (1, "de", "b"), (1, "fr", "c", 1))
+    )
     both = {"en": "/a/", "de": "/de/b/"}
     assert clusters(site, out) == {"/a/": both, "/de/b/": both}
 

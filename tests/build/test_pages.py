@@ -115,6 +115,7 @@ def test_an_absurd_total_is_refused(make_site, total, message):
         ("Wed, 04 Mar 2026 09:30:00 GMT", "2026-03-04T09:30:00Z"),
         ("25/03/2026", "2026-03-25"),
         (1772616600, "2026-03-04T09:30:00Z"),
+        (46085, "2026-03-04"),
         (None, None),
     ],
 )
@@ -134,7 +135,9 @@ def test_an_unusable_lastmod_is_left_out_with_a_warning(make_site, out):
 
 def test_an_ambiguous_date_needs_its_setting(make_site, out):
     rules, rows = POSTS + 'lastmod = "at"\n[sources.posts]\n', [{"id": 1, "slug": "a", "at": "03/04/2025"}]
-    with pytest.raises(sitecanon.NotPublishedError, match=r'row 1 \(id 1\): column "at" holds "03/04/2025".*date_order'):
+    with pytest.raises(
+        sitecanon.NotPublishedError, match=r'row 1 \(id 1\): column "at" holds "03/04/2025".*date_order'
+    ):
         make_site(rules, posts=rows).build()
     make_site(rules + 'date_order = "dmy"', posts=rows).build()
     assert entries(out)[f"{ORIGIN}/a/"]["lastmod"] == "2025-04-03"

@@ -11,7 +11,23 @@ import sitecanon
 from tests.sites import ORIGIN, entries, write_rules
 
 WORDS = ["a", "b", "c", "A", "feed", "page", "2", "007", "de", "x.html", "2020", "ΟΔΟΣ", "İ", "über", "%C3%BCber"]
-ODD = ["", None, " a ", "\u3000b\t", ".", "%2E", "a/b", "100%", "%ff", "it's (ok)!", "a&b", "都市", "a\vb", "１２", "@a"]
+ODD = [
+    "",
+    None,
+    " a ",
+    "\u3000b\t",
+    ".",
+    "%2E",
+    "a/b",
+    "100%",
+    "%ff",
+    "it's (ok)!",
+    "a&b",
+    "都市",
+    "a\vb",
+    "１２",
+    "@a",
+]
 DATES = ["2020-01-02", "2020-01-02 23:30:00", "2020-01-02T23:30:00Z", "2021/3/4", "2020-02-30", "", 1600000000]
 FLAGS = [0, 0, 0, 0, "", None, "no", "F", False, " 0 ", 1, "Yes", True]
 TEMPLATES = [
@@ -113,7 +129,7 @@ def every_url(site, rows):
                         yield site.url_for(route, row, page=page, locale=locale)
 
 
-@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("N",40))))
+@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("N", 40))))
 def test_the_sitemap_is_what_the_policy_would_list(seed, tmp_path):
     rng = random.Random(seed)
     while True:
@@ -156,10 +172,14 @@ def test_sql_and_python_read_every_time_alike(zone, tmp_path):
     days = ["2025-03-09", "2025-11-02", "2025-04-06", "2025-10-05", "1991-04-14", "1985-06-01", "2025-02-30"]
     days += ["2026-03-07", "2026-03-08", "2026-03-09", "2026-03-10", "1970-01-01"]
     ends = ["", "", "", ".5", "Z", "+00", "+00:00", "-00:00", "+08", "-03:30", ".123456+05:45", "+15:00", "+0800"]
-    clocks = (f"{rng.choice(' T')}{rng.randrange(25):02}:{rng.choice(['00', '29', '30', '59'])}:00" for _ in range(3000))
+    clocks = (
+        f"{rng.choice(' T')}{rng.randrange(25):02}:{rng.choice(['00', '29', '30', '59'])}:00" for _ in range(3000)
+    )
     times = [*days, *(rng.choice(days) + clock + rng.choice(ends) for clock in clocks)]
     rows = [{"slug": f"{n}-{len(pad)}", "at": pad + at} for n, at in enumerate(times) for pad in ("", " ")]
-    rules = write_rules(tmp_path, '[routes.r]\npaths = ["/{slug}"]\nsource = "s"\nlastmod = "at"', f'timezone = "{zone}"')
+    rules = write_rules(
+        tmp_path, '[routes.r]\npaths = ["/{slug}"]\nsource = "s"\nlastmod = "at"', f'timezone = "{zone}"'
+    )
     sitecanon.load(rules, sources={"s": rows}, clock=lambda: datetime(2026, 3, 8, 20, tzinfo=UTC)).build()
     listed = entries(tmp_path / "sitemaps")
     for n, at in enumerate(times):

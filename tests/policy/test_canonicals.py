@@ -25,7 +25,9 @@ def canonical(site, url):
     ],
 )
 def test_home_single_taxonomy_and_data_pages(make_site, path):
-    site = make_site(route("/{path}", more='columns.path = "path"\n[routes.home]\npaths = ["/"]'), NEVER, rows=[{"path": path}])
+    site = make_site(
+        route("/{path}", more='columns.path = "path"\n[routes.home]\npaths = ["/"]'), NEVER, rows=[{"path": path}]
+    )
     assert site.resolve(path).head_tags() == f'<link rel="canonical" href="{ORIGIN}{path}" />'
 
 
@@ -106,7 +108,11 @@ def test_primary_and_alphabetical_parents(make_site, out, base, parents, primary
     row = {"parent": parents, "primary": primary, "slug": slug}
     site = make_site(route(f"/{base}/{{parent}}/{{slug}}", more=more), NEVER, rows=[row])
     site.build()
-    assert {canonical(site, f"/{base}/{parent}/{slug}") for parent in parents} == {f"/{base}/{chosen}/{slug}"} == paths(out)
+    assert (
+        {canonical(site, f"/{base}/{parent}/{slug}") for parent in parents}
+        == {f"/{base}/{chosen}/{slug}"}
+        == paths(out)
+    )
 
 
 @pytest.mark.parametrize(
@@ -159,11 +165,17 @@ def test_path_cleaning(make_site, asked, wanted):
 
 @pytest.mark.parametrize(
     ("base", "form", "name", "day", "page"),
-    [("category", "%Y", "cats", "2012", ""), ("category", "%Y/%m/%d", "cats", "2012/06/02", ""), ("writers", "%Y", "george", "2006", "/page/2")],
+    [
+        ("category", "%Y", "cats", "2012", ""),
+        ("category", "%Y/%m/%d", "cats", "2012/06/02", ""),
+        ("writers", "%Y", "george", "2006", "/page/2"),
+    ],
 )
 def test_compound_archives_are_in_taxonomy_date_page_order(make_site, base, form, name, day, page):
     rules = route(f"/{base}/{{name}}/{{day:{form}}}", f"/{{day:{form}}}/{base}/{{name}}", more="pages.max = 2")
-    site = make_site(rules, NEVER, rows=[{"name": "cats", "day": "2012-06-02"}, {"name": "george", "day": "2006-01-01"}])
+    site = make_site(
+        rules, NEVER, rows=[{"name": "cats", "day": "2012-06-02"}, {"name": "george", "day": "2006-01-01"}]
+    )
     assert canonical(site, f"/{day}/{base}/{name}{page}") == f"/{base}/{name}/{day}{page}"
 
 
@@ -175,7 +187,12 @@ def test_kept_parameters(make_site):
 
 @pytest.mark.parametrize(
     ("asked", "target"),
-    [("/old/a/", "/new/a/"), ("/new/9", "/new/a/"), ("/new//a/page/1/?utm=1&sort=2", "/new/a/?sort=2"), ("/new/a", None)],
+    [
+        ("/old/a/", "/new/a/"),
+        ("/new/9", "/new/a/"),
+        ("/new//a/page/1/?utm=1&sort=2", "/new/a/?sort=2"),
+        ("/new/a", None),
+    ],
 )
 def test_an_alias_may_redirect_and_never_to_an_override(make_site, asked, target):
     more = 'canonical = "own"\npages = {}\nindexable_query.sort = [1]\ncolumns.id = "id"'

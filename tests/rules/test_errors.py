@@ -38,7 +38,7 @@ POST = '[routes.post]\npaths = ["/{slug}"]\nsource = "posts"\n'
         (HOME + 'pages = { suffix = "page" }', 'routes.home.pages.suffix: "page" is not a page suffix'),
         (HOME + "values = { a = [1], b = [1, 2] }", "all of the same length"),
         ('timezone = "Asia/Shangai"\n' + HOME, 'site.timezone: "Asia/Shangai" is not a time zone. Did you mean'),
-        (HOME + '[sitemap]\nfiles = "/{sektion}.xml"', 'sitemap.files: {sektion} is not a variable. Did you mean'),
+        (HOME + '[sitemap]\nfiles = "/{sektion}.xml"', "sitemap.files: {sektion} is not a variable. Did you mean"),
         (HOME + '[sitemap]\nfiles = "/../{n}.xml"', "sitemap.files: write a path such as"),
         (HOME + '[sitemap]\nindex = "/sitemap.xml.gz"', "sitemap.index: the index is not compressed"),
         (HOME + "[sitemap]\nmax_urls = 50001", "sitemap.max_urls: found 50001. It should be less than or equal"),

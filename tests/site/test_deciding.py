@@ -104,6 +104,6 @@ def test_a_fault_is_500_and_never_404(short_drama, tmp_path):
 def test_resolve_explains_itself_to_a_person(short_drama):
     run = running.sitecanon("resolve", short_drama, "/play/9/92/", "/theme/7/", "/\x1b[2J")
     lines = [" ".join(line.split()) for line in run.stdout.splitlines()]
-    assert run.returncode == 0 and "\x1b" not in run.stdout and "chapter_id=92" in run.stdout
+    assert run.returncode == 0 and "\x1b" not in run.stdout and "chapter_id='92'" in run.stdout
     assert {"route play", "because noindex_unless: public_access is false", "sitemap not listed"} <= set(lines)
     assert f"because not in the sitemap: the page is listed as {ORIGIN}/topics/city-collection/" in lines

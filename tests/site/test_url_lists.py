@@ -45,7 +45,7 @@ def test_sql_and_python_normalise_alike(tmp_path):
 
 
 def test_other_hosts_and_what_is_no_url_are_reported_and_left_out(tmp_path, out):
-    lines = ["/a", "https://me:pw@other.example.org/b", "http://www.example.com/c", "mailto:me@example.com", "/d\ve"]
+    lines = ["/a", "https://me:pw@other.example.org/b", "http://www.example.com/c", "mailto:me@example.com", "Total"]
     run = build(tmp_path, "\n".join(lines), name="urls.txt")
     assert (paths(out), run.json["excluded"]) == ({"/a"}, {"invalid_url": 2, "other_host": 2})
     assert "https://other.example.org/b" in run.stderr and "pw" not in run.stderr
@@ -76,7 +76,10 @@ def test_a_table_as_a_spreadsheet_saves_it(tmp_path, out):
 
 @pytest.mark.parametrize(
     ("content", "setting"),
-    [("url,lastmod\n/ü,03/04/2025\n", ["--date-order", "mdy"]), ("url\n/ü\n".encode("cp1252"), ["--encoding", "cp1252"])],
+    [
+        ("url,lastmod\n/ü,03/04/2025\n", ["--date-order", "mdy"]),
+        ("url\n/ü\n".encode("cp1252"), ["--encoding", "cp1252"]),
+    ],
 )
 def test_what_is_ambiguous_gets_a_message_that_names_the_setting(tmp_path, out, content, setting):
     run = build(tmp_path, content)

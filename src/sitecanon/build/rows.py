@@ -83,16 +83,16 @@ class Feed:
         if not self._file.exists():
             for _ in self.pieces(keep=True):
                 pass
-        return f"read_parquet({literal(str(self._file))})"
+        return self._workspace.parquet(self._file.name)
 
     def keys(self, column: Column) -> str:
         """A table of the column's keys, each with its `row_number`."""
         if column not in self._keys:
-            table, file = self.table, literal(str(self._file.with_suffix(f".keys{len(self._keys)}")))
+            table, file = self.table, self._file.with_suffix(f".keys{len(self._keys)}")
             query = f"SELECT row_number, unnest({keys(self._workspace, column, self.values)}) AS key FROM {table}"
             with self._workspace.cursor() as cursor:
-                cursor.execute(f"COPY ({query}) TO {file} (FORMAT parquet)")
-            self._keys[column] = f"read_parquet({file})"
+                cursor.execute(f"COPY ({query}) TO {literal(str(file))} (FORMAT parquet)")
+            self._keys[column] = self._workspace.parquet(file.name)
         return self._keys[column]
 
     def find(self, column: Column | None, wanted: Iterable[str]) -> Iterator[tuple[str, Row]]:

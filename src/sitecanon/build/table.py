@@ -55,7 +55,7 @@ class PageTable:
             done += rows
             self.progress("Reading rows", done, None)
         self.workspace.database.execute(f"""
-            CREATE VIEW pages AS FROM read_parquet({literal(str(folder))} || '/*.parquet', hive_partitioning = false);
+            CREATE VIEW pages AS FROM {self.workspace.parquet("pages/*.parquet")};
             CREATE TABLE outranked (route SMALLINT, locale SMALLINT, row_number BIGINT, number INTEGER, verdict TEXT);
             CREATE VIEW listed AS FROM pages ANTI JOIN outranked USING (route, locale, row_number, number)
                                   WHERE reason IS NULL""")

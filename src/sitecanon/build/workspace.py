@@ -1,5 +1,6 @@
 """The database, folder and threads that one build works with."""
 
+import glob
 import os
 import re
 from collections import deque
@@ -17,7 +18,7 @@ import pyarrow as pa
 
 from sitecanon.errors import PublishError
 from sitecanon.rules.model import Rules
-from sitecanon.scratch import scratch_database
+from sitecanon.scratch import literal, scratch_database
 from sitecanon.urls.cells import CellError
 
 Item = TypeVar("Item")
@@ -32,6 +33,8 @@ class Workspace:
 
     database: duckdb.DuckDBPyConnection
     folder: Path
+    pool: ThreadPoolExecutor
+    """It ends with the workspace. One that a generator owned could be joined by the garbage collector, and hang."""
     threads: int
     piece_bytes: int
     """How much data one query should hold at a time."""
@@ -89,15 +92,18 @@ class Workspace:
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """In order, on all threads, and never more than one item for each thread ahead of the caller."""
-        with ThreadPoolExecutor(self.threads) as pool:
-            running: deque[Future[Result]] = deque()
-            for item in items:
-                running.append(pool.submit(function, item))
-                del item
-                if len(running) >= self.threads:
-                    yield running.popleft().result()
-            while running:
+        running: deque[Future[Result]] = deque()
+        for item in items:
+            running.append(self.pool.submit(function, item))
+            del item
+            if len(running) >= self.threads:
                 yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+    def parquet(self, pattern: str) -> str:
+        """SQL that reads the files of the workspace's folder that match `pattern`."""
+        return f"read_parquet({literal(f'{glob.escape(str(self.folder))}/{pattern}')}, hive_partitioning = false)"
 
 
 @contextmanager
@@ -110,9 +116,10 @@ def open_workspace(rules: Rules, default_folder: Path) -> Iterator[Workspace]:
         with (
             TemporaryDirectory(prefix="sitecanon-", dir=parent) as folder,
             scratch_database(rules.build.memory, threads, Path(folder)) as database,
+            ThreadPoolExecutor(threads) as pool,
         ):
             database.execute("SET preserve_insertion_order = true; SET enable_external_file_cache = false")
-            yield Workspace(database, Path(folder), threads, piece_bytes=memory // (6 * threads))
+            yield Workspace(database, Path(folder), pool, threads, piece_bytes=memory // (6 * threads))
     except duckdb.OutOfMemoryException as error:
         raise PublishError(f"The build needs more than build.memory, {rules.build.memory}. Raise it.") from error
     except duckdb.IOException as error:

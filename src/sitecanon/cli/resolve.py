@@ -43,11 +43,13 @@ def _each(urls: tuple[str, ...]) -> Iterator[str]:
 
 
 def _explain(decision: "Decision") -> None:
+    from sitecanon.urls.cells import cell
+
     lines = [
         ("status", decision.status),
         ("route", decision.route),
         ("locale", decision.locale),
-        ("row", ", ".join(f"{name}={value!r}" for name, value in (decision.row or {}).items())),
+        ("row", ", ".join(f"{name}={cell(value)!r}" for name, value in (decision.row or {}).items())),
         ("redirect", decision.redirect),
         ("robots", decision.robots),
         ("canonical", decision.canonical or ("none" if decision.status == 200 else None)),

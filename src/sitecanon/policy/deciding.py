@@ -48,11 +48,8 @@ def _decide(url: str, request: Request, match: Match, page: Page, locator: Locat
     if match.ignored:
         reasons.append(f"ignore_suffix: {match.ignored} is left out")
     if not page.exists:
-        if page.number < 1 or rules.site.out_of_range != "first_page":
-            reasons.append(f"the last page is {page.last_number}" if page.number else "that is not a page number")
-            return Decision(url, 404, route.name, reasons=tuple(reasons), locale=locale, row=page.row)
-        reasons.append(f"page {page.number} is past the end, so this is the first page")
-        page.number = 1
+        reasons.append(f"the last page is {page.last_number}" if page.number else "that is not a page number")
+        return Decision(url, 404, route.name, reasons=tuple(reasons), locale=locale, row=page.row)
     noindex = page.noindex_reasons()
     path = page.path
     is_own_url = request.is_exactly(path)
@@ -68,7 +65,7 @@ def _decide(url: str, request: Request, match: Match, page: Page, locator: Locat
             noindex += _query_reasons(request, route)
         override = page.override(origin)
         owns = bool(noindex or override) or is_own_url or locator.owns(page)
-        if not owns and not ((owner := locator.owner(path)) and _answers_for_itself(owner, path, origin)):
+        if not owns and not ((owner := locator.owner(path)) and owner.is_own_canonical(origin or "")):
             noindex.append(f"its own URL, {path}, belongs to another page, which is not indexed there")
         indexable, robots = not noindex, _robots(route, bool(noindex))
         if noindex:
@@ -142,10 +139,6 @@ def _query_reasons(request: Request, route: Route) -> list[str]:
         for value in request.values(name)
         if value not in allowed
     ]
-
-
-def _answers_for_itself(page: Page, path: str, origin: str | None) -> bool:
-    return page.exists and page.path == path and not page.noindex_reasons() and not page.override(origin)
 
 
 def _robots(route: Route, noindex: bool) -> str:

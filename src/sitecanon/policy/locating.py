@@ -32,16 +32,20 @@ class Locator:
             if len(pages) > 1:
                 pages.sort(key=lambda page: (not _claims(page, match), page.precedence(self.origin)))
             if pages:
-                return match, pages[0]
+                page = pages[0]
+                if page.number > 1 and not page.exists and self.rules.site.out_of_range == "first_page":
+                    notes.append(f"page {page.number} is past the end, so this is the first page")
+                    page.number = 1
+                return match, page
             note = f'route "{route.name}" matches {match.form.template.text}, but no row has a page there'
             if note not in notes:
                 notes.append(note)
         return None
 
     def owner(self, path: str) -> Page | None:
-        """The page that answers at `path`, where that is not a redirect of the locales."""
+        """The page that answers at `path`, where that is its own URL."""
         found = self.locate(parse_request(path, self.rules.site.case == "lower"), [])
-        return found[1] if found and not found[0].form.moved else None
+        return found[1] if found and found[1].exists and found[1].path == path else None
 
     def owns(self, page: Page) -> bool:
         """Whether the page's own URL leads back to it. With only one route's rows in hand, that is taken on trust."""

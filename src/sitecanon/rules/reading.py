@@ -66,7 +66,7 @@ def _expand(value: Any, key: str) -> Any:
 def _complaints(written: Mapping[str, Any], errors: list[ErrorDetails]) -> Iterator[str]:
     by_key: dict[str, ErrorDetails] = {}
     # A value that fits no side of a union is blamed once for each; one that came near says the most.
-    for error in sorted(errors, key=lambda error: error["type"].endswith("_type")):
+    for error in sorted(errors, key=lambda error: (error["type"] != "value_error", error["type"].endswith("_type"))):
         by_key.setdefault(_key(written, error), error)
     for key, error in by_key.items():
         if not any(other.startswith((f"{key}.", f"{key}[")) for other in by_key):

@@ -31,7 +31,13 @@ def _as_text(value: object) -> object:
     return str(value) if type(value) is int else value
 
 
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]*$", max_length=80)]
+def _name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w-]{0,79}", name, re.ASCII):
+        raise ValueError(f'found {name!r}. Use only letters, digits, "-" and "_", because it may stand in a file name.')
+    return name
+
+
+Name = Annotated[str, AfterValidator(_name)]
 
 
 class ColumnRule(Table):

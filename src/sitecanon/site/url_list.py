@@ -40,7 +40,7 @@ def build_urls(
     source: dict[str, object] = {key: value for key, value in settings.items() if value}
     try:
         origin = choose_origin(SiteRule(origin=origin), key="--origin")
-        with _as_file(urls, plain_rules("urls", origin, source, timezone)) as (name, file):
+        with _as_file(urls, plain_rules("urls", origin, {}, timezone)) as (name, file):
             rules = plain_rules(name, origin, {**source, "file": str(file)}, timezone)
             with open_reader(rules, SOURCE, {}) as reader:
                 columns = {column.strip().lower(): column for column in reader.columns() or ()}

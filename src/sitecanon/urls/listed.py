@@ -12,6 +12,8 @@ from sitecanon.urls.encoding import CONTROLS, tidy_escapes, trim
 MAX_URL_LENGTH = 2047
 
 _WEB_URL = re.compile(r"(https?://)(?:[^/@]*@)?([a-z0-9_.:\[\]-]+)(/[^#]*)(?:#.*)?")
+# A bare word, such as the "Total" under a spreadsheet's rows, is not taken for a relative path.
+_URL_LIKE = re.compile(r"[^ ]*/|[^ ]+\.\w+\Z")
 _BARE_HOST = re.compile(r"www\.[\w.-]+(?:/|\Z)|(?:[\w-]+\.)+[a-z]{2,}/", re.IGNORECASE | re.ASCII)
 
 
@@ -19,6 +21,8 @@ def absolute_url(text: str, origin: str) -> str | None:
     """`text`, a URL or a path on `origin`, normalised and encoded once, without credentials or fragment."""
     text = trim(text)
     if not text or CONTROLS.search(text):  # The URL parser would drop a tab without a word.
+        return None
+    if not _URL_LIKE.match(text):
         return None
     if _BARE_HOST.match(text) or text.lower() == origin.partition("//")[2]:
         text = "//" + text

@@ -36,6 +36,8 @@ _SPELLINGS = [
         rf"{_WEEKDAY}(?P<name>[a-z]{{3,9}})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? {_YEAR}",
     )
 ]
+# Days since 1899-12-30, from the years 1982 to 2091: a date cell that has lost its format.
+_SPREADSHEET_DAY = re.compile(r"[3-6][0-9]{4}(?:\.[0-9]+)?")
 _UNIX_TIME = re.compile(r"([0-9]{9,10})(?:[0-9]{3})?(?:\.[0-9]+)?")
 
 
@@ -51,6 +53,9 @@ class Calendar:
         spelled = trim(text).lower()
         if unix := _UNIX_TIME.fullmatch(spelled):
             return datetime.fromtimestamp(int(unix[1]), UTC)
+        if _SPREADSHEET_DAY.fullmatch(spelled):
+            moment = datetime(1899, 12, 30, tzinfo=self.zone) + timedelta(seconds=round(float(spelled) * 86400))
+            return moment if moment.time() != time() else moment.date()
         found = next(filter(None, (spelling.fullmatch(spelled) for spelling in _SPELLINGS)), None)
         if not found:
             return None

@@ -1,0 +1,25 @@
+"""`make bench`, or `make bench ONLY="plain check"`. It prints the rows of the tables in docs/performance.md."""
+
+import sys
+
+from benchmarks import answering, building, checking
+
+BENCHMARKS = {
+    function.__name__: function
+    for function in (
+        *(building.plain, building.hreflang, building.sqlite, building.postgres, building.million),
+        *(building.scale, building.chinese, building.rebuild, checking.check, checking.live),
+        *(answering.decide, answering.resolve, answering.start, building.huge),
+    )
+}
+
+for name in sys.argv[1:] or [name for name in BENCHMARKS if name != "huge"]:
+    if name not in BENCHMARKS:
+        sys.exit(f"There is no benchmark {name}. Choose from: {', '.join(BENCHMARKS)}.")
+    results = BENCHMARKS[name]()
+    first = next(iter(results.values()))
+    print(f"\n| {BENCHMARKS[name].__doc__.splitlines()[0]} | Time | Peak memory | Ratio |\n|---|--:|--:|--:|")
+    for label, result in results.items():
+        time = f"{result.seconds:.2f} s" if result.seconds > 0.01 else f"{result.seconds * 1e6:.1f} µs"
+        memory = f"{result.peak_mib:,.0f} MiB" if result.peak_mib else ""
+        print(f"| {label} | {time} | {memory} | {result.seconds / first.seconds:.2f} |", flush=True)

@@ -1,0 +1,158 @@
+"""`sitecanon build` beside other generators. Each function gives measures by name; ratios are against the first."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from isal import igzip
+
+from benchmarks import data
+from benchmarks.measuring import measure
+from tests.running import COMMAND
+from tests.servers.postgresql import postgresql
+from tests.sites import ORIGIN
+
+PEERS = Path(__file__).parent / "peers"
+OUT = data.WORK / "out"
+MILLION = 1_000_000
+
+
+def _emptied(folder):
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder
+
+
+def _build(file, env=None, fresh=True):
+    if fresh:
+        _emptied(OUT)
+    origin = [] if file.suffix == ".toml" else ["--origin", ORIGIN]
+    return measure([*COMMAND, "build", file, *origin, "--out", OUT, "--gzip", "--json"], env)
+
+
+def _documents(folder):
+    return (igzip.decompress(file.read_bytes()) for file in folder.rglob("*.xml.gz"))
+
+
+def _contents(folder):
+    """The number of URLs, a sum that depends on every one of them but not on their order, and the number of links."""
+    totals = [0, 0, 0]
+    for document in _documents(folder):
+        urls = re.findall(rb"<loc>([^<]*)", document)
+        found = len(urls), sum(map(hash, urls)), document.count(b"<xhtml:link")
+        totals = [total + more for total, more in zip(totals, found, strict=True)]
+    return totals
+
+
+def _peer(name, source):
+    """Run a peer, and confirm that it wrote the URLs that sitecanon last did."""
+    if not (PEERS / "node_modules").exists():
+        subprocess.run(["npm", "install", "--silent", "--no-package-lock"], cwd=PEERS, check=True)
+    program = ["node", PEERS / name] if name == "sitemap.js" else [sys.executable, PEERS / "writers.py", name]
+    result = measure([*program, source, folder := _emptied(data.WORK / "peer")])
+    assert _contents(folder) == _contents(OUT / "public"), f"{name} wrote other URLs"
+    return result
+
+
+def _floor():
+    finished = _emptied(data.WORK / "finished")
+    for number, document in enumerate(_documents(OUT / "public")):
+        (finished / f"{number}.xml").write_bytes(document)
+    result = _peer("floor", finished)
+    shutil.rmtree(finished)
+    return result
+
+
+def plain():
+    """3 million URLs from CSV"""
+    file = data.plain_list(3 * MILLION)
+    ours = _build(file)
+    peers = {name: _peer(name, file) for name in ("sitemap.js", "xml-sitemap-writer", "django")}
+    return {"sitecanon": ours, **peers, "compressing and writing only": _floor()}
+
+
+def hreflang():
+    """3 million entries in 5 locales from CSV"""
+    file = data.hreflang_list(3 * MILLION)
+    return {
+        "sitecanon": _build(file),
+        "sitemap.js": _peer("sitemap.js", file),
+        "compressing and writing only": _floor(),
+    }
+
+
+def _drama(env=None):
+    ours = _build(data.drama_site(MILLION), env)
+    with (finished := data.WORK / "finished.csv").open("wb") as file:
+        file.write(b"url,lastmod\n")
+        for document in _documents(OUT / "public"):
+            file.writelines(
+                b"%b,%b\n" % row for row in re.findall(rb"<loc>([^<]*)</loc>(?:<lastmod>([^<]*))?", document)
+            )
+    return {"sitecanon": ours, "sitemap.js, given the finished URLs": _peer("sitemap.js", finished)}
+
+
+def sqlite():
+    """The short-drama rules, 3 million URLs from SQLite"""
+    return _drama()
+
+
+def postgres():
+    """The short-drama rules, 3 million URLs from PostgreSQL, which shares the cores"""
+    with postgresql() as server:
+        server.run(data.drama_sql(MILLION, postgresql=True))
+        server.run("VACUUM ANALYZE")
+        return _drama({"DATABASE_URL": server.url})
+
+
+def million():
+    """The short-drama rules, 1 million URLs from SQLite"""
+    return {"sitecanon": _build(data.drama_site(MILLION // 3))}
+
+
+def scale():
+    """hreflang entries at the default settings"""
+    return {
+        f"{millions} million{', shuffled, text keys' * shuffled}": _build(
+            data.hreflang_list(millions * MILLION, shuffled)
+        )
+        for shuffled in (False, True)
+        for millions in (1, 10)
+    }
+
+
+def chinese():
+    """3 million slugs from CSV"""
+    return {name: _build(data.posts_site(3 * MILLION, name == "Chinese")) for name in ("ASCII", "Chinese")}
+
+
+def rebuild():
+    """10 million URLs, then 1,000 more"""
+    full = _build(data.posts_site(10 * MILLION))
+    before = {file.stat().st_ino for file in (OUT / "public").glob("*.gz")}
+    again = _build(data.posts_site(10 * MILLION + 1000), fresh=False)
+    written = {file.stat().st_ino for file in (OUT / "public").glob("*.gz")} - before
+    assert (json.loads(again.stdout)["added"], len(written)) == (1000, 1)
+    return {"full build": full, f"rebuild, 1 of {len(before) + 1} files written": again}
+
+
+def huge():
+    """100 million URLs from CSV"""
+    file, done, most = data.plain_list(100 * MILLION), threading.Event(), 0
+    free = shutil.disk_usage(_emptied(OUT)).free
+
+    def watch_disk():
+        nonlocal most
+        while not done.wait(1):
+            most = max(most, free - shutil.disk_usage(data.WORK).free)
+
+    threading.Thread(target=watch_disk, daemon=True).start()
+    result = _build(file, fresh=False)
+    done.set()
+    assert json.loads(result.stdout)["urls"] == 100 * MILLION
+    kept = free - shutil.disk_usage(OUT).free
+    return {f"sitecanon, with {most / 2**30:.1f} GiB of disk at most and {kept / 2**30:.1f} GiB kept": result}

@@ -61,7 +61,8 @@ def hreflang_list(count, shuffled=False):
     query = f"""
         SELECT '{ORIGIN}/' || locale || '/blog/article-' || n || '/' AS url, {_LASTMOD} AS lastmod, locale,
                {"md5(n::VARCHAR)" if shuffled else "n"} AS "group"
-        FROM (SELECT p // 5 AS n, {LOCALES}[p % 5 + 1] AS locale FROM (SELECT {position} AS p FROM range({count}) t(i)))"""
+        FROM (SELECT p // 5 AS n, {LOCALES}[p % 5 + 1] AS locale
+              FROM (SELECT {position} AS p FROM range({count}) t(i)))"""
     return _csv(f"hreflang-{count}{'-shuffled' * shuffled}.csv", query)
 
 

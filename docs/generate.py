@@ -1,10 +1,11 @@
-"""Writes the rule file's schema and reference page from the model. Run: python docs/generate.py"""
+"""`make docs`: writes the rule file's schema and reference, and the page of findings, from their definitions."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from sitecanon.check.findings import GROUPS
 from sitecanon.starter.schema import schema, schema_text
 
 Schema = dict[str, Any]
@@ -19,9 +20,28 @@ environment, and `$${NAME}` stays as `${NAME}`. Relative paths start at the rule
 [site.schema.json](site.schema.json) gives the same to [an editor](starting.md#in-an-editor).
 """
 
+FINDINGS_OPENING = """\
+# Findings
+
+<!-- Written by docs/generate.py from src/sitecanon/check/findings.py. Edit the definitions there. -->
+
+What [`sitecanon check` and `sitecanon verify`](checking.md) report. An error gives exit status 1, and a warning does
+not. `--ignore CODE` leaves a code out.
+"""
+
 
 def pages() -> dict[str, str]:
-    return {"site.schema.json": schema_text(), "rule-reference.md": _reference(schema())}
+    return {"site.schema.json": schema_text(), "rule-reference.md": _reference(schema()), "findings.md": _findings()}
+
+
+def _findings() -> str:
+    parts = [FINDINGS_OPENING]
+    for title, kinds in GROUPS.items():
+        parts.append(f"## {title}\n")
+        for kind in kinds:
+            message, mend = kind.message.format("…"), kind.mend.replace("&", "&amp;")
+            parts.append(f"### {kind.code}\n\n**{kind.severity.title()}:** {message}\n\n{kind.why} {mend}\n")
+    return "\n".join(parts)
 
 
 def _reference(root: Schema) -> str:

@@ -34,14 +34,18 @@ lists = ["gallery", "tags"]
 list = ["zh-Hant", "en"]
 """
 ROW = {
-    **{"id": 1, "cover": "/img/a b.jpg", "gallery": ["https://cdn.example.com/ü.png?w=1&h=2"], "weight": "0,8"},
-    **{
-        "title": "Salt & <Pepper> 🍜\v",
-        "summary": "Soup",
-        "player": "https://me:secret@tv.example.com/1",
-        "tags": ["a"],
-    },
-    **{"seconds": 90, "published": "2026-05-31 10:00:00", "gentle": "no", "source": "https://cdn.example.com/paid.mp4"},
+    "id": 1,
+    "cover": "/img/a b.jpg",
+    "gallery": ["https://cdn.example.com/ü.png?w=1&h=2"],
+    "weight": "0,8",
+    "title": "Salt & <Pepper> 🍜\v",
+    "summary": "Soup",
+    "player": "https://me:secret@tv.example.com/1",
+    "tags": ["a"],
+    "seconds": 90,
+    "published": "2026-05-31 10:00:00",
+    "gentle": "no",
+    "source": "https://cdn.example.com/paid.mp4",
 }
 
 

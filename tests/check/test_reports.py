@@ -7,18 +7,12 @@ import pytest
 
 from sitecanon.check import check_sitemaps
 from sitecanon.check.findings import KINDS
-from sitecanon.check.output.reference import reference_page
 from tests.check.browser import opened
 from tests.check.demo_site import write_shop
 from tests.check.writing import NOW, SITE, checked, url, urlset, write
 from tests.running import ROOT, sitecanon
 
 RELATIVE = urlset(url(f"{SITE}/"), url(f"{SITE}/"), *(url(f"/{n}") for n in range(150)))
-
-
-def test_the_reference_page_is_current():
-    page = (ROOT / "docs" / "findings.md").read_text("utf-8")
-    assert page == reference_page(), "Run: python -m sitecanon.check.output.reference > docs/findings.md"
 
 
 def test_every_defined_code_is_reported_somewhere():

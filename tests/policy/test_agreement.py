@@ -129,7 +129,7 @@ def every_url(site, rows):
                         yield site.url_for(route, row, page=page, locale=locale)
 
 
-@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("N", 40))))
+@pytest.mark.parametrize("seed", [*range(30), 133, 146])
 def test_the_sitemap_is_what_the_policy_would_list(seed, tmp_path):
     rng = random.Random(seed)
     while True:

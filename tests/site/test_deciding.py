@@ -37,7 +37,7 @@ def test_decide_loads_no_heavy_library(short_drama):
 def test_decide_with_no_row_another_row_or_too_few_columns(short_drama):
     site = sitecanon.load(short_drama)
     assert [site.decide("detail", row, "/detail/10/").status for row in (None, WORK)] == [404, 404]
-    with pytest.raises(sitecanon.RuleError, match='routes.detail.noindex_if reads "blocked", which the row lacks'):
+    with pytest.raises(sitecanon.RuleError, match=r'routes.detail.noindex_if reads "blocked", which the row lacks'):
         site.decide("detail", {"id": 9, "slug": "a"}, "/detail/9/")
     with pytest.raises(sitecanon.RuleError, match='Did you mean "detail"'):
         site.decide("details", WORK, "/detail/9/")

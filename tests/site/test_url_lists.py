@@ -62,6 +62,14 @@ def test_standard_input_gets_the_same_safe_publishing(tmp_path, out):
     assert live_files(out) == before
 
 
+def test_a_list_can_be_rolled_back_without_a_rule_file(tmp_path, out):
+    for content in ("/a\n", "/a\n/b\n"):
+        build(tmp_path, content, name="urls.txt")
+    assert running.sitecanon("diff", "--out", out, "--json").json["added"] == 1
+    assert running.sitecanon("rollback", "--out", out).returncode == 0
+    assert paths(out) == {"/a"}
+
+
 def test_a_table_as_a_spreadsheet_saves_it(tmp_path, out):
     rows = ["Export;;;;", "", " URL ;LastMod;LOCALE;Group;noindex", "/a;2025/3/4;en;12.0;", "/de/a;;de_DE;12;FALSE"]
     rows += [";;;;", "/fr/a;;fr;12;TRUE", "/plain;;;12;"]

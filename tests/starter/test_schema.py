@@ -1,5 +1,4 @@
 import json
-import runpy
 import tomllib
 
 import jsonschema
@@ -29,11 +28,6 @@ def test_the_examples_are_valid(validator, rules):
 @pytest.mark.parametrize("route", ['a]\npaths = ["/"]\nlast_mod = "x"', 'a]\npaths = "/"', '"a b"]\npaths = ["/"]'])
 def test_mistakes_are_not(validator, route):
     assert faults(validator, f"version = 1\n[routes.{route}")
-
-
-def test_the_generated_pages_are_current():
-    for name, text in runpy.run_path(str(ROOT / "docs/generate.py"))["pages"]().items():
-        assert (ROOT / "docs" / name).read_text() == text, "Run: python docs/generate.py"
 
 
 def test_every_key_is_explained():

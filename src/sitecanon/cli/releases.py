@@ -42,17 +42,25 @@ def _print_release(kept: "KeptRelease") -> None:
     click.echo(f"{kept.release}  {kept.urls:>11,} URLs  {kept.files:>5,} files  {kept.origin}  {status}".rstrip())
 
 
-def _open(rules: Path, out: str | None) -> "Releases":
-    from sitecanon.site import load_offline
+# What was built from a list of URLs has no rule file.
+_rules_if_any = click.argument("rules", type=click.Path(path_type=Path), required=False)
 
-    return load_offline(rules).releases(out)
+
+def _open(rules: Path | None, out: str | None) -> "Releases":
+    from sitecanon.site import load_offline, releases_without_rules
+
+    if rules:
+        return load_offline(rules).releases(out)
+    if not out:
+        raise click.UsageError("Give the rule file, or --out with the release folder.")
+    return releases_without_rules(out)
 
 
 @click.command(epilog="\b\nsitecanon releases site.toml")
-@rules_argument
+@_rules_if_any
 @out_option
 @json_option
-def releases(rules: Path, out: str | None, as_json: bool) -> None:
+def releases(rules: Path | None, out: str | None, as_json: bool) -> None:
     """List the kept releases, the newest first."""
     with reporting_errors(ERRORS_FOUND):
         published = _open(rules, out)
@@ -67,13 +75,13 @@ def releases(rules: Path, out: str | None, as_json: bool) -> None:
 
 
 @click.command(epilog="\b\nsitecanon diff site.toml --all")
-@rules_argument
+@_rules_if_any
 @click.argument("old", required=False)
 @click.argument("new", required=False)
 @out_option
 @click.option("--all", "every", is_flag=True, help="Print every URL, one a line, with its section and change.")
 @json_option
-def diff(rules: Path, old: str | None, new: str | None, out: str | None, every: bool, as_json: bool) -> None:
+def diff(rules: Path | None, old: str | None, new: str | None, out: str | None, every: bool, as_json: bool) -> None:
     """Show the URLs added, removed and changed between two releases.
 
     NEW defaults to the live release, and OLD to the one that NEW replaced.
@@ -93,11 +101,11 @@ def diff(rules: Path, old: str | None, new: str | None, out: str | None, every: 
 
 
 @click.command(epilog="\b\nsitecanon rollback site.toml")
-@rules_argument
+@_rules_if_any
 @out_option
 @click.option("--to", metavar="RELEASE", help="The release to restore. Default: the one before the live one.")
 @json_option
-def rollback(rules: Path, out: str | None, to: str | None, as_json: bool) -> None:
+def rollback(rules: Path | None, out: str | None, to: str | None, as_json: bool) -> None:
     """Restore an earlier release, and pin it.
 
     Builds are then held until one says --resume.

@@ -118,7 +118,9 @@ def define_changes(database: "DuckDBPyConnection", old: Release | None, new: Rel
 
 
 def compare(old: Release | None, new: Release, fetch: Fetch, scratch: Scratch) -> Comparison:
-    if old is None or _lists(old) == _lists(new):
+    if old is None:
+        return Comparison(_all_added(new, fetch), Counter())
+    if _lists(old) == _lists(new):
         return compare_counts(old, new)
     with scratch.database() as database:
         define_changes(database, old, new, fetch)
@@ -135,6 +137,20 @@ def compare_counts(old: Release | None, new: Release) -> Comparison:
     net = {"added": new.counts - before, "removed": before - new.counts}
     diff = _by_section([(kind, *part, urls, []) for kind, parts in net.items() for part, urls in parts.items()])
     return Comparison(diff, net["removed"])
+
+
+def _all_added(release: Release, fetch: Fetch) -> Diff:
+    """A first release needs no comparing. Each section's samples come from its first shard."""
+    import pyarrow.compute as pc
+    import pyarrow.parquet as pq
+
+    firsts = {section: shard.url_list for shard in reversed(release.shards) for section in shard.counts}
+    files, rows = fetch(list(firsts.values())), []
+    for section, name in firsts.items():
+        entries = pq.ParquetFile(files[name]).read(["loc", "section"])
+        samples = entries["loc"].filter(pc.equal(entries["section"], section))[:_SAMPLES].to_pylist()
+        rows.append(("added", section, "", release.sections[section], samples))
+    return _by_section(rows)
 
 
 def _lists(release: Release | None) -> set[str]:

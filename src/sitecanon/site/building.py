@@ -12,6 +12,7 @@ from sitecanon.policy.deciding import Policy
 from sitecanon.progress import Progress, quiet
 from sitecanon.rules.document import BuildRule
 from sitecanon.rules.model import Rules
+from sitecanon.rules.publishing import Notify, Publish
 from sitecanon.rules.reading import validate
 
 if TYPE_CHECKING:
@@ -48,6 +49,12 @@ def open_releases(rules: Rules, out: str | PathLike[str] | None, clock: Clock) -
     return Releases(
         place, rules.publish, rules.notify, rules.folder, clock, memory=memory, threads=threads, temp=scratch
     )
+
+
+def releases_without_rules(out: str) -> "Releases":
+    from sitecanon.publish import Releases
+
+    return Releases(out, Publish(), Notify(), Path.cwd(), system_clock)
 
 
 def build_and_publish(

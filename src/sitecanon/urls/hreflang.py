@@ -28,7 +28,8 @@ def code_fault(code: str) -> str | None:
         return code_fault(mended) or f'"{code}" needs a hyphen, not an underscore. Use "{mended}".'
     shape = _SHAPE.fullmatch(code.lower()) if code.isascii() else None
     if not shape:
-        return f'{json.dumps(code[:40], ensure_ascii=False)} is not a language with optional script and region, as "pt-BR" is.'
+        shown = json.dumps(code[:40], ensure_ascii=False)
+        return f'{shown} is not a language with an optional script and region, such as "en", "pt-BR" or "zh-Hant".'
     language, script, region = shape.groups()
     if language not in _languages().values():
         meant = _MEANT_LANGUAGE.get(language) or _languages().get(language)

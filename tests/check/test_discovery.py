@@ -8,6 +8,7 @@ import pytest
 from sitecanon.check import check_sitemaps, limits
 from tests.check.writing import SITE, index, url, urlset, write
 from tests.net.serving import serving
+from tests.running import sitecanon
 from tests.servers import free_port
 
 
@@ -152,3 +153,12 @@ def test_a_password_is_sent_to_children_and_never_shown(tmp_path):
 
 def test_a_server_that_is_down():
     assert summary(check_sitemaps(f"http://127.0.0.1:{free_port()}/")) == (0, 0, {"unreachable": 1})
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_site_that_keeps_the_check_out_is_not_said_to_lack_its_sitemap(status):
+    with serving(lambda request: (status, {}, "")) as server:
+        run = sitecanon("check", server.url)
+    assert run.returncode == 1
+    assert f"error unreachable (1)\n  {server.url}/sitemap.xml\n" in run.stdout
+    assert f"does not declare any sitemap, because the server answers {status} for it" in run.stdout

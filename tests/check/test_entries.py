@@ -117,3 +117,17 @@ def test_extensions_and_hints(tmp_path):
 @pytest.mark.parametrize(("count", "counts"), [(1000, {}), (1001, {"too-many-news": 1})])
 def test_the_news_limit(tmp_path, count, counts):
     assert checked(tmp_path, urlset(*(url(f"{SITE}/{n}", news()) for n in range(count)))).counts == counts
+
+
+def test_what_is_misspelt_does_not_pass_in_silence(tmp_path):
+    table = [
+        (url(f"{SITE}/a", "<lastMod>2026-01-01</lastMod>"), "field-invalid"),
+        (url(f"{SITE}/b", f'<link rel="alternate" hreflang="en" href="{SITE}/b"/>'), "field-invalid"),
+        (url(f"{SITE}/c", f'<xhtml:link hreflang="en" href="{SITE}/c"/>'), "field-invalid"),
+        (f"<URL><loc>{SITE}/d</loc></URL>", "field-invalid"),
+        (f"<sitemap><loc>{SITE}/e.xml</loc></sitemap>", "field-invalid"),
+        (f"<url><Loc>{SITE}/f</Loc></url>", "loc-missing field-invalid"),
+        (url(f"{SITE}/g", f'<xhtml:link rel="amphtml" href="{SITE}/g/amp"/>'), ""),
+        (url(f"{SITE}/h", '<mobile xmlns="http://www.google.com/schemas/sitemap-mobile/1.0"/>'), ""),
+    ]
+    faults(tmp_path, table)

@@ -75,7 +75,7 @@ def test_entries_that_are_not_entries(tmp_path, monkeypatch, opening, closing):
     hidden = [url(f"/{n}") for n in range(200)]
     write(tmp_path, {"sitemap.xml": urlset(url(f"{SITE}/a"), opening, *hidden, closing, url(f"{SITE}/b"))})
     report = check_sitemaps(tmp_path)
-    assert (report.urls, report.counts) == (2, {})
+    assert (report.urls, report.counts) == (2, {"field-invalid": 1} if opening == "<old>" else {})
 
 
 def test_an_undeclared_prefix_is_malformed(tmp_path):

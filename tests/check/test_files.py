@@ -122,3 +122,20 @@ def test_lines_are_exact_in_a_long_file(tmp_path):
     entries[44_999] = "<url></loc>"
     lines = {finding.code: finding.line for finding in checked(tmp_path, urlset(*entries)).findings}
     assert lines == {"loc-not-absolute": 3 + 4 * 44_000, "xml-malformed": 3 + 4 * 44_999}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("\n" + TWO, "before its XML declaration"),
+        (urlset(url(f"{SITE}/?a=1&b=2")), "a bare &"),
+        (urlset(url(f"{SITE}/a&nbsp;b")), "&nbsp;"),
+        (urlset(url(f"{SITE}/a", "<mobile:mobile/>")), "no xmlns declaration"),
+        (TWO + "<script></script>", "follows the closing tag"),
+        (gzip.compress(gzip.compress(TWO.encode())), "compressed twice"),
+    ],
+    ids=lambda value: "",
+)
+def test_a_common_fault_is_named_by_its_cause(tmp_path, content, cause):
+    (finding,) = checked(tmp_path, content).findings
+    assert cause in finding.message

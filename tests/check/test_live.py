@@ -164,3 +164,10 @@ def test_a_site_that_is_down_is_soon_left_alone(tmp_path):
     assert (done.returncode, done.json["counts"]) == (1, {"unreachable": 5001})
     assert done.json["coverage"]["answered"] == 0
     assert "not asked" in done.json["findings"][-1]["message"]
+
+
+def test_pages_that_were_given_up_on_still_name_the_cause():
+    listed = [f"/{number}" for number in range(25)]
+    down = dict.fromkeys(listed, (503, {"Retry-After": "3600"}, ""))
+    report = live(down | {"/pages.xml": (200, {}, urlset(*(url(SITE + path) for path in listed)))}, concurrency=1)
+    assert report.findings[-1].message.endswith("not asked, after 20 failures in a row (the server answers 503).")

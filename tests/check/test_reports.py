@@ -62,6 +62,8 @@ def test_a_sitemap_cannot_write_to_the_terminal(tmp_path):
         (["sitemap.xml", "--header", "secret"], "Name: value"),
         (["sitemap.xml", "--sample", "5"], "needs --live"),
         (["sitemap.xml", "--html", "sitemap.xml"], "would overwrite"),
+        (["sitemap.xml", "--csv", "sitemap.txt"], "would overwrite"),
+        (["sitemap.xml", "--csv", "report", "--html", "./report"], "a file of its own"),
         (["sitemap.xml", "--csv", "gone/report.csv"], "a folder that exists"),
         (["sitemap.xml", "--memory", "lots"], "400MiB"),
         (["sitemap.xml", "--temp", "gone"], "not a folder"),

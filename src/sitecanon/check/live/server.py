@@ -17,6 +17,9 @@ from sitecanon.net import Client, NetError, Response, TooLarge, host_of, without
 UNDECIDED = frozenset({408, 429, 502, 503, 504})
 """Statuses that speak of the server's state, and say nothing of the page."""
 
+_REFUSED = (401, 403)
+"""A staging site or a firewall keeps the check out, which does not show that a file is missing."""
+
 # RFC 9309, 2.3.1.2 and 2.5.
 _REDIRECTS = 5
 _ROBOTS_BYTES = 512_000
@@ -29,6 +32,7 @@ class Server:
         """Those that the user named."""
         self._via_host = via and host_of(via)
         self._robots: dict[str, Protego | None] = {}
+        self._robots_faults: dict[str, str] = {}
 
     def public_address(self, url: str) -> str | None:
         """A file that was named by the `via` address has some other address in public."""
@@ -47,7 +51,7 @@ class Server:
         if self.robots(origin) is None:
             return []
         if not (declared := self.declared(origin)):
-            self.ledger.report("sitemap-not-in-robots", NOWHERE, f"{origin}robots.txt", "any sitemap")
+            self._report_undeclared(origin, None)
             return [(f"{origin}sitemap.xml", origin)]
         return [(sitemap, self.public_address(origin) or origin_of(sitemap)) for sitemap in declared]
 
@@ -60,8 +64,10 @@ class Server:
                 # RFC 9309, 2.3.1.3: a 4xx allows everything. Protego does too after a byte-order mark.
                 text = answer.body[:_ROBOTS_BYTES].decode("utf-8-sig", errors="replace")
                 self._robots[origin] = Protego.parse(text if answer.status < 300 else "")
+                if answer.status >= 300:
+                    self._robots_faults[origin] = f", because {trouble(answer)} for it"
             else:
-                self.ledger.report("unreachable", NOWHERE, url, _trouble(answer))
+                self.ledger.report("unreachable", NOWHERE, url, trouble(answer))
                 self._robots[origin] = None
         return self._robots[origin]
 
@@ -78,8 +84,11 @@ class Server:
             return
         indexes = (self._fetch(url) for url in declared[:10])
         if not any(isinstance(index, Response) and f">{address}<".encode() in index.body for index in indexes):
-            shown = without_secrets(address) if address else "any sitemap"
-            self.ledger.report("sitemap-not-in-robots", NOWHERE, f"{origin}robots.txt", shown)
+            self._report_undeclared(origin, address)
+
+    def _report_undeclared(self, origin: str, address: str | None) -> None:
+        detail = (without_secrets(address) if address else "any sitemap") + self._robots_faults.get(origin, "")
+        self.ledger.report("sitemap-not-in-robots", NOWHERE, f"{origin}robots.txt", detail)
 
     def download(self, url: str, place: Place, written: str | None) -> bytes | None:
         """A sitemap's bytes, or None with a finding at `place`."""
@@ -88,9 +97,11 @@ class Server:
             return answer.body
         if isinstance(answer, TooLarge):
             code = "file-too-large"
+        elif isinstance(answer, Response) and answer.status < 500 and answer.status not in _REFUSED:
+            code = "missing-sitemap"
         else:
-            code = "missing-sitemap" if isinstance(answer, Response) and answer.status < 500 else "unreachable"
-        self.ledger.report(code, place, written or without_secrets(url), _trouble(answer))
+            code = "unreachable"
+        self.ledger.report(code, place, written or without_secrets(url), trouble(answer))
         return None
 
     def _fetch(self, url: str) -> Response | NetError:
@@ -104,10 +115,10 @@ class Server:
             return NetError(url, f"it redirects, and {self.refusal(answer.redirect)}")
         if answer.redirect:
             return NetError(url, f"its redirects lead nowhere within {_REDIRECTS} steps")
-        return NetError(url, _trouble(answer)) if answer.status in UNDECIDED else answer
+        return NetError(url, trouble(answer)) if answer.status in UNDECIDED else answer
 
 
-def _trouble(answer: Response | NetError) -> str:
+def trouble(answer: Response | NetError) -> str:
     return answer.reason if isinstance(answer, NetError) else f"the server answers {answer.status}"
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from sitecanon.check import limits
 from sitecanon.check.ledger import Ledger
 from sitecanon.check.live.comparison import Expected, compare
-from sitecanon.check.live.server import UNDECIDED, Server
+from sitecanon.check.live.server import UNDECIDED, Server, trouble
 from sitecanon.check.values import origin_of, url_key
 from sitecanon.net import NetError, Response
 from sitecanon.progress import Progress
@@ -45,7 +45,7 @@ def listed_pages(ledger: Ledger, sample: int | None, seed: int) -> tuple[Iterato
 def visit(server: Server, origins: Iterable[str], pages: Iterable[Expected], total: int, progress: Progress) -> int:
     """Gives the number of pages that answered. `origins` are those of the pages."""
     robots = {origin: server.robots(origin) for origin in origins if server.client.allows(origin)}
-    failures = dict.fromkeys(robots, 0)
+    failures: dict[str, list[str]] = {origin: [] for origin in robots}
     done = answered = 0
 
     def finish(expected: Expected, faults: Iterable[tuple[str, str]]) -> None:
@@ -60,8 +60,9 @@ def visit(server: Server, origins: Iterable[str], pages: Iterable[Expected], tot
             origin = origin_of(url_key(expected.url) or "https:///")
             if origin not in robots:
                 finish(expected, [("unreachable", server.refusal(expected.url))])
-            elif failures[origin] >= FAILURES_IN_A_ROW:
-                finish(expected, [("unreachable", f"not asked, after {FAILURES_IN_A_ROW} failures in a row")])
+            elif len(failures[origin]) >= FAILURES_IN_A_ROW:
+                reason = f"not asked, after {FAILURES_IN_A_ROW} failures in a row ({failures[origin][-1]})"
+                finish(expected, [("unreachable", reason)])
             else:
                 yield expected.url, (origin, expected)
 
@@ -69,11 +70,10 @@ def visit(server: Server, origins: Iterable[str], pages: Iterable[Expected], tot
         nonlocal answered
         origin, expected = asked
         if isinstance(answer, NetError) or answer.status in UNDECIDED:
-            failures[origin] += 1
-            reason = answer.reason if isinstance(answer, NetError) else f"the server answers {answer.status}"
-            finish(expected, [("unreachable", reason)])
+            failures[origin].append(trouble(answer))
+            finish(expected, [("unreachable", trouble(answer))])
             return
-        failures[origin] = 0
+        failures[origin].clear()
         answered += 1
         rules = robots[origin]
         # Keeping crawlers from aliases and noindex pages is the site's own choice.

@@ -24,8 +24,10 @@ class Outputs:
         for path in (Path(name) for name in (self.html, self.csv) if name):
             if path.is_dir() or not path.parent.is_dir():
                 raise RuleError(f"The report {path} cannot be written. Name a file in a folder that exists.")
-            if path.suffix.lower() in (".xml", ".gz", ".toml"):
+            if path.suffix.lower() in (".xml", ".gz", ".txt", ".toml"):
                 raise RuleError(f"The report would overwrite {path}. Name a file that ends in .html or .csv.")
+        if self.html and self.csv and Path(self.html).resolve() == Path(self.csv).resolve():
+            raise RuleError(f"Both reports would be written to {self.csv}. Give each a file of its own.")
 
     def write(self, report: Report, ledger: Ledger, subjects: Sequence[str]) -> None:
         """The ledger must have a view `pages(written, lastmod, locale, section)`."""

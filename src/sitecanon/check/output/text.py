@@ -16,7 +16,7 @@ def lines(report: Report, shown: int = SHOWN) -> Iterator[tuple[str, str]]:
         kind, found = KINDS[code], examples.get(code, [])
         yield kind.severity, f"{kind.severity} {code} ({count:,})"
         for finding in found:
-            if where := "  ".join(filter(None, (place(finding), finding.url))):
+            if where := "  ".join(filter(None, dict.fromkeys((place(finding), finding.url)))):
                 yield "", f"  {_printable(where)}"
             yield "", f"    {_printable(finding.message)}"
         if count > len(found):

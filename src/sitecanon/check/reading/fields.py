@@ -65,6 +65,18 @@ def alternates(entry: Element) -> tuple[tuple[str, str], ...]:
     )
 
 
+def misspellings(entry: Element) -> Iterator[str]:
+    """What a crawler passes over in silence, although it was meant to be read."""
+    for child in entry.children if entry.name in ("url", "sitemap") else ():
+        if child.name == "xhtml:link":
+            if "hreflang" in child.attributes and child.attributes.get("rel") != "alternate":
+                yield 'an hreflang link without rel="alternate"'
+        elif child.name == "link":
+            yield "<link> in place of <xhtml:link>"
+        elif ":" not in child.name and child.name not in ("loc", "lastmod", *_HINTS):
+            yield f"the unknown element <{child.name}>"
+
+
 def entry_faults(entry: Element, page: str, now: datetime) -> Iterator[Fault]:
     names = [child.name for child in entry.children]
     for name in ("loc", "lastmod"):

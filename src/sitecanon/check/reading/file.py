@@ -15,6 +15,7 @@ from sitecanon.check.reading.markup import Unreadable, read_xml
 
 CHUNK_BYTES = 2**23
 
+_GZIP = b"\x1f\x8b"
 _HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
 _ROOT = re.compile(rb"<(?:[-\w.]+:)?(urlset|sitemapindex|rss|feed)\b")
 _ADDRESS_LINE = re.compile(rb"^[ \t]*(?:https?:|/|www\.)", re.IGNORECASE | re.MULTILINE)
@@ -44,7 +45,7 @@ def root_name(stream: BufferedReader) -> str | None:
 
 
 def _decompressed(stream: BufferedReader) -> BufferedReader | igzip.IGzipFile:
-    if stream.peek(2).startswith(b"\x1f\x8b"):
+    if stream.peek(2).startswith(_GZIP):
         return igzip.IGzipFile(fileobj=stream, mode="rb")  # type: ignore[no-untyped-call]
     return stream
 
@@ -66,6 +67,8 @@ def _read(chunks: Iterator[bytes], entries: Entries) -> None:
     first = next(chunks, b"").removeprefix(BOM_UTF8)
     if first.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         raise Unreadable("wrong-encoding", "UTF-16")
+    if first.startswith(_GZIP):
+        raise Unreadable("not-a-sitemap", "it is compressed twice")
     start = first.lstrip()[:4096]
     root = _ROOT.search(start)
     if _HTML.match(start) or (not root and _HTML.search(start)):

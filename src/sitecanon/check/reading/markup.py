@@ -29,6 +29,14 @@ _FORMATS = {
     "feed": ("entry", 2, ("http://www.w3.org/2005/Atom", "http://purl.org/atom/ns#")),
 }
 _END = b"</url>"
+# The faults that generators really make, where Expat's own words do not lead to the cause.
+_PLAINLY = {
+    expat.errors.XML_ERROR_MISPLACED_XML_PI: "something stands before its XML declaration, if only a blank line",
+    expat.errors.XML_ERROR_INVALID_TOKEN: "it has a bare & or <, a control character, or a byte that is not UTF-8",
+    expat.errors.XML_ERROR_UNDEFINED_ENTITY: "it has a bare &, or an entity of HTML's such as &nbsp;",
+    expat.errors.XML_ERROR_UNBOUND_PREFIX: "a prefix such as xhtml: or image: has no xmlns declaration",
+    expat.errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT: "something follows the closing tag of its root",
+}
 
 
 class Unreadable(Exception):
@@ -120,7 +128,8 @@ class _Reader:
         try:
             self._parser.Parse(data, False)
         except expat.ExpatError as error:
-            raise Unreadable("xml-malformed", expat.ErrorString(error.code), error.lineno) from None
+            reason = expat.ErrorString(error.code)
+            raise Unreadable("xml-malformed", _PLAINLY.get(reason, reason), error.lineno) from None
 
     def _stop(self, code: str, detail: str) -> Unreadable:
         return Unreadable(code, detail, self._parser.CurrentLineNumber)
@@ -180,6 +189,9 @@ class _Reader:
         elif self._depth == self._entry_depth and element.name == self._entry_name:
             self._open.append(element)
             self._entry_line, self._entry_size = self._parser.CurrentLineNumber, 0
+        elif self._depth == 2 and self._entry_name in ("url", "sitemap") and ":" not in element.name:
+            detail = f"the name <{element.name}> in place of <{self._entry_name}>, and was not read"
+            self._entries.report("field-invalid", self._parser.CurrentLineNumber, detail=detail)
 
     def _text(self, text: str) -> None:
         if self._open:
@@ -196,6 +208,8 @@ class _Reader:
     def _entry(self, entry: Element) -> None:
         entries, line = self._entries, self._entry_line
         loc, lastmod = fields.address_and_date(entry)
+        for detail in fields.misspellings(entry):
+            entries.report("field-invalid", line, loc or None, detail)
         if not loc:
             entries.report("loc-missing", line)
             entries.without_address += 1

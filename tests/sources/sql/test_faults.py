@@ -78,6 +78,7 @@ def test_a_wrong_password(server, fails):
         "postgresql://site:s3cret/site",
         "host=127.0.0.1 password=s3cret",
         "mysql://site:s3cret@127.0.0.1:1/site?sslca=x",
+        "mysql://site:s3cret@127.0.0.1:1/site?ssl_verify_cert=required",
         "sqlite://site.db",
     ],
 )
@@ -157,3 +158,9 @@ def test_a_sqlite_file_that_a_writer_holds(sqlite, fails, tmp_path):
         writer.execute("BEGIN EXCLUSIVE")
         assert "time limit" in fails(sqlite.url, database="timeout = 1\nlookup_timeout = 0.1")
         assert library.load(tmp_path / "site.toml").resolve("/p/p1/").status == 500
+
+
+@pytest.mark.parametrize("value", ["true", "ON"])
+def test_a_url_that_asks_for_a_certificate_gets_no_plain_connection(fails, mysql, value):
+    fill(mysql, 1)
+    assert "SSL" in fails(f"{mysql.url}?ssl_verify_cert={value}")

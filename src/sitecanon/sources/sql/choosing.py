@@ -7,7 +7,7 @@ from sitecanon.errors import RuleError, suggest
 from sitecanon.rules.model import Rules
 from sitecanon.sources.sql.address import Address
 from sitecanon.sources.sql.database import Database
-from sitecanon.sources.sql.mysql import OPTIONS, MySQL
+from sitecanon.sources.sql.mysql import OPTIONS, SWITCH_VALUES, SWITCHES, MySQL
 from sitecanon.sources.sql.postgresql import PostgreSQL
 from sitecanon.sources.sql.sqlite import SQLite
 
@@ -34,8 +34,11 @@ def _database(rules: Rules, url: str, place: str) -> Database:
         case Address(scheme="postgresql" | "postgres"):
             return PostgreSQL(address, rules.site.timezone)
         case Address(scheme="mysql" | "mariadb"):
-            for option in dict(address.options).keys() - set(OPTIONS):
-                raise RuleError(f'{place}: unknown option "{option}". {suggest(option, OPTIONS)}')
+            for option, value in address.options:
+                if option not in OPTIONS:
+                    raise RuleError(f'{place}: unknown option "{option}". {suggest(option, OPTIONS)}')
+                if option in SWITCHES and value.lower() not in SWITCH_VALUES:
+                    raise RuleError(f'{place}: the option "{option}" must be true or false.')
             return MySQL(address, zone)
     # The URL is not shown, because there is no telling where its password is.
     raise RuleError(f"{place}: not a database URL that sitecanon reads. Write {_FORMS}.")

@@ -25,9 +25,10 @@ from sitecanon.urls.cells import cell
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_SWITCHES = ("ssl_disabled", "ssl_verify_cert", "ssl_verify_identity")
-OPTIONS = ("unix_socket", "ssl_ca", "ssl_cert", "ssl_key", *_SWITCHES, "charset")
+SWITCHES = ("ssl_disabled", "ssl_verify_cert", "ssl_verify_identity")
+OPTIONS = ("unix_socket", "ssl_ca", "ssl_cert", "ssl_key", *SWITCHES, "charset")
 """What a URL may set. `charset` has no effect, because the server converts every column to utf8mb4."""
+SWITCH_VALUES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 # The protocol's column types.
 _DECIMALS = (0, 4, 5, 246)
@@ -78,9 +79,7 @@ class _Connection:
         import pymysql
 
         address, server = database.address, urlsplit(f"//{database.address.host}")
-        options = {
-            key: value.lower() in ("1", "true", "yes") if key in _SWITCHES else value for key, value in address.options
-        }
+        options = {key: SWITCH_VALUES[value.lower()] if key in SWITCHES else value for key, value in address.options}
         # Integers and times stay the text that the server sent. That is quicker, and a zero date is like any other.
         known = pymysql.converters.conversions
         self._connection = pymysql.connect(

@@ -135,21 +135,23 @@ def test_a_server_that_is_down_stops_a_first_release(shop):
     assert shop.build().outcome == "published"
 
 
-def test_the_cron_line_builds_with_the_secrets_file(shop):
+@pytest.mark.parametrize("title", ["sitecanon.cron", "sitemap"])
+def test_the_cron_line_and_the_script_build_with_the_secrets_file(shop, title):
     shop.configure(origin="${ORIGIN}")
     (shop.folder / "env").write_text("ORIGIN='https://example.org'\n")
     places = {"/opt/sitecanon/bin/sitecanon": f"{sys.executable} -m sitecanon", "/etc/sitecanon": shop.folder}
-    line = from_the_page("sitecanon.cron", **places, **{"/srv/sitemaps": shop.out})
-    subprocess.run(["sh", "-c", line.split(maxsplit=6)[6]], check=True)
+    text = from_the_page(title, **places, **{"/srv/sitemaps": shop.out})
+    script = [text, title, "build", "--gzip"] if title == "sitemap" else [text.split(maxsplit=6)[6]]
+    subprocess.run(["sh", "-c", *script], check=True)
     assert shop.listed() == urls(range(1, 101), "https://example.org")
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
 def test_systemd_accepts_the_units(tmp_path):
-    service, timer = tmp_path / "sitecanon.service", tmp_path / "sitecanon.timer"
-    service.write_text(from_the_page(service.name, **{"/opt/sitecanon/bin": Path(sys.executable).parent}))
-    timer.write_text(from_the_page(timer.name))
-    run = subprocess.run(["systemd-analyze", "verify", service, timer], capture_output=True, text=True)
+    units = [tmp_path / name for name in ("sitecanon.service", "sitecanon-serve.service", "sitecanon.timer")]
+    for unit in units:
+        unit.write_text(from_the_page(unit.name).replace("/opt/sitecanon/bin", str(Path(sys.executable).parent)))
+    run = subprocess.run(["systemd-analyze", "verify", *units], capture_output=True, text=True)
     assert (run.returncode, "sitecanon" in run.stderr) == (0, False), run.stderr
 
 

@@ -5,8 +5,9 @@ import random
 
 import pytest
 
-from sitecanon.errors import PublishError
+from sitecanon.errors import PublishError, RuleError
 from tests.publish.shop import HASHED, STABLE, files, urls
+from tests.running import sitecanon
 
 
 def test_the_commands_work_while_the_source_is_down(shop):
@@ -108,3 +109,25 @@ def test_rollback_refuses_what_it_cannot_restore(shop):
     with pytest.raises(PublishError, match="damaged"):
         shop.releases().rollback()
     assert shop.listed() == urls(range(2, 101))
+
+
+def test_releases_can_be_named_without_a_rule_file(shop):
+    first, second, _ = (shop.build(range(1, last)).release for last in (101, 103, 107))
+    assert sitecanon("diff", "--out", shop.out, "--json", first, second).json["added"] == 2
+    assert sitecanon("diff", "--out", shop.out, "--json", first).json["added"] == 6
+    slip = sitecanon("rollback", shop.out)
+    assert (slip.returncode, "with --out" in slip.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("within", ["", "blog"])
+def test_a_web_root_is_not_taken_for_a_release_folder(shop, within):
+    shop.build()
+    before = files(shop.public)
+    with pytest.raises(RuleError, match=f"Give the folder itself: {shop.out}$"):
+        shop.site().build(out=shop.public / within)
+    assert files(shop.public) == before
+
+
+def test_an_address_that_lost_a_slash_is_not_taken_for_a_folder(shop):
+    run = sitecanon("build", shop.rules, "--out", "s3:/bucket/www", cwd=shop.folder)
+    assert (run.returncode, "s3://bucket/prefix" in run.stderr, (shop.folder / "s3:").exists()) == (2, True, False)

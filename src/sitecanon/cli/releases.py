@@ -1,5 +1,6 @@
 """The commands that operate on what was published. None of them reads the site's sources."""
 
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from sitecanon.publish import Diff, KeptRelease, Releases
 
 _SIGNS = {"added": "+", "removed": "-", "changed": "~"}
+_RELEASE = re.compile(r"[0-9]{8}-[-0-9a-f]+")
 
 
 def print_diff(diff: "Diff") -> None:
@@ -49,6 +51,8 @@ _rules_if_any = click.argument("rules", type=click.Path(path_type=Path), require
 def _open(rules: Path | None, out: str | None) -> "Releases":
     from sitecanon.site import load_offline, releases_without_rules
 
+    if rules and rules.is_dir():
+        raise click.UsageError(f"{rules} is a folder, not a rule file. Name a release folder with --out.")
     if rules:
         return load_offline(rules).releases(out)
     if not out:
@@ -86,6 +90,8 @@ def diff(rules: Path | None, old: str | None, new: str | None, out: str | None, 
 
     NEW defaults to the live release, and OLD to the one that NEW replaced.
     """
+    if rules and not new and _RELEASE.fullmatch(str(rules)):  # The rule file was left out.
+        rules, old, new = None, str(rules), old
     with reporting_errors(ERRORS_FOUND):
         published = _open(rules, out)
         if every:

@@ -12,9 +12,7 @@ from filelock import FileLock, Timeout
 
 from sitecanon.errors import PublishError
 from sitecanon.publish.state import STATE_NAME, State
-from sitecanon.publish.store import LockedError, digest_of, file_name
-
-_ROOTS = "store/roots"
+from sitecanon.publish.store import ROOTS, LockedError, digest_of, file_name
 
 
 class DiskStore:
@@ -79,7 +77,7 @@ class DiskStore:
     def switched_to(self) -> str | None:
         if self._public.is_symlink():
             target = self._public.readlink()
-            if str(target.parent) == _ROOTS and STATE_NAME.fullmatch(target.name):
+            if str(target.parent) == ROOTS and STATE_NAME.fullmatch(target.name):
                 return target.name
         elif not self._public.exists() or (self._public.is_dir() and not any(self._public.iterdir())):
             return None
@@ -118,7 +116,7 @@ class DiskStore:
         return True
 
     def _root(self, state: State) -> Path:
-        return self._folder / _ROOTS / (state.name or "none")
+        return self._folder / ROOTS / (state.name or "none")
 
     def _file(self, digest: str) -> Path:
         return self._folder / self.file_key("", digest)

@@ -5,9 +5,9 @@ from datetime import datetime
 from pathlib import Path
 
 from sitecanon.manifest import Release
-from sitecanon.publish.result import Outcome
+from sitecanon.publish.result import SUCCESSES, Outcome
 
-_OUTCOMES = ("published", "unchanged", "held", "failed", "locked")
+_OUTCOMES = (*SUCCESSES, "held", "failed", "locked")
 _LAST_SUCCESS = "sitecanon_last_success_timestamp_seconds"
 
 
@@ -22,7 +22,7 @@ def write_metrics(file: Path, out: str, outcome: Outcome, live: Release | None, 
     def sample(name: str, value: float, labels: str = "") -> str:
         return f"{name}{{{site}{labels}}} {round(value, 3)}"
 
-    if outcome in ("published", "unchanged"):
+    if outcome in SUCCESSES:
         success = [sample(_LAST_SUCCESS, now.timestamp())]
     else:
         published = datetime.fromisoformat(live.created).timestamp() if live else 0

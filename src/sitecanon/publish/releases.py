@@ -17,10 +17,10 @@ from sitecanon.publish.archive import fetch_lists, holds_shard, live_state, read
 from sitecanon.publish.diff import Fetch, Scratch, compare, define_changes
 from sitecanon.publish.guards import Overrides
 from sitecanon.publish.metrics import write_metrics
-from sitecanon.publish.result import BuildResult, Diff, KeptRelease, Notification, NotPublishedError
+from sitecanon.publish.result import SUCCESSES, BuildResult, Diff, KeptRelease, Notification, NotPublishedError
 from sitecanon.publish.run import Builder, Run
 from sitecanon.publish.state import State
-from sitecanon.publish.store import LockedError, Store, in_threads
+from sitecanon.publish.store import LockedError, Store, in_threads, store_address
 from sitecanon.publish.switch import Switch
 from sitecanon.rules.publishing import Notify, Publish
 
@@ -40,12 +40,9 @@ class Releases:
         threads: int | None = None,
         temp: Path | None = None,
     ) -> None:
-        scheme, remote, _ = out.partition("://")
-        if remote and scheme != "s3":
-            raise RuleError(f"--out: {scheme}:// is not supported. Give a folder, or s3://bucket/prefix.")
-        self._out = out.rstrip("/") if remote else str(Path(out).absolute())
-        self._remote = bool(remote)
+        self._out = store_address(out)
         self._settings, self._notify, self._folder, self._clock = publish, notify, folder, clock
+        self._notifies = bool(notify.indexnow_key or notify.baidu_token)
         self._scratch = Scratch(memory, threads, temp)
 
     @property
@@ -71,7 +68,7 @@ class Releases:
         try:
             with self._explaining(), self._temporary() if dry_run else self._writing(store, run.warn) as work:
                 run.perform(build, work, dry_run)
-                if run.result.outcome in ("published", "unchanged"):
+                if self._notifies and run.result.outcome in SUCCESSES:
                     self._notify_after(run, work)
         except RuleError:
             self._write_metrics(run, started, dry_run)
@@ -138,7 +135,7 @@ class Releases:
 
     def notify(self, *, progress: Progress = quiet) -> list[Notification]:
         """Send each configured search engine the changes that it has not yet accepted."""
-        if not (self._notify.indexnow_key or self._notify.baidu_token):
+        if not self._notifies:
             raise RuleError("No search engine is set up. Add indexnow_key or baidu_token under [notify].")
         store = self._store()
         with self._explaining():
@@ -147,7 +144,7 @@ class Releases:
                 return self._send(store, work, progress)
 
     def _store(self) -> Store:
-        if not self._remote:
+        if not self._out.startswith("s3://"):
             from sitecanon.publish.disk import DiskStore
 
             return DiskStore(Path(self._out))
@@ -219,8 +216,6 @@ class Releases:
         return notify_engines(store, self._notify, self._scratch, work, progress)
 
     def _notify_after(self, run: Run, work: Path) -> None:
-        if not (self._notify.indexnow_key or self._notify.baidu_token):
-            return
         try:
             with self._explaining():
                 for told in self._send(run.store, work, run.progress):

@@ -6,7 +6,8 @@ from typing import Any, Literal
 from sitecanon.errors import PublishError
 
 Outcome = Literal["published", "unchanged", "dry_run", "held", "failed", "locked"]
-KINDS = ("added", "removed", "changed")
+SUCCESSES = ("published", "unchanged")
+_KINDS = ("added", "removed", "changed")
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class BuildResult:
 
     def as_dict(self) -> dict[str, Any]:
         diff = self.diff.as_dict()
-        return {**asdict(self), **{kind: diff[kind] for kind in KINDS}, "diff": diff}
+        return {**asdict(self), **{kind: diff[kind] for kind in _KINDS}, "diff": diff}
 
 
 class NotPublishedError(PublishError):

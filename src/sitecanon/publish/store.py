@@ -1,5 +1,7 @@
 """What publishing needs of a place that keeps releases, and the keys under which it keeps them."""
 
+import os
+import re
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -9,11 +11,12 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 from urllib.parse import unquote
 
-from sitecanon.errors import PublishError
+from sitecanon.errors import PublishError, RuleError
 from sitecanon.progress import Progress, quiet
-from sitecanon.publish.state import State
+from sitecanon.publish.state import STATE_NAME, State
 
 STATES = "store/states"
+ROOTS = "store/roots"
 LAST_LIVE = "store/live"
 """Names the state that was last seen live, for when someone has deleted the web root or its index."""
 
@@ -69,6 +72,19 @@ class Store(Protocol):
 
     def retire(self, state: State, live: State) -> bool:
         """Remove what a switch made for `state`. False means not yet."""
+
+
+def store_address(out: str) -> str:
+    """`out` as an `s3://` address or an absolute folder."""
+    if out.startswith("s3://"):
+        return out.rstrip("/")
+    # With one slash too, which is what pathlib makes of an address. It would become a local folder named "s3:".
+    if scheme := re.match(r"[A-Za-z][\w+.-]+:/+", out):
+        raise RuleError(f"--out: {scheme[0]} is not supported. Give a folder, or s3://bucket/prefix.")
+    # Path.resolve raises on a loop of links.
+    if inside := re.match(rf"(.*?)/{ROOTS}/{STATE_NAME.pattern}(?:/|$)", os.path.realpath(out)):
+        raise RuleError(f"--out: {out} lies in the web root of a release folder. Give the folder itself: {inside[1]}")
+    return str(Path(out).absolute())
 
 
 def state_key(name: str) -> str:

@@ -1,3 +1,27 @@
+"""The `sitecanon` program. What it sets holds for the whole process, so the library leaves it alone."""
+
+import gc
+import os
+import sys
+
 from sitecanon.cli import main
 
-main()
+
+class _NoPandas:
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name, name=name)
+
+
+def run() -> None:
+    # No command uses pandas or linear algebra, but Arrow imports the one wherever it is installed, and NumPy starts
+    # threads for the other. With needless collections during imports, that takes longer than a small build.
+    sys.meta_path.insert(0, _NoPandas)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)
+    main()
+
+
+if __name__ == "__main__":
+    run()

@@ -4,149 +4,113 @@ Versions of a page may lie anywhere in a source, and so may neighbouring keys. P
 buckets on disk, first by their group and then by ranges of keys, and each bucket is settled in memory.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sitecanon.build import xml
+from sitecanon.build.clusters import cluster
 from sitecanon.build.extensions import NEWS_TAG
-from sitecanon.build.layout import Layout
+from sitecanon.build.keys import KEY, PageKey, in_key_order, keys_at, positions
 from sitecanon.build.spool import Spool
-from sitecanon.build.sql.values import listed
-from sitecanon.build.workspace import Workspace
-from sitecanon.policy.deciding import chooser_url
-from sitecanon.progress import Progress
-from sitecanon.rules.model import Route
-from sitecanon.scratch import literal
+from sitecanon.build.table import SAMPLED, PageTable, Part
 
-KEY = ("series", "order_number", "order_text", "path")
+Item = TypeVar("Item")
 
-_CARRIED = f"{', '.join(KEY)}, route, locale, lastmod, extensions"
-_SAMPLES_FOR_A_BUCKET = 50
-_BYTES_AROUND_A_PATH = 90
+_CARRIED = (*KEY, "route", "locale", "lastmod", "extensions")
+_BYTES_AROUND_A_PATH = 70
+_LEAST_SAMPLES_FOR_A_BUCKET = 8
 
 
-@dataclass
 class Entries:
-    workspace: Workspace
-    layout: Layout
-    origin: str
-    progress: Progress
-    total: int = 0
-    rivals: int = 0
-    """Pages that are not the first of their group and locale, and so have no alternates."""
-    rival_paths: list[str] = field(default_factory=list)
+    def __init__(self, table: PageTable) -> None:
+        self._table, self._work, self._rules = table, table.workspace, table.layout.rules
+        ((self._outranked,),) = self._work.database.execute("SELECT count(*) FROM outranked").fetchall()
+        self._parts = [part for part in table.parts if part.rows]
+        rows = sum(part.rows for part in self._parts)
+        self.total: int = rows - self._outranked
+        self.rivals: list[pa.Array] = []
+        """The paths of pages that are not the first of their group and locale, and so have no alternates."""
+        self._grouped = len(self._rules.locales) > 1 and any(part.has_versions for part in self._parts)
+        self._with_links = self._grouped and "sitemap" in self._rules.languages.hreflang
+        size = sum(part.text_bytes for part in self._parts) // max(1, rows) + len(table.origin) + _BYTES_AROUND_A_PATH
+        self._bucket_rows = self._work.piece_bytes // (size * (len(self._rules.locales) if self._with_links else 1)) + 1
 
-    def in_order(self) -> Iterator[pa.Table]:
-        """Tables of the KEY, `route`, `locale`, `lastmod`, `extras`, `news` and the entry as `xml`."""
-        work = self.workspace
-        ((self.total, versions, size),) = work.database.execute("""
-            SELECT count(*), count(version_of), coalesce(sum(strlen(path) + coalesce(strlen(extensions), 0)), 0)
-            FROM listed""").fetchall()
-        if not self.total:
-            return
-        plain = size // self.total + len(self.origin) + _BYTES_AROUND_A_PATH
-        grouped = versions > 0 and len(self.layout.rules.locales) > 1
-        carried = grouped and "sitemap" in self.layout.rules.languages.hreflang
-        rows = max(1000, work.piece_bytes // (plain * (len(self.layout.rules.locales) + 2 if carried else 1)))
-        bucket = f"{_bucket(self._boundaries(rows))}::INTEGER AS bucket"
-        ranges = Spool(work.folder / "ranges.arrow")
-        if grouped:
-            self._cluster(rows if carried else rows // 2, bucket, ranges)
+    def in_order(self) -> Iterator[pa.RecordBatch]:
+        """Batches of the KEY, `route`, `locale`, `lastmod`, `extras`, `news` and the entry as `xml`."""
+        ranges, boundaries = Spool(self._work.folder / "ranges"), self._boundaries()
+
+        def into_ranges(unsorted: pa.RecordBatch) -> int:
+            pages = in_key_order(unsorted)
+            if self._grouped:
+                pages = self._linked(pages)
+            ranges.add(pages, positions(pages, boundaries))
+            return len(pages)
+
+        if self._grouped:
+            self._each(lambda read: into_ranges(read()), self._by_group(), "Joining versions")
         else:
-            self._spread(f"SELECT {_CARRIED}, {bucket} FROM listed", ranges, rows, "Sorting")
-        yield from work.map(lambda unsorted: self._render(unsorted, carried), ranges.buckets())
+            self._each(lambda part: into_ranges(self._listed(part, _CARRIED)), self._parts, "Sorting")
+        return self._work.map(lambda read: self._rendered(in_key_order(read())), ranges.buckets())
 
-    def _spread(self, query: str, spool: Spool, rows: int, stage: str) -> None:
-        def add(batch: pa.RecordBatch) -> int:
-            spool.add(pa.Table.from_batches([batch]))
-            return int(batch.num_rows)
-
+    def _each(self, function: Callable[[Item], int], items: Iterable[Item], stage: str) -> None:
         done = 0
-        for added in self.workspace.map(add, self.workspace.stream(query, rows)):
-            done += added
-            self.progress(stage, done, self.total)
+        for pages in self._work.map(function, items):
+            done += pages
+            self._table.progress(stage, done, self.total)
 
-    def _boundaries(self, rows: int) -> list[tuple[int, float, str, str]]:
-        """Keys that cut the pages into ranges of about `rows` each."""
-        if self.total <= rows:
+    def _listed(self, part: Part, columns: Sequence[str]) -> pa.RecordBatch:
+        return self._table.listed(part, columns, bool(self._outranked))
+
+    def _boundaries(self) -> list[PageKey]:
+        """Keys that cut the pages into buckets of about equal size."""
+        if self.total <= self._bucket_rows:
             return []
-        sample = f"SELECT {', '.join(KEY)} FROM listed WHERE claim % {rows // _SAMPLES_FOR_A_BUCKET} = 0 ORDER BY ALL"
-        return self.workspace.database.execute(sample).fetchall()[_SAMPLES_FOR_A_BUCKET::_SAMPLES_FOR_A_BUCKET]
+        sample = in_key_order(pa.concat_batches([part.sample for part in self._parts]))
+        step = max(self._bucket_rows // SAMPLED, _LEAST_SAMPLES_FOR_A_BUCKET)
+        return keys_at(sample, np.arange(step, len(sample), step))
 
-    def _cluster(self, rows: int, bucket: str, ranges: Spool) -> None:
-        """Excluded versions have already left, so every survivor gets the same set. Page n pairs with page n."""
-        work = self.workspace
-        groups = Spool(work.folder / "groups.arrow")
-        spread = f"hash(coalesce(version_of, path), number) % {self.total // rows + 1}"
-        query = f"SELECT {_CARRIED}, version_of, number, ({spread})::INTEGER AS bucket FROM listed"
-        self._spread(query, groups, max(rows, 100_000), "Grouping versions")
-        codes = f"[{listed(locale.code for locale in self.layout.rules.locales)}]"
-        coded = f"list_transform(members, lambda member: ({codes}[member[1] + 1], member[2]))"
-        query = f"""
-            WITH firsts AS (
-                SELECT route, version_of, number, locale, arg_min(path, (order_number, order_text, path)) AS path
-                FROM versions WHERE version_of IS NOT NULL GROUP BY ALL
-            ), clusters AS (
-                SELECT route, version_of, number, list_sort(list((locale, path))) AS members,
-                       {self._x_default()} AS x_default
-                FROM firsts GROUP BY route, version_of, number HAVING count(*) > 1
-            ), sets AS (
-                SELECT route, version_of, number, {xml.pack_links(coded, "x_default")} AS links FROM clusters
-            ), digested AS (
-                SELECT *, md5(links)[:16] AS links_digest FROM sets
-            ), placed AS (
-                SELECT versions.*, version_of IS NOT NULL AND firsts.path <> versions.path AS rival
-                FROM versions LEFT JOIN firsts USING (route, version_of, number, locale)
-            )
-            SELECT {_CARRIED}, rival, CASE WHEN NOT rival THEN links END AS links,
-                   CASE WHEN NOT rival THEN links_digest END AS links_digest, {bucket}
-            FROM placed LEFT JOIN digested USING (route, version_of, number)"""
+    def _by_group(self) -> Iterator[Callable[[], pa.RecordBatch]]:
+        groups = Spool(self._work.folder / "groups")
+        buckets = min(self.total // (2 * self._bucket_rows) + 1, 2**16)
 
-        def settle(versions: pa.Table) -> tuple[int, pa.Array]:
-            clustered = work.query(query, versions=versions)
-            ranges.add(clustered.drop_columns("rival"))
-            return versions.num_rows, clustered["path"].filter(clustered["rival"])
+        def spread(part: Part) -> int:
+            pages = self._listed(part, (*_CARRIED, "version_of", "number", "group_hash"))
+            numbers = (pages["group_hash"].to_numpy() % buckets).astype(np.uint16)
+            order = np.argsort(numbers, kind="stable")
+            groups.add(pages.take(order), numbers[order].searchsorted(range(1, buckets)).tolist())
+            return len(pages)
 
-        done = 0
-        for settled, rivals in work.map(settle, groups.buckets()):
-            self.rivals += len(rivals)
-            self.rival_paths = sorted([*self.rival_paths, *rivals[:3].to_pylist()])[:3]
-            done += settled
-            self.progress("Joining versions", done, self.total)
+        self._each(spread, self._parts, "Grouping versions")
+        return groups.buckets()
 
-    def _x_default(self) -> str:
-        rules = self.layout.rules
-        if isinstance(rules.x_default, Route):
-            url = chooser_url(rules.x_default, self.origin)
-            return literal(url.removeprefix(self.origin)) if url else "NULL::VARCHAR"
-        if rules.x_default:
-            return f"min(path) FILTER (locale = {rules.locales.index(rules.x_default)})"
-        return "NULL::VARCHAR"
+    def _linked(self, pages: pa.RecordBatch) -> pa.RecordBatch:
+        clusters = cluster(pages, self._rules, self._table.origin)
+        self.rivals.append(clusters.rivals)
+        linked = pages.select(_CARRIED)
+        if not self._with_links:
+            return linked
+        links, digests = (texts.take(clusters.set_of) for texts in (clusters.sets, self._digests(clusters.sets)))
+        return linked.append_column("links", links).append_column("links_digest", digests)
 
-    def _render(self, unsorted: pa.Table, with_links: bool) -> pa.Table:
-        pages = unsorted.take(pc.sort_indices(unsorted, [(name, "ascending") for name in KEY]))
-        extras = f"nullif(concat({'links_digest' if with_links else 'NULL'}, md5(extensions)[:16]), '')"
-        rendered = self.workspace.query(
-            f"""SELECT {xml.entry(self.origin, with_links)} AS xml, {extras} AS extras,
-                       coalesce(contains(extensions, '{NEWS_TAG}'), false) AS news FROM pages""",
-            pages=pages,
-        )
-        kept = {name: pages[name] for name in (*KEY, "route", "locale", "lastmod")}
-        return pa.table({**kept, **{name: rendered[name] for name in rendered.column_names}})
+    def _digests(self, texts: pa.Array) -> pa.Array:
+        """They go into the release's URL lists, so they must not depend on any library's version."""
+        if texts.null_count == len(texts):
+            return texts
+        digests = self._work.query("SELECT left(md5(text), 16) FROM part", part=pa.table({"text": texts}))
+        return digests[0].combine_chunks()
 
-
-def _bucket(boundaries: Sequence[tuple[int, float, str, str]], first: int = 0) -> str:
-    """SQL for the number of boundaries that a key has reached: a binary search."""
-    if not boundaries:
-        return str(first)
-    half = len(boundaries) // 2
-    series, number, text, path = boundaries[half]
-    below = f"""
-        series < {series} OR series = {series} AND (
-            order_number < '{number!r}'::DOUBLE OR order_number = '{number!r}'::DOUBLE AND (
-                order_text < {literal(text)} OR order_text = {literal(text)} AND path < {literal(path)}))"""
-    lower, upper = _bucket(boundaries[:half], first), _bucket(boundaries[half + 1 :], first + half + 1)
-    return f"CASE WHEN {below} THEN {lower} ELSE {upper} END"
+    def _rendered(self, pages: pa.RecordBatch) -> pa.RecordBatch:
+        links, digests = (pages[name] if self._with_links else None for name in ("links", "links_digest"))
+        extras = self._digests(pages["extensions"])
+        if digests is not None:
+            extras = pc.coalesce(pc.binary_join_element_wise(digests, extras, ""), digests, extras)
+        rendered = {
+            "xml": xml.entries(self._table.origin, pages["path"], pages["lastmod"], pages["extensions"], links),
+            "extras": extras,
+            "news": pc.match_substring(pages["extensions"], NEWS_TAG).fill_null(False),
+        }
+        return pa.record_batch({name: pages[name] for name in (*KEY, "route", "locale", "lastmod")} | rendered)

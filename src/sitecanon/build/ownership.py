@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
+from sitecanon.build.feeds import Feeds
 from sitecanon.build.layout import Layout
-from sitecanon.build.rows import ROW_NUMBER, Feeds
+from sitecanon.build.rows import ROW_NUMBER
+from sitecanon.build.table import PageTable
 from sitecanon.build.workspace import Workspace
 from sitecanon.policy.locating import Locator, selectivity
 from sitecanon.policy.routing import Form
@@ -17,28 +20,33 @@ from sitecanon.scratch import literal
 from sitecanon.urls.encoding import DELIMITERS, encode
 from sitecanon.urls.template import Placeholder
 
-_BYTES_FOR_A_CLAIM = 16
+_BYTES_FOR_A_CLAIM = 8
+_SETTLED_AT_ONCE = 300_000
 _CONFIRMED_AT_ONCE = 20_000
 
 
-def mark_duplicates(workspace: Workspace) -> None:
+def mark_duplicates(table: PageTable) -> None:
     """Of the rows that build one URL by one template, the first by `order` owns it, even if it is excluded.
 
     The rest of the ordering is `Page.precedence`. Hashes find the few suspects, a slice of them at a time.
     """
-    database = workspace.database
-    ((pages,),) = database.execute("SELECT count(*) FROM pages").fetchall()
-    slices = 1 + pages * _BYTES_FOR_A_CLAIM // (workspace.piece_bytes * workspace.threads)
-    for index in range(slices):
-        database.execute(f"""
-            CREATE OR REPLACE TABLE repeated AS
-            SELECT claim FROM pages WHERE claim % {slices} = {index} GROUP BY claim HAVING count(*) > 1""")
-        if database.execute("FROM repeated LIMIT 1").fetchall():
-            database.execute("""
+    work = table.workspace
+    slices = work.threads + sum(part.rows for part in table.parts) * _BYTES_FOR_A_CLAIM // (2 * work.piece_bytes)
+
+    def repeated(index: int) -> np.ndarray:
+        low, high = np.uint64(2**64 * index // slices), np.uint64(2**64 * (index + 1) // slices - 1)
+        claims = np.concatenate([np.empty(0, np.uint64), *(part.claims(low, high) for part in table.parts)])
+        claims.sort()
+        return np.unique(claims[1:][claims[1:] == claims[:-1]])
+
+    suspects = np.concatenate(list(work.map(repeated, range(slices))))
+    for start in range(0, len(suspects), _SETTLED_AT_ONCE):
+        with work.cursor(repeated=pa.table({"claim": suspects[start : start + _SETTLED_AT_ONCE]})) as cursor:
+            cursor.execute("""
                 INSERT INTO outranked
                 WITH losers AS (
-                    SELECT route, locale, row_number FROM pages SEMI JOIN repeated USING (claim)
-                    WHERE number = 1 AND path IS NOT NULL
+                    SELECT route, locale, row_number FROM pages SEMI JOIN repeated ON hash(path) = claim
+                    WHERE number = 1
                     QUALIFY row_number() OVER (
                         PARTITION BY form, path
                         ORDER BY order_number, order_text, reason IS NULL, last_number DESC,

@@ -11,10 +11,11 @@ import pyarrow as pa
 from sitecanon.build import xml
 from sitecanon.build.cutting import cut_shards
 from sitecanon.build.entries import Entries
+from sitecanon.build.feeds import Feeds
 from sitecanon.build.layout import Layout
 from sitecanon.build.ownership import Shadows, mark_duplicates
-from sitecanon.build.report import Report, warning
-from sitecanon.build.rows import Feed, Feeds
+from sitecanon.build.report import EXAMPLES, Report, warning
+from sitecanon.build.rows import Feed, Piece
 from sitecanon.build.table import PageTable
 from sitecanon.build.workspace import Workspace, open_workspace
 from sitecanon.build.writing import ShardWriter
@@ -44,7 +45,8 @@ class Build:
         if not layout.routes:
             raise RuleError(f"{self.rules.name}: routes: none has pages to list. Give one a source, or a fixed path.")
         with open_workspace(self.rules, folder) as workspace:
-            origin, now, warnings = self._read(workspace, layout)
+            table, warnings = self._read(workspace, layout)
+            origin, now = table.origin, table.now
             report = Report(workspace, layout, origin)
             excluded, warnings = report.excluded(), [*report.warnings(), *warnings]
             if self.excluded_file:
@@ -54,7 +56,7 @@ class Build:
             ranges = earlier if previous and previous.layout == layout.signature else ()
             created = write_time(now.astimezone(UTC))
             writer = ShardWriter(layout, origin, folder, created, xml.header(self.rules), earlier, holds)
-            entries = Entries(workspace, layout, origin, self.progress)
+            entries = Entries(table)
             cuts = cut_shards(entries.in_order(), layout, ranges, len(writer.header) + len(xml.FOOTER))
             shards, written = [], 0
             for shard in workspace.map(writer.write, cuts):
@@ -62,15 +64,15 @@ class Build:
                 written += shard.urls
                 self.progress("Writing files", written, entries.total)
                 self._refuse_too_many(len(shards))
-        if entries.rivals:
+        if rivals := pa.chunked_array(entries.rivals, pa.string()):
             what = "pages share their group and locale with an earlier row, so they have no alternates"
-            warnings.append(warning(entries.rivals, what, entries.rival_paths))
+            warnings.append(warning(len(rivals), what, rivals.sort()[:EXAMPLES].to_pylist()))
         self._refuse_clashes(shards)
         index = self.rules.sitemap.index
         release = Release(created, origin, index, xml.index(origin, shards), layout.signature, tuple(shards))
         return Built(Draft(release, folder), excluded, warnings)
 
-    def _read(self, workspace: Workspace, layout: Layout) -> tuple[str, datetime, list[str]]:
+    def _read(self, workspace: Workspace, layout: Layout) -> tuple[PageTable, list[str]]:
         """Everything that needs the sources, within one snapshot of them."""
         rules, policy = self.rules, self.policy
         with open_snapshot(rules, self.objects) as snapshot:
@@ -81,29 +83,23 @@ class Build:
             overrides = any(route.rule.canonical for route in layout.routes)
             contested = {form.route for own, rivals in shadows.rivals.items() for form in (own, *rivals)}
             looked_up = [r for r in rules.routes.values() if (overrides or r in contested) and not r.matches_anything]
-            PageTable(workspace, layout, origin, now, self.progress).fill(feeds, looked_up, read)
+            table = PageTable(workspace, layout, origin, now, self.progress)
+            table.fill(feeds, looked_up, read)
             self.progress("Settling who owns each URL", 0, None)
-            mark_duplicates(workspace)
+            mark_duplicates(table)
             if not policy:
-                return origin, now, []
+                return table, []
             shadows.mark(workspace, feeds, policy.locator(feeds.lookup, origin))
-            return (
-                origin,
-                now,
-                list(Report(workspace, layout, origin).canonical_warnings(policy, feeds) if overrides else ()),
-            )
+            return table, list(Report(workspace, layout, origin).canonical_warnings(policy, feeds) if overrides else ())
 
-    def _origin(self, feeds: Feeds) -> tuple[str, dict[Feed, list[pa.Table]]]:
+    def _origin(self, feeds: Feeds) -> tuple[str, dict[Feed, list[Piece]]]:
         """The origin, and the rows that were read to find it."""
         site = self.rules.site
         if isinstance(site.origin, str):
             return choose_origin(site), {}
         feed = feeds.source(site.origin.source)
         pieces = list(feed.pieces(keep=True))
-        first = {
-            name: row[value.sql] for row in pieces[0].slice(0, 1).to_pylist() for name, value in feed.values.items()
-        }
-        return choose_origin(site, first), {feed: pieces}
+        return choose_origin(site, next((row for _, row in feed.find(None, [])), None)), {feed: pieces}
 
     def _refuse_too_many(self, files: int) -> None:
         if files > MAX_URLS:

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from sitecanon.build.feeds import Feeds
 from sitecanon.build.layout import Layout
-from sitecanon.build.rows import Feeds
 from sitecanon.build.sql.values import listed
 from sitecanon.build.workspace import Workspace
 from sitecanon.policy.deciding import Policy
 from sitecanon.policy.overrides import CanonicalWarning, canonical_warnings
 from sitecanon.scratch import literal
 
-_EXAMPLES = 3
+EXAMPLES = 3
 _CHECKED_AT_ONCE = 20_000
 
 _EXCLUDED = """
@@ -37,7 +37,7 @@ _MENDED = {
 
 
 def warning(count: int, what: str, examples: Sequence[str]) -> str:
-    shown = [example if len(example) < 300 else example[:300] + "..." for example in examples[:_EXAMPLES]]
+    shown = [example if len(example) < 300 else example[:300] + "..." for example in examples[:EXAMPLES]]
     printable = "".join(c if c.isprintable() else repr(c)[1:-1] for c in ", ".join(shown))
     return f"{what[0].upper()}{what[1:]} ({count:,}): {printable}{', ...' if count > len(shown) else ''}"
 
@@ -54,13 +54,13 @@ class Report:
     def warnings(self) -> Iterator[str]:
         problem = "coalesce(verdict, reason)"
         reported = self._rows(f"""
-            SELECT {problem}, count(*), min(coalesce(path, detail), {_EXAMPLES}) FROM ({_EXCLUDED})
+            SELECT {problem}, count(*), min(coalesce(path, detail), {EXAMPLES}) FROM ({_EXCLUDED})
             WHERE {problem} IN ({listed(_REPORTED)}) GROUP BY ALL ORDER BY 1""")
         for reason, count, examples in reported:
             yield warning(count, _REPORTED[reason], examples or [])
         for column, what in _MENDED.items():
             ((count, examples),) = self._rows(f"""
-                SELECT count(*), min(path || ' (' || {column} || ')', {_EXAMPLES})
+                SELECT count(*), min(path || ' (' || {column} || ')', {EXAMPLES})
                 FROM listed WHERE {column} IS NOT NULL""")
             if count:
                 yield warning(count, what, examples)
@@ -82,7 +82,7 @@ class Report:
                 for problem in found:
                     counts[problem.code] += 1
                     examples[problem.code] = sorted([*examples.get(problem.code, ()), f"{path}: {problem.message}"])[
-                        :_EXAMPLES
+                        :EXAMPLES
                     ]
         for code, count in sorted(counts.items()):
             yield warning(count, f"pages have a canonical of their own with the fault `{code}`", examples[code])

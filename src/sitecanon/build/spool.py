@@ -1,49 +1,47 @@
 """Rows set aside in numbered buckets on disk, so that each bucket can later be handled in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from threading import Lock
 
-import numpy as np
 import pyarrow as pa
+
+_CODEC = "lz4_raw"
+
+_Span = tuple[int, int, int]
+"""Where some rows start in the file, and their size there and in memory."""
 
 
 class Spool:
-    """One file, whatever the number of buckets. Threads may add to it at once."""
+    """One file, whatever the number of buckets. Threads may add to it at once, and later read from it at once."""
 
     def __init__(self, file: Path) -> None:
         self._file = file
         self._lock = Lock()
-        self._writer: pa.RecordBatchFileWriter | None = None
-        self._written = 0
-        self._batches: dict[int, list[int]] = {}
+        self._schema: pa.Schema | None = None
+        self._spans: dict[int, list[_Span]] = {}
 
-    def add(self, rows: pa.Table) -> None:
-        """`rows` has a column `bucket`."""
-        if not rows.num_rows:
-            return
-        buckets = rows["bucket"].to_numpy()
-        rows = rows.drop_columns("bucket")
-        if (buckets[1:] < buckets[:-1]).any():
-            order = np.argsort(buckets, kind="stable")
-            rows, buckets = rows.take(order), buckets[order]
-        edges = [0, *(np.flatnonzero(np.diff(buckets)) + 1), len(buckets)]
-        with self._lock:
-            self._writer = self._writer or pa.ipc.new_file(str(self._file), rows.schema)
-            for start, end in pairwise(edges):
-                for batch in rows.slice(start, end - start).to_batches():
-                    self._writer.write_batch(batch)
-                    self._batches.setdefault(int(buckets[start]), []).append(self._written)
-                    self._written += 1
+    def add(self, rows: pa.RecordBatch, cuts: Sequence[int]) -> None:
+        """Bucket 0 takes the rows before the first cut, bucket 1 those before the second, and so on."""
+        self._schema = rows.schema
+        for bucket, (start, end) in enumerate(pairwise([0, *cuts, len(rows)])):
+            if start < end:
+                serialized = rows[start:end].serialize()
+                packed = pa.compress(serialized, _CODEC)
+                with self._lock, self._file.open("ab") as file:
+                    self._spans.setdefault(bucket, []).append((file.tell(), file.write(packed), len(serialized)))
 
-    def buckets(self) -> Iterator[pa.Table]:
-        """Each bucket that has rows, in order. The file is deleted afterwards."""
-        if not self._writer:
-            return
-        self._writer.close()
+    def buckets(self) -> Iterator[Callable[[], pa.RecordBatch]]:
+        """For each bucket that has rows, in order, the function that reads it."""
+        return (partial(self._read, self._spans[bucket]) for bucket in sorted(self._spans))
+
+    def _read(self, spans: list[_Span]) -> pa.RecordBatch:
+        batches = []
         with pa.OSFile(str(self._file)) as file:
-            reader = pa.ipc.open_file(file)
-            for bucket in sorted(self._batches):
-                yield pa.Table.from_batches([reader.get_batch(index) for index in self._batches[bucket]])
-        self._file.unlink()
+            for start, stored, size in spans:
+                file.seek(start)
+                serialized = pa.decompress(file.read_buffer(stored), size, _CODEC)
+                batches.append(pa.ipc.read_record_batch(serialized, self._schema))
+        return pa.concat_batches(batches)

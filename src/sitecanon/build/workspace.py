@@ -77,7 +77,7 @@ class Workspace:
                 cursor.register(name, table)
             try:
                 yield cursor
-            except duckdb.Error:
+            except (duckdb.Error, OSError):  # Arrow passes a streamed query's error on as an OSError.
                 if self._faults:
                     raise self._faults[0] from None
                 raise
@@ -103,7 +103,7 @@ class Workspace:
 
     def parquet(self, pattern: str) -> str:
         """SQL that reads the files of the workspace's folder that match `pattern`."""
-        return f"read_parquet({literal(f'{glob.escape(str(self.folder))}/{pattern}')}, hive_partitioning = false)"
+        return f"read_parquet({literal(f'{glob.escape(str(self.folder))}/{pattern}')}, hive_partitioning = false, union_by_name = true)"
 
 
 @contextmanager

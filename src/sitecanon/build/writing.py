@@ -84,7 +84,6 @@ class ShardWriter:
         pq.write_table(
             table,
             file,
-            compression="lz4",
             use_dictionary=["section", "locale"],
             write_statistics=False,
             store_schema=False,

@@ -4,11 +4,17 @@ A path is percent-encoded ASCII, so `&` and `'` are the only characters in it th
 """
 
 from collections.abc import Iterable
+from itertools import groupby
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from sitecanon.manifest import Shard
 from sitecanon.rules.model import Rules
-from sitecanon.scratch import literal
-from sitecanon.urls.hreflang import X_DEFAULT
+
+Text: TypeAlias = str | pa.Scalar | pa.Array
 
 FOOTER = b"</urlset>\n"
 
@@ -29,20 +35,33 @@ def header(rules: Rules) -> bytes:
     return f"{_DECLARATION}<urlset {declared}>\n".encode()
 
 
-def pack_links(members: str, x_default: str) -> str:
-    """SQL that packs a list of (code, path) into a short text, which `entry` expands."""
-    packed = f"array_to_string(list_transform({members}, lambda link: link[1] || chr(9) || link[2]), chr(10))"
-    return _escaped(f"concat({packed}, chr(10) || '{X_DEFAULT}' || chr(9) || {x_default})")
+def pack_link(code: Text, path: Text) -> pa.Array:
+    """A link as a short text, which `entries` expands. It is null where the path is."""
+    return pc.binary_join_element_wise(code, "\t", path, "\n", "")
 
 
-def entry(origin: str, with_links: bool) -> str:
-    """SQL for a `url` element, from the columns `path`, `lastmod`, `extensions` and `links`."""
-    start = '<xhtml:link rel="alternate" hreflang="'
-    href, between = literal(f'" href="{origin}'), literal(f'"/>{start}')
-    links = f"""'{start}' || replace(replace(links, chr(9), {href}), chr(10), {between}) || '"/>'"""
-    return f"""concat({literal(f"<url><loc>{origin}")}, {_escaped("path")}, '</loc>',
-                      '<lastmod>' || lastmod || '</lastmod>', extensions, {links if with_links else "NULL"},
-                      '</url>' || chr(10))"""
+def joined(*parts: Text | None) -> pa.Array:
+    """The parts of each row, end to end, leaving out those that are null."""
+    texts = [part for part in parts if isinstance(part, str) or (part is not None and not _is_null(part))]
+    # Arrow's cost is mostly by the part, so constants that stand together become one.
+    runs = [list(run) for _, run in groupby(texts, key=lambda part: isinstance(part, str))]
+    merged = [part for run in runs for part in (["".join(run)] if isinstance(run[0], str) else run)]
+    return pc.binary_join_element_wise(*merged, "", null_handling="replace") if merged else parts[0]
+
+
+def entries(origin: str, path: pa.Array, lastmod: pa.Array, extensions: pa.Array, links: pa.Array | None) -> pa.Array:
+    """The `url` elements."""
+    start, end = '<xhtml:link rel="alternate" hreflang="', '"/>'
+    if links is not None:
+        links = pc.replace_substring(pc.ascii_rtrim(_escaped(links), "\n"), "\t", f'" href="{origin}')
+        links = pc.replace_substring(links, "\n", end + start)
+    return joined(
+        *(f"<url><loc>{origin}", _escaped(path), "</loc>"),
+        *_around("<lastmod>", lastmod, "</lastmod>"),
+        extensions,
+        *(() if links is None else _around(start, links, end)),
+        "</url>\n",
+    )
 
 
 def index(origin: str, shards: Iterable[Shard]) -> str:
@@ -50,5 +69,17 @@ def index(origin: str, shards: Iterable[Shard]) -> str:
     return f"{_DECLARATION}<sitemapindex {_NAMESPACE}>\n{''.join(entries)}</sitemapindex>\n"
 
 
-def _escaped(text: str) -> str:
-    return f"replace(replace({text}, '&', '&amp;'), '''', '&apos;')"
+def _around(before: str, text: pa.Array, after: str) -> list[Text]:
+    """Parts that put tags around each text, and around no null."""
+    return [pc.binary_join_element_wise(before, text, after, "")] if text.null_count else [before, text, after]
+
+
+def _is_null(part: pa.Array | pa.Scalar) -> bool:
+    return bool(not part.is_valid if isinstance(part, pa.Scalar) else part.null_count == len(part))
+
+
+def _escaped(text: pa.Array) -> pa.Array:
+    for character, entity in (("&", "&amp;"), ("'", "&apos;")):
+        if (np.frombuffer(text.buffers()[2] or b"", np.uint8) == ord(character)).any():
+            text = pc.replace_substring(text, character, entity)
+    return text

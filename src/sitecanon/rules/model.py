@@ -12,7 +12,7 @@ from sitecanon.rules.publishing import Notify, Publish
 from sitecanon.rules.routes import RouteRule
 from sitecanon.rules.sources import Database, Source
 from sitecanon.urls.cells import Row
-from sitecanon.urls.columns import Column
+from sitecanon.urls.columns import Column, Id
 from sitecanon.urls.template import PageSuffix, Template
 from sitecanon.urls.times import Calendar
 
@@ -57,6 +57,13 @@ class Route:
     @property
     def listable(self) -> bool:
         return self.rule.sitemap and not self.always_noindex and not self.matches_anything
+
+    @property
+    def counted(self) -> set[str]:
+        """The columns that it reads as flags, totals or ids."""
+        rule, holes = self.rule, (hole for template in self.shared for hole in template.placeholders)
+        ids = (column.name for hole in holes for column in hole.columns if isinstance(column.type, Id))
+        return {*rule.noindex_if, *rule.noindex_unless, *ids, *([rule.pages.total] if rule.pages and rule.pages.total else [])}
 
     @cached_property
     def _locale_by_value(self) -> dict[str, Locale]:

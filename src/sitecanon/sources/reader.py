@@ -16,6 +16,6 @@ class Reader(Protocol):
     def batches(self, columns: Sequence[str]) -> Iterator["pa.RecordBatch"]:
         """Those columns, in that order.
 
-        Each is `string` or `int64`, the same in every batch. A string is what `urls.cells.cell` gives for the
+        Each is `string` or `int64`. A string is what `urls.cells.cell` gives for the
         value, or text that is read the same way; null and empty mean the same.
         """

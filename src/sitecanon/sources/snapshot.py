@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from queue import Empty, Full, Queue
 from typing import TYPE_CHECKING
 
@@ -69,7 +69,9 @@ class Snapshot:
         place, query = place_of(self._rules, name), subquery(self._rules.sources[name].sql or "")
         fields = worker.describe(place, query)
         matched = match_columns(self._rules, name, list(fields))
-        return _Opened(list(matched), lambda: worker.batches(place, query, [fields[own] for own in matched.values()]))
+        counted = {column for route in self._rules.routes.values() if route.source == name for column in route.counted}
+        wanted = [replace(fields[own], counts=column in counted) for column, own in matched.items()]
+        return _Opened(list(matched), lambda: worker.batches(place, query, wanted))
 
     def _open_reader(self, name: str) -> _Opened:
         from sitecanon.sources.readers import open_reader

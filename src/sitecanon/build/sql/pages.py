@@ -25,6 +25,20 @@ from sitecanon.urls.times import write_time
 MAX_PAGES_OF_A_LIST = 10_000_000
 TOO_MANY_PAGES = "a list has too many pages"
 
+COLUMNS = {
+    **dict.fromkeys(("route", "locale", "series"), "SMALLINT"),  # Positions in the layout's lists.
+    "form": "INTEGER",
+    "row_number": "BIGINT",
+    "number": "INTEGER",  # The page's number in its list.
+    "last_number": "BIGINT",
+    "order_number": "DOUBLE",
+    "claim": "UBIGINT",  # The hash of a first page's path.
+    "group_hash": "INTEGER",
+    **dict.fromkeys(("order_text", "path", "reason", "detail", "version_of", "lastmod", "extensions"), "VARCHAR"),
+    **dict.fromkeys(("faulty_lastmod", "faulty_extension", "digit_slug"), "VARCHAR"),  # What warnings quote.
+}
+"""The page table."""
+
 
 @dataclass
 class PageQuery:
@@ -64,22 +78,30 @@ class PageQuery:
                                WHEN strlen(path) > {MAX_URL_LENGTH - len(self.origin)} THEN 'too_long' END AS reason
                 FROM paged
             ), extended AS (
-                SELECT *, CASE WHEN reason IS NULL THEN {self._extensions()} END AS extended FROM decided
+                SELECT *, CASE WHEN reason IS NULL THEN {self._extensions or "NULL"} END AS extended FROM decided
             )
-            SELECT {self.layout.routes.index(route)}::SMALLINT AS route, locale::SMALLINT AS locale,
-                   {self._by_locale(self._series)}::SMALLINT AS series, form::INTEGER AS form,
-                   row_number, number::INTEGER AS number, last_number::BIGINT AS last_number,
-                   order_number, order_text, path, hash(path) AS claim, reason::VARCHAR AS reason,
-                   {self._detail()}::VARCHAR AS detail,
-                   CASE WHEN {self._by_locale(lambda locale: str(bool(locale.code)))} THEN version_of END::VARCHAR
-                       AS version_of,
-                   CASE WHEN reason IS NULL THEN nullif({self._lastmod()}, '{UNUSABLE}') END::VARCHAR AS lastmod,
-                   nullif(split_part(extended::VARCHAR, '{FAULT_MARK}', 1), '') AS extensions,
-                   nullif(split_part(extended::VARCHAR, '{FAULT_MARK}', 2), '') AS faulty_extension,
-                   CASE WHEN reason IS NULL AND changed = '{UNUSABLE}'
-                        THEN {self._text(route.rule.lastmod)} END::VARCHAR AS faulty_lastmod,
-                   CASE WHEN reason IS NULL THEN {self._digits()} END::VARCHAR AS digit_slug
+            SELECT {", ".join(f"({sql})::{COLUMNS[name]} AS {name}" for name, sql in self._columns() if sql)}
             FROM extended {"WHERE number = 1 OR reason IS NULL" if self._lists_later_pages else ""}"""
+
+    def _columns(self) -> Iterator[tuple[str, str | None]]:
+        """None for a column that this route never fills."""
+        route, rule = self.route, self.route.rule
+        yield "route", str(self.layout.routes.index(route))
+        yield "series", self._by_locale(self._series)
+        unchanged = ("locale", "form", "row_number", "number", "last_number", "order_number", "order_text", "path")
+        yield from ((name, name) for name in (*unchanged, "reason"))
+        yield "detail", self._detail()
+        yield "claim", "CASE WHEN number = 1 AND path IS NOT NULL THEN hash(path) END"
+        if len(self.layout.rules.locales) > 1:
+            yield "version_of", self._by_locale(lambda locale: "version_of" if locale.code else "NULL")
+            yield "group_hash", "hash(coalesce(version_of::VARCHAR, path), number) >> 33"
+        if rule.lastmod is not None:
+            yield "lastmod", f"nullif({self._lastmod()}, '{UNUSABLE}')"
+            yield "faulty_lastmod", f"CASE WHEN changed = '{UNUSABLE}' THEN {self._text(rule.lastmod)} END"
+        if self._extensions:
+            yield "extensions", f"nullif(split_part(extended, '{FAULT_MARK}', 1), '')"
+            yield "faulty_extension", f"nullif(split_part(extended, '{FAULT_MARK}', 2), '')"
+        yield "digit_slug", self._digits()
 
     @cached_property
     def _pieces(self) -> dict[Column, str]:
@@ -126,13 +148,17 @@ class PageQuery:
 
     def _by_locale(self, expression: Callable[[Locale], str]) -> str:
         """NULL for a locale that does not serve the route."""
-        served = [(i, locale) for i, locale in enumerate(self.route.locales) if locale.code in self.route.templates]
-        if len(served) == 1 and not self.route.rule.locale:
-            return f"({expression(served[0][1])})"
-        return f"CASE locale {' '.join(f'WHEN {i} THEN {expression(locale)}' for i, locale in served)} END"
+        cases: dict[str, list[int]] = {}
+        for index, locale in enumerate(self.route.locales):
+            if locale.code in self.route.templates:
+                cases.setdefault(expression(locale), []).append(index)
+        if len(cases) == 1 and not self.route.rule.locale:
+            return f"({next(iter(cases))})"
+        whens = (f"WHEN locale IN ({', '.join(map(str, indexes))}) THEN {result}" for result, indexes in cases.items())
+        return f"CASE {' '.join(whens)} END"
 
     def _joined(self, parts: Sequence[Part]) -> str:
-        return " || ".join(literal(part) if isinstance(part, str) else self._filled(part) for part in parts)
+        return f"concat({', '.join(literal(part) if isinstance(part, str) else self._filled(part) for part in parts)})"
 
     def _filled(self, placeholder: Placeholder) -> str:
         return f"coalesce({', '.join(self._pieces[column] for column in placeholder.columns)})"
@@ -146,7 +172,7 @@ class PageQuery:
         return f"CASE {' '.join(cases)} END"
 
     def _first_path(self, locale: Locale) -> str:
-        return f"coalesce({', '.join(self._joined(t.url_parts()) for t in self.route.templates[locale.code])})"
+        return self._first_buildable(locale, lambda template: self._joined(template.url_parts()))
 
     def _form(self, locale: Locale) -> str:
         return self._first_buildable(locale, lambda template: str(self.layout.form_number(self.route, template)))
@@ -226,20 +252,21 @@ class PageQuery:
 
         return self._by_locale(written)
 
-    def _digits(self) -> str:
+    def _digits(self) -> str | None:
         """A slug that gave way to the id only because it is all digits."""
         slugs = (column for column in self._pieces if isinstance(column.type, Slug) and column.type.beside_id)
-        cases = (
-            f"CASE WHEN {self._pieces[column]} IS NULL AND {value.matches(' *[0-9]+ *')} THEN {value.text} END"
+        cases = [
+            f"WHEN {self._pieces[column]} IS NULL AND {value.matches(' *[0-9]+ *')} THEN {value.text}"
             for column in slugs
             if (value := self.values[column.name])
-        )
-        return f"coalesce({', '.join([*cases, 'NULL'])})"
+        ]
+        return f"CASE {' '.join(cases)} END" if cases else None
 
-    def _extensions(self) -> str:
+    @cached_property
+    def _extensions(self) -> str | None:
         extensions = Extensions(self.route, self.origin, self.now)
         if not extensions.columns:
-            return literal(fixed) if (fixed := extensions.write("", 0, 1, {})) else "NULL"
+            return literal(fixed) if (fixed := extensions.write("", 0, 1, {})) else None
 
         def write(path: str, locale: str, number: str, *row: str) -> str:
             return extensions.write(path, int(locale), int(number), dict(zip(extensions.columns, row, strict=True)))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from sitecanon.build.sql.lastmod import DAY, TIME
+from sitecanon.build.sql.lastmod import CLOCK, DAY
 from sitecanon.build.sql.values import Value
 from sitecanon.build.workspace import Workspace
 from sitecanon.scratch import literal
@@ -26,15 +26,8 @@ _WITHOUT_CAPITALS = (
 # Regular expressions that Python and RE2 read alike, on text that has no line break.
 _ATOM = r"(?:[A-Za-z0-9_ ./-]|\\[dw.-]|\[\^?(?:[A-Za-z0-9]-[A-Za-z0-9]|[A-Za-z0-9_ ./~]|\\[dw.-])+-?\])"
 _PORTABLE = re.compile(rf"\^?(?:{_ATOM}(?:[*+?]|\{{[0-9]{{1,3}}(?:,[0-9]{{0,3}})?\}})?|\((?:\?:)?|\)[*+?]?|\|)*\$?")
-_DATE_SLICES = {
-    "%Y": "[:4]",
-    "%y": "[3:4]",
-    "%m": "[6:7]",
-    "%d": "[9:10]",
-    "%H": "[12:13]",
-    "%M": "[15:16]",
-    "%S": "[18:19]",
-}
+# Where each directive's digits start in `2025-03-09 02:30:00`, and how many they are.
+_DATE_SLICES = {"%Y": "1, 4", "%y": "3, 2", "%m": "6, 2", "%d": "9, 2", "%H": "12, 2", "%M": "15, 2", "%S": "18, 2"}
 
 
 def piece(workspace: Workspace, column: Column, values: Mapping[str, Value]) -> str:
@@ -115,18 +108,16 @@ def _date_cases(kind: Date, value: Value) -> list[Case]:
     if any(part.startswith("%") and part not in _DATE_SLICES for part in parts):
         return []
     written = (
-        f"({text} || ' 00:00:00'){_DATE_SLICES[part]}"
-        if part in _DATE_SLICES
-        else literal(part.lower() if kind.lower else part)
+        f"substr({text} || ' 00:00:00', {_DATE_SLICES[part]})" if part in _DATE_SLICES else literal(part)
         for part in parts
     )
-    plain = f"{value.matches(f'{DAY}(?:{TIME})?')} AND {text} BETWEEN '1000' AND '9000'"
-    return [(f"{plain} AND try_cast({text}[:10] AS DATE) IS NOT NULL", " || ".join(written))]
+    joined = f"concat({', '.join(written)})"
+    return [(value.matches(f"{DAY}(?:[ T]{CLOCK})?"), f"lower({joined})" if kind.lower else joined)]
 
 
 def _url_cases(kind: ListedUrl, value: Value) -> list[Case]:
     text, start = value.text, f"(?:{re.escape(kind.origin)})?"
-    path = f"CASE WHEN prefix({text}, '/') THEN {text} ELSE {text}[{len(kind.origin) + 1}:] END"
+    path = f"CASE WHEN prefix({text}, '/') THEN {text} ELSE substr({text}, {len(kind.origin) + 1}) END"
 
     def url(first: str, other: str) -> str:
         """No segment is empty or starts with a dot."""

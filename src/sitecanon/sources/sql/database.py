@@ -54,6 +54,8 @@ class Field:
 
     sql: str
     kind: Kind
+    counts: bool = False
+    """Whether the rules read it as a flag, a total or an id, so that it probably holds integers."""
 
     def can_hold(self, text: str) -> bool:
         """Whether a server can compare the column with `text`. If not, PostgreSQL would raise and MySQL would guess."""
@@ -161,6 +163,9 @@ class Database(ABC):
         """With no fields, one empty column, so that the rows can still be counted."""
         columns = ", ".join(map(self.text, fields)) or "''"
         return f"SELECT {columns} FROM {query}"
+
+    def stream(self, connection: BulkConnection, query: str, fields: Sequence[Field]) -> Iterator["pa.RecordBatch"]:
+        return connection.batches(self.select(query, fields))
 
     def fault(self, place: str, error: BaseException | str) -> SourceError:
         numbered = isinstance(error, Exception) and len(error.args) == 2 and isinstance(error.args[0], int)

@@ -4,8 +4,9 @@ import re
 import sqlite3
 import time
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sitecanon.sources.sql.database import (
     BATCH_ROWS,
@@ -21,6 +22,9 @@ from sitecanon.sources.sql.database import (
     one_of,
 )
 from sitecanon.sources.stamps import file_stamp
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?")
 _STEPS_BETWEEN_CHECKS = 200_000
@@ -55,6 +59,32 @@ class SQLite(Database):
         # ADBC guesses a column's type from its first batch, and fails when a later one differs.
         return f"ifnull(CAST({field.sql} AS TEXT), '')"
 
+    def stream(self, connection: BulkConnection, query: str, fields: Sequence[Field]) -> Iterator["pa.RecordBatch"]:
+        """Integers are much quicker to read than their text, so columns that should hold them are tried as they are.
+
+        Where one holds anything else, the query is run again as text, and the rows already given are passed over.
+        """
+        import pyarrow as pa
+
+        given, last = 0, None
+        if any(field.counts for field in fields):
+            columns = ", ".join(field.sql if field.counts else self.text(field) for field in fields)
+            with suppress(OSError, pa.ArrowException):  # A fault of any other kind comes again below.
+                for batch in connection.batches(f"SELECT {columns} FROM {query}"):
+                    if any(f.counts and kind != pa.int64() for f, kind in zip(fields, batch.schema.types, strict=True)):
+                        break
+                    yield batch
+                    given, last = given + len(batch), _row(batch, len(batch) - 1) if len(batch) else last
+                else:
+                    return
+        for batch in super().stream(connection, query, fields):
+            if 0 < given <= len(batch) and _row(batch, given - 1) != last:
+                break
+            yield batch[given:]
+            given = max(given - len(batch), 0)
+        if given:
+            raise OSError("the query gives its rows in another order each time. Add ORDER BY with a unique column")
+
     def comparable(self, field: Field) -> str:
         return field.sql
 
@@ -83,6 +113,10 @@ class SQLite(Database):
         if not path.is_file():
             raise OSError("there is no such file")
         return f"{path.as_uri()}?mode=ro"
+
+
+def _row(batch: "pa.RecordBatch", index: int) -> list[bytes]:
+    return [column[index : index + 1].cast("string").cast("binary")[0].as_py() or b"" for column in batch.columns]
 
 
 class _Connection:

@@ -95,7 +95,7 @@ def work(descriptor: int) -> None:
             if fields is None:
                 send(database.describe(connection, query))
             else:
-                for batch in connection.batches(database.select(query, fields)):
+                for batch in database.stream(connection, query, fields):
                     send(_plain(batch))
         except Exception as error:
             send(database.fault(place, error))

@@ -115,6 +115,9 @@ def test_an_absurd_total_is_refused(make_site, total, message):
         ("Wed, 04 Mar 2026 09:30:00 GMT", "2026-03-04T09:30:00Z"),
         ("25/03/2026", "2026-03-25"),
         (1772616600, "2026-03-04T09:30:00Z"),
+        (1772616600123, "2026-03-04T09:30:00Z"),
+        (202603040930, "2026-03-04T09:30:00+08:00"),
+        ("20260304T093015Z", "2026-03-04T09:30:15Z"),
         (46085, "2026-03-04"),
         (None, None),
     ],
@@ -206,3 +209,20 @@ def test_the_summary_and_the_list_of_excluded_rows(short_drama, tmp_path):
 
 def test_a_terminal_gets_a_progress_bar(short_drama):
     assert "Writing files" in running.on_a_terminal("build", short_drama)
+
+
+def test_the_list_of_excluded_rows_replaces_only_an_earlier_one(short_drama, tmp_path):
+    site = sitecanon.load(short_drama)
+    assert [site.build(excluded=tmp_path / "out.csv").outcome for _ in range(2)] == ["published", "unchanged"]
+    with pytest.raises(sitecanon.RuleError, match="is left alone"):
+        site.build(excluded=tmp_path / "demo.db")
+
+
+def test_sqlite_ids_that_turn_into_text_late_in_a_table(make_site, tmp_path, out):
+    rows = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 70000) SELECT i, NULL FROM n"
+    run_sql(tmp_path / "db", f"CREATE TABLE t (id, slug); INSERT INTO t {rows}; INSERT INTO t VALUES ('070001', NULL)")
+    source = POSTS + '[database]\nurl = "sqlite:///db"\n[sources.posts]\nsql = "SELECT * FROM t'
+    assert make_site(source + '"').build().excluded == {}
+    assert paths(out) == {f"/{n}/" for n in range(1, 70_002)}
+    with pytest.raises(sitecanon.NotPublishedError, match="another order each time"):
+        make_site(source + ' ORDER BY typeof(id), random()"').build()

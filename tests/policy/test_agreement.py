@@ -126,7 +126,7 @@ def every_url(site, rows):
             for locale in LOCALES:
                 for page in range(1, LAST_PAGE + 1):
                     with suppress(sitecanon.RuleError):
-                        yield site.url_for(route, row, page=page, locale=locale)
+                        yield site.url_for(route, {**row, "locale": locale}, page=page, locale=locale)
 
 
 @pytest.mark.parametrize("seed", [*range(30), 133, 146])

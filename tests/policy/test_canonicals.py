@@ -53,7 +53,7 @@ def test_date_formats(make_site, out, form, stored, written):
 @pytest.mark.parametrize("asked", ["2018/05/22", "2018-05-22", "20180522", "180522", "1526947200"])
 @pytest.mark.parametrize("source", ['source = "rows"', ""])
 def test_of_several_date_formats_the_first_is_canonical(make_site, asked, source):
-    rules = f'[routes.r]\npaths = ["/{{day}}"]\n{source}\n[columns.day]\ntype = "date"\n'
+    rules = f'[routes.r]\npaths = ["/{{day}}"]\n{source}\n[sources.rows]\n[columns.day]\ntype = "date"\n'
     site = make_site(rules + 'also = ["%Y-%m-%d", "%Y%m%d", "%y%m%d", "%s"]', NEVER, rows=[{"day": "2018-05-22"}])
     assert canonical(site, f"/{asked}") == "/2018/05/22"
     assert site.resolve("/2018/02/30").status == 404
@@ -126,7 +126,7 @@ def test_primary_and_alphabetical_parents(make_site, out, base, parents, primary
     ],
 )
 def test_a_site_with_raw_queries_only(make_site, template, asked, wanted):
-    rules = route(template, more='pages = { max = 3 }\ncolumns.id = "id"')
+    rules = route(template, more='pages = { max = 3 }\n[columns]\nid = "id"')
     assert canonical(make_site(rules, 'redirect = ["raw_query"]', rows=[{"id": 6, "name": "cats"}]), asked) == wanted
 
 
@@ -190,7 +190,7 @@ def test_kept_parameters(make_site):
     [
         ("/old/a/", "/new/a/"),
         ("/new/9", "/new/a/"),
-        ("/new//a/page/1/?utm=1&sort=2", "/new/a/?sort=2"),
+        ("/new//a/page/1/?utm=1&sort=2", "/new/a/?utm=1&sort=2"),
         ("/new/a", None),
     ],
 )
@@ -233,3 +233,23 @@ def test_robots_and_no_canonical_on_a_noindex_page(make_site, fixed, flag, robot
     site = make_site(route("/", more=f'robots = "{fixed}"\nnoindex_if = ["off"]'), rows=[{"off": flag}])
     decision = site.resolve("/")
     assert (decision.robots, decision.canonical is None) == (robots, bool(flag) or fixed == "none")
+
+
+def test_a_file_name_never_gains_a_trailing_slash(make_site, out):
+    more = 'pages = { max = 2, suffix = "index_{n}.html" }\n[routes.feed]\npaths = ["/feed.xml"]'
+    make_site(route("/{slug}.html", "/all/", more=more), rows=[{"slug": "a"}, {"slug": None}]).build()
+    assert paths(out) == {"/a.html", "/a.html/index_2.html", "/all/", "/all/index_2.html", "/feed.xml"}
+
+
+def test_a_row_is_not_redirected_to_a_url_that_another_owns(make_site):
+    rules = route("/p/{slug}/", "/?p={id}", more='columns.id = "id"')
+    site = make_site(rules, 'redirect = ["raw_query"]', rows=[{"id": 1, "slug": "tea"}, {"id": 2, "slug": "tea"}])
+    assert [site.resolve(url).redirect for url in ("/?p=1&utm=x", "/?p=2")] == [f"{ORIGIN}/p/tea/", None]
+
+
+def test_an_archives_row_may_hold_only_what_its_path_shows(make_site, out):
+    rows = [{"at": 2024}, {"at": "2025-03"}]
+    make_site(route("/{at:%Y/%m}/", "/{at:%Y}/"), rows=rows).build()
+    assert paths(out) == {"/2024/", "/2025/03/"}
+    [warning] = make_site(route("/{at:%Y/%m/%d}/", more='[routes.a]\npaths = ["/"]'), rows=rows).build().warnings
+    assert 'No row of route "r" can build a path' in warning and "at=2024" in warning

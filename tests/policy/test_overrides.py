@@ -26,6 +26,9 @@ CASES = [
     (f"{ORIGIN}/old/good/", ["chain"]),
     ("http://www.example.com/good/", ["chain"]),
     (f"{ORIGIN}/back/", ["loop"]),
+    (f"{ORIGIN}/mine", ["alias"]),
+    ("http://www.example.com/mine/?utm=1", ["alias"]),
+    ("/mine/", ["relative"]),
 ]
 
 

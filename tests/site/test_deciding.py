@@ -1,8 +1,10 @@
 """`resolve`, `decide` and `url_for`, on the examples."""
 
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -107,3 +109,18 @@ def test_resolve_explains_itself_to_a_person(short_drama):
     assert run.returncode == 0 and "\x1b" not in run.stdout and "chapter_id='92'" in run.stdout
     assert {"route play", "because noindex_unless: public_access is false", "sitemap not listed"} <= set(lines)
     assert f"because not in the sitemap: the page is listed as {ORIGIN}/topics/city-collection/" in lines
+
+
+def test_arguments_as_applications_hold_them(short_drama, tmp_path):
+    site = sitecanon.load(short_drama)
+    with closing(sqlite3.connect(tmp_path / "demo.db")) as database:
+        database.row_factory = sqlite3.Row
+        row = database.execute("SELECT *, 0 AS blocked FROM works WHERE id = 9").fetchone()
+    assert site.decide("detail", row, "/detail/9/").canonical == site.url_for("detail", row)
+    assert site.check_canonical(None) == []
+    with pytest.raises(sitecanon.RuleError, match="has no page '2'"):
+        site.url_for("shorts", page="2")
+    with pytest.raises(sitecanon.RuleError, match='Did you mean "works"'):
+        sitecanon.load(short_drama, sources={"wroks": []})
+    with pytest.raises(sitecanon.RuleError, match="does not start with http"):
+        sitecanon.load(short_drama, origin="example.com")

@@ -45,7 +45,7 @@ def mark_duplicates(table: PageTable) -> None:
             cursor.execute("""
                 INSERT INTO outranked
                 WITH losers AS (
-                    SELECT route, locale, row_number FROM pages SEMI JOIN repeated ON hash(path) = claim
+                    SELECT route, locale, row_number FROM pages SEMI JOIN repeated ON hash(path) = repeated.claim
                     WHERE number = 1
                     QUALIFY row_number() OVER (
                         PARTITION BY form, path

@@ -58,6 +58,13 @@ class Report:
             WHERE {problem} IN ({listed(_REPORTED)}) GROUP BY ALL ORDER BY 1""")
         for reason, count, examples in reported:
             yield warning(count, _REPORTED[reason], examples or [])
+        unusable = self._rows(f"""
+            SELECT route, count(*), min(detail, {EXAMPLES}) FROM pages
+            WHERE route IN (SELECT route FROM pages WHERE reason = 'no_path')
+            GROUP BY route HAVING count(path) = 0 ORDER BY route""")
+        for route, count, examples in unusable:
+            what = f'no row of route "{self.layout.routes[route].name}" can build a path. Check its columns\' types'
+            yield warning(count, what, examples)
         for column, what in _MENDED.items():
             ((count, examples),) = self._rows(f"""
                 SELECT count(*), min(path || ' (' || {column} || ')', {EXAMPLES})

@@ -103,7 +103,8 @@ class Workspace:
 
     def parquet(self, pattern: str) -> str:
         """SQL that reads the files of the workspace's folder that match `pattern`."""
-        return f"read_parquet({literal(f'{glob.escape(str(self.folder))}/{pattern}')}, hive_partitioning = false, union_by_name = true)"
+        files = literal(f"{glob.escape(str(self.folder))}/{pattern}")
+        return f"read_parquet({files}, hive_partitioning = false, union_by_name = true)"
 
 
 @contextmanager

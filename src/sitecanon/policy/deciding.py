@@ -56,7 +56,11 @@ def _decide(url: str, request: Request, match: Match, page: Page, locator: Locat
     status, indexable, robots, canonical, redirect, listed = 200, False, None, None, None, False
     alternates: dict[str, str] = {}
 
-    if not is_own_url and (move := _redirect(request, match, page, rules)):
+    owns = is_own_url or locator.owns(page)
+    if not owns:
+        reasons.append(f"its own URL, {path}, belongs to another page")
+
+    if owns and not is_own_url and (move := _redirect(request, match, page, rules)):
         status, query, why = move
         redirect = (origin or "") + _with_query(path, query)
         reasons.append(f"redirect: {why}")
@@ -64,9 +68,8 @@ def _decide(url: str, request: Request, match: Match, page: Page, locator: Locat
         if request.query:
             noindex += _query_reasons(request, route)
         override = page.override(origin)
-        owns = bool(noindex or override) or is_own_url or locator.owns(page)
-        if not owns and not ((owner := locator.owner(path)) and owner.is_own_canonical(origin or "")):
-            noindex.append(f"its own URL, {path}, belongs to another page, which is not indexed there")
+        if not (owns or override or ((owner := locator.owner(path)) and owner.is_own_canonical(origin or ""))):
+            noindex.append("that page is not indexed there, so it cannot be this one's canonical")
         indexable, robots = not noindex, _robots(route, bool(noindex))
         if noindex:
             reasons += noindex
@@ -76,7 +79,7 @@ def _decide(url: str, request: Request, match: Match, page: Page, locator: Locat
         elif not origin:
             unlisted = "there is no valid origin, so there is no canonical either"
         else:
-            kept = _query(request, route.keep_query, page) if request.query else ""
+            kept = _query(request, route.keep_query, page) if route.keep_query else ""
             canonical = origin + _with_query(path, kept)
             if locale and owns:
                 alternates = _alternates(page, locator, origin, kept)
@@ -89,29 +92,27 @@ def _decide(url: str, request: Request, match: Match, page: Page, locator: Locat
         reasons.append(f"not in the sitemap: {unlisted}" if unlisted else "in the sitemap: it is its own canonical")
     return Decision(
         *(url, status, route.name, indexable, robots, canonical, redirect, alternates, tuple(reasons)),
-        *(locale, page.number, listed, page.row, rules.languages.hreflang),
+        *(locale, page.number, listed, page.row, rules.languages.hreflang, path),
     )
 
 
 def _redirect(request: Request, match: Match, page: Page, rules: Rules) -> tuple[int, str, str] | None:
     """The status, the query to carry along, and the reason."""
     form, asked_for = match.form, rules.site.redirect
+    status = 301
     if form.moved:
-        spent = _own_parameters(page, form.template.query)
-        pairs = [pair for pair in request.query.split("&") if pair and pair.partition("=")[0] not in spent]
-        return rules.languages.redirect_status, "&".join(pairs), form.moved
-    if not asked_for:
-        return None
-    if form.template.query and not page.template.query and "raw_query" in asked_for:
-        why = "a raw query has a plain path"
+        status, why = rules.languages.redirect_status, form.moved
+    elif form.template.query and not page.template.query and "raw_query" in asked_for:
+        known = (*page.route.keep_query, *page.route.rule.indexable_query)
+        return status, _query(request, known, page), "a raw query has a plain path"
     elif "alias" in asked_for and not form.template.query and not request.is_spelled(page.path):
         why = "an alias leads to the page's own URL"
     elif "trailing_slash" in asked_for and request.path and request.slash != form.slash:
         why = f"the path {'needs a' if form.slash else 'takes no'} trailing slash"
     else:
         return None
-    # Only the parameters that the rules know to change the page go along.
-    return 301, _query(request, (*page.route.keep_query, *page.route.rule.indexable_query), page), why
+    spent = _own_parameters(page, form.template.query)
+    return status, "&".join(p for p in request.query.split("&") if p and p.partition("=")[0] not in spent), why
 
 
 def _own_parameters(page: Page, query: Iterable[tuple[str, object]] = ()) -> set[str]:

@@ -32,6 +32,7 @@ class Decision:
     """Whether a build would list this very URL."""
     row: Row | None = field(default=None, repr=False, compare=False)
     _carriers: tuple[str, ...] = field(default=(), repr=False)
+    _own_path: str | None = field(default=None, repr=False)
 
     def as_dict(self) -> dict[str, object]:
         """The decision as JSON values. The row stays out: it may hold what a visitor must not see."""

@@ -13,8 +13,11 @@ def link_path(route: Route, values: Row, locale: str | None, number: int) -> str
     served = route.locale_of(asked) if route.locales[0].code else route.locales[0]
     if served is None or served.code not in route.templates:
         raise RuleError(f'route "{route.name}" has no pages in locale "{asked}". {suggest(asked, route.templates)}')
-    if number < 1 or (number > 1 and not route.suffix):
-        raise RuleError(f'route "{route.name}" has no page {number}. Pages start at 1, and later ones need `pages`.')
+    own = row[route.rule.locale] if route.rule.locale else None
+    if own is not None and route.locale_of(cell(own)) is not served:
+        raise RuleError(f'route "{route.name}": the row is in locale "{own}". Give the row of locale "{asked}".')
+    if type(number) is not int or number < 1 or (number > 1 and not route.suffix):
+        raise RuleError(f'route "{route.name}" has no page {number!r}. Pages start at 1, and later ones need `pages`.')
     if page := page_of(route, row, served, number):
         return page.path
     paths = " or ".join(template.text for template in route.templates[served.code])

@@ -73,7 +73,8 @@ class Locator:
         if route.rows is not None:
             return route.rows
         if route.source:
-            return self.lookup(route, max(reversed(match.probes), key=_selectivity, default=()))
+            probes = match.probes or [[]]
+            return self.lookup(route, max(reversed(probes), key=_selectivity) if len(probes) > 1 else probes[0])
         spelled = [(column.name, column.type.spellings(key)) for (column, key), *_ in match.probes]
         return [dict.fromkeys(route.needs) | {name: forms[0] for name, forms in spelled if forms}]
 

@@ -13,7 +13,7 @@ def choose_origin(site: SiteRule, row: Row | None = None, *, for_tags: bool = Fa
     if isinstance(site.origin, str):
         candidates = {key: site.origin}
     else:
-        candidates = {path: _follow(row or {}, path) for path in site.origin.first_of}
+        candidates = {f"{path} of {site.origin.source}": _follow(row or {}, path) for path in site.origin.first_of}
     faults = []
     for name, text in candidates.items():
         try:

@@ -16,15 +16,15 @@ _STRAY = re.compile(r'[\x00-\x20\x7f<>"\\#]|%(?![0-9A-Fa-f]{2})|(?<=[^=])https?:
 @dataclass(frozen=True)
 class CanonicalWarning:
     code: str
-    """`relative`, `malformed`, `missing`, `noindex`, `chain`, `loop` or `unchecked`."""
+    """`relative`, `malformed`, `missing`, `noindex`, `alias`, `chain`, `loop` or `unchecked`."""
     message: str
 
 
 def canonical_warnings(
-    canonical: str, own_url: str | None, origin: str | None, decide: Callable[[str], Decision]
+    canonical: str | None, own_url: str | None, origin: str | None, decide: Callable[[str], Decision]
 ) -> list[CanonicalWarning]:
     """A page on another host cannot be looked up, so only its spelling is judged."""
-    if not canonical.strip() or canonical == own_url:
+    if not canonical or not canonical.strip() or canonical == own_url:
         return []
     absolute = _ABSOLUTE.match(canonical)
     has_scheme = re.match(r"[A-Za-z][\w+.-]*:|https?//", canonical)
@@ -58,6 +58,9 @@ def _follow(start: str, own_url: str | None, origin: str, decide: Callable[[str]
             return [CanonicalWarning("unchecked", f"{way} could not be looked up: {decision.reasons[-1]}")]
         if decision.status >= 400:
             return [CanonicalWarning("missing", f"{way} does not exist. Point at a page that does.")]
+        if len(trail) == 1 and own_url == f"{origin}{decision._own_path}":
+            message = f"{url} is another spelling of this page, so the page is not listed. Write {own_url}, or nothing."
+            return [] if url == own_url else [CanonicalWarning("alias", message)]
         following = decision.redirect or decision.canonical
         if not following:
             return [CanonicalWarning("noindex", f"{way} is noindex. Point at a page that may be indexed.")]

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from urllib.parse import unquote_plus
+from urllib.parse import unquote
 
 from sitecanon.urls.encoding import CONTROLS, decode, encode
 
@@ -38,7 +38,7 @@ class Request:
         return self.spelled[-1] == "/"
 
     def values(self, name: str) -> list[str]:
-        return [_decoded(value.replace("+", " ")) for value in self.parameters.get(name, ())]
+        return [_decoded(value.replace("+", " ")) for value in self.parameters[name]] if name in self.parameters else []
 
     def is_spelled(self, url: str) -> bool:
         """Whether the path is that of `url`, escapes and trailing slash aside."""
@@ -53,7 +53,7 @@ def parse_request(url: str, lower: bool) -> Request:
     if len(url) > MAX_REQUEST_LENGTH:
         raise BadRequestError(414, f"the URL is longer than {MAX_REQUEST_LENGTH:,} characters")
     if CONTROLS.search(url):
-        raise BadRequestError(400, "the URL holds a control character")
+        raise BadRequestError(400, "the URL holds a control character, or a byte that is not UTF-8")
     target, host = url.partition("#")[0], ""
     if authority := _AUTHORITY.match(target):
         target, host = target[authority.end() :], authority[1] or authority[2] or ""
@@ -63,7 +63,7 @@ def parse_request(url: str, lower: bool) -> Request:
     parameters: dict[str, list[str]] = {}
     for pair in query.split("&") if query else ():
         name, _, value = pair.partition("=")
-        parameters.setdefault(unquote_plus(name), []).append(value)
+        parameters.setdefault(unquote(name), []).append(value)
     return Request(host, spelled, (_SLASHES.sub("/", path) if "//" in path else path).rstrip("/"), query, parameters)
 
 

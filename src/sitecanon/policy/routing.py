@@ -111,7 +111,7 @@ class Router:
         forms = self._by_start.get(path[1:].partition("/")[0]) or self._by_start[None]
         by_query = False
         for form in forms:
-            if route and form.route is not route:
+            if route is not None and form.route is not route:
                 continue
             if by_query and not form.template.query:
                 return

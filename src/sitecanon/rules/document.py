@@ -25,7 +25,11 @@ def _zone(name: str) -> str:
     try:
         ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        mend = suggest(name, available_timezones(), 'Use an IANA name such as "Asia/Shanghai" or "UTC".')
+        mend = suggest(
+            name,
+            (zone for zone in available_timezones() if "/" in zone),
+            'Use an IANA name such as "Asia/Shanghai" or "UTC".',
+        )
         raise ValueError(f'"{name}" is not a time zone. {mend}') from None
     return name
 

@@ -17,7 +17,7 @@ from sitecanon.urls import columns as types
 from sitecanon.urls.cells import Row
 from sitecanon.urls.dateformat import DateFormat
 from sitecanon.urls.hreflang import spell_code
-from sitecanon.urls.template import PageSuffix, Template
+from sitecanon.urls.template import PageSuffix, Placeholder, Template
 from sitecanon.urls.times import Calendar
 
 
@@ -29,8 +29,11 @@ def link(document: Document, name: str, folder: Path, objects: Collection[str] =
     for locale in locales:
         for route in locale.routes or ():
             _require("locales.list", "route", route, document.routes)
-    if isinstance(document.site.origin, OriginFromSource):
-        _require("site.origin.source", "source", document.site.origin.source, sources)
+    if isinstance(origin := document.site.origin, OriginFromSource):
+        _require("site.origin.source", "source", origin.source, sources)
+    used = {*document.sources, *(rule.source or "" for rule in document.routes.values()), getattr(origin, "source", "")}
+    for key in objects:
+        _require("sources passed from Python", "source", key, used - {""})
     for key, source in sources.items():
         if source.sql and not (key in objects or source.file or source.url or document.database.url):
             raise RuleError(f'sources.{key}.sql: there is no database to ask. Add [database] with url = "...".')
@@ -113,6 +116,7 @@ class _RouteLinker:
             for name in filter(None, (column.name, column.prefer))
         }
         in_rules = {column: f"{self.key}.{key}" for key, column in _named_columns(rule) if column}
+        self._check_paths(shared, localized, in_paths)
         suffix = None
         if rule.pages:
             with _blaming(f"{self.key}.pages.suffix" if rule.pages.suffix else "site.page_suffix"):
@@ -157,6 +161,21 @@ class _RouteLinker:
         if rule.news and not rule.news.language and self.locales == (NO_LOCALE,):
             raise RuleError(f'{self.key}.news.language: missing. Add one such as language = "en".')
 
+    def _check_paths(
+        self, shared: tuple[Template, ...], localized: dict[str, tuple[Template, ...]], in_paths: dict[str, str]
+    ) -> None:
+        for column in self.rule.columns:
+            _require(f"{self.key}.columns", "column in its paths named", column, in_paths)
+        for locale in self.locales:
+            for template in localized.get(locale.code) or shared:
+                first = template.shape[0] if template.shape else ""
+                names_locale = isinstance(first, Placeholder) and first.columns[0].name == self.rule.locale
+                if locale.prefix and (names_locale or (locale.code in localized and f"/{first}" == locale.prefix)):
+                    key = f"localized.{locale.code}" if locale.code in localized else "paths"
+                    raise RuleError(
+                        f'{self.key}.{key}: "{template.text}" would repeat the prefix {locale.prefix}. Leave it out.'
+                    )
+
     def _rows(self, in_paths: dict[str, str], in_rules: dict[str, str]) -> tuple[Row, ...] | None:
         values = self.rule.values
         if self.rule.source:
@@ -166,8 +185,7 @@ class _RouteLinker:
                 _require(key, "column in `values` named", column, values)
             return tuple(dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True))
         for column, key in in_rules.items():
-            mend = "write the date without quotes" if key.endswith(".lastmod") else "remove the key"
-            raise RuleError(f'{key}: "{column}" would be a column, but the route has no source. Add one, or {mend}.')
+            raise RuleError(f'{key}: "{column}" would be a column, but the route has no source. Add one.')
         return None if in_paths else ({},)
 
     def _columns(self, alternatives: Sequence[tuple[str, str | None]]) -> tuple[types.Column, ...]:

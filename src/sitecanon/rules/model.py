@@ -63,7 +63,12 @@ class Route:
         """The columns that it reads as flags, totals or ids."""
         rule, holes = self.rule, (hole for template in self.shared for hole in template.placeholders)
         ids = (column.name for hole in holes for column in hole.columns if isinstance(column.type, Id))
-        return {*rule.noindex_if, *rule.noindex_unless, *ids, *([rule.pages.total] if rule.pages and rule.pages.total else [])}
+        return {
+            *rule.noindex_if,
+            *rule.noindex_unless,
+            *ids,
+            *([rule.pages.total] if rule.pages and rule.pages.total else []),
+        }
 
     @cached_property
     def _locale_by_value(self) -> dict[str, Locale]:

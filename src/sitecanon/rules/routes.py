@@ -58,6 +58,8 @@ class ColumnRule(Table):
             raise ValueError(f'`pattern` is for slugs and paths, not for type "{self.type}". Remove it.')
         if self.also and self.type != "date":
             raise ValueError('`also` lists date formats. Add type = "date".')
+        if re.fullmatch(r"/.+/[a-z]*", self.pattern or ""):
+            raise ValueError("write `pattern` without JavaScript's slashes, and start it with (?i) to ignore case.")
         try:
             re.compile(self.pattern or "", re.ASCII)
         except re.error as error:
@@ -72,7 +74,7 @@ class Pages(Table):
     """A list's pagination."""
 
     total: str | None = None
-    """The column that holds the number of items."""
+    """The column that holds the number of items. For a fixed number of pages, set only `max`."""
     size: int | None = Field(None, ge=1, le=10**9)
     """Items on a page."""
     max: int | None = Field(None, ge=1, le=10**7)
@@ -199,6 +201,9 @@ class RouteRule(Table):
             raise ValueError("`values` stands in for `source`. Keep one of them.")
         if self.values is not None and len({len(column) for column in self.values.values()}) != 1:
             raise ValueError("`values` needs at least one list, and all of the same length: one item for each page.")
+        for key, value in (("lastmod", self.lastmod), ("priority", self.priority)):
+            if isinstance(value, str) and re.match(r"[0-9]*[.-][0-9]", value):
+                raise ValueError(f"`{key}` in quotes names a column. Write {key} = {value} without them.")
         if self.group and not self.locale:
             raise ValueError("`group` joins rows of different locales. Add `locale`, the column that holds them.")
         if self.locale and self.localized is False:

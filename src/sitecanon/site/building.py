@@ -43,8 +43,10 @@ def system_clock() -> datetime:
 def open_releases(rules: Rules, out: str | PathLike[str] | None, clock: Clock) -> "Releases":
     from sitecanon.publish import Releases
 
+    if out == "":
+        raise RuleError("--out is empty, as an unset shell variable is. Name a folder, or leave the option out.")
     memory, threads, temp = rules.build.memory, rules.build.threads, rules.build.temp
-    place = fspath(out or rules.folder / "sitemaps")
+    place = fspath(rules.folder / "sitemaps" if out is None else out)
     scratch = rules.folder / temp if temp else None
     return Releases(
         place, rules.publish, rules.notify, rules.folder, clock, memory=memory, threads=threads, temp=scratch
@@ -72,6 +74,10 @@ def build_and_publish(
     excluded = Path(file) if (file := options.get("excluded")) else None
     if excluded and (excluded.is_dir() or not excluded.parent.is_dir()):
         raise RuleError(f"--excluded: {excluded} cannot be written. Name a file in a folder that exists.")
+    if excluded and excluded.is_file() and excluded.stat().st_size:
+        with excluded.open("rb") as existing:
+            if existing.readline(100).strip() != b"url,route,order,reason,detail":
+                raise RuleError(f"--excluded: {excluded} is not an earlier list, so it is left alone. Name another.")
     return open_releases(rules, out, clock).publish(
         Build(rules, policy, objects, clock, progress, excluded),
         dry_run=options.get("dry_run", False),

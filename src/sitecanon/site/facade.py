@@ -52,7 +52,10 @@ class Site:
         page's other locales.
         """
         known = self._route(route)
-        rows = [] if row is None else [row, *(version for version in versions if version != row)]
+        rows: list[Row] = []
+        for held in () if row is None else (row, *versions):
+            if (mapping := held if type(held) is dict else dict(held)) not in rows:  # A sqlite3.Row lacks `get`.
+                rows.append(mapping)
         try:
             return self._policy.decide(url, lambda *_: rows, self._origin[1], known)
         except KeyError as error:
@@ -67,13 +70,10 @@ class Site:
         """The URL of a page, from its row or from `values`. Without a valid origin it is only the path."""
         return (self._origin[1] or "") + link_path(self._route(route), {**(row or {}), **values}, locale, page)
 
-    def check_canonical(self, canonical: str, url: str | None = None) -> list[CanonicalWarning]:
+    def check_canonical(self, canonical: str | None, url: str | None = None) -> list[CanonicalWarning]:
         """What is wrong with `canonical` as the editor's own canonical of the page at `url`."""
-        own = None
-        if url and (page := self.resolve(url)).route and page.row is not None:
-            own = self.url_for(page.route, page.row, page=page.page or 1, locale=page.locale)
-        with suppress(SitecanonError):
-            self._current_origin()
+        path = self.resolve(url or "/")._own_path  # This also finds the origin.
+        own = f"{self._origin[1]}{path}" if url and path else None
         return canonical_warnings(canonical, own, self._origin[1], self.resolve)
 
     def build(self, out: str | PathLike[str] | None = None, **options: Unpack[BuildOptions]) -> "BuildResult":
@@ -99,6 +99,18 @@ class Site:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _source_faults(self) -> list[str]:
+        """Asks one source of each database, and every other source."""
+        rules, faults = self._rules, []
+        used = {name: source for name, source in rules.sources.items() if rules.needs(name)}
+        places = {(s.url or "") if s.sql and not s.file else name: name for name, s in reversed(used.items())}
+        for name in places.values():
+            try:
+                self._lookup.find(name, ())
+            except SitecanonError as error:
+                faults.append(str(error))
+        return faults
 
     def _route(self, name: str) -> Route:
         if name not in self._rules.routes:
@@ -159,4 +171,8 @@ def load_offline(
     rules = read_rules(Path(path), sources or ())
     if origin is not None:
         rules = replace(rules, site=rules.site.model_copy(update={"origin": origin}))
+        try:
+            choose_origin(rules.site, for_tags=True, key="origin")
+        except SourceError as error:
+            raise RuleError(str(error)) from None
     return Site(rules, dict(sources or {}), clock)

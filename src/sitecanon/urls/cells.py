@@ -31,10 +31,10 @@ def cell(value: object) -> str:
     """The text of a value. NULL is empty, a boolean is 1 or 0, and lists and mappings are JSON."""
     if type(value) is str:
         return value
+    if isinstance(value, int):
+        return f"{value:d}"
     if value is None or value != value:  # NaN and NaT are a data frame's NULL.
         return ""
-    if isinstance(value, int):
-        return str(int(value))
     if isinstance(value, float | Decimal):
         return str(int(value)) if -1e18 < value < 1e18 and value == int(value) else str(value)
     if isinstance(value, date):
@@ -56,16 +56,17 @@ def read_flag(text: str, column: str) -> bool:
 
 
 def read_integer(text: str) -> int | None:
+    if text.isdigit() and text.isascii() and len(text) < 19:
+        return int(text)
     found = _INTEGER.fullmatch(trim(text))
     return int(found[1] + found[2]) if found else None
 
 
 def read_total(text: str, column: str) -> int:
     """The length of a list. NULL and a counter that has drifted below zero both mean an empty one."""
-    total = read_integer(text) if trim(text) else 0
-    if total is None:
+    if (total := read_integer(text)) is None and trim(text):
         raise CellError(column, text, "is not a whole number. Make the source give a count.")
-    return max(total, 0)
+    return total if total and total > 0 else 0
 
 
 def read_list(text: str, column: str) -> list[str]:

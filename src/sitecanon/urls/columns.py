@@ -14,6 +14,8 @@ from sitecanon.urls.dateformat import DateFormat
 from sitecanon.urls.encoding import CONTROLS, decode, decode_stored, encode, lower_escapes, trim
 from sitecanon.urls.times import Calendar
 
+_PLAIN_SEGMENT = re.compile(r"[A-Za-z0-9_-]+")
+
 
 def is_digits(text: str) -> bool:
     return text.isascii() and text.isdigit()
@@ -52,6 +54,8 @@ class ColumnType:
         return (decode(key),)
 
     def _segment(self, text: str) -> str | None:
+        if _PLAIN_SEGMENT.fullmatch(text):
+            return text.lower() if self.lower else text
         if text in ("", ".", "..") or CONTROLS.search(text):
             return None
         return encode(text.lower() if self.lower else text)
@@ -156,6 +160,9 @@ class Date(ColumnType):
         return tuple(form for form in dict.fromkeys(forms) if key in self.keys(form, ""))
 
     def _written(self, text: str, column: str, formats: tuple[DateFormat, ...]) -> tuple[str, ...]:
+        # An archive's row may hold only what its path shows: a year, or a year and a month.
+        if (partial := re.fullmatch(r"[0-9]{4}(-[0-9]{2})?", text)) and self.formats[0].shows_only(bool(partial[1])):
+            text += "-01" if partial[1] else "-01-01"
         day, zone = self.calendar.read(text, column), self.calendar.zone
         if day is None:
             return ()

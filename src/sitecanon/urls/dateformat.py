@@ -30,11 +30,17 @@ class DateFormat:
             if part not in _DIRECTIVES and not re.fullmatch(r"[A-Za-z0-9/._~-]+", part):
                 known = " ".join(_DIRECTIVES)
                 raise ValueError(f'the date format "{text}" holds "{part}". Use letters, digits, - _ . / and {known}.')
+        if "%" not in text:
+            raise ValueError(f'"{text}" after the colon is not a date format. A type belongs under [columns].')
         if not all(text.split("/")):
             raise ValueError(f'the date format "{text}" has an empty segment. Write one such as "%Y/%m/%d".')
         self.segments = text.count("/") + 1
         self._pieces = [_DIRECTIVES[p][0] if p in _DIRECTIVES else f"(?i:{re.escape(p)})" for p in self.parts]
         self.regex = "".join(self._pieces)
+
+    def shows_only(self, month: bool) -> bool:
+        """Whether it needs no more than the year, or with `month` no more than the month."""
+        return set(self.parts) & set(_DIRECTIVES) <= {"%Y", "%y", *(("%m", "%-m", "%b", "%B") if month else ())}
 
     def write(self, moment: datetime) -> str:
         return "".join([_DIRECTIVES[part][1](moment) if part in _DIRECTIVES else part for part in self.parts])

@@ -26,7 +26,7 @@ def clean_origin(text: str, deny_hosts: Sequence[str] = ()) -> str:
     """`https://host[:port]`, or `//host` where `text` has no scheme. Raises ValueError with the reason."""
     text = trim(text)
     if not text:
-        raise ValueError("it is empty")
+        raise ValueError("there is no value")
     relative = text.startswith("//")
     if not (relative or re.match("https?://", text, re.IGNORECASE)):
         raise ValueError("it does not start with http:// or https://")

@@ -63,6 +63,8 @@ class Template:
         path, _, query = re.sub("//+", "/", text).partition("?")
         if {".", ".."} & set(path.split("/")):
             raise ValueError(f'"{text}" has a "." or ".." segment. Write the path that it leads to.')
+        if foreign := re.search(r"/(:\w+|\[.+\]|<.+>|\*+)(?=/|\Z)", path):
+            raise ValueError(f'"{text}": "{foreign[1]}" is not a placeholder here. Write a column in braces: {{slug}}.')
         parts = tuple(_parts(path.rstrip("/"), columns, lower))
         _refuse_ambiguity(text, parts)
         parameters = []
@@ -71,8 +73,8 @@ class Template:
             if len(value_parts) != 1 or not re.fullmatch(r"[\w.~-]+", name, re.ASCII):
                 raise ValueError(f'"{text}": write each query parameter as name=value or name={{column}}.')
             parameters.append((name, value_parts[0]))
-        slash = path.endswith("/") if trailing_slash == "exact" else trailing_slash == "always"
-        return cls(text, parts, slash, tuple(parameters))
+        slash = _written_slash(path, trailing_slash)
+        return cls(text, parts, trailing_slash == "always" if slash is None else slash, tuple(parameters))
 
     def under(self, prefix: str, trailing_slash: TrailingSlash) -> "Template":
         """The same template below a locale's encoded prefix, such as `/de`."""
@@ -146,7 +148,7 @@ class PageSuffix:
         if not (found := re.fullmatch(r"/?([^{}?#]*)\{n\}([^{}?#]*?)/?", text)):
             raise ValueError(f'"{text}" is not a page suffix. Write one such as "page/{{n}}/" or "?page={{n}}".')
         before, after = (encode_literal(part, lower) for part in found.groups())
-        return cls("/" + before, after, slash=text.endswith("/") if trailing_slash == "exact" else None)
+        return cls("/" + before, after, slash=_written_slash(text, trailing_slash))
 
     @property
     def in_query(self) -> bool:
@@ -155,6 +157,11 @@ class PageSuffix:
     @property
     def regex(self) -> str:
         return f"{literal_regex(self.before)}([0-9]+){literal_regex(self.after)}"
+
+
+def _written_slash(path: str, trailing_slash: TrailingSlash) -> bool | None:
+    """Whether `path` ends in a slash, where it is taken as it is written. A file's name never gains one."""
+    return path.endswith("/") if trailing_slash == "exact" or re.search(r"\.[A-Za-z]\w{1,4}\Z", path) else None
 
 
 def encode_literal(text: str, lower: bool) -> str:

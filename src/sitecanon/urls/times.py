@@ -38,7 +38,8 @@ _SPELLINGS = [
 ]
 # Days since 1899-12-30, from the years 1982 to 2091: a date cell that has lost its format.
 _SPREADSHEET_DAY = re.compile(r"[3-6][0-9]{4}(?:\.[0-9]+)?")
-_UNIX_TIME = re.compile(r"([0-9]{9,10})(?:[0-9]{3})?(?:\.[0-9]+)?")
+_COMPACT_TIME = re.compile(r"\A([0-9]{8})t?([0-9]{2})([0-9]{2})([0-9]{2})?(?=[z+-]|\Z)")
+_UNIX_TIME = re.compile(r"([0-9]{9,10}(?=\.|\Z)|[0-9]{10}(?=[0-9]{3}))(?:[0-9]{3}|\.[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Calendar:
         if _SPREADSHEET_DAY.fullmatch(spelled):
             moment = datetime(1899, 12, 30, tzinfo=self.zone) + timedelta(seconds=round(float(spelled) * 86400))
             return moment if moment.time() != time() else moment.date()
+        spelled = _COMPACT_TIME.sub(lambda parts: "{} {}:{}:{}".format(*parts.groups("00")), spelled)
         found = next(filter(None, (spelling.fullmatch(spelled) for spelling in _SPELLINGS)), None)
         if not found:
             return None

@@ -60,9 +60,8 @@ def _application(site: "Site", root: Path) -> Starlette:
         return JSONResponse(decision.as_dict() | rendered, headers=_FRESH)
 
     def health(request: Request) -> Response:
-        home = decide(site, "/")
-        if home.status >= 500:
-            return JSONResponse({"status": "failing", "reasons": home.reasons}, 503, _FRESH)
+        if faults := site._source_faults():
+            return JSONResponse({"status": "failing", "reasons": faults}, 503, _FRESH)
         return JSONResponse({"status": "ok"}, headers=_FRESH)
 
     def file(request: Request) -> Response:

@@ -191,18 +191,21 @@ class PageQuery:
                  WHEN {"total = 0" if pages and pages.empty == "noindex" else "false"} THEN 'empty_list'
                  WHEN NOT {self._by_locale(lambda locale: str(locale.published))} THEN 'unpublished_locale' END"""
 
+    @property
+    def _listed_url(self) -> Column | None:
+        return next((column for column in self._pieces if isinstance(column.type, ListedUrl)), None)
+
     def _why_no_path(self) -> str:
-        column = next((column for column in self._pieces if isinstance(column.type, ListedUrl)), None)
-        if column is None:
+        if not self._listed_url:
             return "'no_path'"
-        return self.values[column.name].in_python(
+        return self.values[self._listed_url.name].in_python(
             self.workspace, lambda text, _: "other_host" if absolute_url(text, self.origin) else "invalid_url"
         )
 
     def _detail(self) -> str:
         """What a person needs to see why a row is excluded."""
         names = list(dict.fromkeys(column.name for column in self._pieces))
-        held = ", ".join(f"{literal(f'{name}=' if len(names) > 1 else '')} || {self._text(name)}" for name in names)
+        held = ", ".join(f"{literal('' if self._listed_url else f'{name}=')} || {self._text(name)}" for name in names)
         shown = f"regexp_replace(concat_ws(' ', {held or 'NULL'}), '//[^/]*@', '//', 'g')"  # Without a URL's password.
         flags = (
             f"CASE WHEN flag_{i} = {value} THEN {literal(f'{name} is {str(value).lower()}')} END"

@@ -19,6 +19,8 @@ def run() -> None:
     # threads for the other. With needless collections during imports, that takes longer than a small build.
     sys.meta_path.insert(0, _NoPandas)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Each piece of a build needs as much memory as the last, so handing it back at once only costs page faults.
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "2000")
     gc.set_threshold(50_000)
     main()
 

@@ -98,7 +98,7 @@ class Feed:
 
     def _is_full(self, batches: list[pa.RecordBatch]) -> bool:
         rows, size = sum(batch.num_rows for batch in batches), sum(batch.nbytes for batch in batches)
-        return bool(rows >= _MAX_PIECE_ROWS or size > self._workspace.piece_bytes // 3)
+        return bool(rows >= _MAX_PIECE_ROWS or size > self._workspace.piece_bytes * 3 // 4)
 
     @property
     def table(self) -> str:

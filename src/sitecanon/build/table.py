@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 import duckdb
@@ -28,7 +28,8 @@ SAMPLED = 256
 """One listed page in this many has its key in the sample."""
 
 _IDENTITY = ("route", "locale", "row_number", "number")
-_PART_ROWS = 500_000
+# DuckDB fills small batches more quickly. A list's pages can make one piece of rows into several parts.
+_BATCH_ROWS, _PART_BATCHES = 32_768, 16
 
 
 @dataclass(frozen=True)
@@ -109,8 +110,11 @@ class PageTable:
         try:
             with self.workspace.cursor(rows=piece.table) as cursor:
                 for query in queries:
-                    for batch in cursor.sql(query).to_arrow_reader(_PART_ROWS):
-                        parts.append(self._save(batch, f"pages-{number:06}-{len(parts):04}.parquet"))
+                    batches = iter(cursor.sql(query).to_arrow_reader(_BATCH_ROWS))
+                    while some := list(islice(batches, _PART_BATCHES)):
+                        parts.append(
+                            self._save(pa.Table.from_batches(some), f"pages-{number:06}-{len(parts):04}.parquet")
+                        )
         except CellError as fault:
             raise SourceError(f"{self.layout.rules.name}: {feed.name}{_place(piece, fault)}: {fault}") from None
         except (duckdb.Error, OSError) as error:
@@ -121,17 +125,21 @@ class PageTable:
             raise SourceError(f"{feed.name}: {path} has over {MAX_PAGES_OF_A_LIST:,} pages. {mend}") from None
         return piece.table.num_rows, parts
 
-    def _save(self, pages: pa.RecordBatch, name: str) -> Part:
+    def _save(self, pages: pa.Table, name: str) -> Part:
         file = self.workspace.folder / name
         filled = [name for name in pages.column_names if pages[name].null_count < len(pages) and name != "claim"]
         with_statistics = [name for name in filled if name in ("form", "number", "reason")]
-        pq.write_table(pa.table(pages.select(filled)), file, use_dictionary=False, write_statistics=with_statistics)
+        pq.write_table(
+            pages.select(filled), file, compression="lz4", use_dictionary=False, write_statistics=with_statistics
+        )
         pages["claim"].drop_null().to_numpy().tofile(file.with_suffix(".claims"))
-        # A stride that starts at a place of its own in each part, so that small parts are sampled fairly too.
-        sample = pages.select([*KEY, "reason"]).take(np.arange(hash(name) % SAMPLED, len(pages), SAMPLED))
-        sample = sample.filter(sample["reason"].is_null()).select(KEY)
+        # At random, because a stride could fall on one locale every time. The output does not depend on it.
+        random, samples = np.random.default_rng(), []
+        for batch in pages.select([*KEY, "reason"]).to_batches():
+            some = batch.take(random.integers(len(batch), size=random.binomial(len(batch), 1 / SAMPLED)))
+            samples.append(some.filter(some["reason"].is_null()).select(KEY))
         text_bytes = sum(pages[name].nbytes for name in ("path", "extensions") if name in filled)
-        return Part(file, len(pages) - len(pages["reason"].drop_null()), "version_of" in filled, text_bytes, sample)
+        return Part(file, pages["reason"].null_count, "version_of" in filled, text_bytes, pa.concat_batches(samples))
 
 
 def _whole(column: pa.ChunkedArray) -> pa.Array:

@@ -91,12 +91,12 @@ class Workspace:
             yield from cursor.sql(sql).to_arrow_reader(rows)
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """In order, on all threads, and never more than one item for each thread ahead of the caller."""
+        """In order, on all threads, and only as far ahead of the caller as keeps them busy."""
         running: deque[Future[Result]] = deque()
         for item in items:
             running.append(self.pool.submit(function, item))
             del item
-            if len(running) >= self.threads:
+            if len(running) > self.threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
@@ -120,7 +120,7 @@ def open_workspace(rules: Rules, default_folder: Path) -> Iterator[Workspace]:
             ThreadPoolExecutor(threads) as pool,
         ):
             database.execute("SET preserve_insertion_order = true; SET enable_external_file_cache = false")
-            yield Workspace(database, Path(folder), pool, threads, piece_bytes=memory // (6 * threads))
+            yield Workspace(database, Path(folder), pool, threads, piece_bytes=memory // (8 * threads))
     except duckdb.OutOfMemoryException as error:
         raise PublishError(f"The build needs more than build.memory, {rules.build.memory}. Raise it.") from error
     except duckdb.IOException as error:

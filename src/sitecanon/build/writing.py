@@ -79,7 +79,7 @@ class ShardWriter:
 
     def _write_list(self, entries: pa.Table, places: np.ndarray, labels: list[tuple[str, str]], file: Path) -> None:
         sections, locales = (pa.DictionaryArray.from_arrays(places, list(names)) for names in zip(*labels, strict=True))
-        locations = pc.binary_join_element_wise(self.origin, entries["path"], "")
+        locations = pc.binary_replace_slice(entries["path"], 0, 0, self.origin)
         table = pa.table([locations, entries["lastmod"], entries["extras"], sections, locales], URL_LIST_COLUMNS)
         pq.write_table(
             table,

@@ -6,4 +6,6 @@ from pydantic import BaseModel, ConfigDict
 class Table(BaseModel):
     """Frozen, with unknown keys refused. A field's docstring is its entry in the schema and the reference page."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, hide_input_in_errors=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, hide_input_in_errors=True, defer_build=True
+    )

@@ -116,17 +116,18 @@ def _date_cases(kind: Date, value: Value) -> list[Case]:
 
 
 def _url_cases(kind: ListedUrl, value: Value) -> list[Case]:
-    text, start = value.text, f"(?:{re.escape(kind.origin)})?"
-    path = f"CASE WHEN prefix({text}, '/') THEN {text} ELSE substr({text}, {len(kind.origin) + 1}) END"
-
-    def url(first: str, other: str) -> str:
+    def path(first: str, other: str) -> str:
         """No segment is empty or starts with a dot."""
-        return f"{start}(?:/|(?:/{first}{other}*)+/?)"
+        return f"(?:/|(?:/{first}{other}*)+/?)"
 
-    # Escapes that are already in upper case, of characters that need one.
+    # With escapes that are already in upper case, of characters that need one.
     settled = "(?:[A-Za-z0-9_~!$&()*+,;=:@-]|%(?:[89A-F][0-9A-F]|2[0-9A-CF]|3[A-F]))"
-    raw = f"A-Za-z0-9_~{_BEYOND_ASCII}"
+    finished = path(settled, f"(?:{settled}|[.])") + f"(?:[?](?:{settled}|[./])+)?"
+    raw = path(f"[A-Za-z0-9_~{_BEYOND_ASCII}-]", f"[A-Za-z0-9_~{_BEYOND_ASCII}.-]")
+    # RE2 passes over a literal after ^ far more quickly than over an optional one.
+    starts = {f"^{re.escape(kind.origin)}": f"substr({value.text}, {len(kind.origin) + 1})", "": value.text}
     return [
-        (value.matches(url(settled, f"(?:{settled}|[.])") + f"(?:[?](?:{settled}|[./])+)?"), path),
-        (value.matches(url(f"[{raw}-]", f"[{raw}.-]")), f"replace(url_encode({path}), '%2F', '/')"),
+        (value.matches(start + shape), written.format(rest))
+        for shape, written in ((finished, "{}"), (raw, "replace(url_encode({}), '%2F', '/')"))
+        for start, rest in starts.items()
     ]

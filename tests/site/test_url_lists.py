@@ -1,7 +1,11 @@
 """A sitemap from a list of URLs, with no rule file."""
 
+import io
+import os
 import random
+from threading import Thread
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -96,6 +100,57 @@ def test_what_is_ambiguous_gets_a_message_that_names_the_setting(tmp_path, out, 
     assert paths(out) == {"/%C3%BC"}
 
 
+@pytest.mark.parametrize("name", ["urls.csv", "-"])
+@pytest.mark.parametrize(
+    ("content", "flags", "start"),
+    [
+        ("", [], "{}: the file is empty"),
+        ("link,date\n/a,2025\n", [], '{}: the header has no column "url"'),
+        ("url,noindex\n/a,no\n/b,maybe\n", [], '{}, row 2: column "noindex" holds "maybe"'),
+        ("url,locale\n/a,en\n/b,\n/c,english\n", [], '{}, row 3: column "locale": "english"'),
+        ("url,locale\n/a,en\n/b\n", [], "{}, line 3: the header has 2 columns"),
+        ("/a\n", ["--timezone", "Berlin"], '--timezone: "Berlin"'),
+        ("/a\n", ["--encoding", "ansi2"], '--encoding: "ansi2"'),
+        ("/a\n", ["--temp", "gone"], "--temp: "),
+    ],
+)
+def test_errors_name_what_the_user_typed(tmp_path, name, content, flags, start):
+    (tmp_path / "urls.csv").write_text(content)
+    run = running.sitecanon("build", name, "--origin", ORIGIN, *flags, stdin=content, cwd=tmp_path)
+    assert run.stderr.startswith("error: " + start.format("standard input" if name == "-" else name))
+
+
+@pytest.mark.parametrize(
+    ("header", "warnings"),
+    [
+        ("url,Last Modified,title", ['"last modified" is not used. If it stands for "lastmod"']),
+        ("url,locale,title", ["There is no hreflang"]),
+        ("url,lastmod,last_mod", []),
+    ],
+)
+def test_a_column_that_seems_meant_and_has_no_effect(out, header, warnings):
+    found = sitecanon.build_urls(io.BytesIO(f"{header}\n/a,,\n".encode()), origin=ORIGIN, out=out).warnings
+    assert all(part in warning for part, warning in zip(warnings, found, strict=True))
+
+
+def test_a_named_pipe(tmp_path, out):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    Thread(target=pipe.write_text, args=["/a\n"], daemon=True).start()
+    sitecanon.build_urls(pipe, origin=ORIGIN, out=out)
+    assert paths(out) == {"/a"}
+
+
+@pytest.mark.parametrize("column", [pd.Series, pa.array, lambda urls: pa.table({"link": urls})["link"]])
+def test_one_column_in_hand(out, column):
+    sitecanon.build_urls(column(["/a", "/b"]), origin=ORIGIN, out=out)
+    assert paths(out) == {"/a", "/b"}
+
+
+def test_a_mapping_is_not_taken_for_its_keys(out):
+    with pytest.raises(sitecanon.RuleError, match="the list is of type dict"):
+        sitecanon.build_urls({"/a": "2025-01-02"}, origin=ORIGIN, out=out)
+
+
 def test_rows_in_hand(tmp_path):
     rows = [{"url": "/a", "lastmod": "2025-01-02"}]
     for index, given in enumerate([iter(rows), pa.Table.from_pylist(rows)]):
@@ -111,7 +166,7 @@ def test_rows_in_hand(tmp_path):
         (["urls.csv", "--origin", "http://localhost"], 3, "--origin: localhost is a local or private address"),
         (["urls.csv", "--origin", ORIGIN], 2, 'Use "en-GB"'),
         (["urls.csv", "--origin", ORIGIN, "--timezone", "Mars"], 2, "is not a time zone"),
-        (["missing.csv", "--origin", ORIGIN], 3, "missing.csv"),
+        (["missing.csv", "--origin", ORIGIN], 3, "error: missing.csv: No such file or directory. Check the path.\n"),
     ],
 )
 def test_mistakes(tmp_path, arguments, status, message):

@@ -5,6 +5,7 @@ buckets on disk, first by their group and then by ranges of keys, and each bucke
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from sitecanon.build import xml
 from sitecanon.build.clusters import cluster
 from sitecanon.build.extensions import NEWS_TAG
 from sitecanon.build.keys import KEY, PageKey, in_key_order, keys_at, positions
-from sitecanon.build.spool import Spool
+from sitecanon.build.spool import Bucket, Spool
 from sitecanon.build.table import SAMPLED, PageTable, Part
 
 Item = TypeVar("Item")
@@ -41,6 +42,21 @@ class Entries:
 
     def in_order(self) -> Iterator[pa.RecordBatch]:
         """Batches of the KEY, `route`, `locale`, `lastmod`, `extras`, `news` and the entry as `xml`."""
+        buckets = (not self._grouped and self._already_apart()) or self._by_range()
+        return self._work.map(lambda read: self._rendered(in_key_order(read())), buckets)
+
+    def _already_apart(self) -> list[Bucket]:
+        """A source that is in order gives parts that hardly overlap, and they serve as buckets. Otherwise none."""
+        runs: list[list[Part]] = []
+        for part in sorted(self._parts, key=lambda part: part.lowest):
+            if not runs or part.lowest > max(earlier.highest for earlier in runs[-1]):
+                runs.append([])
+            runs[-1].append(part)
+            if sum(member.rows for member in runs[-1]) > 2 * self._bucket_rows:
+                return []
+        return [partial(lambda run: pa.concat_batches([self._listed(p, _CARRIED) for p in run]), run) for run in runs]
+
+    def _by_range(self) -> Iterator[Bucket]:
         ranges, boundaries = Spool(self._work.folder / "ranges"), self._boundaries()
 
         def into_ranges(unsorted: pa.RecordBatch) -> int:
@@ -54,7 +70,7 @@ class Entries:
             self._each(lambda read: into_ranges(read()), self._by_group(), "Joining versions")
         else:
             self._each(lambda part: into_ranges(self._listed(part, _CARRIED)), self._parts, "Sorting")
-        return self._work.map(lambda read: self._rendered(in_key_order(read())), ranges.buckets())
+        return ranges.buckets()
 
     def _each(self, function: Callable[[Item], int], items: Iterable[Item], stage: str) -> None:
         done = 0
@@ -73,7 +89,7 @@ class Entries:
         step = max(self._bucket_rows // SAMPLED, _LEAST_SAMPLES_FOR_A_BUCKET)
         return keys_at(sample, np.arange(step, len(sample), step))
 
-    def _by_group(self) -> Iterator[Callable[[], pa.RecordBatch]]:
+    def _by_group(self) -> Iterator[Bucket]:
         groups = Spool(self._work.folder / "groups")
         buckets = min(self.total // (2 * self._bucket_rows) + 1, 2**16)
 

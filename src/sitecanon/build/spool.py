@@ -10,6 +10,9 @@ import pyarrow as pa
 
 _CODEC = "lz4_raw"
 
+Bucket = Callable[[], pa.RecordBatch]
+"""Reads one bucket's rows."""
+
 _Span = tuple[int, int, int]
 """Where some rows start in the file, and their size there and in memory."""
 
@@ -33,8 +36,8 @@ class Spool:
                 with self._lock, self._file.open("ab") as file:
                     self._spans.setdefault(bucket, []).append((file.tell(), file.write(packed), len(serialized)))
 
-    def buckets(self) -> Iterator[Callable[[], pa.RecordBatch]]:
-        """For each bucket that has rows, in order, the function that reads it."""
+    def buckets(self) -> Iterator[Bucket]:
+        """Those that have rows, in order."""
         return (partial(self._read, self._spans[bucket]) for bucket in sorted(self._spans))
 
     def _read(self, spans: list[_Span]) -> pa.RecordBatch:

@@ -42,6 +42,9 @@ class Part:
     has_versions: bool
     text_bytes: int
     sample: pa.RecordBatch
+    lowest: tuple[int, float]
+    highest: tuple[int, float]
+    """Bounds on the series and the order number of its listed pages."""
 
     def claims(self, low: np.uint64, high: np.uint64) -> np.ndarray:
         """The hashes of its first pages' paths, from `low` to `high`."""
@@ -78,10 +81,11 @@ class PageTable:
                         queries[route, values] = query.sql()
                     yield feed, piece, [queries[kind] for kind in kinds], next(numbers)
 
-        for rows, parts in self.workspace.map(lambda job: self._run(*job), jobs()):
-            self.parts += parts
-            done += rows
-            self.progress("Reading rows", done, None)
+        with self.workspace.one_thread_a_query():
+            for rows, parts in self.workspace.map(lambda job: self._run(*job), jobs()):
+                self.parts += parts
+                done += rows
+                self.progress("Reading rows", done, None)
         nothing = self.workspace.query(
             f"SELECT {', '.join(f'NULL::{kind} AS {name}' for name, kind in COLUMNS.items())} LIMIT 0"
         )
@@ -139,7 +143,10 @@ class PageTable:
             some = batch.take(random.integers(len(batch), size=random.binomial(len(batch), 1 / SAMPLED)))
             samples.append(some.filter(some["reason"].is_null()).select(KEY))
         text_bytes = sum(pages[name].nbytes for name in ("path", "extensions") if name in filled)
-        return Part(file, pages["reason"].null_count, "version_of" in filled, text_bytes, pa.concat_batches(samples))
+        series, order = (pc.min_max(pages[name]).as_py() for name in KEY[:2])
+        bounds = ((series[end], order[end]) for end in ("min", "max"))
+        sample = pa.concat_batches(samples)
+        return Part(file, pages["reason"].null_count, "version_of" in filled, text_bytes, sample, *bounds)
 
 
 def _whole(column: pa.ChunkedArray) -> pa.Array:

@@ -101,6 +101,13 @@ class Workspace:
         while running:
             yield running.popleft().result()
 
+    @contextmanager
+    def one_thread_a_query(self) -> Iterator[None]:
+        """While `map` runs the queries, DuckDB's own threads would only take turns from whatever reads the source."""
+        self.database.execute("SET threads = 1")
+        yield
+        self.database.execute(f"SET threads = {self.threads}")
+
     def parquet(self, pattern: str) -> str:
         """SQL that reads the files of the workspace's folder that match `pattern`."""
         files = literal(f"{glob.escape(str(self.folder))}/{pattern}")

@@ -1,10 +1,6 @@
 """`sitecanon build`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from shutil import copyfileobj
-from tempfile import TemporaryDirectory
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -62,8 +58,8 @@ def build(file: str, as_json: bool, **options: Any) -> None:
     with reporting_errors(), progress_bar() as progress:
         try:
             if for_list:
-                with _readable_twice(file) as path:
-                    result = build_urls(path, progress=progress, **for_list, **options)
+                urls = sys.stdin.buffer if file == "-" else file
+                result = build_urls(urls, progress=progress, **for_list, **options)
             else:
                 result = load_offline(file).build(progress=progress, **options)
         except NotPublishedError as error:
@@ -87,22 +83,6 @@ def _check_usage(file: str, for_list: dict[str, str]) -> None:
         raise click.UsageError(
             f"{file} is not a .toml rule file. For a list of URLs, add --origin https://www.example.com with your site."
         )
-
-
-@contextmanager
-def _readable_twice(file: str) -> Iterator[str]:
-    """A pipe is saved to a file first."""
-    if file != "-" and not Path(file).is_fifo():
-        yield file
-        return
-    with TemporaryDirectory(prefix="sitecanon-") as folder:
-        saved = Path(folder) / "standard input"
-        try:
-            with click.open_file(file, "rb") as pipe, saved.open("wb") as copy:
-                copyfileobj(pipe, copy)
-        except OSError as error:
-            fail(f"The input could not be saved to {folder}: {error.strerror}. Free some space.", NOT_PUBLISHED)
-        yield str(saved)
 
 
 def _print_summary(result: "BuildResult") -> None:

@@ -117,6 +117,9 @@ class _RouteLinker:
         }
         in_rules = {column: f"{self.key}.{key}" for key, column in _named_columns(rule) if column}
         self._check_paths(shared, localized, in_paths)
+        otherwise = (column for key, column in _named_columns(rule) if not key.startswith("noindex"))
+        holes = (hole for template in shared for hole in template.placeholders)
+        ids = (column.name for hole in holes for column in hole.columns if isinstance(column.type, types.Id))
         suffix = None
         if rule.pages:
             with _blaming(f"{self.key}.pages.suffix" if rule.pages.suffix else "site.page_suffix"):
@@ -142,6 +145,10 @@ class _RouteLinker:
             exact_slash=slash == "exact",
             keep_query=site.keep_query if rule.keep_query is None else rule.keep_query,
             needs=in_rules | in_paths,
+            flags=frozenset({*rule.noindex_if, *rule.noindex_unless} - {*in_paths, *otherwise, self.source.order}),
+            counts=frozenset(
+                {*ids, *(column for key, column in _named_columns(rule) if key == "pages.total" and column)}
+            ),
         )
 
     def _check_locales(self) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 from sitecanon.rules.document import BuildRule, OriginFromSource, SitemapRule, SiteRule
@@ -12,7 +13,7 @@ from sitecanon.rules.publishing import Notify, Publish
 from sitecanon.rules.routes import RouteRule
 from sitecanon.rules.sources import Database, Source
 from sitecanon.urls.cells import Row
-from sitecanon.urls.columns import Column, Id
+from sitecanon.urls.columns import Column
 from sitecanon.urls.template import PageSuffix, Template
 from sitecanon.urls.times import Calendar
 
@@ -41,6 +42,10 @@ class Route:
     keep_query: tuple[str, ...]
     needs: Mapping[str, str]
     """The columns that it reads, each with the key that asks for it."""
+    flags: frozenset[str]
+    """Those of them that it reads only as flags."""
+    counts: frozenset[str]
+    """Those that it reads as totals or ids."""
 
     @property
     def source(self) -> str | None:
@@ -57,18 +62,6 @@ class Route:
     @property
     def listable(self) -> bool:
         return self.rule.sitemap and not self.always_noindex and not self.matches_anything
-
-    @property
-    def counted(self) -> set[str]:
-        """The columns that it reads as flags, totals or ids."""
-        rule, holes = self.rule, (hole for template in self.shared for hole in template.placeholders)
-        ids = (column.name for hole in holes for column in hole.columns if isinstance(column.type, Id))
-        return {
-            *rule.noindex_if,
-            *rule.noindex_unless,
-            *ids,
-            *([rule.pages.total] if rule.pages and rule.pages.total else []),
-        }
 
     @cached_property
     def _locale_by_value(self) -> dict[str, Locale]:
@@ -115,3 +108,10 @@ class Rules:
         if order := self.sources[source].order:
             needs.setdefault(order, f"sources.{source}.order")
         return needs
+
+    def use_of(self, source: str, column: str) -> Literal["flag", "count", "text"]:
+        """What a source may assume of a column, to read it more quickly."""
+        routes = [route for route in self.routes.values() if route.source == source and column in route.needs]
+        if routes and all(column in route.flags for route in routes):
+            return "flag"
+        return "count" if any(column in route.counts for route in routes) else "text"

@@ -69,8 +69,7 @@ class Snapshot:
         place, query = place_of(self._rules, name), subquery(self._rules.sources[name].sql or "")
         fields = worker.describe(place, query)
         matched = match_columns(self._rules, name, list(fields))
-        counted = {column for route in self._rules.routes.values() if route.source == name for column in route.counted}
-        wanted = [replace(fields[own], counts=column in counted) for column, own in matched.items()]
+        wanted = [replace(fields[own], use=self._rules.use_of(name, column)) for column, own in matched.items()]
         return _Opened(list(matched), lambda: worker.batches(place, query, wanted))
 
     def _open_reader(self, name: str) -> _Opened:

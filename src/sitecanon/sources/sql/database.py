@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
 
 from sitecanon.errors import SourceError
 from sitecanon.sources.sql.address import Address
@@ -54,8 +54,8 @@ class Field:
 
     sql: str
     kind: Kind
-    counts: bool = False
-    """Whether the rules read it as a flag, a total or an id, so that it probably holds integers."""
+    use: Literal["flag", "count", "text"] = "text"
+    """How the rules read it: only as a flag; as a total or an id, which is probably an integer; or otherwise."""
 
     def can_hold(self, text: str) -> bool:
         """Whether a server can compare the column with `text`. If not, PostgreSQL would raise and MySQL would guess."""
@@ -165,6 +165,7 @@ class Database(ABC):
         return f"SELECT {columns} FROM {query}"
 
     def stream(self, connection: BulkConnection, query: str, fields: Sequence[Field]) -> Iterator["pa.RecordBatch"]:
+        """A build's rows, which `cell` and `read_flag` read as they would those of `select`."""
         return connection.batches(self.select(query, fields))
 
     def fault(self, place: str, error: BaseException | str) -> SourceError:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Generator, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
 from sitecanon.sources.sql.database import (
@@ -17,6 +17,9 @@ from sitecanon.sources.sql.database import (
     Oddities,
     percent_style,
 )
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _KINDS = {
     **dict.fromkeys(("text", "character varying", "character", "name", "citext"), Kind.TEXT),
@@ -79,6 +82,13 @@ class PostgreSQL(Database):
         elif field.kind is Kind.BOOLEAN:
             return super().among(Field(self.text(field), Kind.INTEGER), values)
         return super().among(field, values)
+
+    def stream(self, connection: BulkConnection, query: str, fields: Sequence[Field]) -> Iterator["pa.RecordBatch"]:
+        from sitecanon.sources.sql.bits import with_packed_flags
+
+        flags = ((position, field) for position, field in enumerate(fields) if field.use == "flag")
+        bits = {position: f"({field.sql} IS TRUE)::int" for position, field in flags if field.kind is Kind.BOOLEAN}
+        return with_packed_flags(connection, query, list(map(self.text, fields)), bits)
 
     def odd(self, field: Field, signs: Oddities) -> Condition:
         if field.kind is Kind.BYTES:

@@ -66,19 +66,23 @@ class SQLite(Database):
         """
         import pyarrow as pa
 
+        from sitecanon.sources.sql.bits import with_packed_flags
+
         given, last = 0, None
-        if any(field.counts for field in fields):
-            columns = ", ".join(field.sql if field.counts else self.text(field) for field in fields)
-            with suppress(OSError, pa.ArrowException):  # A fault of any other kind comes again below.
-                for batch in connection.batches(f"SELECT {columns} FROM {query}"):
-                    if any(f.counts and kind != pa.int64() for f, kind in zip(fields, batch.schema.types, strict=True)):
+        if integers := [position for position, field in enumerate(fields) if field.use != "text"]:
+            columns = [self.text(field) if field.use == "text" else field.sql for field in fields]
+            bit = "CASE {0} WHEN 0 THEN 0 WHEN 1 THEN 1 ELSE -({0} IS NOT NULL) END"
+            bits = {position: bit.format(field.sql) for position, field in enumerate(fields) if field.use == "flag"}
+            with suppress(OSError, ValueError, pa.ArrowException):  # A fault of any other kind comes again below.
+                for batch in with_packed_flags(connection, query, columns, bits):
+                    if any(batch.column(position).type != pa.int64() for position in integers):
                         break
                     yield batch
-                    given, last = given + len(batch), _row(batch, len(batch) - 1) if len(batch) else last
+                    given, last = given + len(batch), _row(batch, len(batch) - 1, fields) if len(batch) else last
                 else:
                     return
         for batch in super().stream(connection, query, fields):
-            if 0 < given <= len(batch) and _row(batch, given - 1) != last:
+            if 0 < given <= len(batch) and _row(batch, given - 1, fields) != last:
                 break
             yield batch[given:]
             given = max(given - len(batch), 0)
@@ -115,8 +119,10 @@ class SQLite(Database):
         return f"{path.as_uri()}?mode=ro"
 
 
-def _row(batch: "pa.RecordBatch", index: int) -> list[bytes]:
-    return [column[index : index + 1].cast("string").cast("binary")[0].as_py() or b"" for column in batch.columns]
+def _row(batch: "pa.RecordBatch", index: int, fields: Sequence[Field]) -> list[bytes]:
+    """What tells a row from others, whether it was read as integers or as text."""
+    cells = (column[index : index + 1] for column, f in zip(batch.columns, fields, strict=True) if f.use != "flag")
+    return [cell.cast("string").cast("binary")[0].as_py() or b"" for cell in cells]
 
 
 class _Connection:

@@ -45,6 +45,7 @@ def api(tmp_path, monkeypatch):
     ("answer", "settings"),
     [
         (lambda page: POSTS, ""),
+        (lambda page: {"rows": POSTS, "total": 7, "count": "many"}, ""),
         (on, 'page = "page"'),
         (lambda page: {"data": {"list": on(page), "n": 7}}, 'page = "page"\nrows = "data.list"\ntotal = "data.n"'),
         (lambda page: (200 if on(page) else 400, {"X-N": 7}, on(page)), 'page = "page"\ntotal_header = "x-n"'),
@@ -89,6 +90,9 @@ def third(answer):
         (lambda page: {"rows": on(page), "total": 7}, 'total = "totl"', 'Did you mean "total"'),
         (lambda page: {"rows": on(page), "next": link(page)}, "", 'Set next = "next"'),
         (lambda page: {"rows": on(page), "next": link(page)}, 'next = "nxt"', 'Did you mean "next"'),
+        (lambda page: {"rows": on(page), "meta": {"total": 7}}, "", '2 of 7 rows.*total = "meta.total"'),
+        (lambda page: (200, {"x-wp-total": 7}, on(page)), "", '2 of 7 rows.*total_header = "X-WP-Total"'),
+        (lambda page: {"data": {"posts": POSTS}}, "", "Set `rows` .* data.posts"),
         (lambda page: {"rows": on(page), "next": TOKEN}, 'next = "next"', "is not a URL"),
     ],
 )

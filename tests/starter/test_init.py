@@ -50,7 +50,9 @@ def test_nothing_is_overwritten_and_nothing_half_written(tmp_path, name):
         (["--example", "blog", "--schema"], "only one"),
         (["--origin", "example.com"], "--origin: it does not start with http"),
         (["--database", "sqlite:///gone.db"], "no such file"),
-        (["--database", "oracle://me:s3cret@db/site"], "not a database URL"),
+        (["--database", "oracle://me:s3cret@db/site"], "--database: not a database URL"),
+        (["--database", ""], "--database: the URL is empty"),
+        (["--wordpress", "https://blog.example.com"], "--wordpress: give its database"),
     ],
 )
 def test_bad_usage(tmp_path, options, message):
@@ -82,6 +84,15 @@ CREATE TABLE "it's ${odd} 文" ("no." BIGINT PRIMARY KEY);
 INSERT INTO "it's ${odd} 文" VALUES (7);
 CREATE TABLE members (id INTEGER PRIMARY KEY, email VARCHAR(50));
 INSERT INTO members VALUES (1, 'a@example.com');
+CREATE TABLE api_keys (id VARCHAR(20) PRIMARY KEY);
+INSERT INTO api_keys VALUES ('s3cret');
+CREATE VIEW featured AS SELECT id, slug FROM "BlogPosts" WHERE id = 1;
+CREATE TABLE teas (id INTEGER PRIMARY KEY, category_slug TEXT, permalink TEXT, state JSON, status TEXT,
+                   published DATE, modified BOOLEAN, updated_at DATE);
+INSERT INTO teas VALUES (1, 'green', '/a/b/', '{}', NULL, NULL, true, '2025-02-03'),
+    (2, 'green', '/a/c/', '{}', 'draft', NULL, true, NULL);
+CREATE TABLE stories (id INTEGER PRIMARY KEY, story_slug TEXT);
+INSERT INTO stories VALUES (1, 'once');
 CREATE TABLE pairs (a INTEGER, b INTEGER, PRIMARY KEY (a, b))
 """
 
@@ -92,17 +103,30 @@ def assert_drafts_the_shop(folder, url, env=None):
         "/",
         "/blog-posts/one/",
         "/blog-posts/2/",
+        "/featured/one/",
+        "/teas/1/",
+        "/stories/once/",
         "/home/a%20b/",
         "/it-s-odd-%E6%96%87/7/",
     }
     assert entries(folder / "sitemaps")[f"{ORIGIN}/blog-posts/one/"]["lastmod"] == "2025-01-02"
+    assert entries(folder / "sitemaps")[f"{ORIGIN}/teas/1/"]["lastmod"] == "2025-02-03"
     with (folder / "excluded.csv").open(encoding="utf-8-sig") as excluded:
         assert len(list(csv.DictReader(excluded))) == 1
 
 
 def test_a_draft_from_sqlite(tmp_path):
-    run_sql(tmp_path / "shop.db", SHOP)
+    unusable = """;
+        CREATE VIRTUAL TABLE search USING fts5(words); INSERT INTO search VALUES ('tea');
+        CREATE VIEW broken AS SELECT id FROM gone;
+        CREATE TABLE files (id BLOB PRIMARY KEY); INSERT INTO files VALUES (x'41ff')"""
+    run_sql(tmp_path / "shop.db", SHOP + unusable)
     assert_drafts_the_shop(tmp_path, "shop.db")
+
+
+def test_a_draft_of_wordpress_points_to_the_better_way(tmp_path):
+    run_sql(tmp_path / "blog.db", "CREATE TABLE wp_postmeta (meta_id INTEGER PRIMARY KEY)")
+    assert "--wordpress" in sitecanon("init", "--database", "blog.db", cwd=tmp_path).stdout
 
 
 @pytest.mark.parametrize(("server", "quote"), [(postgresql, '"'), (mariadb, "`")])

@@ -23,6 +23,9 @@ from sitecanon.urls.cells import cell, read_integer
 _ABSENT = object()
 # Where Django REST framework, JSON:API, Laravel and Microsoft's APIs put the link.
 _USUAL_NEXT = ("next", "links.next", "next_page_url", "@odata.nextLink")
+# Where Django REST framework, Laravel and Strapi put the number of rows; and WordPress and json-server.
+_USUAL_TOTAL = ("count", "total", "meta.total", "meta.pagination.total")
+_USUAL_TOTAL_HEADER = ("X-WP-Total", "X-Total-Count")
 
 
 @contextmanager
@@ -120,9 +123,11 @@ class _Page:
         elif isinstance(self.body, list):
             rows = self.body
         else:
-            keys = [key for key in _paths(self.body) if "." not in key and isinstance(self.body[key], list)]
+            arrays = [path for path in _paths(self.body) if isinstance(_at(self.body, path), list)]
+            keys = [path for path in arrays if "." not in path]
             if len(keys) != 1:
-                raise self.fault(f"the answer holds {len(keys)} arrays. Set `rows` to the path of the right one.")
+                mend = f"Set `rows` to the right one of: {', '.join(arrays[:5])}." if arrays else "Check `url`."
+                raise self.fault(f"the answer holds {len(keys)} arrays at its top. {mend}")
             rows = self.body[keys[0]]
         # GraphQL and JSON:API report a failure with status 200, the former beside part of the data.
         if isinstance(self.body, dict) and (self.body.get("errors") or self.body.get("error")):
@@ -151,10 +156,17 @@ class _Page:
             raise self.fault(
                 f'there is no "{api.next}". {self._nearest(api.next)} If a lone page leaves it out, set `total` too.'
             )
-        if not self.next_url():
-            for path in _USUAL_NEXT:
-                if isinstance(link := _at(self.body, path), str) and link:
-                    raise self.fault(f'the answer links to more pages. Set next = "{path}".')
+        if self.next_url():
+            return
+        for path in _USUAL_NEXT:
+            if isinstance(link := _at(self.body, path), str) and link:
+                raise self.fault(f'the answer links to more pages. Set next = "{path}".')
+        totals = {f'total = "{path}"': _at(self.body, path) for path in _USUAL_TOTAL}
+        totals |= {f'total_header = "{name}"': self.response.headers.get(name) for name in _USUAL_TOTAL_HEADER}
+        held = len(self.rows())
+        for setting, value in totals.items():
+            if (total := read_integer(cell(value)) or 0) > held:
+                raise self.fault(f"the answer holds {held:,} of {total:,} rows. Set `page` or `next`, and {setting}.")
 
     def next_url(self) -> str | None:
         if self.api.next:

@@ -14,6 +14,11 @@ def place_of(rules: Rules, source: str) -> str:
     return f"{rules.name}: sources.{source}"
 
 
+def folded(name: str) -> str:
+    """A column's name without the case and padding that do not count."""
+    return trim(name).casefold()
+
+
 def match_columns(rules: Rules, source: str, present: Sequence[str] | None) -> dict[str, str]:
     """Each column to read, as the rules spell it, with the source's own spelling.
 
@@ -22,10 +27,10 @@ def match_columns(rules: Rules, source: str, present: Sequence[str] | None) -> d
     needs = rules.needs(source)
     if present is None:
         return {name: name for name in needs}
-    loose = {trim(name).casefold(): name for name in reversed(present)}
+    loose = {folded(name): name for name in reversed(present)}
     matched = {}
     for name in [*needs, *([] if rules.sources[source].order else ["id"])]:
-        found = name if name in present else loose.get(trim(name).casefold())
+        found = name if name in present else loose.get(folded(name))
         if found is not None:
             matched[name] = found
         elif name in needs:

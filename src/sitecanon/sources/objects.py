@@ -23,7 +23,12 @@ def open_object(name: str, rows: Any, folder: Path | None) -> AbstractContextMan
             return nullcontext(_Table(_from_pandas(rows)))
     if isinstance(rows, pa.Table):
         return nullcontext(_Table(rows))
-    if hasattr(rows, "__arrow_c_stream__"):
+    # One column of a table or a data frame offers a stream too, but not one of rows.
+    if isinstance(rows, pa.Array | pa.ChunkedArray):
+        rows = rows.to_pylist()
+    elif hasattr(rows, "to_list"):
+        rows = rows.to_list()
+    elif hasattr(rows, "__arrow_c_stream__"):
         return _arrow_stream(rows, place, folder)
     if isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable):
         raise RuleError(

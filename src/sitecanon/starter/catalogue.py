@@ -1,13 +1,12 @@
 """Asking a database what it holds."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
-from sitecanon.errors import SourceError
+from sitecanon.errors import RuleError, SourceError
 from sitecanon.rules.document import Document
 from sitecanon.rules.linking import link
 from sitecanon.rules.reading import validate
@@ -20,18 +19,25 @@ from sitecanon.urls.cells import cell
 
 _SECONDS = 60
 
+# Without virtual tables, and the tables in which SQLite's full-text and R*Tree modules keep their data.
+_SQLITE_TABLES = """
+    WITH virtual AS (SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL%'),
+    suffixes(suffix) AS (VALUES (''), ('_config'), ('_content'), ('_data'), ('_docsize'), ('_idx'), ('_segdir'),
+                                ('_segments'), ('_stat'), ('_node'), ('_parent'), ('_rowid'))
+    SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'
+    EXCEPT SELECT name || suffix FROM virtual, suffixes ORDER BY 1"""
+
 # Each gives: schema (empty for the default one), table, column, type, and whether it is part of the primary key.
 _COLUMNS: dict[type[Database], str] = {
-    SQLite: """
-        SELECT '', t.name, c.name, c.type, c.pk > 0 FROM sqlite_master t, pragma_table_info(t.name) c
-        WHERE t.type = 'table' AND substr(t.name, 1, 7) <> 'sqlite_' AND t.sql NOT LIKE 'CREATE VIRTUAL%'
-        ORDER BY t.name, c.cid""",
+    SQLite: "SELECT '', ?1, name, type, pk > 0 FROM pragma_table_xinfo(?1) ORDER BY cid",
     PostgreSQL: """
         SELECT CASE WHEN pg_table_is_visible(t.oid) THEN '' ELSE n.nspname::text END, t.relname::text, c.attname::text,
                format_type(c.atttypid, NULL), coalesce(c.attnum = ANY (k.conkey), false)
         FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace JOIN pg_attribute c ON c.attrelid = t.oid
         LEFT JOIN pg_constraint k ON k.conrelid = t.oid AND k.contype = 'p'
-        WHERE t.relkind IN ('r', 'p') AND NOT t.relispartition AND c.attnum > 0 AND NOT c.attisdropped
+        WHERE t.relkind IN ('r', 'p', 'v', 'm') AND t.relispopulated AND NOT t.relispartition
+          AND c.attnum > 0 AND NOT c.attisdropped
+          AND t.oid NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e' AND classid = 'pg_class'::regclass)
           AND n.nspname !~ '^(pg_|information_schema$)'
           AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(t.oid, 'SELECT')
         ORDER BY 1, 2, c.attnum""",
@@ -70,11 +76,20 @@ class Catalogue:
 
     def tables(self) -> list[Table]:
         tables = []
-        for (schema, name), rows in groupby(self.ask(_COLUMNS[type(self.database)]), lambda row: row[:2]):
+        for (schema, name), rows in groupby(self._columns(), lambda row: row[:2]):
             columns = [row[2:] for row in rows]
             types = {column: kind.lower() for column, kind, _ in columns}
             tables.append(Table(schema, name, types, tuple(column for column, _, key in columns if key == "1")))
         return tables
+
+    def _columns(self) -> Iterator[list[str]]:
+        query = _COLUMNS[type(self.database)]
+        if not isinstance(self.database, SQLite):
+            yield from self.ask(query)
+            return
+        for name in self.ask(_SQLITE_TABLES):
+            with suppress(SourceError):  # SQLite keeps a view whose table is gone, and fails when asked about it.
+                yield from self.ask(query, name)
 
     def quoted(self, *names: str) -> str:
         quote = self.database.quote
@@ -86,17 +101,27 @@ def open_catalogue(url: str, option: str, folder: Path) -> Iterator[Catalogue]:
     """`option` is the one that gave `url`, for messages. A bare path is an SQLite file."""
     if "://" not in url and (folder / url).is_file():
         url = f"sqlite:///{url}"
-    probe: dict[str, Any] = {"routes": {"home": {"paths": ["/"]}}, "sources": {"probe": {"sql": "SELECT 1"}}}
-    database = database_of(
-        link(validate(Document, {"version": 1, "database": {"url": url}, **probe}), option, folder), "probe", ()
-    )
-    assert database
+    database = _database(url, option, folder)
     address = database.address
     secret = address.password or any("pass" in key.lower() for key, _ in address.options)
     with _reporting(database, option):
         connection = database.connect(_SECONDS)
     with closing(connection):
         yield Catalogue(database, connection, option, None if secret else url)
+
+
+def _database(url: str, option: str, folder: Path) -> Database:
+    """The one that a rule file with this URL would read."""
+    if not url.strip():
+        raise RuleError(f"{option}: the URL is empty. If it comes from a variable, set that first.")
+    probe = {"routes": {"home": {"paths": ["/"]}}, "sources": {"probe": {"sql": "SELECT 1"}}}
+    rules = link(validate(Document, {"version": 1, "database": {"url": url}, **probe}), option, folder)
+    try:
+        database = database_of(rules, "probe", ())
+    except RuleError as error:
+        raise RuleError(str(error).replace(": database.url", "", 1)) from None
+    assert database
+    return database
 
 
 @contextmanager

@@ -11,18 +11,26 @@ from sitecanon.starter.writing import RULE_FILE, Starter, rule_file
 from sitecanon.urls.cells import FALSE_WORDS, TRUE_WORDS
 
 # Patterns for whole names, once `_snake` has spelled them.
-_SLUG = r"(\w+_)?slug|permalink|handle|url_key"
+_SLUG = r"((url|seo|name|title)_)?slug|permalink|handle|url_key"
 _LASTMOD = r"(date_|last_)?(updated?|modified|changed)(_at|_on|_date|_time)?|lastmod"
 _HIDING = r"(is_)?(draft|hidden|private|deleted|no_?index)"
 _SHOWING = r"(is_)?(published|public|visible|active|enabled|live|indexable)"
 _DELETED = r"deleted_(at|on)"
 _STATUS = r"(post_)?(status|state)"
 _PUBLISHED = r"publish(ed)?|public|active|live|online"
-_PRIVATE_COLUMN = r"(\w+_)?(e_?mail|password|passwd|token|secret|phone)(_\w+)?"
+_UNPUBLISHED = r"draft|pending|private|hidden|deleted|trash(ed)?|unpublished|inactive"
+_PRIVATE_COLUMN = r"(\w+_)?(e_?mail|password|passwd|token|secret|api_key|phone)(_\w+)?"
 _PRIVATE_TABLE = (
-    r"(auth|django|wp)_\w+|(\w+_)?(user|account|customer|employee|session|order|invoice|payment|cart|log|migration"
-    r"|setting|config|job|token|permission|role|address|subscription|comment)(e?s)?(_(line|item|detail)s?)?"
+    r"(auth|django|wp|alembic|flyway|ar_internal)_\w+|(\w+_)?(user|account|customer|employee|session|order|invoice"
+    r"|payment|cart|log|migration|setting|config|job|token|key|secret|credential|permission|role|address|subscription"
+    r"|comment)(e?s)?(_(line|item|detail)s?)?"
 )
+
+# Patterns for declared types. An opaque value has no text for a URL, and some cannot even be compared.
+_INTEGER = r"(unsigned )?(tiny|small|medium|big ?)?int(eger|\d)?\b.*"
+_OPAQUE = r"jsonb?|xml|bytea|\w*blob|\w*binary.*|.*\[\]"
+_TIME = r"(date|time).*"
+_FLAG = r"bool.*|tinyint.*|bit"
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,8 @@ def draft(url: str, origin: str | None, folder: Path) -> Starter:
             else:
                 keyless.append(table.name)
     notes = [f"The paths in {RULE_FILE} are guesses. Make them your site's, and remove the routes that have no pages."]
+    if any(table.name.endswith("postmeta") for table in tables):
+        notes.append("This looks like WordPress's database. `sitecanon init --wordpress URL` knows its real paths.")
     return rule_file(
         "database.toml.jinja",
         origin,
@@ -71,8 +81,11 @@ def _free_name(table: Table, taken: Collection[str]) -> str:
 def _route(catalogue: Catalogue, table: Table, name: str) -> _Route | None:
     source = catalogue.quoted(table.schema, table.name)
 
-    def called(pattern: str) -> list[str]:
-        return sorted((column for column in table.types if re.fullmatch(pattern, _snake(column))), key=len)
+    def called(pattern: str, unless_of_type: str = _OPAQUE) -> list[str]:
+        usable = (
+            column for column, kind in table.types.items() if not re.fullmatch(f"{_OPAQUE}|{unless_of_type}", kind)
+        )
+        return sorted((column for column in usable if re.fullmatch(pattern, _snake(column))), key=len)
 
     def values(column: str) -> list[str]:
         return [
@@ -81,24 +94,32 @@ def _route(catalogue: Catalogue, table: Table, name: str) -> _Route | None:
 
     def flags(pattern: str) -> dict[str, str]:
         words = {*TRUE_WORDS, *FALSE_WORDS}
-        return {_snake(column): column for column in called(pattern) if {v.lower() for v in values(column)} <= words}
+        named = called(pattern, _TIME)
+        return {_snake(column): column for column in named if {value.lower() for value in values(column)} <= words}
 
-    key = next(iter(table.key if len(table.key) == 1 else called("id")), None)
-    number = (
-        key
-        if key and re.fullmatch(r"(unsigned )?(tiny|small|medium|big ?)?int(eger|\d)?\b.*", table.types[key])
-        else None
-    )
-    slug = next(iter(called(_SLUG)), None if number else key)
+    def spelled(column: str, pattern: str) -> str:
+        return ", ".join(f"'{value}'" for value in sorted(values(column)) if re.fullmatch(pattern, value.lower()))
+
+    keys = table.key if len(table.key) == 1 else called("id")
+    key = next((column for column in keys if not re.fullmatch(_OPAQUE, table.types[column])), None)
+    number = key if key and re.fullmatch(_INTEGER, table.types[key]) else None
+    # In a table of products, product_slug is the row's own and category_slug is another's.
+    stem = re.sub("(ies|y|e?s|e)$", "", _snake(table.name).rpartition("_")[2])
+    slugs = called(rf"{_SLUG}|{stem}(y|e|s)?_slug")
+    segments = (column for column in slugs if not any("/" in value for value in values(column)))
+    slug = next(segments, None if number else key)
     address = {alias: column for alias, column in (("slug", slug), ("id", number)) if column}
     if not address:
         return None
-    hiding, showing, times = flags(_HIDING), flags(_SHOWING), called(_LASTMOD)
+    hiding, showing, times = flags(_HIDING), flags(_SHOWING), called(_LASTMOD, _FLAG)
     selected = address | ({"updated_at": times[0]} if times else {}) | hiding | showing
     conditions = [f"{catalogue.quoted(column)} IS NULL" for column in called(_DELETED)]
     for column in called(_STATUS):
-        if public := [f"'{value}'" for value in sorted(values(column)) if re.fullmatch(_PUBLISHED, value.lower())]:
-            conditions.append(f"{catalogue.quoted(column)} IN ({', '.join(public)})")
+        status = catalogue.quoted(column)
+        if public := spelled(column, _PUBLISHED):
+            conditions.append(f"{status} IN ({public})")
+        elif unpublished := spelled(column, _UNPUBLISHED):
+            conditions.append(f"({status} IS NULL OR {status} NOT IN ({unpublished}))")
     columns = (
         catalogue.quoted(column) + ("" if column == alias else f" AS {alias}") for alias, column in selected.items()
     )
@@ -110,5 +131,6 @@ def _route(catalogue: Catalogue, table: Table, name: str) -> _Route | None:
         lastmod=bool(times),
         noindex_if=list(hiding),
         noindex_unless=list(showing),
-        private=bool(called(_PRIVATE_COLUMN) or re.fullmatch(_PRIVATE_TABLE, _snake(table.name))),
+        private=bool(re.fullmatch(_PRIVATE_TABLE, _snake(table.name)))
+        or any(re.fullmatch(_PRIVATE_COLUMN, _snake(column)) for column in table.types),
     )

@@ -6,7 +6,6 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from sitecanon.errors import RuleError, suggest
-from sitecanon.sources.sql.mysql import MySQL
 from sitecanon.starter.catalogue import open_catalogue
 from sitecanon.starter.writing import Starter, rule_file
 from sitecanon.urls.origin import clean_origin
@@ -22,9 +21,9 @@ _OWN_TYPES = r"post|page|attachment|nav_menu_item|custom_css|customize_changeset
 
 
 def for_wordpress(url: str, origin: str | None, prefix: str | None, folder: Path) -> Starter:
+    if not re.match(r"\s*(mysql|mariadb)\b", url, re.IGNORECASE):
+        raise RuleError("--wordpress: give its database, as mysql://user:password@host/name. wp-config.php names it.")
     with open_catalogue(url, "--wordpress", folder) as catalogue:
-        if not isinstance(catalogue.database, MySQL):
-            raise RuleError("--wordpress: give the URL of its database, as mysql://user:password@host/name.")
         prefix, users_prefix = _prefixes({table.name for table in catalogue.tables()}, prefix)
         query = f"SELECT option_name, option_value FROM {prefix}options WHERE option_name IN {_OPTIONS}"
         options = dict.fromkeys(_OPTIONS, "") | {row[0]: row[1] for row in catalogue.ask(query)}

@@ -14,10 +14,12 @@ from sitecanon.sources.files.jsonfiles import open_json
 from sitecanon.sources.files.parquet import Parquet
 from sitecanon.sources.files.query import queried
 from sitecanon.sources.files.workbook import open_workbook
+from sitecanon.sources.naming import folded
 from sitecanon.sources.reader import Reader
-from sitecanon.sources.spool import folded, scratch_folder
+from sitecanon.sources.spool import scratch_folder
 
 _SQL_NAME = re.compile(r"""'[^']*'|"([^"]*)"|(\w+)""")
+_MARKUP = re.compile(r"<(?:[?!]|\w+[\s>])|\{\\rtf")
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -48,6 +50,8 @@ def _open(file: File, sheet: str | None, rules: Rules) -> AbstractContextManager
     start = file.head.lstrip()
     if not start:
         raise file.fault("the file is empty. Check what wrote it.")
+    if _MARKUP.match(start):  # Its lines hold slashes, so they would pass for paths.
+        raise file.fault("this is XML, HTML or rich text, not a list or a table. Save it as plain text or CSV.")
     looks_like_json = re.match(r'\[\s*[\[\]{"]|\{\s*["}]', start) and file.suffix not in (".csv", ".tsv")
     if looks_like_json or file.suffix in (".json", ".jsonl", ".ndjson"):
         return open_json(file, scratch_folder(rules))

@@ -61,9 +61,8 @@ def _table(file: File, lines: Sequence[str], delimiter: str) -> "_Table":
 def _url_list(file: File, lines: Sequence[str], skip: int) -> Reader:
     rows = [line for line in lines[skip:] if line.strip(_BLANK)]
     # A URL may hold a comma, but a date after one on most lines is a second column.
-    if file.suffix != ".txt" and sum(bool(re.search(r'[,;\t] *"?\d{4}-\d\d-\d\d', row)) for row in rows) * 2 > len(
-        rows
-    ):
+    dated = sum(bool(re.search(r'[,;\t] *"?\d{4}-\d\d-\d\d', row)) for row in rows)
+    if file.suffix != ".txt" and dated * 2 > len(rows):
         raise file.fault(_NO_HEADER, skip + 1)
     return _UrlList(file, skip)
 

@@ -69,7 +69,8 @@ class File:
         try:
             yield
         except OSError as error:
-            raise self.fault(f"{error.strerror}. Check the path {self.path}.") from None
+            elsewhere = "" if self.path == Path(self.name).absolute() else f" {self.path}"
+            raise self.fault(f"{error.strerror}. Check the path{elsewhere}.") from None
         except UnicodeError as error:
             near = ""
             if isinstance(error, UnicodeDecodeError):

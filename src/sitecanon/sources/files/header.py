@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from sitecanon.sources.spool import folded
+from sitecanon.sources.naming import folded
 
 HEAD_ROWS = 100
 

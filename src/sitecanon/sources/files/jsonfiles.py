@@ -16,8 +16,9 @@ import pyarrow.compute as pc
 from sitecanon.scratch import literal, scratch_database
 from sitecanon.sources.files.file import BLOCK, LONGEST_ROW, File, lines_of
 from sitecanon.sources.files.header import named
+from sitecanon.sources.naming import folded
 from sitecanon.sources.reader import Reader
-from sitecanon.sources.spool import folded, spooled
+from sitecanon.sources.spool import spooled
 
 _MEND = "Mend it, or fetch the file again if it was cut off."
 _NOT_SPACE = re.compile(r"[^ \t\n]")

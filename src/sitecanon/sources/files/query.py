@@ -12,8 +12,9 @@ from sitecanon.rules.model import Rules
 from sitecanon.scratch import identifier, literal, scratch_database
 from sitecanon.sources.arrow import BATCH_ROWS, plain_batch
 from sitecanon.sources.files.parquet import Parquet
+from sitecanon.sources.naming import folded
 from sitecanon.sources.reader import Reader
-from sitecanon.sources.spool import folded, scratch_folder
+from sitecanon.sources.spool import scratch_folder
 
 # A column has a type only if every value is spelled so, which leaves 007 and 1.10 as they are.
 _TYPES = {"BIGINT": "0|-?[1-9][0-9]{0,17}", "BOOLEAN": "(?i)true|false"}

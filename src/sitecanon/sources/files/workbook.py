@@ -10,8 +10,9 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from sitecanon.errors import suggest
 from sitecanon.sources.files.file import File
 from sitecanon.sources.files.header import HEAD_ROWS, filled, header_row, is_address, list_start, named
+from sitecanon.sources.naming import folded
 from sitecanon.sources.reader import Reader
-from sitecanon.sources.spool import folded, spooled
+from sitecanon.sources.spool import spooled
 from sitecanon.urls.cells import cell
 
 

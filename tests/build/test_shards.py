@@ -1,6 +1,7 @@
 """How entries are cut into files, and how little a change disturbs them."""
 
 import random
+from datetime import UTC, datetime
 
 import pyarrow as pa
 import pytest
@@ -66,10 +67,10 @@ def test_any_history_of_changes_keeps_every_url_once_and_then_rests(make_site, o
 def test_the_least_memory_gives_the_same_bytes(make_site, tmp_path):
     ids = random.Random(5).sample(range(10**6), 400_000)
     table = pa.table({"id": [f"k{n}" for n in ids], "slug": [f"s{n % 900_000}" for n in ids], "off": [0] * len(ids)})
-    site = make_site(ITEMS, items=table)
-    small = site.build(tmp_path / "small", memory="128MB", threads=2)
-    site.build(tmp_path / "large", memory="2GB", threads=1)
-    assert shards(tmp_path / "small") == shards(tmp_path / "large")
+    site = make_site(ITEMS, clock=lambda: datetime(2026, 1, 1, tzinfo=UTC), items=table)
+    small = site.build(tmp_path / "small", memory="128MB", threads=2, gzip=True)
+    site.build(tmp_path / "large", memory="2GB", threads=1, gzip=True)
+    assert not differing(live_files(tmp_path / "small"), live_files(tmp_path / "large"))
     assert small.urls == len({n % 900_000 for n in ids})
 
 

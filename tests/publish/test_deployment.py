@@ -15,7 +15,7 @@ from threading import Event
 import pytest
 
 from tests.publish.shop import HASHED, STABLE, crawl, files, urls
-from tests.running import COMMAND, ROOT
+from tests.running import COMMAND, ROOT, unavailable
 from tests.servers import free_port, wait_for_port
 from tests.servers.nginx import nginx
 from tests.sites import example
@@ -146,8 +146,9 @@ def test_the_cron_line_and_the_script_build_with_the_secrets_file(shop, title):
     assert shop.listed() == urls(range(1, 101), "https://example.org")
 
 
-@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
 def test_systemd_accepts_the_units(tmp_path):
+    if not shutil.which("systemd-analyze"):
+        unavailable("systemd is not installed")
     units = [tmp_path / name for name in ("sitecanon.service", "sitecanon-serve.service", "sitecanon.timer")]
     for unit in units:
         unit.write_text(from_the_page(unit.name).replace("/opt/sitecanon/bin", str(Path(sys.executable).parent)))
@@ -166,8 +167,9 @@ console.log(JSON.stringify(await Promise.all(process.argv.slice(2).map((key) => 
 """
 
 
-@pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
 def test_generate_metadata_gives_the_services_decision(tmp_path):
+    if not shutil.which("node"):
+        unavailable("Node.js is not installed")
     """Next.js itself is not run: its three navigation functions are stand-ins."""
     rules, port = example("short-drama", tmp_path), free_port()
     (tmp_path / "page.mjs").write_text(from_the_page("app/detail/[key]/page.js", **{"next/navigation": "./next.mjs"}))

@@ -112,6 +112,8 @@ def test_health_follows_the_source(tmp_path):
         assert (answer.status_code, answer.json()["status"]) == (200, 500)
         away.rename(file)
         assert service.get("/healthz").json() == {"status": "ok"}
+        file.rename(away)
+        assert service.get("/healthz").status_code == 503
 
 
 def test_a_port_in_use_and_a_bucket_are_refused(service, rules):

@@ -10,12 +10,13 @@ import pyarrow as pa
 
 from sitecanon.build import xml
 from sitecanon.build.cutting import cut_shards
+from sitecanon.build.duplicates import mark_duplicates
 from sitecanon.build.entries import Entries
 from sitecanon.build.feeds import Feeds
 from sitecanon.build.layout import Layout
-from sitecanon.build.ownership import Shadows, mark_duplicates
 from sitecanon.build.report import EXAMPLES, Report, warning
 from sitecanon.build.rows import Feed, Piece
+from sitecanon.build.shadows import Shadows
 from sitecanon.build.table import PageTable
 from sitecanon.build.workspace import Workspace, open_workspace
 from sitecanon.build.writing import ShardWriter

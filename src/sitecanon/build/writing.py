@@ -32,36 +32,31 @@ class ShardWriter:
     holds: Callable[[Shard], bool]
 
     def write(self, cut: Cut) -> Shard:
-        parts = [self.header, *_bytes_of(cut.entries["xml"]), xml.FOOTER]
-        content = sha256()
-        for part in parts:
-            content.update(part)
-        path = self.layout.file_path(cut.series, cut.number, content.hexdigest())
+        # In one piece, because gzip's output would otherwise depend on how the entries happened to be batched.
+        document = b"".join([self.header, *_bytes_of(cut.entries["xml"]), xml.FOOTER])
+        content = sha256(document).hexdigest()
+        path = self.layout.file_path(cut.series, cut.number, content)
         places, labels = self._places(cut.entries)
         counts: dict[str, dict[str, int]] = {}
         for (section, locale), urls in sorted(zip(labels, np.bincount(places).tolist(), strict=True)):
             counts.setdefault(section, {})[locale] = counts.get(section, {}).get(locale, 0) + urls
-        url_list = f"{sha256(content.digest() + json.dumps(counts).encode()).hexdigest()}.parquet"
-        same = next((shard for shard in self.earlier if shard.content == content.hexdigest()), None)
+        url_list = f"{sha256(bytes.fromhex(content) + json.dumps(counts).encode()).hexdigest()}.parquet"
+        same = next((shard for shard in self.earlier if shard.content == content), None)
         if same and (same.path, same.url_list) == (path, url_list) and self.holds(same):
             return replace(same, series=cut.series, number=cut.number, start=cut.start)
 
-        digest = content
-        if self.layout.gzip:
-            packer = isal_zlib.compressobj(_LEVEL, wbits=_GZIP)
-            parts = [*(packer.compress(part) for part in parts), packer.flush()]
-            digest = sha256(b"".join(parts))
-        with (self.folder / digest.hexdigest()).open("wb") as file:
-            file.writelines(parts)
+        served = isal_zlib.compress(document, _LEVEL, _GZIP) if self.layout.gzip else document
+        digest = sha256(served).hexdigest() if self.layout.gzip else content
+        (self.folder / digest).write_bytes(served)
         self._write_list(cut.entries, places, labels, self.folder / url_list)
         return Shard(
             path=path,
             series=cut.series,
             number=cut.number,
             start=cut.start,
-            content=content.hexdigest(),
-            digest=digest.hexdigest(),
-            size=sum(map(len, parts)),
+            content=content,
+            digest=digest,
+            size=len(served),
             url_list=url_list,
             changed=same.changed if same else self.now,
             counts=counts,
@@ -73,27 +68,20 @@ class ShardWriter:
         pairs = entries["route"].to_numpy().astype(np.int32) * width + entries["locale"].to_numpy()
         present = np.flatnonzero(np.bincount(pairs))
         routes = [(self.layout.routes[pair // width], pair % width) for pair in present.tolist()]
-        return np.searchsorted(present, pairs), [
-            (route.section, route.locales[locale].code) for route, locale in routes
-        ]
+        labels = [(route.section, route.locales[locale].code) for route, locale in routes]
+        return present.searchsorted(pairs), labels
 
     def _write_list(self, entries: pa.Table, places: np.ndarray, labels: list[tuple[str, str]], file: Path) -> None:
         sections, locales = (pa.DictionaryArray.from_arrays(places, list(names)) for names in zip(*labels, strict=True))
         locations = pc.binary_replace_slice(entries["path"], 0, 0, self.origin)
         table = pa.table([locations, entries["lastmod"], entries["extras"], sections, locales], URL_LIST_COLUMNS)
-        pq.write_table(
-            table,
-            file,
-            use_dictionary=["section", "locale"],
-            write_statistics=False,
-            store_schema=False,
-        )
+        pq.write_table(table, file, use_dictionary=["section", "locale"], write_statistics=False, store_schema=False)
 
 
-def _bytes_of(texts: pa.ChunkedArray) -> Iterator[bytes]:
+def _bytes_of(texts: pa.ChunkedArray) -> Iterator[memoryview]:
     """Arrow keeps a column's strings end to end, so they already are the file's bytes."""
     for chunk in texts.chunks:
         if len(chunk):
             _, offsets, data = chunk.buffers()
             edges = np.frombuffer(offsets, np.int32)
-            yield memoryview(data)[edges[chunk.offset] : edges[chunk.offset + len(chunk)]]  # type: ignore[misc]
+            yield memoryview(data)[edges[chunk.offset] : edges[chunk.offset + len(chunk)]]

@@ -1,6 +1,7 @@
 """The decision: errors first, then redirects, then noindex, and otherwise a canonical."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from sitecanon.errors import SitecanonError
 from sitecanon.policy.decision import INDEXABLE, Decision
@@ -41,59 +42,76 @@ class Policy:
         return Decision(url, 404, reasons=tuple(reasons) or ("no route matches",))
 
 
+class _Answer(NamedTuple):
+    """The fields of a `Decision` that depend on which step gave it."""
+
+    status: int
+    indexable: bool = False
+    robots: str | None = None
+    canonical: str | None = None
+    redirect: str | None = None
+    unlisted: str | None = None
+    """Why the requested URL is not in the sitemap."""
+    alternates: Mapping[str, str] | None = None
+
+
 def _decide(url: str, request: Request, match: Match, page: Page, locator: Locator, reasons: list[str]) -> Decision:
-    rules, origin, route = locator.rules, locator.origin, page.route
-    locale = page.locale.code or None
+    route, path = page.route, page.path
     reasons.append(f'route "{route.name}" matches {match.form.template.text}')
     if match.ignored:
         reasons.append(f"ignore_suffix: {match.ignored} is left out")
+    status, indexable, robots, canonical, redirect, unlisted, alternates = _answer(
+        request, match, page, locator, reasons
+    )
+    reasons.append(f"not in the sitemap: {unlisted}" if unlisted else "in the sitemap: it is its own canonical")
+    return Decision(
+        *(url, status, route.name, indexable, robots, canonical, redirect, alternates or {}, tuple(reasons)),
+        *(
+            page.locale.code or None,
+            page.number or None,
+            not unlisted,
+            page.row,
+            locator.rules.languages.hreflang,
+            path,
+        ),
+    )
+
+
+def _answer(request: Request, match: Match, page: Page, locator: Locator, reasons: list[str]) -> _Answer:
+    route, origin, path = page.route, locator.origin or "", page.path
     if not page.exists:
         reasons.append(f"the last page is {page.last_number}" if page.number else "that is not a page number")
-        return Decision(url, 404, route.name, reasons=tuple(reasons), locale=locale, row=page.row)
-    noindex = page.noindex_reasons()
-    path = page.path
+        return _Answer(404, unlisted="there is no such page")
+
+    noindex = page.noindex_reasons()  # An unreadable flag is an error, which comes before a redirect.
     is_own_url = request.is_exactly(path)
-    status, indexable, robots, canonical, redirect, listed = 200, False, None, None, None, False
-    alternates: dict[str, str] = {}
-
-    owns = is_own_url or locator.owns(page)
-    if not owns:
+    if not (owns := is_own_url or locator.owns(page)):
         reasons.append(f"its own URL, {path}, belongs to another page")
-
-    if owns and not is_own_url and (move := _redirect(request, match, page, rules)):
+    elif not is_own_url and (move := _redirect(request, match, page, locator.rules)):
         status, query, why = move
-        redirect = (origin or "") + _with_query(path, query)
         reasons.append(f"redirect: {why}")
-    else:
-        if request.query:
-            noindex += _query_reasons(request, route)
-        override = page.override(origin)
-        if not (owns or override or ((owner := locator.owner(path)) and owner.is_own_canonical(origin or ""))):
-            noindex.append("that page is not indexed there, so it cannot be this one's canonical")
-        indexable, robots = not noindex, _robots(route, bool(noindex))
-        if noindex:
-            reasons += noindex
-            unlisted: str | None = "it is noindex"
-        elif override:
-            canonical, unlisted = override, f'column "{route.rule.canonical}" gives it another canonical'
-        elif not origin:
-            unlisted = "there is no valid origin, so there is no canonical either"
-        else:
-            kept = _query(request, route.keep_query, page) if route.keep_query else ""
-            canonical = origin + _with_query(path, kept)
-            if locale and owns:
-                alternates = _alternates(page, locator, origin, kept)
-            unlisted = page.unlisted_reason(origin) if owns else "another page owns its URL"
-            if not unlisted and not is_own_url:
-                unlisted = f"the page is listed as {origin}{path}"
-            elif origin[0] == "/":
-                unlisted = "a sitemap needs an origin with a scheme"
-        listed = not unlisted
-        reasons.append(f"not in the sitemap: {unlisted}" if unlisted else "in the sitemap: it is its own canonical")
-    return Decision(
-        *(url, status, route.name, indexable, robots, canonical, redirect, alternates, tuple(reasons)),
-        *(locale, page.number, listed, page.row, rules.languages.hreflang, path),
-    )
+        return _Answer(status, redirect=origin + _with_query(path, query), unlisted="it redirects")
+
+    override = page.override(origin)
+    if request.query:
+        noindex += _query_reasons(request, route)
+    if not (owns or override or ((owner := locator.owner(path)) and owner.is_own_canonical(origin))):
+        noindex.append("that page is not indexed there, so it cannot be this one's canonical")
+    if noindex:
+        reasons += noindex
+        return _Answer(200, robots=_noindex_robots(route), unlisted="it is noindex")
+
+    robots = route.rule.robots or INDEXABLE
+    if override:
+        return _Answer(200, True, robots, override, unlisted=f'"{route.rule.canonical}" gives it another canonical')
+    if not origin:
+        return _Answer(200, True, robots, unlisted="there is no valid origin, so there is no canonical either")
+    unlisted = page.unlisted_reason(origin) if owns else "another page owns its URL"
+    if not (unlisted or is_own_url):
+        unlisted = f"the page is listed as {origin}{path}"
+    kept = _query(request, route.keep_query, page) if route.keep_query else ""
+    alternates = _alternates(page, locator, origin, kept) if page.locale.code and owns else None
+    return _Answer(200, True, robots, origin + _with_query(path, kept), None, unlisted, alternates)
 
 
 def _redirect(request: Request, match: Match, page: Page, rules: Rules) -> tuple[int, str, str] | None:
@@ -142,10 +160,10 @@ def _query_reasons(request: Request, route: Route) -> list[str]:
     ]
 
 
-def _robots(route: Route, noindex: bool) -> str:
+def _noindex_robots(route: Route) -> str:
     fixed = route.rule.robots
-    if not noindex or route.always_noindex:
-        return fixed or INDEXABLE
+    if fixed and route.always_noindex:
+        return fixed
     others = [rule for rule in (fixed or "").split(",") if rule not in ("", "index", "all")]
     return ",".join(["noindex", *([] if {"follow", "nofollow"} & set(others) else ["follow"]), *others])
 

@@ -82,11 +82,12 @@ class Page:
 
     def unlisted_reason(self, origin: str) -> str | None:
         """Why a page that is its own canonical is still not in the sitemap."""
-        pages = self.route.rule.pages
         if not self.route.listable:
             return "the route has no rows to list" if self.route.rule.sitemap else "the route has sitemap = false"
-        if self.number > 1 and pages and not pages.lists_later_pages:
+        if self.number > 1 and not self.route.lists_later_pages:
             return "only the first page of this list is listed"
+        if origin.startswith("//"):
+            return "a sitemap needs an origin with a scheme"
         return None if self.fits(origin) else f"the URL is longer than {MAX_URL_LENGTH:,} characters"
 
     def precedence(self, origin: str | None) -> tuple[object, ...]:

@@ -59,9 +59,14 @@ class Route:
     def always_noindex(self) -> bool:
         return bool({"noindex", "none"} & set((self.rule.robots or "").split(",")))
 
-    @property
+    @cached_property
     def listable(self) -> bool:
         return self.rule.sitemap and not self.always_noindex and not self.matches_anything
+
+    @property
+    def lists_later_pages(self) -> bool:
+        pages = self.rule.pages
+        return bool(pages and pages.index and pages.sitemap and (pages.size or (pages.max or 1) > 1))
 
     @cached_property
     def _locale_by_value(self) -> dict[str, Locale]:

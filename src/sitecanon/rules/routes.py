@@ -94,10 +94,6 @@ class Pages(Table):
             raise ValueError('`total` and `size` go together, as in pages = { total = "items", size = 24 }.')
         return self
 
-    @property
-    def lists_later_pages(self) -> bool:
-        return self.index and self.sitemap and bool(self.size or (self.max or 1) > 1)
-
 
 class Video(Table):
     """The columns of a page's video. It needs `content_loc` or `player_loc`."""

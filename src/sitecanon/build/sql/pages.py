@@ -80,11 +80,11 @@ class PageQuery:
             ), extended AS (
                 SELECT *, CASE WHEN reason IS NULL THEN {self._extensions or "NULL"} END AS extended FROM decided
             )
-            SELECT {", ".join(f"({sql})::{COLUMNS[name]} AS {name}" for name, sql in self._columns() if sql)}
-            FROM extended {"WHERE number = 1 OR reason IS NULL" if self._lists_later_pages else ""}"""
+            SELECT {", ".join(f"({value})::{COLUMNS[name]} AS {name}" for name, value in self._columns())}
+            FROM extended {"WHERE number = 1 OR reason IS NULL" if self.route.lists_later_pages else ""}"""
 
-    def _columns(self) -> Iterator[tuple[str, str | None]]:
-        """None for a column that this route never fills."""
+    def _columns(self) -> Iterator[tuple[str, str]]:
+        """Those that this route can fill."""
         route, rule = self.route, self.route.rule
         yield "route", str(self.layout.routes.index(route))
         yield "series", self._by_locale(self._series)
@@ -101,7 +101,8 @@ class PageQuery:
         if self._extensions:
             yield "extensions", f"nullif(split_part(extended, '{FAULT_MARK}', 1), '')"
             yield "faulty_extension", f"nullif(split_part(extended, '{FAULT_MARK}', 2), '')"
-        yield "digit_slug", self._digits()
+        if digits := self._digits():
+            yield "digit_slug", digits
 
     @cached_property
     def _pieces(self) -> dict[Column, str]:
@@ -218,20 +219,15 @@ class PageQuery:
                  WHEN reason = 'noindex' THEN concat_ws(', ', {", ".join(flags) or "NULL"})
                  WHEN reason = 'canonical_elsewhere' THEN override END"""
 
-    @property
-    def _lists_later_pages(self) -> bool:
-        pages = self.route.rule.pages
-        return bool(pages and pages.lists_later_pages)
-
     def _numbers(self) -> str:
-        if not self._lists_later_pages:
+        if not self.route.lists_later_pages:
             return "1"
         fault = literal(f"{TOO_MANY_PAGES}: ")
         return f"""unnest(generate_series(1, CASE WHEN row_reason IS NOT NULL THEN 1
             WHEN last_number <= {MAX_PAGES_OF_A_LIST} THEN last_number ELSE error({fault} || first_path) END))"""
 
     def _path(self) -> str:
-        if not self._lists_later_pages:
+        if not self.route.lists_later_pages:
             return "first_path"
 
         def later(template: Template) -> str:

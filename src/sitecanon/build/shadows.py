@@ -1,18 +1,15 @@
-"""One page for each URL: rows that claim the same one, and URLs that a better-matching route answers."""
+"""Pages at whose URL a better-matching route answers."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from sitecanon.build.feeds import Feeds
 from sitecanon.build.layout import Layout
 from sitecanon.build.rows import ROW_NUMBER
-from sitecanon.build.table import PageTable
 from sitecanon.build.workspace import Workspace
 from sitecanon.policy.locating import Locator, selectivity
 from sitecanon.policy.routing import Form
@@ -20,39 +17,7 @@ from sitecanon.scratch import literal
 from sitecanon.urls.encoding import DELIMITERS, encode
 from sitecanon.urls.template import Placeholder
 
-_BYTES_FOR_A_CLAIM = 8
-_SETTLED_AT_ONCE = 300_000
 _CONFIRMED_AT_ONCE = 20_000
-
-
-def mark_duplicates(table: PageTable) -> None:
-    """Of the rows that build one URL by one template, the first by `order` owns it, even if it is excluded.
-
-    The rest of the ordering is `Page.precedence`. Hashes find the few suspects, a slice of them at a time.
-    """
-    work = table.workspace
-    slices = work.threads + sum(part.rows for part in table.parts) * _BYTES_FOR_A_CLAIM // (2 * work.piece_bytes)
-
-    def repeated(index: int) -> np.ndarray:
-        low, high = np.uint64(2**64 * index // slices), np.uint64(2**64 * (index + 1) // slices - 1)
-        claims = np.concatenate([np.empty(0, np.uint64), *(part.claims(low, high) for part in table.parts)])
-        claims.sort()
-        return np.unique(claims[1:][claims[1:] == claims[:-1]])
-
-    suspects = np.concatenate(list(work.map(repeated, range(slices))))
-    for start in range(0, len(suspects), _SETTLED_AT_ONCE):
-        with work.cursor(repeated=pa.table({"claim": suspects[start : start + _SETTLED_AT_ONCE]})) as cursor:
-            cursor.execute("""
-                INSERT INTO outranked
-                WITH losers AS (
-                    SELECT route, locale, row_number FROM pages SEMI JOIN repeated ON hash(path) = repeated.claim
-                    WHERE number = 1
-                    QUALIFY row_number() OVER (
-                        PARTITION BY form, path
-                        ORDER BY order_number, order_text, reason IS NULL, last_number DESC,
-                                 length(version_of) NULLS FIRST, version_of, locale, lastmod DESC, extensions) > 1)
-                SELECT route, locale, row_number, number, 'duplicate'
-                FROM pages SEMI JOIN losers USING (route, locale, row_number)""")
 
 
 @dataclass
@@ -74,7 +39,7 @@ class Shadows:
                 if dict(rival.template.query).keys() <= {*dict(form.template.query), *_page_parameter(form)}
             ]
             for index, form in enumerate(forms)
-            if form.route in listed and not form.moved and not (form.paged and not _lists_later_pages(form))
+            if form.route in listed and not form.moved and not (form.paged and not form.route.lists_later_pages)
         }
         return {form: rivals for form, rivals in found.items() if rivals}
 
@@ -127,11 +92,6 @@ def _has_row(feeds: Feeds, rival: Form) -> list[str]:
     return [f"ltrim(regexp_extract(bare, {literal(f'^{rival.regex}$')}, {best + 1}), '0') IN ({keys})"]
 
 
-def _lists_later_pages(form: Form) -> bool:
-    pages = form.route.rule.pages
-    return bool(pages and pages.lists_later_pages)
-
-
 def _page_parameter(form: Form) -> list[str]:
     return [form.route.suffix.parameter] if form.route.suffix else []
 
@@ -143,7 +103,7 @@ Segment = str | tuple[int, int | None]
 def _shape(form: Form) -> list[Segment]:
     shape: list[Segment] = [part if isinstance(part, str) else part.segments for part in form.template.shape]
     if form.paged and (suffix := form.route.suffix):
-        shape += [(1, 1) if "#" in part else part for part in re.split("/", f"{suffix.before}#{suffix.after}")[1:]]
+        shape += [(1, 1) if "#" in part else part for part in f"{suffix.before}#{suffix.after}".split("/")[1:]]
     return shape
 
 

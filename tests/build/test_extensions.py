@@ -97,6 +97,11 @@ def test_a_faulty_video_is_dropped_and_reported_and_its_page_stays(build, fault,
     assert message in result.warnings[0]
 
 
+def test_half_a_surrogate_pair_in_a_json_list(build):
+    _, [url] = build(ROW | {"tags": r'["a\ud83c"]', "gallery": r'["/\ud83c.png"]'})
+    assert (texts(url, "tag"), len(texts(url, "image"))) == (["a"], 1)
+
+
 def test_limits(build):
     many = [f"/{n}.png" for n in range(1200)]
     _, [url] = build(ROW | {"gallery": many, "tags": many, "title": "&" * 150, "summary": "x" * 3000})

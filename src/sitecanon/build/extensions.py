@@ -23,7 +23,7 @@ _MAX_IMAGES = 1000
 _MAX_TITLE, _MAX_DESCRIPTION, _MAX_TAGS, _MAX_SECONDS = 100, 2048, 32, 28_800
 _NEWS_AGE = timedelta(days=2)
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _DECIMAL = re.compile(r"[0-9]{1,9}(?:[.,][0-9]+)?|[.,][0-9]+")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sitecanon.errors import RuleError
 from sitecanon.rules.document import Document
@@ -17,6 +18,9 @@ from sitecanon.urls.columns import Column, Group
 from sitecanon.urls.hreflang import code_fault, spell_code
 from sitecanon.urls.listed import ListedUrl
 from sitecanon.urls.template import Placeholder, Template
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 SOURCE = "urls"
 URL = "url"
@@ -39,14 +43,15 @@ def plain_rules(name: str, origin: str, source: Mapping[str, object], timezone: 
     return link(validate(Document, written), name, Path.cwd())
 
 
-def locale_codes(name: str, batches: Iterable[list[object]]) -> list[str]:
+def locale_codes(name: str, batches: Iterable["pa.Array"]) -> list[str]:
     """The hreflang codes that the values of the column `locale` stand for."""
     codes, done = set(), 0
     for values in batches:
-        for value in dict.fromkeys(values):
+        for value in values.unique().to_pylist():
             if (text := locale_value(cell(value))) and (code := spell_code(text)) not in codes:
                 if fault := code_fault(code):
-                    raise RuleError(f'{name}, row {done + values.index(value) + 1:,}: column "locale": {fault}')
+                    row = done + values.to_pylist().index(value) + 1
+                    raise RuleError(f'{name}, row {row:,}: column "locale": {fault}')
                 codes.add(code)
         done += len(values)
     return sorted(codes)

@@ -97,9 +97,10 @@ def _with_options(rules: Rules, options: BuildOptions, remote: bool) -> Rules:
         "threads": options.get("threads"),
         "temp": temp and str(Path(temp).absolute()),
     }
-    build = validate(
-        BuildRule, rules.build.model_dump() | {key: value for key, value in given.items() if value is not None}
-    )
+    try:
+        build = validate(BuildRule, rules.build.model_dump() | {k: v for k, v in given.items() if v is not None})
+    except RuleError as error:
+        raise RuleError(f"--{error}") from None
     if build.temp and not (rules.folder / build.temp).is_dir():
         raise RuleError(f"build.temp: {rules.folder / build.temp} is not a folder. Make it, or name another.")
     sitemap: dict[str, object] = {"gzip": rules.sitemap.gzip or options.get("gzip", False)}

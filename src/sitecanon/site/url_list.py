@@ -55,7 +55,7 @@ def build_urls(
         with open_reader(rules, SOURCE, {}) as reader:
             columns = {folded(column): column for column in reader.columns() or ()}
             batches = reader.batches([columns["locale"]]) if "locale" in columns else ()
-            codes = locale_codes(name, (batch.column(0).to_pylist() for batch in batches))
+            codes = locale_codes(name, (batch.column(0) for batch in batches))
         result = build_and_publish(with_columns(rules, columns, codes, x_default), None, {}, clock, out, options)
     return replace(result, warnings=[*unused_columns(columns), *result.warnings])
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
+from sitecanon.build.parquet import parquet_writer
 from sitecanon.build.sql.pieces import keys
 from sitecanon.build.sql.values import Value
 from sitecanon.build.workspace import Workspace
@@ -78,7 +78,7 @@ class Feed:
                 if keep:
                     text = piece.as_text()
                     writer = writer or stack.enter_context(
-                        pq.ParquetWriter(self._file, text.schema, use_dictionary=False)
+                        parquet_writer(self._file, text.schema, use_dictionary=False)
                     )
                     writer.write_table(text)
                 yield piece

@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 from sitecanon.build.feeds import Feeds
 from sitecanon.build.keys import KEY
 from sitecanon.build.layout import Layout
+from sitecanon.build.parquet import write_parquet
 from sitecanon.build.rows import Feed, Piece
 from sitecanon.build.sql.pages import COLUMNS, MAX_PAGES_OF_A_LIST, TOO_MANY_PAGES, PageQuery
 from sitecanon.build.sql.values import Value
@@ -89,7 +90,7 @@ class PageTable:
         nothing = self.workspace.query(
             f"SELECT {', '.join(f'NULL::{kind} AS {name}' for name, kind in COLUMNS.items())} LIMIT 0"
         )
-        pq.write_table(nothing, self.workspace.folder / "pages-schema.parquet")
+        write_parquet(self.workspace.folder / "pages-schema.parquet", nothing)
         self.workspace.database.execute(f"""
             CREATE VIEW pages AS FROM {self.workspace.parquet("pages-*.parquet")};
             CREATE TABLE outranked (route SMALLINT, locale SMALLINT, row_number BIGINT, number INTEGER, verdict TEXT);
@@ -133,8 +134,8 @@ class PageTable:
         file = self.workspace.folder / name
         filled = [name for name in pages.column_names if pages[name].null_count < len(pages) and name != "claim"]
         with_statistics = [name for name in filled if name in ("form", "number", "reason")]
-        pq.write_table(
-            pages.select(filled), file, compression="lz4", use_dictionary=False, write_statistics=with_statistics
+        write_parquet(
+            file, pages.select(filled), compression="lz4", use_dictionary=False, write_statistics=with_statistics
         )
         pages["claim"].drop_null().to_numpy().tofile(file.with_suffix(".claims"))
         # At random, because a stride could fall on one locale every time. The output does not depend on it.

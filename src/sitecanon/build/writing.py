@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from isal import isal_zlib
 
 from sitecanon.build import xml
 from sitecanon.build.cutting import Cut
 from sitecanon.build.layout import Layout
+from sitecanon.build.parquet import write_parquet
 from sitecanon.manifest import URL_LIST_COLUMNS, Shard
 
 _GZIP = 31  # zlib's window bits for a gzip header, which then holds no name and no time.
@@ -75,7 +75,7 @@ class ShardWriter:
         sections, locales = (pa.DictionaryArray.from_arrays(places, list(names)) for names in zip(*labels, strict=True))
         locations = pc.binary_replace_slice(entries["path"], 0, 0, self.origin)
         table = pa.table([locations, entries["lastmod"], entries["extras"], sections, locales], URL_LIST_COLUMNS)
-        pq.write_table(table, file, use_dictionary=["section", "locale"], write_statistics=False, store_schema=False)
+        write_parquet(file, table, use_dictionary=["section", "locale"], write_statistics=False, store_schema=False)
 
 
 def _bytes_of(texts: pa.ChunkedArray) -> Iterator[memoryview]:

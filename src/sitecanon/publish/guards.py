@@ -28,7 +28,7 @@ def reason_to_hold(
 ) -> str | None:
     """`lost` counts, by section and locale, the paths of `old` that `new` has nowhere."""
     if not new.shards:
-        return "The build found no URL to list, and an empty sitemap is never published. Check its input, and what it excluded."
+        return "The build found no URL, and an empty sitemap is never published. Check its input and what it excluded."
     if old is None:
         return None
     reasons = []

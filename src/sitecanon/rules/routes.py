@@ -4,12 +4,14 @@ import re
 from datetime import date, datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from sitecanon.rules.base import Table
 from sitecanon.urls.template import TrailingSlash
 
 CHANGE_FREQUENCIES = ("always", "hourly", "daily", "weekly", "monthly", "yearly", "never")
+
+_NAME = "[A-Za-z0-9_][A-Za-z0-9_-]{0,79}"
 
 TypeName = Literal["slug", "id", "path", "date", "text"]
 Scalar = str | int | float | bool | datetime | date
@@ -32,12 +34,12 @@ def _as_text(value: object) -> object:
 
 
 def _name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w-]{0,79}", name, re.ASCII):
+    if not re.fullmatch(_NAME, name):
         raise ValueError(f'found {name!r}. Use only letters, digits, "-" and "_", because it may stand in a file name.')
     return name
 
 
-Name = Annotated[str, AfterValidator(_name)]
+Name = Annotated[str, AfterValidator(_name), WithJsonSchema({"type": "string", "pattern": f"^{_NAME}$"})]
 
 
 class ColumnRule(Table):

@@ -108,14 +108,13 @@ def _as_file(urls: object, copy: Path) -> str:
 
 
 def _save_rows(urls: object, file: Path) -> None:
-    import pyarrow.parquet as pq
-
+    from sitecanon.build.parquet import parquet_writer
     from sitecanon.sources.objects import open_object
 
     with open_object(SOURCE, urls, None) as reader:
         batches = reader.batches(columns) if (columns := reader.columns()) else iter(())
         if (first := next(batches, None)) is None:
             raise SourceError("No URL was given, and an empty sitemap is never published.")
-        with pq.ParquetWriter(file, first.schema) as writer:
+        with parquet_writer(file, first.schema) as writer:
             for batch in chain([first], batches):
                 writer.write_batch(batch)

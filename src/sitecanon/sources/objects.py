@@ -99,7 +99,7 @@ def _arrow_stream(rows: object, place: str, folder: Path | None) -> Iterator[Rea
         path = Path(temporary, "rows")
         with _blaming(place):
             stream = pa.RecordBatchReader.from_stream(rows)
-            with pa.ipc.new_stream(str(path), stream.schema) as writer:
+            with pa.OSFile(str(path), "w") as file, pa.ipc.new_stream(file, stream.schema) as writer:
                 for batch in stream:
                     writer.write_table(pa.table(batch), BATCH_ROWS)
         yield _StreamFile(path, stream.schema.names)

@@ -1,7 +1,9 @@
 """`make bench`, or `make bench ONLY="plain check"`. It prints the rows of the tables in docs/performance.md."""
 
+import compileall
 import sys
 
+import sitecanon
 from benchmarks import answering, building, checking
 
 BENCHMARKS = {
@@ -13,6 +15,7 @@ BENCHMARKS = {
     )
 }
 
+compileall.compile_dir(sitecanon.__path__[0], quiet=1)  # As pip does for an installed package.
 for name in sys.argv[1:] or [name for name in BENCHMARKS if name != "huge"]:
     if name not in BENCHMARKS:
         sys.exit(f"There is no benchmark {name}. Choose from: {', '.join(BENCHMARKS)}.")

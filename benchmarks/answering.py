@@ -4,12 +4,13 @@ import random
 import sqlite3
 import sys
 import time
+from functools import partial
 from statistics import median
 from urllib.parse import urlsplit
 
 import sitecanon
 from benchmarks import data
-from benchmarks.measuring import Measure, measure
+from benchmarks.measuring import Measure, in_turns, measure
 from tests.running import COMMAND
 
 WORKS = 1_000_000
@@ -65,4 +66,4 @@ def resolve():
 def start():
     """Starting the command"""
     commands = {"python -c pass": [sys.executable, "-c", "pass"], "sitecanon --help": [*COMMAND, "--help"]}
-    return {name: sorted((measure(c) for _ in range(9)), key=lambda m: m.seconds)[4] for name, c in commands.items()}
+    return in_turns({name: partial(measure, command) for name, command in commands.items()}, rounds=9)

@@ -6,12 +6,13 @@ import shutil
 import subprocess
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 from isal import igzip
 
 from benchmarks import data
-from benchmarks.measuring import measure
+from benchmarks.measuring import in_turns, measure
 from tests.running import COMMAND
 from tests.servers.postgresql import postgresql
 from tests.sites import ORIGIN
@@ -67,33 +68,35 @@ def _floor():
     return result
 
 
+def _beside(file, *peers):
+    runs = {name: partial(_peer, name, file) for name in peers}
+    return in_turns({"sitecanon": partial(_build, file), **runs, "compressing and writing only": _floor})
+
+
 def plain():
     """3 million URLs from CSV"""
     file = data.plain_list(3 * MILLION)
-    ours = _build(file)
-    peers = {name: _peer(name, file) for name in ("sitemap.js", "xml-sitemap-writer", "django")}
-    return {"sitecanon": ours, **peers, "compressing and writing only": _floor()}
+    return {**_beside(file, "sitemap.js", "xml-sitemap-writer"), "Django, run once": _peer("django", file)}
 
 
 def hreflang():
     """3 million entries in 5 locales from CSV"""
-    file = data.hreflang_list(3 * MILLION)
-    return {
-        "sitecanon": _build(file),
-        "sitemap.js": _peer("sitemap.js", file),
-        "compressing and writing only": _floor(),
-    }
+    return _beside(data.hreflang_list(3 * MILLION), "sitemap.js")
 
 
-def _drama(env=None):
-    ours = _build(data.drama_site(MILLION), env)
+def _given_finished_urls():
     with (finished := data.WORK / "finished.csv").open("wb") as file:
         file.write(b"url,lastmod\n")
         for document in _documents(OUT / "public"):
             file.writelines(
                 b"%b,%b\n" % row for row in re.findall(rb"<loc>([^<]*)</loc>(?:<lastmod>([^<]*))?", document)
             )
-    return {"sitecanon": ours, "sitemap.js, given the finished URLs": _peer("sitemap.js", finished)}
+    return _peer("sitemap.js", finished)
+
+
+def _drama(env=None):
+    ours = partial(_build, data.drama_site(MILLION), env)
+    return in_turns({"sitecanon": ours, "sitemap.js, given the finished URLs": _given_finished_urls}, rounds=5)
 
 
 def sqlite():
@@ -111,33 +114,39 @@ def postgres():
 
 def million():
     """The short-drama rules, 1 million URLs from SQLite"""
-    return {"sitecanon": _build(data.drama_site(MILLION // 3))}
+    return in_turns({"sitecanon": partial(_build, data.drama_site(MILLION // 3))})
 
 
 def scale():
     """hreflang entries at the default settings"""
-    return {
-        f"{millions} million{', shuffled, text keys' * shuffled}": _build(
-            data.hreflang_list(millions * MILLION, shuffled)
-        )
+    lists = {
+        f"{millions} million{', shuffled, text keys' * shuffled}": data.hreflang_list(millions * MILLION, shuffled)
         for shuffled in (False, True)
         for millions in (1, 10)
     }
+    return in_turns({name: partial(_build, file) for name, file in lists.items()})
 
 
 def chinese():
     """3 million slugs from CSV"""
-    return {name: _build(data.posts_site(3 * MILLION, name == "Chinese")) for name in ("ASCII", "Chinese")}
+    sites = {name: data.posts_site(3 * MILLION, name == "Chinese") for name in ("ASCII", "Chinese")}
+    return in_turns({name: partial(_build, rules) for name, rules in sites.items()})
 
 
 def rebuild():
     """10 million URLs, then 1,000 more"""
-    full = _build(data.posts_site(10 * MILLION))
-    before = {file.stat().st_ino for file in (OUT / "public").glob("*.gz")}
-    again = _build(data.posts_site(10 * MILLION + 1000), fresh=False)
-    written = {file.stat().st_ino for file in (OUT / "public").glob("*.gz")} - before
-    assert (json.loads(again.stdout)["added"], len(written)) == (1000, 1)
-    return {"full build": full, f"rebuild, 1 of {len(before) + 1} files written": again}
+
+    def files():
+        return {file.stat().st_ino for file in (OUT / "public").glob("*.gz")}
+
+    def again():
+        before = files()
+        result = _build(data.posts_site(10 * MILLION + 1000), fresh=False)
+        assert (json.loads(result.stdout)["added"], len(before), len(files() - before)) == (1000, 200, 1)
+        return result
+
+    full = partial(_build, data.posts_site(10 * MILLION))
+    return in_turns({"full build": full, "rebuild, 1 of 201 files written": again})
 
 
 def huge():

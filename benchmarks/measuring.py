@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 _SAMPLE_SECONDS = 0.1
 
@@ -40,6 +41,22 @@ def measure(command, env=None, cwd=None, statuses=(0,)):
         if process.returncode not in statuses:
             raise RuntimeError(f"{command} ended with status {process.returncode}: {stderr[-2000:]}")
         return Measure(seconds, max(int(largest.read()), together) / 1024, stdout)
+
+
+def in_turns(runs, rounds=3):
+    """Each of `runs` gives a measure. They take turns, so that a slow minute of the machine falls on all of them.
+
+    The result for each is its median time and its highest peak.
+    """
+    turns = [{name: run() for name, run in runs.items()} for _ in range(rounds)]
+    return {
+        name: Measure(
+            median(turn[name].seconds for turn in turns),
+            max(turn[name].peak_mib for turn in turns),
+            turns[-1][name].stdout,
+        )
+        for name in runs
+    }
 
 
 def _resident_kib(root):

@@ -1,7 +1,7 @@
 """A whole build: sources to the page table, to sorted entries, to the files of a draft release."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -27,7 +27,7 @@ from sitecanon.policy.origin import choose_origin
 from sitecanon.progress import Progress
 from sitecanon.rules.document import MAX_URLS
 from sitecanon.rules.model import Rules
-from sitecanon.sources.snapshot import open_snapshot
+from sitecanon.sources.snapshot import Snapshot
 from sitecanon.urls.times import write_time
 
 
@@ -36,7 +36,7 @@ class Build:
     rules: Rules
     policy: Policy | None
     """None for a list of finished URLs."""
-    objects: Mapping[str, object]
+    snapshot: Snapshot
     clock: Callable[[], datetime]
     progress: Progress
     excluded_file: Path | None = None
@@ -76,7 +76,7 @@ class Build:
     def _read(self, workspace: Workspace, layout: Layout) -> tuple[PageTable, list[str]]:
         """Everything that needs the sources, within one snapshot of them."""
         rules, policy = self.rules, self.policy
-        with open_snapshot(rules, self.objects) as snapshot:
+        with self.snapshot.opened() as snapshot:
             feeds = Feeds(workspace, snapshot)
             origin, read = self._origin(feeds)
             now = self.clock().astimezone()

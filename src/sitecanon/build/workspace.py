@@ -127,7 +127,7 @@ def open_workspace(rules: Rules, default_folder: Path) -> Iterator[Workspace]:
             ThreadPoolExecutor(threads) as pool,
         ):
             database.execute("SET preserve_insertion_order = true; SET enable_external_file_cache = false")
-            yield Workspace(database, Path(folder), pool, threads, piece_bytes=memory // (8 * threads))
+            yield Workspace(database, Path(folder), pool, threads, piece_bytes=memory // (12 * threads))
     except duckdb.OutOfMemoryException as error:
         raise PublishError(f"The build needs more than build.memory, {rules.build.memory}. Raise it.") from error
     except duckdb.IOException as error:

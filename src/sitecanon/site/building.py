@@ -1,6 +1,7 @@
 """Joining the builder to the publisher. Neither is imported until it is needed."""
 
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 from os import PathLike, fspath
@@ -16,6 +17,7 @@ from sitecanon.rules.publishing import Notify, Publish
 from sitecanon.rules.reading import validate
 
 if TYPE_CHECKING:
+    from sitecanon.manifest import Built, Release, Shard
     from sitecanon.publish import BuildResult, Releases
 
 Clock = Callable[[], datetime]
@@ -67,8 +69,6 @@ def build_and_publish(
     out: str | PathLike[str] | None,
     options: BuildOptions,
 ) -> "BuildResult":
-    from sitecanon.build.release import Build
-
     rules = _with_options(rules, options, remote="://" in fspath(out or ""))
     progress = options.get("progress", quiet)
     excluded = Path(file) if (file := options.get("excluded")) else None
@@ -78,8 +78,17 @@ def build_and_publish(
         with excluded.open("rb") as existing:
             if existing.readline(100).strip() != b"url,route,order,reason,detail":
                 raise RuleError(f"--excluded: {excluded} is not an earlier list, so it is left alone. Name another.")
+
+    def build(previous: "Release | None", folder: Path, holds: Callable[["Shard"], bool]) -> "Built":
+        from sitecanon.sources.snapshot import Snapshot
+
+        with closing(Snapshot(rules, objects)) as snapshot:  # Its processes start up while Arrow is imported.
+            from sitecanon.build.release import Build
+
+            return Build(rules, policy, snapshot, clock, progress, excluded)(previous, folder, holds)
+
     return open_releases(rules, out, clock).publish(
-        Build(rules, policy, objects, clock, progress, excluded),
+        build,
         dry_run=options.get("dry_run", False),
         allow_shrink=options.get("allow_shrink", False),
         accept_origin=options.get("accept_origin"),

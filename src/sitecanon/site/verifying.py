@@ -11,7 +11,7 @@ from sitecanon.errors import RuleError
 from sitecanon.policy.decision import Decision
 from sitecanon.publish import Releases
 from sitecanon.rules.model import Rules
-from sitecanon.sources.snapshot import open_snapshot
+from sitecanon.sources.snapshot import Snapshot
 
 
 def verify_release(
@@ -26,7 +26,7 @@ def verify_release(
 
     @contextmanager
     def open_sources() -> Iterator[Batches]:
-        with open_snapshot(rules, objects) as snapshot:
+        with Snapshot(rules, objects).opened() as snapshot:
             yield snapshot.batches
 
     with releases.url_lists(release) as url_lists:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from queue import Empty, Full, Queue
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from sitecanon.errors import SourceError
 from sitecanon.rules.model import Rules
@@ -29,27 +29,41 @@ class _Opened:
 
 
 class Snapshot:
-    def __init__(self, rules: Rules, objects: Mapping[str, object], stack: ExitStack) -> None:
-        self._rules, self._objects, self._stack = rules, objects, stack
+    """The sources of one database share one read-only transaction, in a process that starts here and is not awaited."""
+
+    def __init__(self, rules: Rules, objects: Mapping[str, object]) -> None:
+        self._rules, self._objects = rules, objects
         self._deadline = time.monotonic() + rules.database.timeout
+        self._sources: dict[str, _Opened] = {}
+        self._closed = threading.Event()
         routed = {route.source for route in rules.routes.values()}
         databases = {
             name: database_of(rules, name, objects) for name in rules.sources if name in routed or rules.needs(name)
         }
-        try:
-            workers = {
-                database: stack.enter_context(closing(Worker(database, self._deadline)))
-                for database in dict.fromkeys(filter(None, databases.values()))
-            }
-        except OSError as error:
-            raise SourceError(f"{rules.name}: cannot start a process to read the database: {error}.") from None
-        self._sources: dict[str, _Opened] = {}
-        # Databases go first: they are checked without reading a row, while an API is read whole as it is opened.
-        for name, database in sorted(databases.items(), key=lambda item: item[1] is None):
-            with self._in_time(name):
-                self._sources[name] = self._open_query(name, workers[database]) if database else self._open_reader(name)
-        self._closed = threading.Event()
-        stack.callback(self._closed.set)
+        with ExitStack() as stack:
+            try:
+                workers = {
+                    database: stack.enter_context(closing(Worker(database, self._deadline)))
+                    for database in dict.fromkeys(filter(None, databases.values()))
+                }
+            except OSError as error:
+                raise SourceError(f"{rules.name}: cannot start a process to read the database: {error}.") from None
+            self._stack = stack.pop_all()
+        self._workers = {name: workers[database] if database else None for name, database in databases.items()}
+
+    @contextmanager
+    def opened(self) -> Iterator[Self]:
+        """Checks the columns of every source in use, and closes the snapshot at the end."""
+        with closing(self):
+            # Databases go first: they are checked without reading a row, while an API is read whole as it is opened.
+            for name, worker in sorted(self._workers.items(), key=lambda item: item[1] is None):
+                with self._in_time(name):
+                    self._sources[name] = self._open_query(name, worker) if worker else self._open_reader(name)
+            yield self
+
+    def close(self) -> None:
+        self._closed.set()
+        self._stack.close()
 
     def columns(self, name: str) -> list[str]:
         """What the rules need, in their spelling, and `id` where that gives the order."""
@@ -121,10 +135,3 @@ class Snapshot:
                 f"{place_of(self._rules, name)}: not read within the time limit of {self._rules.database.timeout:g}"
                 " seconds. Find what holds the source up, or raise database.timeout."
             ) from None
-
-
-@contextmanager
-def open_snapshot(rules: Rules, objects: Mapping[str, object]) -> Iterator[Snapshot]:
-    """Checks the columns of every source in use. The sources of one database share one read-only transaction."""
-    with ExitStack() as stack:
-        yield Snapshot(rules, objects, stack)

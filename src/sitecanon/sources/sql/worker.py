@@ -13,11 +13,12 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from sitecanon.errors import SourceError
-from sitecanon.sources.sql.database import BulkConnection, Database, Field
+from sitecanon.sources.sql.database import Database, Field
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -86,12 +87,12 @@ def work(descriptor: int) -> None:
         channel.flush()
 
     database: Database
-    connection: BulkConnection | None = None
     database, seconds = pickle.load(channel)
+    connecting = ThreadPoolExecutor(1).submit(database.snapshot, seconds)  # A fault waits for a request to answer.
     while True:
         place, query, fields = pickle.load(channel)
         try:
-            connection = connection or database.snapshot(seconds)
+            connection = connecting.result()
             if fields is None:
                 send(database.describe(connection, query))
             else:

@@ -22,6 +22,7 @@ class Measure:
 
 def measure(command, env=None, cwd=None, statuses=(0,)):
     """The peak is that of the largest process, by GNU time, or the sum over the processes alive at once if more."""
+    os.sync()  # Or this run would pay for writing out the files of the last.
     with tempfile.NamedTemporaryFile("r") as largest:
         started, together = time.perf_counter(), 0
         process = subprocess.Popen(

@@ -1,5 +1,6 @@
 """The `sitecanon` program. What it sets holds for the whole process, so the library leaves it alone."""
 
+import atexit
 import gc
 import os
 import sys
@@ -16,12 +17,13 @@ class _NoPandas:
 
 def run() -> None:
     # No command uses pandas or linear algebra, but Arrow imports the one wherever it is installed, and NumPy starts
-    # threads for the other. With needless collections during imports, that takes longer than a small build.
+    # threads for the other. With needless collections in imports and at exit, that outlasts a small build.
     sys.meta_path.insert(0, _NoPandas)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Each piece of a build needs as much memory as the last, so handing it back at once only costs page faults.
     os.environ.setdefault("MIMALLOC_PURGE_DELAY", "2000")
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     main()
 
 

@@ -72,12 +72,14 @@ def _cases(kind: ColumnType, value: Value) -> list[Case]:
 def _slug_cases(kind: ColumnType, value: Value) -> list[Case]:
     text = f"lower({value.text})" if kind.lower else value.text
     letter = "A-Za-z0-9_~" + (_WITHOUT_CAPITALS if kind.lower else _BEYOND_ASCII)
-    unreserved, escaped = "[A-Za-z0-9_~-][A-Za-z0-9_~.-]*", f"[{letter}-](?:[{letter} &+,:;=?@.-]*[{letter}-])?"
-    encoded = f"url_encode({text})"
+    escaped, encoded = f"[{letter}-](?:[{letter} &+,:;=?@.-]*[{letter}-])?", f"url_encode({text})"
     if isinstance(kind, Path):
-        unreserved, escaped = (f"{segment}(?:/{segment})*" for segment in (unreserved, escaped))
-        encoded = f"replace({encoded}, '%2F', '/')"
-    cases = [(value.matches(unreserved), text), (value.matches(escaped), encoded)]
+        unreserved, escaped = (f"{one}(?:/{one})*" for one in ("[A-Za-z0-9_~-][A-Za-z0-9_~.-]*", escaped))
+        cases = [(value.matches(unreserved), text), (value.matches(escaped), f"replace({encoded}, '%2F', '/')")]
+    else:
+        # It starts in ASCII, though not with a dot, and needs no escape. A regular expression takes twice as long.
+        unreserved = f"{value.text} BETWEEN '0' AND '~' AND url_encode({value.text}) = {value.text}"
+        cases = [(unreserved, text), (value.matches(escaped), encoded)]
     if not isinstance(kind, Slug):
         return cases
     usable = [f"({value.text} >= ':' OR NOT {value.matches('[0-9]+')})"] if kind.beside_id else []

@@ -61,6 +61,13 @@ def test_the_first_row_by_order_owns_a_url_even_if_it_is_excluded(make_site, out
     assert site.resolve("/10/").canonical is None
 
 
+def test_progress_counts_the_listed_pages_when_excluded_rows_repeat(make_site):
+    rows = [{"id": 1, "slug": "a", "off": 0}, *({"id": n, "slug": "b", "off": 1} for n in range(2, 9))]
+    seen = {}
+    make_site(POSTS + 'noindex_if = ["off"]', posts=rows).build(progress=lambda stage, *at: seen.update({stage: at}))
+    assert seen["Writing files"] == (1, 1)
+
+
 def test_a_url_that_a_better_route_answers_is_shadowed(make_site, out):
     rules = POSTS + '[routes.feed]\npaths = ["/feed"]\nsitemap = false'
     result = make_site(rules, posts=[{"id": 1, "slug": "feed"}, {"id": 2, "slug": "food"}]).build()

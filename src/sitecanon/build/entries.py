@@ -29,10 +29,10 @@ _LEAST_SAMPLES_FOR_A_BUCKET = 8
 class Entries:
     def __init__(self, table: PageTable) -> None:
         self._table, self._work, self._rules = table, table.workspace, table.layout.rules
-        ((self._outranked,),) = self._work.database.execute("SELECT count(*) FROM outranked").fetchall()
+        self._any_outranked = self._count("outranked") > 0
         self._parts = [part for part in table.parts if part.rows]
         rows = sum(part.rows for part in self._parts)
-        self.total: int = rows - self._outranked
+        self.total = self._count("listed") if self._any_outranked else rows
         self.rivals: list[pa.Array] = []
         """The paths of pages that are not the first of their group and locale, and so have no alternates."""
         self._grouped = len(self._rules.locales) > 1 and any(part.has_versions for part in self._parts)
@@ -44,6 +44,9 @@ class Entries:
         """Batches of the KEY, `route`, `locale`, `lastmod`, `extras`, `news` and the entry as `xml`."""
         buckets = (not self._grouped and self._already_apart()) or self._by_range()
         return self._work.map(lambda read: self._rendered(in_key_order(read())), buckets)
+
+    def _count(self, table: str) -> int:
+        return int(self._work.query(f"SELECT count(*) FROM {table}")[0][0].as_py())
 
     def _already_apart(self) -> list[Bucket]:
         """A source that is in order gives parts that hardly overlap, and they serve as buckets. Otherwise none."""
@@ -79,7 +82,7 @@ class Entries:
             self._table.progress(stage, done, self.total)
 
     def _listed(self, part: Part, columns: Sequence[str]) -> pa.RecordBatch:
-        return self._table.listed(part, columns, bool(self._outranked))
+        return self._table.listed(part, columns, self._any_outranked)
 
     def _boundaries(self) -> list[PageKey]:
         """Keys that cut the pages into buckets of about equal size."""

@@ -119,10 +119,9 @@ def open_workspace(rules: Rules, default_folder: Path) -> Iterator[Workspace]:
     number, unit = re.findall(r"([0-9.]+) ?(.)", rules.build.memory)[0]
     memory = int(float(number) * (2**30 if unit in "Gg" else 2**20))
     threads = rules.build.threads or max(1, min(os.cpu_count() or 1, memory // _MEMORY_FOR_A_THREAD))
-    parent = rules.folder / rules.build.temp if rules.build.temp else default_folder
     try:
         with (
-            TemporaryDirectory(prefix="sitecanon-", dir=parent) as folder,
+            TemporaryDirectory(prefix="sitecanon-", dir=rules.scratch_folder or default_folder) as folder,
             scratch_database(rules.build.memory, threads, Path(folder)) as database,
             ThreadPoolExecutor(threads) as pool,
         ):

@@ -99,6 +99,10 @@ class Rules:
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.site.timezone)
 
+    @property
+    def scratch_folder(self) -> Path | None:
+        return self.folder / self.build.temp if self.build.temp else None
+
     def needs(self, source: str) -> dict[str, str]:
         """The columns that `source` must have, each with a key that asks for it.
 

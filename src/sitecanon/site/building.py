@@ -47,12 +47,9 @@ def open_releases(rules: Rules, out: str | PathLike[str] | None, clock: Clock) -
 
     if out == "":
         raise RuleError("--out is empty, as an unset shell variable is. Name a folder, or leave the option out.")
-    memory, threads, temp = rules.build.memory, rules.build.threads, rules.build.temp
+    memory, threads, temp = rules.build.memory, rules.build.threads, rules.scratch_folder
     place = fspath(rules.folder / "sitemaps" if out is None else out)
-    scratch = rules.folder / temp if temp else None
-    return Releases(
-        place, rules.publish, rules.notify, rules.folder, clock, memory=memory, threads=threads, temp=scratch
-    )
+    return Releases(place, rules.publish, rules.notify, rules.folder, clock, memory=memory, threads=threads, temp=temp)
 
 
 def releases_without_rules(out: str) -> "Releases":
@@ -110,9 +107,10 @@ def _with_options(rules: Rules, options: BuildOptions, remote: bool) -> Rules:
         build = validate(BuildRule, rules.build.model_dump() | {k: v for k, v in given.items() if v is not None})
     except RuleError as error:
         raise RuleError(f"--{error}") from None
-    if build.temp and not (rules.folder / build.temp).is_dir():
-        raise RuleError(f"build.temp: {rules.folder / build.temp} is not a folder. Make it, or name another.")
     sitemap: dict[str, object] = {"gzip": rules.sitemap.gzip or options.get("gzip", False)}
     if remote and "files" not in rules.sitemap.model_fields_set:  # A bucket cannot replace several files at once.
         sitemap["files"] = rules.sitemap.files.replace(".xml", "-{hash}.xml")
-    return replace(rules, build=build, sitemap=rules.sitemap.model_copy(update=sitemap))
+    rules = replace(rules, build=build, sitemap=rules.sitemap.model_copy(update=sitemap))
+    if rules.scratch_folder and not rules.scratch_folder.is_dir():
+        raise RuleError(f"build.temp: {rules.scratch_folder} is not a folder. Make it, or name another.")
+    return rules

@@ -17,7 +17,7 @@ from sitecanon.net import Client, NetError, Response, host_of
 from sitecanon.rules.model import Rules
 from sitecanon.rules.sources import Api
 from sitecanon.sources.reader import Reader
-from sitecanon.sources.spool import scratch_folder, spooled
+from sitecanon.sources.spool import spooled
 from sitecanon.urls.cells import cell, read_integer
 
 _ABSENT = object()
@@ -33,7 +33,7 @@ def open_api(rules: Rules, name: str, api: Api) -> Iterator[Reader]:
     if not host_of(api.url):
         raise RuleError(f"{rules.name}: sources.{name}.api.url: this is not a URL. Start it with https:// or http://.")
     place = f'source "{name}"'
-    with spooled(_rows(api, place, rules.database.timeout), place, scratch_folder(rules)) as spool:
+    with spooled(_rows(api, place, rules.database.timeout), place, rules.scratch_folder) as spool:
         yield spool
 
 

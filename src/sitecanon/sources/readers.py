@@ -8,7 +8,6 @@ from sitecanon.rules.model import Rules
 from sitecanon.sources.files import open_file
 from sitecanon.sources.objects import open_object
 from sitecanon.sources.reader import Reader
-from sitecanon.sources.spool import scratch_folder
 
 
 def open_reader(rules: Rules, name: str, objects: Mapping[str, object]) -> AbstractContextManager[Reader]:
@@ -19,7 +18,7 @@ def open_reader(rules: Rules, name: str, objects: Mapping[str, object]) -> Abstr
     """
     source = rules.sources[name]
     if name in objects:
-        return open_object(name, objects[name], scratch_folder(rules))
+        return open_object(name, objects[name], rules.scratch_folder)
     if source.file:
         return open_file(rules, name)
     if source.api:

@@ -11,15 +11,10 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 
 from sitecanon.errors import SourceError
-from sitecanon.rules.model import Rules
 from sitecanon.sources.arrow import texts
 from sitecanon.sources.naming import folded
 
 _BATCH_ROWS = 8192
-
-
-def scratch_folder(rules: Rules) -> Path | None:
-    return rules.folder / rules.build.temp if rules.build.temp else None
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,6 @@ from sitecanon.sources.files.query import queried
 from sitecanon.sources.files.workbook import open_workbook
 from sitecanon.sources.naming import folded
 from sitecanon.sources.reader import Reader
-from sitecanon.sources.spool import scratch_folder
 
 _SQL_NAME = re.compile(r"""'[^']*'|"([^"]*)"|(\w+)""")
 _MARKUP = re.compile(r"<(?:[?!]|\w+[\s>])|\{\\rtf")
@@ -44,7 +43,7 @@ def _open(file: File, sheet: str | None, rules: Rules) -> AbstractContextManager
     if magic.startswith(b"PAR1") or file.suffix == ".parquet":
         return nullcontext(Parquet(file))
     if magic.startswith((_ZIP, _OLE)) or file.suffix == ".xlsx":
-        return open_workbook(file, sheet, scratch_folder(rules))
+        return open_workbook(file, sheet, rules.scratch_folder)
     if magic.startswith(b"\x1f\x8b"):
         raise file.fault("the file is compressed. Unpack it with gunzip first.")
     start = file.head.lstrip()
@@ -54,7 +53,7 @@ def _open(file: File, sheet: str | None, rules: Rules) -> AbstractContextManager
         raise file.fault("this is XML, HTML or rich text, not a list or a table. Save it as plain text or CSV.")
     looks_like_json = re.match(r'\[\s*[\[\]{"]|\{\s*["}]', start) and file.suffix not in (".csv", ".tsv")
     if looks_like_json or file.suffix in (".json", ".jsonl", ".ndjson"):
-        return open_json(file, scratch_folder(rules))
+        return open_json(file, rules.scratch_folder)
     return nullcontext(open_delimited(file))
 
 

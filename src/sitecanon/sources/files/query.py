@@ -14,7 +14,6 @@ from sitecanon.sources.arrow import BATCH_ROWS, plain_batch
 from sitecanon.sources.files.parquet import Parquet
 from sitecanon.sources.naming import folded
 from sitecanon.sources.reader import Reader
-from sitecanon.sources.spool import scratch_folder
 
 # A column has a type only if every value is spelled so, which leaves 007 and 1.10 as they are.
 _TYPES = {"BIGINT": "0|-?[1-9][0-9]{0,17}", "BOOLEAN": "(?i)true|false"}
@@ -26,7 +25,7 @@ def queried(reader: Reader, sql: str, rules: Rules, place: str) -> Iterator[Read
     if not names:
         yield reader
         return
-    with scratch_database(rules.build.memory, rules.build.threads, scratch_folder(rules)) as database:
+    with scratch_database(rules.build.memory, rules.build.threads, rules.scratch_folder) as database:
         with _reporting(place):
             if [statement.type for statement in database.extract_statements(sql)] != [duckdb.StatementType.SELECT]:
                 raise RuleError(f"{place}: this is not one SELECT. Write one, such as SELECT * FROM file WHERE ...")

@@ -39,8 +39,8 @@ def _findings() -> str:
     for title, kinds in GROUPS.items():
         parts.append(f"## {title}\n")
         for kind in kinds:
-            message, mend = kind.message.format("…"), kind.mend.replace("&", "&amp;")
-            parts.append(f"### {kind.code}\n\n**{kind.severity.title()}:** {message}\n\n{kind.why} {mend}\n")
+            message, fix = kind.message.format("…"), kind.fix.replace("&", "&amp;")
+            parts.append(f"### {kind.code}\n\n**{kind.severity.title()}:** {message}\n\n{kind.why} {fix}\n")
     return "\n".join(parts)
 
 

@@ -28,12 +28,3 @@ def scratch_database(
         with duckdb.connect(config=config) as database:
             database.execute("SET enable_progress_bar = false")
             yield database
-
-
-def literal(text: str) -> str:
-    """`text` as an SQL string, for the places where DuckDB takes no parameter."""
-    return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

@@ -38,7 +38,7 @@ def test_clusters(tmp_path, entries, expected):
     assert [(finding.code.removeprefix("hreflang-"), finding.url) for finding in report.findings] == expected
 
 
-def test_an_invalid_code_gets_its_mend(tmp_path):
+def test_an_invalid_code_gets_its_fix(tmp_path):
     assert 'Use "en-GB"' in checked(tmp_path, urlset(url(EN, links={"en-UK": EN}))).findings[0].message
 
 

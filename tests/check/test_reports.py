@@ -93,7 +93,7 @@ def chart(page, title):
 def test_the_page_in_a_browser(tmp_path):
     report = check_sitemaps(write_shop(tmp_path / "shop"), html=tmp_path / "report.html", now=NOW)
     with opened(tmp_path / "report.html") as page:
-        assert page.inner_text("h1") == f"{report.errors} errors to mend"
+        assert page.inner_text("h1") == f"{report.errors} errors to fix"
         sections, locales, months = (chart(page, f"URLs by {by}") for by in ("section", "locale", "last change"))
         assert {sum(bars.values()) for bars in (sections, locales, months)} == {report.urls}
         assert (sections["/categories/"], locales["en"], months["no date"]) == (486, 1195 + 3, 486 + 7)
@@ -129,4 +129,4 @@ def test_text_from_a_sitemap_stays_text(tmp_path):
 def test_a_page_with_little_to_show(tmp_path, content):
     checked(tmp_path, content, html=tmp_path / "report.html")
     with opened(tmp_path / "report.html") as page:
-        assert (page.inner_text("h1"), page.problems) == ("Nothing to mend" if content else "1 error to mend", [])
+        assert (page.inner_text("h1"), page.problems) == ("Nothing to fix" if content else "1 error to fix", [])

@@ -40,7 +40,7 @@ def substitute(file):
 
 @pytest.mark.parametrize("name", ["sitemap.xml", "sitemap-items-2.xml"])
 @pytest.mark.parametrize("damage", [overwrite, substitute, os.unlink])
-def test_a_damaged_live_file_is_mended(shop, name, damage):
+def test_a_damaged_live_file_is_repaired(shop, name, damage):
     shop.build()
     before = files(shop.public)
     damage(shop.public / name)

@@ -156,7 +156,7 @@ def test_a_build_killed_at_any_request_leaves_one_whole_release(shop, bucket, se
 
 @pytest.mark.parametrize("which", [0, 1], ids=["index", "shard"])
 @pytest.mark.parametrize("damage", [{"action": "delete_object"}, {"action": "put_object", "Body": b"x"}])
-def test_a_damaged_object_is_mended_and_the_guard_stays(shop, bucket, which, damage):
+def test_a_damaged_object_is_repaired_and_the_guard_stays(shop, bucket, which, damage):
     shop.build()
     before = bucket.live()
     bucket.call(path=list(before)[which], **damage)

@@ -1,4 +1,4 @@
-"""A faulty rule file is refused with the key and the mend."""
+"""A faulty rule file is refused with the key and the fix."""
 
 import pytest
 
@@ -64,7 +64,7 @@ POST = '[routes.post]\npaths = ["/{slug}"]\nsource = "posts"\n'
         ("[routes.home\n", "not valid TOML"),
     ],
 )
-def test_the_message_names_the_key_and_the_mend(tmp_path, text, message):
+def test_the_message_names_the_key_and_the_fix(tmp_path, text, message):
     with pytest.raises(sitecanon.RuleError) as raised:
         sitecanon.load(write_rules(tmp_path, text))
     assert str(raised.value).startswith(f"{tmp_path}/site.toml: ")

@@ -2,14 +2,14 @@
 
 from functools import cached_property
 
-from sitecanon.policy.routing import Form
+from sitecanon.policy.routing import UrlPattern
 from sitecanon.rules.locales import Locale
 from sitecanon.rules.model import Route, Rules
 from sitecanon.urls.template import Template
 
 
 class Layout:
-    def __init__(self, rules: Rules, forms: list[Form]) -> None:
+    def __init__(self, rules: Rules, forms: list[UrlPattern]) -> None:
         """`forms` is empty for a list of finished URLs, where no request is ever matched."""
         self.rules = rules
         self.forms = forms
@@ -19,7 +19,7 @@ class Layout:
 
     @cached_property
     def _form_numbers(self) -> dict[tuple[Route, int], int]:
-        own = ((n, form) for n, form in enumerate(self.forms) if not form.paged and not form.moved)
+        own = ((n, form) for n, form in enumerate(self.forms) if not form.paged and not form.redirect_reason)
         return {(form.route, id(form.template)): number for number, form in own}
 
     def form_number(self, route: Route, template: Template) -> int:

@@ -42,7 +42,7 @@ class Build:
     excluded_file: Path | None = None
 
     def __call__(self, previous: Release | None, folder: Path, holds: Callable[[Shard], bool]) -> Built:
-        layout = Layout(self.rules, self.policy.router.forms if self.policy else [])
+        layout = Layout(self.rules, self.policy.router.patterns if self.policy else [])
         if not layout.routes:
             raise RuleError(f"{self.rules.name}: routes: none has pages to list. Give one a source, or a fixed path.")
         with open_workspace(self.rules, folder) as workspace:

@@ -1,4 +1,4 @@
-"""What a build tells its user about the rows that it left out or had to mend."""
+"""What a build tells its user about the rows that it left out or had to fix."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from sitecanon.build.sql.values import listed
 from sitecanon.build.workspace import Workspace
 from sitecanon.policy.deciding import Policy
 from sitecanon.policy.overrides import CanonicalWarning, canonical_warnings
-from sitecanon.scratch import literal
+from sitecanon.quoting import literal
 
 EXAMPLES = 3
 _CHECKED_AT_ONCE = 20_000

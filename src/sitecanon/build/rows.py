@@ -11,7 +11,7 @@ from sitecanon.build.parquet import parquet_writer
 from sitecanon.build.sql.pieces import keys
 from sitecanon.build.sql.values import Value
 from sitecanon.build.workspace import Workspace
-from sitecanon.scratch import literal
+from sitecanon.quoting import literal
 from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Column
 

@@ -12,8 +12,8 @@ from sitecanon.build.layout import Layout
 from sitecanon.build.rows import ROW_NUMBER
 from sitecanon.build.workspace import Workspace
 from sitecanon.policy.locating import Locator, selectivity
-from sitecanon.policy.routing import Form
-from sitecanon.scratch import literal
+from sitecanon.policy.routing import UrlPattern
+from sitecanon.quoting import literal
 from sitecanon.urls.encoding import DELIMITERS, encode
 from sitecanon.urls.template import Placeholder
 
@@ -27,7 +27,7 @@ class Shadows:
     layout: Layout
 
     @cached_property
-    def rivals(self) -> dict[Form, list[Form]]:
+    def rivals(self) -> dict[UrlPattern, list[UrlPattern]]:
         """For each form that pages are listed by, the better forms that may match those pages too."""
         forms, listed = self.layout.forms, set(self.layout.routes)
         shapes = [_shape(form) for form in forms]
@@ -39,7 +39,9 @@ class Shadows:
                 if dict(rival.template.query).keys() <= {*dict(form.template.query), *_page_parameter(form)}
             ]
             for index, form in enumerate(forms)
-            if form.route in listed and not form.moved and not (form.paged and not form.route.lists_later_pages)
+            if form.route in listed
+            and not form.redirect_reason
+            and not (form.paged and not form.route.lists_later_pages)
         }
         return {form: rivals for form, rivals in found.items() if rivals}
 
@@ -59,7 +61,9 @@ class Shadows:
                 with workspace.cursor(shadowed=pa.Table.from_pylist(shadowed, suspects.schema)) as cursor:
                     cursor.execute("INSERT INTO outranked SELECT * EXCLUDE (path), 'shadowed' FROM shadowed")
 
-    def _suspects(self, workspace: Workspace, feeds: Feeds, form: Form, rivals: list[Form]) -> Iterator[pa.RecordBatch]:
+    def _suspects(
+        self, workspace: Workspace, feeds: Feeds, form: UrlPattern, rivals: list[UrlPattern]
+    ) -> Iterator[pa.RecordBatch]:
         in_path = form.route.suffix and not form.route.suffix.in_query and not form.template.query
         bare = "rtrim(split_part(path, '?', 1), '/')"
         for delimiter in DELIMITERS:
@@ -81,7 +85,7 @@ class Shadows:
         )
 
 
-def _has_row(feeds: Feeds, rival: Form) -> list[str]:
+def _has_row(feeds: Feeds, rival: UrlPattern) -> list[str]:
     """A test that some row of the rival has the key that its best placeholder captures. Zeros may lead an id."""
     holes = [part for part in rival.template.path if isinstance(part, Placeholder)][:9]  # RE2 extracts 9 groups.
     if not holes or rival.route.matches_anything:
@@ -92,7 +96,7 @@ def _has_row(feeds: Feeds, rival: Form) -> list[str]:
     return [f"ltrim(regexp_extract(bare, {literal(f'^{rival.regex}$')}, {best + 1}), '0') IN ({keys})"]
 
 
-def _page_parameter(form: Form) -> list[str]:
+def _page_parameter(form: UrlPattern) -> list[str]:
     return [form.route.suffix.parameter] if form.route.suffix else []
 
 
@@ -100,7 +104,7 @@ Segment = str | tuple[int, int | None]
 """A literal segment, or the fewest and the most segments that a placeholder spans."""
 
 
-def _shape(form: Form) -> list[Segment]:
+def _shape(form: UrlPattern) -> list[Segment]:
     shape: list[Segment] = [part if isinstance(part, str) else part.segments for part in form.template.shape]
     if form.paged and (suffix := form.route.suffix):
         shape += [(1, 1) if "#" in part else part for part in f"{suffix.before}#{suffix.after}".split("/")[1:]]

@@ -126,8 +126,8 @@ class PageTable:
             if TOO_MANY_PAGES not in str(error):
                 raise
             path = str(error).rpartition(f"{TOO_MANY_PAGES}: ")[2]
-            mend = "Check its total, or set pages.max."
-            raise SourceError(f"{feed.name}: {path} has over {MAX_PAGES_OF_A_LIST:,} pages. {mend}") from None
+            fix = "Check its total, or set pages.max."
+            raise SourceError(f"{feed.name}: {path} has over {MAX_PAGES_OF_A_LIST:,} pages. {fix}") from None
         return piece.table.num_rows, parts
 
     def _save(self, pages: pa.Table, name: str) -> Part:

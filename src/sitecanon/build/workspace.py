@@ -17,8 +17,9 @@ import duckdb
 import pyarrow as pa
 
 from sitecanon.errors import PublishError
+from sitecanon.quoting import literal
 from sitecanon.rules.model import Rules
-from sitecanon.scratch import literal, scratch_database
+from sitecanon.scratch import scratch_database
 from sitecanon.urls.cells import CellError
 
 Item = TypeVar("Item")

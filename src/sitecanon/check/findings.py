@@ -15,15 +15,15 @@ class Kind:
     message: str
     """`{}` takes the detail of one finding."""
     why: str
-    mend: str
+    fix: str
 
 
-def _error(code: str, message: str, why: str, mend: str) -> Kind:
-    return Kind(code, "error", message, why, mend)
+def _error(code: str, message: str, why: str, fix: str) -> Kind:
+    return Kind(code, "error", message, why, fix)
 
 
-def _warning(code: str, message: str, why: str, mend: str) -> Kind:
-    return Kind(code, "warning", message, why, mend)
+def _warning(code: str, message: str, why: str, fix: str) -> Kind:
+    return Kind(code, "warning", message, why, fix)
 
 
 # fmt: off
@@ -153,10 +153,10 @@ _EXTENSIONS = (
 _LIVE = (
     _error("url-status", "The page answers {}.",
            "A listed page that fails is not indexed, and a missing page that answers 200 may be.",
-           "Mend the page, or bring the sitemap or the rules up to date."),
+           "Fix the page, or bring the sitemap or the rules up to date."),
     _error("url-redirects", "The page redirects to {}.",
            "A sitemap should list final addresses, and a redirect should lead to the page's own.",
-           "List the address that answers 200, or mend the redirect."),
+           "List the address that answers 200, or fix the redirect."),
     _error("url-noindex", "The page is marked noindex by {}.",
            "It is offered for indexing and refuses it.",
            "Remove the noindex, or stop listing the page."),

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _STYLES: dict[str, dict[str, Any]] = {
     "error": {"fg": "red", "bold": True},
     "warning": {"fg": "yellow", "bold": True},
-    "mend": {"dim": True},
+    "fix": {"dim": True},
     "total": {"bold": True},
 }
 _AT_LEAST_ONE = click.IntRange(min=1)

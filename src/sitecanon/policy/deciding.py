@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from sitecanon.errors import SitecanonError
+from sitecanon.policy.conditions import Effect
 from sitecanon.policy.decision import INDEXABLE, Decision
-from sitecanon.policy.locating import Locator, Lookup
+from sitecanon.policy.locating import FindRows, Locator
 from sitecanon.policy.origin import request_origin
 from sitecanon.policy.page import Page, page_of
 from sitecanon.policy.request import BadRequestError, Request, parse_request
@@ -24,10 +25,10 @@ class Policy:
         self.rules = rules
         self.router = Router(rules)
 
-    def locator(self, lookup: Lookup, origin: str | None, only: Route | None = None) -> Locator:
+    def locator(self, lookup: FindRows, origin: str | None, only: Route | None = None) -> Locator:
         return Locator(self.rules, self.router, lookup, origin, only)
 
-    def decide(self, url: str, lookup: Lookup, origin: str | None, only: Route | None = None) -> Decision:
+    def decide(self, url: str, lookup: FindRows, origin: str | None, only: Route | None = None) -> Decision:
         locator = self.locator(lookup, origin, only)
         reasons: list[str] = []
         try:
@@ -57,7 +58,7 @@ class _Answer(NamedTuple):
 
 def _decide(url: str, request: Request, match: Match, page: Page, locator: Locator, reasons: list[str]) -> Decision:
     route, path = page.route, page.path
-    reasons.append(f'route "{route.name}" matches {match.form.template.text}')
+    reasons.append(f'route "{route.name}" matches {match.pattern.template.text}')
     if match.ignored:
         reasons.append(f"ignore_suffix: {match.ignored} is left out")
     status, indexable, robots, canonical, redirect, unlisted, alternates = _answer(
@@ -65,15 +66,21 @@ def _decide(url: str, request: Request, match: Match, page: Page, locator: Locat
     )
     reasons.append(f"not in the sitemap: {unlisted}" if unlisted else "in the sitemap: it is its own canonical")
     return Decision(
-        *(url, status, route.name, indexable, robots, canonical, redirect, alternates or {}, tuple(reasons)),
-        *(
-            page.locale.code or None,
-            page.number or None,
-            not unlisted,
-            page.row,
-            locator.rules.languages.hreflang,
-            path,
-        ),
+        url=url,
+        status=status,
+        route=route.name,
+        indexable=indexable,
+        robots=robots,
+        canonical=canonical,
+        redirect=redirect,
+        alternates=alternates or {},
+        reasons=tuple(reasons),
+        locale=page.locale.code or None,
+        page=page.number or None,
+        in_sitemap=not unlisted,
+        row=page.row,
+        _carriers=locator.rules.languages.hreflang,
+        _own_path=path,
     )
 
 
@@ -83,7 +90,12 @@ def _answer(request: Request, match: Match, page: Page, locator: Locator, reason
         reasons.append(f"the last page is {page.last_number}" if page.number else "that is not a page number")
         return _Answer(404, unlisted="there is no such page")
 
-    noindex = page.noindex_reasons()  # An unreadable flag is an error, which comes before a redirect.
+    exclusions = page.exclusions(origin)  # An unreadable flag is an error, which comes before a redirect.
+    if exclusions and exclusions[0].effect is Effect.GONE:
+        reasons.append(exclusions[0].explanation)
+        return _Answer(410, unlisted="it is gone")
+
+    noindex = [found.explanation for found in exclusions if found.effect is Effect.NOINDEX]
     is_own_url = request.is_exactly(path)
     if not (owns := is_own_url or locator.owns(page)):
         reasons.append(f"its own URL, {path}, belongs to another page")
@@ -106,7 +118,9 @@ def _answer(request: Request, match: Match, page: Page, locator: Locator, reason
         return _Answer(200, True, robots, override, unlisted=f'"{route.rule.canonical}" gives it another canonical')
     if not origin:
         return _Answer(200, True, robots, unlisted="there is no valid origin, so there is no canonical either")
-    unlisted = page.unlisted_reason(origin) if owns else "another page owns its URL"
+    unlisted = next((found.explanation for found in exclusions), None) if owns else "another page owns its URL"
+    if not unlisted and origin.startswith("//"):
+        unlisted = "a sitemap needs an origin with a scheme"
     if not (unlisted or is_own_url):
         unlisted = f"the page is listed as {origin}{path}"
     kept = _query(request, route.keep_query, page) if route.keep_query else ""
@@ -116,20 +130,20 @@ def _answer(request: Request, match: Match, page: Page, locator: Locator, reason
 
 def _redirect(request: Request, match: Match, page: Page, rules: Rules) -> tuple[int, str, str] | None:
     """The status, the query to carry along, and the reason."""
-    form, asked_for = match.form, rules.site.redirect
+    pattern, asked_for = match.pattern, rules.site.redirect
     status = 301
-    if form.moved:
-        status, why = rules.languages.redirect_status, form.moved
-    elif form.template.query and not page.template.query and "raw_query" in asked_for:
+    if pattern.redirect_reason:
+        status, why = rules.languages.redirect_status, pattern.redirect_reason
+    elif pattern.template.query and not page.template.query and "raw_query" in asked_for:
         known = (*page.route.keep_query, *page.route.rule.indexable_query)
         return status, _query(request, known, page), "a raw query has a plain path"
-    elif "alias" in asked_for and not form.template.query and not request.is_spelled(page.path):
+    elif "alias" in asked_for and not pattern.template.query and not request.is_spelled(page.path):
         why = "an alias leads to the page's own URL"
-    elif "trailing_slash" in asked_for and request.path and request.slash != form.slash:
-        why = f"the path {'needs a' if form.slash else 'takes no'} trailing slash"
+    elif "trailing_slash" in asked_for and request.path and request.slash != pattern.slash:
+        why = f"the path {'needs a' if pattern.slash else 'takes no'} trailing slash"
     else:
         return None
-    spent = _own_parameters(page, form.template.query)
+    spent = _own_parameters(page, pattern.template.query)
     return status, "&".join(p for p in request.query.split("&") if p and p.partition("=")[0] not in spent), why
 
 

@@ -22,5 +22,5 @@ def link_path(route: Route, values: Row, locale: str | None, number: int) -> str
         return page.path
     paths = " or ".join(template.text for template in route.templates[served.code])
     unknown = next((name for name in values if name not in route.needs), None)
-    mend = f' It has no column "{unknown}". {suggest(unknown, route.needs)}' if unknown else " Give usable values."
-    raise RuleError(f'route "{route.name}" cannot build {paths} from the values given.{mend}')
+    fix = f' It has no column "{unknown}". {suggest(unknown, route.needs)}' if unknown else " Give usable values."
+    raise RuleError(f'route "{route.name}" cannot build {paths} from the values given.{fix}')

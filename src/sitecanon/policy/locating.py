@@ -10,7 +10,7 @@ from sitecanon.rules.model import Route, Rules
 from sitecanon.urls.cells import Row, cell
 from sitecanon.urls.columns import Column, Date, Id, Probe
 
-Lookup = Callable[[Route, Sequence[Probe]], Sequence[Row]]
+FindRows = Callable[[Route, Sequence[Probe]], Sequence[Row]]
 """Gives at least the rows of a route's source that satisfy one of the probes; with no probes, its first rows."""
 
 
@@ -18,7 +18,7 @@ Lookup = Callable[[Route, Sequence[Probe]], Sequence[Row]]
 class Locator:
     rules: Rules
     router: Router
-    lookup: Lookup
+    lookup: FindRows
     origin: str | None
     only: Route | None = None
     """Set where the caller already knows the route, and holds its rows."""
@@ -27,7 +27,7 @@ class Locator:
 
     def locate(self, request: Request, notes: list[str]) -> tuple[Match, Page] | None:
         for match in self.router.matches(request, self.only):
-            self.tried = route = match.form.route
+            self.tried = route = match.pattern.route
             pages = [page for row in self._rows(match) if (page := self._page(match, row))]
             if len(pages) > 1:
                 pages.sort(key=lambda page: (not _claims(page, match), page.precedence(self.origin)))
@@ -37,7 +37,7 @@ class Locator:
                     notes.append(f"page {page.number} is past the end, so this is the first page")
                     page.number = 1
                 return match, page
-            note = f'route "{route.name}" matches {match.form.template.text}, but no row has a page there'
+            note = f'route "{route.name}" matches {match.pattern.template.text}, but no row has a page there'
             if note not in notes:
                 notes.append(note)
         return None
@@ -69,7 +69,7 @@ class Locator:
         return sorted(found, key=lambda version: (route.locales.index(version.locale), version.precedence(self.origin)))
 
     def _rows(self, match: Match) -> Sequence[Row]:
-        route = match.form.route
+        route = match.pattern.route
         if route.rows is not None:
             return route.rows
         if route.source:
@@ -79,26 +79,26 @@ class Locator:
         return [dict.fromkeys(route.needs) | {name: forms[0] for name, forms in spelled if forms}]
 
     def _page(self, match: Match, row: Row) -> Page | None:
-        form = match.form
-        route = form.route
+        pattern = match.pattern
+        route = pattern.route
         for alternatives in match.probes:
             for column, key in alternatives:
                 if key in column.keys(cell(row[column.name])):
                     break
             else:
                 return None
-        if route.rule.locale and locale_of(route, row) != form.rows_of:
+        if route.rule.locale and locale_of(route, row) != pattern.row_locale:
             return None
-        if form.rows_of is form.locale:
-            return page_of(route, row, form.locale, match.number)
+        if pattern.row_locale is pattern.locale:
+            return page_of(route, row, pattern.locale, match.number)
         # A row of a locale that does not serve the route stands for its version in the default locale.
-        stand_in = Page(route, row, form.rows_of, form.template, "", match.number)
-        return next((version for version in self.versions(stand_in) if version.locale is form.locale), None)
+        stand_in = Page(route, row, pattern.row_locale, pattern.template, "", match.number)
+        return next((version for version in self.versions(stand_in) if version.locale is pattern.locale), None)
 
 
 def _claims(page: Page, match: Match) -> bool:
     """Whether the request spells the row's own URL, not just one that the row also answers at."""
-    template = match.form.template
+    template = match.pattern.template
     return page.template is template and [hole.build(page.row) for hole in template.placeholders] == match.captured
 
 

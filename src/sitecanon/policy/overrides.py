@@ -29,8 +29,8 @@ def canonical_warnings(
     absolute = _ABSOLUTE.match(canonical)
     has_scheme = re.match(r"[A-Za-z][\w+.-]*:|https?//", canonical)
     if _STRAY.search(canonical) or (has_scheme and not (absolute and check_url(canonical))):
-        mend = "Write one http or https URL, encoded, without spaces or a fragment."
-        return [CanonicalWarning("malformed", f"{canonical!r} is not a valid canonical. {mend}")]
+        fix = "Write one http or https URL, encoded, without spaces or a fragment."
+        return [CanonicalWarning("malformed", f"{canonical!r} is not a valid canonical. {fix}")]
     warnings = []
     if not absolute:
         warnings.append(CanonicalWarning("relative", f'"{canonical}" is relative. Start it with the scheme and host.'))

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from sitecanon.policy.conditions import Condition, Effect, conditions_of
 from sitecanon.rules.locales import Locale
 from sitecanon.rules.model import Route
-from sitecanon.urls.cells import Row, cell, order_key, read_flag, read_total
+from sitecanon.urls.cells import Row, cell, order_key, read_total
 from sitecanon.urls.encoding import trim
-from sitecanon.urls.listed import MAX_URL_LENGTH
 from sitecanon.urls.template import Template
 
 
@@ -49,23 +49,9 @@ class Page:
     def exists(self) -> bool:
         return self.number == 1 or 1 < self.number <= (self.last_number or self.number)
 
-    def noindex_reasons(self) -> list[str]:
-        rule, row = self.route.rule, self.row
-        reasons = [f'robots is "{rule.robots}"'] if self.route.always_noindex else []
-        for column in rule.noindex_if:
-            if read_flag(cell(row[column]), column):
-                reasons.append(f"noindex_if: {column} is true")
-        for column in rule.noindex_unless:
-            if not read_flag(cell(row[column]), column):
-                reasons.append(f"noindex_unless: {column} is false")
-        if rule.pages:
-            if self.total == 0 and rule.pages.empty == "noindex":
-                reasons.append("the list is empty")
-            if self.number > 1 and not rule.pages.index:
-                reasons.append("pages.index is false, and this is a later page")
-        if not self.locale.published:
-            reasons.append(f"the locale {self.locale.code} is not published")
-        return reasons
+    def exclusions(self, origin: str) -> list[Condition]:
+        """The conditions that keep the page out of the sitemap, the most serious first."""
+        return [condition for condition in conditions_of(self.route) if condition.python(self, origin)]
 
     def override(self, origin: str | None) -> str | None:
         """The editor's own canonical, unless that only repeats the page's own URL."""
@@ -75,26 +61,13 @@ class Page:
 
     def is_own_canonical(self, origin: str) -> bool:
         """Whether the page may stand in a set of alternates."""
-        return self.exists and not self.noindex_reasons() and not self.override(origin) and self.fits(origin)
-
-    def fits(self, origin: str) -> bool:
-        return len(origin) + len(self.path) <= MAX_URL_LENGTH
-
-    def unlisted_reason(self, origin: str) -> str | None:
-        """Why a page that is its own canonical is still not in the sitemap."""
-        if not self.route.listable:
-            return "the route has no rows to list" if self.route.rule.sitemap else "the route has sitemap = false"
-        if self.number > 1 and not self.route.lists_later_pages:
-            return "only the first page of this list is listed"
-        if origin.startswith("//"):
-            return "a sitemap needs an origin with a scheme"
-        return None if self.fits(origin) else f"the URL is longer than {MAX_URL_LENGTH:,} characters"
+        return self.exists and all(found.effect is Effect.UNLISTED for found in self.exclusions(origin))
 
     def precedence(self, origin: str | None) -> tuple[object, ...]:
         """Of two rows for one URL or one locale, the lower wins. What follows `order` only makes ties repeatable."""
         number, text = order_key(cell(self.row.get(self.route.order)))
         group = (self.route.group and self.route.group.build(self.row)) or ""
-        listed = not self.noindex_reasons() and not self.override(origin)
+        listed = not self.exclusions(origin or "")
         return number is None, number or 0, text, self.first_path, listed, -(self.last_number or 1), len(group), group
 
     def is_same(self, other: "Page") -> bool:

@@ -1,4 +1,4 @@
-"""Every form of URL that the rules know, in the order in which a request tries them."""
+"""Every URL pattern that the rules know, in the order in which a request tries them."""
 
 import re
 from collections.abc import Iterator
@@ -17,24 +17,24 @@ _MAX_PAGE_DIGITS = 15
 
 
 @dataclass(frozen=True, eq=False)
-class Form:
+class UrlPattern:
     """One template of a route, under one prefix, with or without the page suffix."""
 
     route: Route
     template: Template
     paged: bool
-    rows_of: Locale
+    row_locale: Locale
     """The locale whose rows it names."""
     locale: Locale
     """The locale of the page that it leads to."""
-    moved: str = ""
+    redirect_reason: str = ""
     """Why it redirects there, where it is not one of that locale's own paths."""
 
     @property
     def rank(self) -> tuple[bool, bool, int, bool]:
         query = self.template.query
         literals = sum(isinstance(segment, str) for segment in self.template.shape) + len(query)
-        return not query, not self.paged, -literals, bool(self.moved)
+        return not query, not self.paged, -literals, bool(self.redirect_reason)
 
     @cached_property
     def regex(self) -> str:
@@ -42,7 +42,7 @@ class Form:
         return self.template.regex + (self.route.suffix.regex if self.paged and self.route.suffix else "")
 
     @cached_property
-    def _pattern(self) -> re.Pattern[str]:
+    def _compiled(self) -> re.Pattern[str]:
         return re.compile(self.regex)
 
     @cached_property
@@ -51,7 +51,7 @@ class Form:
         return suffix.slash if self.paged and suffix and suffix.slash is not None else self.template.slash
 
     def match(self, request: Request, path: str, lower: bool) -> "Match | None":
-        found = self._pattern.fullmatch(path)
+        found = self._compiled.fullmatch(path)
         if not found or (self.route.exact_slash and path and request.slash != self.slash):
             return None
         captured, suffix = list(found.groups()), self.route.suffix
@@ -84,7 +84,7 @@ class Form:
 
 @dataclass(slots=True)
 class Match:
-    form: Form
+    pattern: UrlPattern
     captured: list[str]
     probes: list[list[Probe]]
     """For each placeholder, the alternatives of which a row must satisfy one."""
@@ -97,37 +97,39 @@ class Match:
 class Router:
     def __init__(self, rules: Rules) -> None:
         self._lower = rules.site.case == "lower"
-        forms = (form for route in rules.routes.values() for form in _forms(route, rules))
-        self.forms = sorted(forms, key=lambda form: form.rank)  # A stable sort: file order breaks ties.
-        starts = [_first_segment(form.template) for form in self.forms]
+        patterns = (pattern for route in rules.routes.values() for pattern in _patterns(route, rules))
+        self.patterns = sorted(patterns, key=lambda pattern: pattern.rank)  # A stable sort: file order breaks ties.
+        starts = [_first_segment(pattern.template) for pattern in self.patterns]
         self._by_start = {
-            start: [form for form, own in zip(self.forms, starts, strict=True) if own in (start, None)]
+            start: [pattern for pattern, own in zip(self.patterns, starts, strict=True) if own in (start, None)]
             for start in {*starts, None}
         }
 
     def matches(self, request: Request, route: Route | None = None) -> Iterator[Match]:
         """The candidates for a request, best first; with `route`, only that route's."""
         path = request.path
-        forms = self._by_start.get(path[1:].partition("/")[0]) or self._by_start[None]
+        patterns = self._by_start.get(path[1:].partition("/")[0]) or self._by_start[None]
         by_query = False
-        for form in forms:
-            if route is not None and form.route is not route:
+        for pattern in patterns:
+            if route is not None and pattern.route is not route:
                 continue
-            if by_query and not form.template.query:
+            if by_query and not pattern.template.query:
                 return
-            if (request.query or not form.template.query) and (match := form.match(request, path, self._lower)):
-                by_query = bool(form.template.query)
+            if (request.query or not pattern.template.query) and (match := pattern.match(request, path, self._lower)):
+                by_query = bool(pattern.template.query)
                 yield match
-        forms = [f for f in forms if f.route.rule.ignore_suffix and route in (None, f.route) and not f.template.query]
-        for _ in range(0 if by_query or not forms else MAX_IGNORED_SEGMENTS):
+        patterns = [
+            f for f in patterns if f.route.rule.ignore_suffix and route in (None, f.route) and not f.template.query
+        ]
+        for _ in range(0 if by_query or not patterns else MAX_IGNORED_SEGMENTS):
             path = path.rpartition("/")[0]
-            for form in forms if path else ():
-                if match := form.match(request, path, self._lower):
+            for pattern in patterns if path else ():
+                if match := pattern.match(request, path, self._lower):
                     match.ignored = request.path[len(path) :]
                     yield match
 
 
-def _forms(route: Route, rules: Rules) -> Iterator[Form]:
+def _patterns(route: Route, rules: Rules) -> Iterator[UrlPattern]:
     default = route.locales[0]
     slash = route.rule.trailing_slash or rules.site.trailing_slash
 
@@ -144,16 +146,16 @@ def _forms(route: Route, rules: Rules) -> Iterator[Form]:
             ways.append(([t for t in shared if t.text not in texts], locale, locale, "the locale has its own path"))
         elif default.code in route.templates:
             named = (locale, default) if route.rule.locale else (default,)
-            ways += [(shared, rows_of, default, f"{locale.code} does not serve this route") for rows_of in named]
+            ways += [(shared, row_locale, default, f"{locale.code} does not serve this route") for row_locale in named]
     if default.code in route.templates and all(locale.prefix for locale in route.locales):
         ways.append((list(route.bare), default, default, "the URL has no locale prefix"))
     elif default.code in route.templates and default.spare_prefix:
         ways.append((under(default.spare_prefix, route.bare), default, default, "the default locale has no prefix"))
-    for templates, rows_of, locale, moved in ways:
+    for templates, row_locale, locale, redirect_reason in ways:
         for template in templates:
-            yield Form(route, template, False, rows_of, locale, moved)
+            yield UrlPattern(route, template, False, row_locale, locale, redirect_reason)
             if route.suffix and not route.suffix.in_query:
-                yield Form(route, template, True, rows_of, locale, moved)
+                yield UrlPattern(route, template, True, row_locale, locale, redirect_reason)
 
 
 def _first_segment(template: Template) -> str | None:

@@ -109,8 +109,8 @@ def sweep(store: Store, now: datetime, work: Path) -> None:
     def is_dead(state: State) -> bool:
         if state.name == live.name:
             return False
-        overdue = datetime.fromisoformat(state.created) + store.patience < now
-        return state.name == live.parent or overdue or not store.patience
+        overdue = datetime.fromisoformat(state.created) + store.timeout < now
+        return state.name == live.parent or overdue or not store.timeout
 
     states = all_states(store)
     dead = [state for state in states if is_dead(state)]

@@ -86,7 +86,7 @@ class Scratch:
 
 def parquet_rows(files: Sequence[Path]) -> str:
     """SQL that reads exactly these files, whatever their folders are called."""
-    from sitecanon.scratch import literal
+    from sitecanon.quoting import literal
 
     names = ", ".join(literal(glob.escape(str(file.absolute()))) for file in files)
     return f"FROM read_parquet([{names}], hive_partitioning = false)"

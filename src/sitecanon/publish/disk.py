@@ -16,7 +16,7 @@ from sitecanon.publish.store import ROOTS, LockedError, digest_of, file_name
 
 
 class DiskStore:
-    patience = timedelta(0)
+    timeout = timedelta(0)
     switches_root = True
 
     def __init__(self, folder: Path) -> None:
@@ -135,7 +135,7 @@ class DiskStore:
         old, new = self._root(live), self._root(state)
         ours = {file_name(path): self._file(digest) for path, digest in state.served.items()}
         self._shown[live.name] = live.live
-        # A file that was already lost must not stop the switch that mends or replaces it.
+        # A file that was already lost must not stop the switch that repairs or replaces it.
         for path in state.served if state.live in self._shown.values() else state.expires:
             if not ours[file_name(path)].exists():
                 del ours[file_name(path)]

@@ -33,7 +33,7 @@ def reason_to_hold(
         return None
     reasons = []
     if pinned and not overrides.resume:
-        reasons.append(f"Release {old.id} was pinned by a rollback. Once the fault is mended, build with --resume.")
+        reasons.append(f"Release {old.id} was pinned by a rollback. Once the fault is fixed, build with --resume.")
     if new.origin != old.origin and (overrides.accept_origin or "").rstrip("/").lower() != new.origin.lower():
         reasons.append(
             f"The origin changed from {old.origin} to {new.origin}. "

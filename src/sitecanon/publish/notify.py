@@ -23,8 +23,8 @@ from sitecanon.publish.engines import Engine, Reply, configured
 from sitecanon.publish.result import Notification
 from sitecanon.publish.state import State
 from sitecanon.publish.store import Store, digest_of
+from sitecanon.quoting import literal
 from sitecanon.rules.publishing import Notify
-from sitecanon.scratch import literal
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

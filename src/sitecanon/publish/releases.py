@@ -207,8 +207,8 @@ class Releases:
             yield
         except OSError as error:
             full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-            mend = "Free some space, then try again." if full else "Check the path and its permissions."
-            raise PublishError(f"{error.filename or self._out}: {error.strerror or error}. {mend}") from error
+            fix = "Free some space, then try again." if full else "Check the path and its permissions."
+            raise PublishError(f"{error.filename or self._out}: {error.strerror or error}. {fix}") from error
 
     def _send(self, store: Store, work: Path, progress: Progress) -> list[Notification]:
         from sitecanon.publish.notify import notify_engines

@@ -36,7 +36,7 @@ class _Head:
 
 
 class S3Store:
-    patience = timedelta(days=1)
+    timeout = timedelta(days=1)
     switches_root = False
 
     def __init__(self, address: str, temp: Path | None) -> None:
@@ -86,7 +86,7 @@ class S3Store:
         return (head := self._head(key)) is not None and head.digest == digest
 
     def put(self, key: str, file: Path, digest: str) -> None:
-        # Checked first, because a mend overwrites a name that is being served.
+        # Checked first, because a repair overwrites a name that is being served.
         if digest_of(file) != digest:
             raise PublishError(f"{file} did not read back as it was written. Check the disk.")
         attributes = _attributes(key, digest, _FOREVER if key.startswith("public/") else _PRIVATE)

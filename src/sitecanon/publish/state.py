@@ -73,9 +73,9 @@ class State:
 
     @classmethod
     def loads(cls, stored: bytes | None, place: str) -> "State":
-        mend = "Restore it from a backup, or publish to an empty folder."
+        fix = "Restore it from a backup, or publish to an empty folder."
         if stored is None:
-            raise PublishError(f"{place} is missing. {mend}")
+            raise PublishError(f"{place} is missing. {fix}")
         try:
             fields = json.loads(stored)
             if (found := fields.pop("format")) != FORMAT:
@@ -84,4 +84,4 @@ class State:
                 datetime.fromisoformat(moment)
             return cls(**fields | {"releases": tuple(fields["releases"])})
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise PublishError(f"{place} is damaged ({error}). {mend}") from error
+            raise PublishError(f"{place} is damaged ({error}). {fix}") from error

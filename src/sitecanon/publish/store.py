@@ -33,7 +33,7 @@ class Store(Protocol):
 
     base: str
     """The folder or the `s3://` address, for messages."""
-    patience: timedelta
+    timeout: timedelta
     """How long a state that is not live may still belong to a run in progress."""
     switches_root: bool
     """Whether a switch replaces the whole web root. If not, it replaces the index, and a file is served once stored."""

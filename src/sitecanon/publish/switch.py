@@ -28,7 +28,7 @@ class Switch:
     progress: Progress
 
     def publish(self, release: Release, staging: Path) -> State:
-        """`release` may be the live one, whose damaged files are then mended and whose expired ones go."""
+        """`release` may be the live one, whose damaged files are then repaired and whose expired ones go."""
         files = self._staged(release, staging)
         digests = {key: digest for key, (_, digest) in files.items()}
         manifest = release.dumps()

@@ -25,12 +25,12 @@ def _zone(name: str) -> str:
     try:
         ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        mend = suggest(
+        fix = suggest(
             name,
             (zone for zone in available_timezones() if "/" in zone),
             'Use an IANA name such as "Asia/Shanghai" or "UTC".',
         )
-        raise ValueError(f'"{name}" is not a time zone. {mend}') from None
+        raise ValueError(f'"{name}" is not a time zone. {fix}') from None
     return name
 
 

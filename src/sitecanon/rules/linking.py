@@ -117,7 +117,7 @@ class _RouteLinker:
         }
         in_rules = {column: f"{self.key}.{key}" for key, column in _named_columns(rule) if column}
         self._check_paths(shared, localized, in_paths)
-        otherwise = (column for key, column in _named_columns(rule) if not key.startswith("noindex"))
+        otherwise = (column for key, column in _named_columns(rule) if not key.endswith(("_if", "_unless")))
         holes = (hole for template in shared for hole in template.placeholders)
         ids = (column.name for hole in holes for column in hole.columns if isinstance(column.type, types.Id))
         suffix = None
@@ -145,7 +145,7 @@ class _RouteLinker:
             exact_slash=slash == "exact",
             keep_query=site.keep_query if rule.keep_query is None else rule.keep_query,
             needs=in_rules | in_paths,
-            flags=frozenset({*rule.noindex_if, *rule.noindex_unless} - {*in_paths, *otherwise, self.source.order}),
+            flags=frozenset({*rule.flag_columns} - {*in_paths, *otherwise, self.source.order}),
             counts=frozenset(
                 {*ids, *(column for key, column in _named_columns(rule) if key == "pages.total" and column)}
             ),
@@ -231,6 +231,7 @@ def _named_columns(rule: RouteRule) -> Iterator[tuple[str, str | None]]:
     """The keys outside `paths` that name a column, each with that column."""
     yield from (("noindex_if", column) for column in rule.noindex_if)
     yield from (("noindex_unless", column) for column in rule.noindex_unless)
+    yield from (("gone_if", column) for column in rule.gone_if)
     yield from (("images", column) for column in rule.image_columns)
     yield from (("canonical", rule.canonical), ("locale", rule.locale), ("group", rule.group))
     yield "pages.total", rule.pages.total if rule.pages else None

@@ -122,9 +122,7 @@ def _from_file(path: Path) -> tuple[list[LocaleRule], str | None]:
     try:
         document: Any = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
-        raise RuleError(
-            f"locales.file: cannot read {path.name} as JSON ({error}). Mend the file or its path."
-        ) from None
+        raise RuleError(f"locales.file: cannot read {path.name} as JSON ({error}). Fix the file or its path.") from None
     settings = document if isinstance(document, dict) else {"locales": document}
     # General Translation's customMapping gives the real code of an alias such as "cn".
     aliases = settings.get("customMapping") or {}

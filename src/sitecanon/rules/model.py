@@ -68,6 +68,12 @@ class Route:
         pages = self.rule.pages
         return bool(pages and pages.index and pages.sitemap and (pages.size or (pages.max or 1) > 1))
 
+    @property
+    def has_query_urls(self) -> bool:
+        """Whether a page's own URL may have a query."""
+        own = (template for templates in self.templates.values() for template in templates)
+        return any(template.query for template in own) or bool(self.suffix and self.suffix.in_query)
+
     @cached_property
     def _locale_by_value(self) -> dict[str, Locale]:
         by_code = {locale_value(locale.code): locale for locale in self.locales}

@@ -1,4 +1,4 @@
-"""Reading a rule file, with errors that name the key and the mend."""
+"""Reading a rule file, with errors that name the key and the fix."""
 
 import os
 import re
@@ -31,7 +31,7 @@ def read_rules(path: Path, objects: Collection[str] = ()) -> Rules:
     except UnicodeDecodeError:
         raise RuleError(f"{path}: the file is not UTF-8. Save it as UTF-8, as TOML requires.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise RuleError(f"{path}: not valid TOML: {error}. Mend the syntax there.") from None
+        raise RuleError(f"{path}: not valid TOML: {error}. Fix the syntax there.") from None
     try:
         return link(validate(Document, _expand(written, "")), str(path), path.absolute().parent, objects)
     except RuleError as error:

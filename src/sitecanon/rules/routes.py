@@ -65,7 +65,7 @@ class ColumnRule(Table):
         try:
             re.compile(self.pattern or "", re.ASCII)
         except re.error as error:
-            raise ValueError(f"`pattern` is not a regular expression ({error}). Mend it.") from None
+            raise ValueError(f"`pattern` is not a regular expression ({error}). Fix it.") from None
         return self
 
 
@@ -85,8 +85,8 @@ class Pages(Table):
     """False makes every page after the first noindex."""
     sitemap: bool = True
     """False lists only the first page."""
-    empty: Literal["noindex", "index"] = "noindex"
-    """What a list with no items is."""
+    empty: Literal["noindex", "index", "unlisted"] = "noindex"
+    """What a list with no items is: `noindex`, `index`, or `unlisted`, which is indexable but not in the sitemap."""
     suffix: str | None = None
     """In place of `site.page_suffix`."""
 
@@ -162,6 +162,8 @@ class RouteRule(Table):
     """Flag columns. Any that is true makes the page noindex."""
     noindex_unless: tuple[str, ...] = ()
     """Flag columns. Any that is false makes the page noindex."""
+    gone_if: tuple[str, ...] = ()
+    """Flag columns. Any that is true makes the page 410, at every alias too."""
     canonical: str | None = None
     """The column that holds an editor's own canonical, used verbatim where it is set."""
     pages: Pages | None = None
@@ -207,6 +209,11 @@ class RouteRule(Table):
         if self.locale and self.localized is False:
             raise ValueError("`localized = false` puts the route outside all locales. Remove it, or remove `locale`.")
         return self
+
+    @property
+    def flag_columns(self) -> tuple[str, ...]:
+        """The flags that decide whether a page is listed."""
+        return tuple(dict.fromkeys((*self.gone_if, *self.noindex_if, *self.noindex_unless)))
 
     @property
     def image_columns(self) -> tuple[str, ...]:

@@ -79,8 +79,8 @@ def with_columns(rules: Rules, columns: Collection[str], codes: Sequence[str], x
     locales = (NO_LOCALE, *(Locale(code, value=locale_value(code)) for code in codes))
     default = next((locale for locale in locales[1:] if locale.code == spell_code(x_default or "")), None)
     if x_default and not default:
-        mend = f"Choose from: {', '.join(codes)}." if codes else 'Add the columns "locale" and "group".'
-        raise RuleError(f'--x-default: no row has the locale "{x_default}". {mend}')
+        fix = f"Choose from: {', '.join(codes)}." if codes else 'Add the columns "locale" and "group".'
+        raise RuleError(f'--x-default: no row has the locale "{x_default}". {fix}')
     used = {name: name for name in ("lastmod", *(("locale", "group") if codes else ())) if name in columns}
     flags = tuple({"noindex"} & set(columns))
     route = rules.routes[SOURCE]

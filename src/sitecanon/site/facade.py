@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from sitecanon.errors import RuleError, SitecanonError, SourceError, suggest
+from sitecanon.lookup.finder import Lookup
 from sitecanon.policy.deciding import Policy
 from sitecanon.policy.decision import Decision
 from sitecanon.policy.links import link_path
@@ -17,7 +18,6 @@ from sitecanon.policy.overrides import CanonicalWarning, canonical_warnings
 from sitecanon.rules.model import Route, Rules
 from sitecanon.rules.reading import read_rules
 from sitecanon.site.building import BuildOptions, Clock, build_and_publish, open_releases, system_clock
-from sitecanon.sources.lookup import Lookup
 from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Probe
 
@@ -61,8 +61,8 @@ class Site:
         except KeyError as error:
             if (column := error.args[0]) not in known.needs:
                 raise
-            mend = suggest(column, [name for held in rows for name in held if name not in known.needs], "Add it.")
-            raise RuleError(f'{known.needs[column]} reads "{column}", which the row lacks. {mend}') from None
+            fix = suggest(column, [name for held in rows for name in held if name not in known.needs], "Add it.")
+            raise RuleError(f'{known.needs[column]} reads "{column}", which the row lacks. {fix}') from None
 
     def url_for(
         self, route: str, row: Row | None = None, /, *, page: int = 1, locale: str | None = None, **values: object

@@ -48,9 +48,7 @@ def _rows(api: Api, place: str, seconds: float) -> Iterator[object]:
             if url is None:
                 break
             if time.monotonic() > deadline:
-                raise SourceError(
-                    f"{place}: still paging after {seconds:g} s. Mend the API, or raise database.timeout."
-                )
+                raise SourceError(f"{place}: still paging after {seconds:g} s. Fix the API, or raise database.timeout.")
             page = _fetch(client, api, url, f"{place}, page {number}")
             rows = page.rows()
             # Empty pages are all alike, and only their address can show a loop.
@@ -91,14 +89,14 @@ def _fetch(client: Client, api: Api, url: str, place: str) -> "_Page":
     except NetError as error:
         raise SourceError(f"{place}: {error.reason}. Check the API and try again.") from None
     if response.status != 200:
-        mend = "Check the API and try again."
+        fix = "Check the API and try again."
         if response.status in (401, 403):
-            mend = "Check the credentials in `headers`."
+            fix = "Check the credentials in `headers`."
         elif response.redirect:
-            mend = "Redirects are not followed, so put the final address in `url`."
+            fix = "Redirects are not followed, so put the final address in `url`."
         elif api.page and response.status in (400, 404) and not (api.total or api.total_header):
-            mend = "If that is how the API ends its pages, set `total` or `total_header`."
-        raise SourceError(f"{place}: the API answered {response.status}. {mend}")
+            fix = "If that is how the API ends its pages, set `total` or `total_header`."
+        raise SourceError(f"{place}: the API answered {response.status}. {fix}")
     try:
         return _Page(api, place, response, json.loads(response.body))
     except (ValueError, RecursionError):
@@ -126,8 +124,8 @@ class _Page:
             arrays = [path for path in _paths(self.body) if isinstance(_at(self.body, path), list)]
             keys = [path for path in arrays if "." not in path]
             if len(keys) != 1:
-                mend = f"Set `rows` to the right one of: {', '.join(arrays[:5])}." if arrays else "Check `url`."
-                raise self.fault(f"the answer holds {len(keys)} arrays at its top. {mend}")
+                fix = f"Set `rows` to the right one of: {', '.join(arrays[:5])}." if arrays else "Check `url`."
+                raise self.fault(f"the answer holds {len(keys)} arrays at its top. {fix}")
             rows = self.body[keys[0]]
         # GraphQL and JSON:API report a failure with status 200, the former beside part of the data.
         if isinstance(self.body, dict) and (self.body.get("errors") or self.body.get("error")):

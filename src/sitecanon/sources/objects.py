@@ -45,7 +45,7 @@ def _blaming(place: str) -> Iterator[None]:
         yield
     except Exception as error:
         # The caller's own message may quote a connection string, so it is left to the chained exception.
-        raise SourceError(f"{place} raised {type(error).__name__} while it was read. Mend it and try again.") from error
+        raise SourceError(f"{place} raised {type(error).__name__} while it was read. Fix it and try again.") from error
 
 
 def _iterate(rows: Any, place: str) -> Iterator[object]:

@@ -84,6 +84,6 @@ def _arrays(rows: list[Mapping[object, object]], names: dict[str, str], place: s
             arrays[name] = texts(values)
         except (ValueError, TypeError, RecursionError) as error:
             raise SourceError(
-                f'{place}: column "{names[name]}" holds a value that has no text ({error}). Mend it, or leave it out.'
+                f'{place}: column "{names[name]}" holds a value that has no text ({error}). Fix it, or leave it out.'
             ) from None
     return arrays

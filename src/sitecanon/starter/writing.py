@@ -31,9 +31,9 @@ class Starter:
         except OSError as error:
             for path in written:
                 path.unlink()
-            mend = "Move it away, or run `sitecanon init` in another folder."
+            fix = "Move it away, or run `sitecanon init` in another folder."
             if isinstance(error, FileExistsError):
-                raise RuleError(f"{name} exists already, so nothing was written. {mend}") from None
+                raise RuleError(f"{name} exists already, so nothing was written. {fix}") from None
             raise RuleError(f"{name}: {error.strerror}. Run `sitecanon init` in a folder that you can write.") from None
 
 

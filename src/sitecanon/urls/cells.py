@@ -75,7 +75,7 @@ def read_list(text: str, column: str) -> list[str]:
     except (ValueError, RecursionError):
         members = text
     if not isinstance(members, list | None):
-        raise CellError(column, text, 'is not a JSON array such as ["a", "b"]. Mend it, or take it out of `lists`.')
+        raise CellError(column, text, 'is not a JSON array such as ["a", "b"]. Fix it, or take it out of `lists`.')
     return [cell(member) for member in members or ()]
 
 

@@ -20,12 +20,12 @@ def spell_code(code: str) -> str:
 
 @lru_cache(maxsize=4096)
 def code_fault(code: str) -> str | None:
-    """Why `code` is not a language's hreflang value, with the mend; None where it is one, in any letter case."""
+    """Why `code` is not a language's hreflang value, with the fix; None where it is one, in any letter case."""
     import pycountry
 
     if "_" in code:
-        mended = spell_code(code)
-        return code_fault(mended) or f'"{code}" needs a hyphen, not an underscore. Use "{mended}".'
+        fixed = spell_code(code)
+        return code_fault(fixed) or f'"{code}" needs a hyphen, not an underscore. Use "{fixed}".'
     shape = _SHAPE.fullmatch(code.lower()) if code.isascii() else None
     if not shape:
         shown = json.dumps(code[:40], ensure_ascii=False)
@@ -33,8 +33,8 @@ def code_fault(code: str) -> str | None:
     language, script, region = shape.groups()
     if language not in _languages().values():
         meant = _MEANT_LANGUAGE.get(language) or _languages().get(language)
-        mend = f' Use "{spell_code(meant + code[len(language) :])}".' if meant else ""
-        return f'"{code}" does not start with a two-letter ISO 639-1 language.{mend}'
+        fix = f' Use "{spell_code(meant + code[len(language) :])}".' if meant else ""
+        return f'"{code}" does not start with a two-letter ISO 639-1 language.{fix}'
     if script and not pycountry.scripts.get(alpha_4=script):
         return f'"{code}" has no ISO 15924 script. Use one such as "Hans", "Hant" or "Latn", or leave it out.'
     if region and not pycountry.countries.get(alpha_2=region):

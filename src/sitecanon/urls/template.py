@@ -57,7 +57,7 @@ class Template:
 
     @classmethod
     def parse(cls, text: str, columns: ColumnMaker, trailing_slash: TrailingSlash, lower: bool) -> "Template":
-        """Raises ValueError with the mend."""
+        """Raises ValueError with the fix."""
         if not text.startswith("/") or "#" in text:
             raise ValueError(f'"{text}" is not a path. Start it with "/", and leave out the host and any fragment.')
         path, _, query = re.sub("//+", "/", text).partition("?")
@@ -202,9 +202,9 @@ def _segments(path: Sequence[Part]) -> list[list[Part]]:
 
 def _refuse_ambiguity(text: str, path: Sequence[Part]) -> None:
     """A URL must split into its placeholders in one way only, or it could not be trusted to find its own row."""
-    mend = "Join the values into one column in the source."
+    fix = "Join the values into one column in the source."
     if sum(isinstance(part, Placeholder) and part.segments[1] is None for part in path) > 1:
-        raise ValueError(f'"{text}" has two columns of type path, so a URL could be split in several ways. {mend}')
+        raise ValueError(f'"{text}" has two columns of type path, so a URL could be split in several ways. {fix}')
     for segment in _segments(path):
         holes = [part for part in segment if isinstance(part, Placeholder)]
         free = [hole for hole in holes if not all(isinstance(c.type, Id | Date) for c in hole.columns)]
@@ -212,5 +212,5 @@ def _refuse_ambiguity(text: str, path: Sequence[Part]) -> None:
         if len(free) > 1 or touching:
             raise ValueError(
                 f'"{text}" has placeholders that cannot be told apart within one segment. Separate them with "/",'
-                f' or give one the type "id" or "date" under [columns]. Or: {mend.lower()}'
+                f' or give one the type "id" or "date" under [columns]. Or: {fix.lower()}'
             )

@@ -6,7 +6,7 @@ from functools import cache
 
 from sitecanon.build.sql.values import Value
 from sitecanon.build.workspace import Workspace
-from sitecanon.scratch import literal
+from sitecanon.quoting import literal
 from sitecanon.urls.encoding import trim
 from sitecanon.urls.times import Calendar, write_time
 

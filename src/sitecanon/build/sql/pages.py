@@ -12,9 +12,9 @@ from sitecanon.build.sql.lastmod import UNUSABLE, lastmod
 from sitecanon.build.sql.pieces import piece
 from sitecanon.build.sql.values import Value
 from sitecanon.build.workspace import Workspace
+from sitecanon.quoting import literal
 from sitecanon.rules.locales import Locale
 from sitecanon.rules.model import Route
-from sitecanon.scratch import literal
 from sitecanon.urls.columns import Column, Slug
 from sitecanon.urls.encoding import trim
 from sitecanon.urls.hreflang import spell_code

@@ -7,7 +7,7 @@ from dataclasses import replace
 from sitecanon.build.sql.lastmod import CLOCK, DAY
 from sitecanon.build.sql.values import Value
 from sitecanon.build.workspace import Workspace
-from sitecanon.scratch import literal
+from sitecanon.quoting import literal
 from sitecanon.urls.cells import MAX_ID
 from sitecanon.urls.columns import Column, ColumnType, Date, Id, Path, Slug
 from sitecanon.urls.listed import ListedUrl

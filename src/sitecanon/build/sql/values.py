@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from sitecanon.build.workspace import Workspace
+from sitecanon.quoting import literal
 from sitecanon.rules.model import Route
-from sitecanon.scratch import literal
 from sitecanon.urls import cells
 from sitecanon.urls.columns import Group
 

@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from sitecanon.check.ledger import Ledger
 from sitecanon.policy.page import Page, locale_of, page_of
-from sitecanon.policy.routing import Form, Router
+from sitecanon.policy.routing import Router, UrlPattern
+from sitecanon.quoting import identifier
 from sitecanon.rules.model import Route, Rules
-from sitecanon.scratch import identifier
 from sitecanon.urls.cells import CellError, Row, cell
 from sitecanon.urls.encoding import encode
 from sitecanon.urls.template import Part, Placeholder
@@ -26,7 +26,7 @@ _OTHER_VALUE = "99"
 
 def probe_paths(rules: Rules, batches: Batches, ledger: Ledger, rows_of_a_kind: int, seed: int) -> Iterator[str]:
     """Paths to ask for. What each should answer is left to the policy, so a path that leads nowhere does no harm."""
-    forms = [form for form in Router(rules).forms if not form.paged]
+    forms = [form for form in Router(rules).patterns if not form.paged]
     for source in dict.fromkeys(route.source for route in rules.routes.values()):
         loaded = source is not None and _load(ledger, batches(source))
         for route in (route for route in rules.routes.values() if route.source == source):
@@ -71,10 +71,10 @@ def _kinds_of_row(ledger: Ledger, route: Route, each: int, seed: int) -> list[li
     return [rows for (rows,) in ledger.rows(query, seed, min(each, 100_000)) if rows]
 
 
-def _paths(rules: Rules, route: Route, forms: Sequence[Form], row: Row, in_depth: bool) -> Iterator[str]:
+def _paths(rules: Rules, route: Route, forms: Sequence[UrlPattern], row: Row, in_depth: bool) -> Iterator[str]:
     locales = [locale_of(route, row)] if route.rule.locale else route.locales
     for form in forms:
-        if form.rows_of in locales:
+        if form.row_locale in locales:
             yield from _spellings(form.template.url_parts(), row)
     for locale in locales if in_depth else ():
         if locale and (page := page_of(route, row, locale)):

@@ -10,7 +10,7 @@ SHOWN = 5
 
 
 def lines(report: Report, shown: int = SHOWN) -> Iterator[tuple[str, str]]:
-    """Each line's role (`error`, `warning`, `mend`, `total` or empty) and its text."""
+    """Each line's role (`error`, `warning`, `fix`, `total` or empty) and its text."""
     examples = {code: list(islice(found, shown)) for code, found in groupby(report.findings, lambda f: f.code)}
     for code, count in report.counts.items():
         kind, found = KINDS[code], examples.get(code, [])
@@ -21,7 +21,7 @@ def lines(report: Report, shown: int = SHOWN) -> Iterator[tuple[str, str]]:
             yield "", f"    {_printable(finding.message)}"
         if count > len(found):
             yield "", f"  ... and {count - len(found):,} more"
-        yield "mend", f"  Mend: {kind.mend}"
+        yield "fix", f"  Fix: {kind.fix}"
         yield "", ""
     if report.coverage:
         yield "", str(report.coverage)

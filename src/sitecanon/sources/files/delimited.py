@@ -154,12 +154,12 @@ class _Table:
             if not ragged:
                 raise self.file.fault(f"the rows from here on cannot be read ({error}).", self._line(offset)) from None
         row = ragged[0]
-        mend = "Fill the row up, or fetch the file again if it was cut off"
+        fix = "Fill the row up, or fetch the file again if it was cut off"
         if row.actual_columns > len(self.names):
-            mend = f"Put quotes around a value that holds {self.delimiter!r}"
+            fix = f"Put quotes around a value that holds {self.delimiter!r}"
         raise self.file.fault(
             f"the header has {len(self.names)} columns, but this row has {row.actual_columns}: {row.text[:80]!r}."
-            f" {mend}.",
+            f" {fix}.",
             self._line(offset + (b"\n" + block).find(b"\n%b\n" % row.text.encode())),
         )
 

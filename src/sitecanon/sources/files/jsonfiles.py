@@ -13,14 +13,15 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sitecanon.scratch import literal, scratch_database
+from sitecanon.quoting import literal
+from sitecanon.scratch import scratch_database
 from sitecanon.sources.files.file import BLOCK, LONGEST_ROW, File, lines_of
 from sitecanon.sources.files.header import named
 from sitecanon.sources.naming import folded
 from sitecanon.sources.reader import Reader
 from sitecanon.sources.spool import spooled
 
-_MEND = "Mend it, or fetch the file again if it was cut off."
+_FIX = "Fix it, or fetch the file again if it was cut off."
 _NOT_SPACE = re.compile(r"[^ \t\n]")
 
 
@@ -93,7 +94,7 @@ class _Lines:
         with self.database.cursor() as cursor:
             verdicts = cursor.from_arrow(pa.table({"line": lines})).select(sound).to_arrow_table()[0]
         index = pc.index(verdicts, False).as_py()
-        return self.file.fault(f"{lines[index].as_py()[:80]!r} is not a whole JSON object. {_MEND}", start + index)
+        return self.file.fault(f"{lines[index].as_py()[:80]!r} is not a whole JSON object. {_FIX}", start + index)
 
 
 def _document_rows(file: File) -> Iterator[object]:
@@ -192,4 +193,4 @@ class _Text:
         return bool(more)
 
     def _fault(self, reason: str, at: int) -> Exception:
-        return self._file.fault(f"not valid JSON ({reason}). {_MEND}", self._line + self._window.count("\n", 0, at))
+        return self._file.fault(f"not valid JSON ({reason}). {_FIX}", self._line + self._window.count("\n", 0, at))

@@ -8,8 +8,9 @@ import duckdb
 import pyarrow as pa
 
 from sitecanon.errors import RuleError, SourceError
+from sitecanon.quoting import identifier, literal
 from sitecanon.rules.model import Rules
-from sitecanon.scratch import identifier, literal, scratch_database
+from sitecanon.scratch import scratch_database
 from sitecanon.sources.arrow import BATCH_ROWS, plain_batch
 from sitecanon.sources.files.parquet import Parquet
 from sitecanon.sources.naming import folded
@@ -76,9 +77,9 @@ def _reporting(place: str) -> Iterator[None]:
     try:
         yield
     except (duckdb.Error, pa.ArrowException, OSError) as error:
-        mend = "The table is `file`. Its columns are text, whole numbers or true/false; CAST one that is not as needed."
+        fix = "The table is `file`. Its columns are text, whole numbers or true/false; CAST one that is not as needed."
         fault = RuleError if isinstance(error, duckdb.ParserException) else SourceError
-        raise fault(f"{place}: {' '.join(str(error).split(chr(10) * 2)[0].split()).rstrip('.')}. {mend}") from None
+        raise fault(f"{place}: {' '.join(str(error).split(chr(10) * 2)[0].split()).rstrip('.')}. {fix}") from None
 
 
 @dataclass(frozen=True)

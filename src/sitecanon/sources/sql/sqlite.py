@@ -17,8 +17,8 @@ from sitecanon.sources.sql.database import (
     Connection,
     Database,
     Field,
+    IrregularValues,
     Kind,
-    Oddities,
     one_of,
 )
 from sitecanon.sources.stamps import file_stamp
@@ -97,7 +97,7 @@ class SQLite(Database):
         numbers = filter(None, (_NUMBER.fullmatch(value) for value in values if isinstance(value, str)))
         return one_of(field.sql, [*values, *(float(found[0]) if found[1] else int(found[0]) for found in numbers)])
 
-    def odd(self, field: Field, signs: Oddities) -> Condition:
+    def odd(self, field: Field, signs: IrregularValues) -> Condition:
         # Numbers sort before text and text before blobs, so an index passes over all the numbers at once.
         tests = [f"{field.sql} >= x''", f"{field.sql} GLOB {MARK}", f"substr({field.sql}, -1) GLOB {MARK}"]
         tests += [f"{field.sql} GLOB {MARK}"] * len(signs.anywhere)

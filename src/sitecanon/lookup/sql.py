@@ -9,12 +9,12 @@ from functools import partial
 from typing import Any
 
 from sitecanon.errors import SitecanonError, SourceError
+from sitecanon.lookup.cache import SMALL_ROWS, RefreshingCache
+from sitecanon.lookup.irregular import is_regular, map_irregular, signs_of
+from sitecanon.lookup.pool import Pool
 from sitecanon.rules.model import Rules
 from sitecanon.sources.naming import match_columns, place_of
-from sitecanon.sources.refreshed import SMALL_ROWS, Refreshed
 from sitecanon.sources.sql.database import Connection, Field, Kind, subquery
-from sitecanon.sources.sql.irregular import is_regular, map_irregular, signs_of
-from sitecanon.sources.sql.pool import Pool
 from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Column, Probe
 
@@ -30,7 +30,7 @@ class _Shape:
     fields: dict[str, Field]
     """By the names in the rules."""
     select: str
-    irregular: dict[Column, Refreshed[_Handles]] = field(default_factory=dict)
+    irregular: dict[Column, RefreshingCache[_Handles]] = field(default_factory=dict)
 
 
 class SqlFinder:
@@ -121,7 +121,7 @@ class SqlFinder:
         if not (scanned := shape.irregular.get(column)):
             if is_regular(column, shape.fields[column.name]):
                 return {}
-            scanned = Refreshed(partial(self._scan, shape, column), self._source.cache, self._seconds)
+            scanned = RefreshingCache(partial(self._scan, shape, column), self._source.cache, self._seconds)
             scanned = shape.irregular.setdefault(column, scanned)
         return scanned.get(stamp)
 

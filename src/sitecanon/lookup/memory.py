@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from sitecanon.errors import SourceError
+from sitecanon.lookup.cache import SMALL_ROWS, RefreshingCache
 from sitecanon.rules.model import Rules
 from sitecanon.sources.naming import match_columns, place_of
 from sitecanon.sources.readers import open_reader
-from sitecanon.sources.refreshed import SMALL_ROWS, Refreshed
 from sitecanon.sources.stamps import file_stamp
 from sitecanon.urls.cells import CellError, Row, cell
 from sitecanon.urls.columns import Column, Probe
@@ -64,22 +64,25 @@ class MemoryFinder:
         # An iterator gives its rows only once, and an Arrow table never changes.
         fixed = self._file or isinstance(passed, Iterator | pa.Table | pa.RecordBatchReader)
         self._keep = math.inf if fixed else source.cache
-        self._patience = rules.database.lookup_timeout if source.api and name not in objects else math.inf
+        self._timeout = rules.database.lookup_timeout if source.api and name not in objects else math.inf
         self._probed: dict[Column, None] = {}
-        self._held: tuple[Hashable, Refreshed[_Rows]] = None, Refreshed(self._load, self._keep, self._patience)
+        self._held: tuple[Hashable, RefreshingCache[_Rows]] = (
+            None,
+            RefreshingCache(self._load, self._keep, self._timeout),
+        )
         self._spent = False
         self._once = isinstance(passed, Iterator | pa.RecordBatchReader)
 
     def find(self, probes: Sequence[Probe]) -> list[Row]:
         stamp, rows = self._held
         if self._file and (now := file_stamp(self._file)) != stamp:
-            stamp, rows = self._held = now, Refreshed(self._load, self._keep)
+            stamp, rows = self._held = now, RefreshingCache(self._load, self._keep)
         self._probed.update((column, None) for column, _ in probes)
         try:
             return rows.get().find(probes)
         except TimeoutError:
             raise SourceError(
-                f"{place_of(self._rules, self._name)}: still being read after {self._patience:g} seconds."
+                f"{place_of(self._rules, self._name)}: still being read after {self._timeout:g} seconds."
                 " Try again, or raise database.lookup_timeout."
             ) from None
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from sitecanon.sources.sql.database import Field, Kind, Oddities
+from sitecanon.sources.sql.database import Field, IrregularValues, Kind
 from sitecanon.urls.cells import CellError, cell
 from sitecanon.urls.columns import Column, Date, Group, Id, Path, Slug
 
@@ -21,19 +21,19 @@ def is_regular(column: Column, field: Field) -> bool:
     return field.kind in _ONE_SPELLING and signs_of(column) is not None
 
 
-def signs_of(column: Column) -> Oddities | None:
+def signs_of(column: Column) -> IrregularValues | None:
     """None where any value may be irregular."""
     kind, space = column.type, f"[{_SPACES}]"
     if column.is_list or isinstance(kind, Date):
         return None
     if isinstance(kind, Id):
-        return Oddities("[^1-9]", "[^0-9]", ("[.]",))
+        return IrregularValues("[^1-9]", "[^0-9]", ("[.]",))
     if isinstance(kind, Group):
-        return Oddities(space, space, ("[.]0",))
+        return IrregularValues(space, space, ("[.]0",))
     if isinstance(kind, Path):
         edge = f"[{_SPACES}/]"
-        return Oddities(edge, edge, ("%", f"/{edge}", f"{space}/"), kind.lower)
-    return Oddities(space, space, ("%",) if isinstance(kind, Slug) else (), kind.lower)
+        return IrregularValues(edge, edge, ("%", f"/{edge}", f"{space}/"), kind.lower)
+    return IrregularValues(space, space, ("%",) if isinstance(kind, Slug) else (), kind.lower)
 
 
 def map_irregular(column: Column, found: Iterable[tuple[Any, Any]]) -> dict[str, tuple[Any, ...]]:

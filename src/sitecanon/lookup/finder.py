@@ -8,11 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from sitecanon.lookup.pool import Pool
+from sitecanon.lookup.sql import SqlFinder
 from sitecanon.rules.model import Rules
 from sitecanon.sources.sql.choosing import database_of
 from sitecanon.sources.sql.database import Database
-from sitecanon.sources.sql.pool import Pool
-from sitecanon.sources.sql.probing import SqlFinder
 from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Probe
 
@@ -67,6 +67,6 @@ class Lookup:
         if database := database_of(self._rules, source, self._objects):
             pool = state.pools.setdefault(database, Pool(database, self._rules.database.lookup_timeout))
             return SqlFinder(self._rules, source, pool)
-        from sitecanon.sources.loaded import MemoryFinder  # Arrow is too heavy for a site that has only SQL.
+        from sitecanon.lookup.memory import MemoryFinder  # Arrow is too heavy for a site that has only SQL.
 
         return MemoryFinder(self._rules, source, self._objects)

@@ -26,21 +26,21 @@ class _Made(Generic[T]):
     small: bool
 
 
-class Refreshed(Generic[T]):
+class RefreshingCache(Generic[T]):
     """A small source is read again by any request that may find it changed, and a large one in the background."""
 
-    def __init__(self, make: Callable[[], tuple[T, int]], keep: float, patience: float = math.inf) -> None:
+    def __init__(self, make: Callable[[], tuple[T, int]], keep: float, timeout: float = math.inf) -> None:
         """`make` gives the value and the source's number of rows. The value is kept for at least `keep` seconds.
 
-        With a finite `patience`, `make` never runs on the caller's thread, so that the wait for it can end.
+        With a finite `timeout`, `make` never runs on the caller's thread, so that the wait for it can end.
         """
-        self._make, self._keep, self._patience = make, keep, patience
+        self._make, self._keep, self._timeout = make, keep, timeout
         self._lock = threading.Lock()
         self._made: _Made[T] | None = None
         self._running: tuple[Future[T], float] | None = None
 
     def get(self, stamp: Hashable = None) -> T:
-        """`stamp` stays equal while the source does, or is None. Raises TimeoutError when patience runs out."""
+        """`stamp` stays equal while the source does, or is None. Raises TimeoutError when timeout runs out."""
         made, now = self._made, time.monotonic()
         if made:
             age, quick = now - made.started, made.small and made.seconds < _QUICK_SECONDS
@@ -51,8 +51,8 @@ class Refreshed(Generic[T]):
             if not quick:
                 self._start(stamp, in_background=True)
                 return made.value
-        result, started = self._start(stamp, in_background=self._patience < math.inf)
-        return result.result(min(max(started + self._patience - now, 0), threading.TIMEOUT_MAX))
+        result, started = self._start(stamp, in_background=self._timeout < math.inf)
+        return result.result(min(max(started + self._timeout - now, 0), threading.TIMEOUT_MAX))
 
     def _start(self, stamp: Hashable, in_background: bool) -> tuple[Future[T], float]:
         with self._lock:

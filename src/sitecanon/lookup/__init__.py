@@ -1,0 +1,1 @@
+"""Finding the rows for one URL."""

@@ -1,0 +1,166 @@
+"""The conditions that keep a page out of the sitemap, each in Python for one URL and in SQL for a build.
+
+The SQL reads these columns of a page, which `pages.query` provides:
+
+- `origin`, `path` and `number`: its URL, and its position in its list
+- `locale_code`
+- `total`: the number of items in its list
+- `override`: the editor's canonical, or NULL
+- `flag_0`, `flag_1` and so on: the route's `flag_columns`, as booleans
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING
+from urllib.parse import unquote_plus
+from weakref import WeakKeyDictionary
+
+from sitecanon.quoting import literal
+from sitecanon.rules.model import Route
+from sitecanon.urls.cells import cell, read_flag
+from sitecanon.urls.listed import MAX_URL_LENGTH
+
+if TYPE_CHECKING:
+    from sitecanon.policy.page import Page
+
+
+class Effect(Enum):
+    """What a condition makes of a page. `conditions_of` gives conditions in this order."""
+
+    GONE = "gone"
+    NOINDEX = "noindex"
+    NOT_CANONICAL = "not_canonical"
+    """Indexable, but in neither the sitemap nor an hreflang set."""
+    UNLISTED = "unlisted"
+    """Indexable and in its hreflang set, but not in the sitemap."""
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One reason to exclude a page. Both forms are required, so neither evaluator can gain one alone."""
+
+    reason: str
+    """Its key in a build's `excluded` counts."""
+    effect: Effect
+    explanation: str
+    """Its line in `Decision.reasons`."""
+    python: Callable[["Page", str], object]
+    """Takes the page and its origin."""
+    sql: str
+    detail: str = "NULL"
+    """SQL for its `detail` in the list of excluded rows."""
+
+
+_CACHE: WeakKeyDictionary[Route, tuple[Condition, ...]] = WeakKeyDictionary()
+
+
+def conditions_of(route: Route) -> tuple[Condition, ...]:
+    """The conditions that can hold for a page of `route`. The first that holds is the page's reason."""
+    if (found := _CACHE.get(route)) is None:
+        found = _CACHE[route] = (*_gone(route), *_noindex(route), *_not_canonical(route), *_unlisted(route))
+    return found
+
+
+def _gone(route: Route) -> Iterator[Condition]:
+    for column in route.rule.gone_if:
+        yield _flag(route, "gone_if", column, True, Effect.GONE)
+
+
+def _noindex(route: Route) -> Iterator[Condition]:
+    rule, noindex = route.rule, Effect.NOINDEX
+    if route.always_noindex:
+        yield Condition("noindex", noindex, f'robots is "{rule.robots}"', python=lambda *_: True, sql="true")
+    for column in rule.noindex_if:
+        yield _flag(route, "noindex_if", column, True, noindex)
+    for column in rule.noindex_unless:
+        yield _flag(route, "noindex_unless", column, False, noindex)
+    if rule.pages and rule.pages.total and rule.pages.empty == "noindex":
+        yield _empty_list(noindex)
+    if rule.pages and not rule.pages.index:
+        yield _later_page(noindex, "pages.index is false, and this is a later page")
+    for locale in route.locales:
+        if not locale.published:
+            yield _unpublished(locale.code)
+    if route.has_query_urls:
+        for name, allowed in rule.indexable_query.items():
+            yield _own_parameter(name, allowed)
+
+
+def _not_canonical(route: Route) -> Iterator[Condition]:
+    if route.rule.canonical:
+        yield Condition(
+            "canonical_elsewhere",
+            Effect.NOT_CANONICAL,
+            f'"{route.rule.canonical}" gives it another canonical',
+            python=lambda page, origin: page.override(origin),
+            sql="override <> origin || path",
+            detail="override",
+        )
+    yield Condition(
+        "too_long",
+        Effect.NOT_CANONICAL,
+        f"the URL is longer than {MAX_URL_LENGTH:,} characters",
+        python=lambda page, origin: len(origin) + len(page.path) > MAX_URL_LENGTH,
+        sql=f"strlen(origin) + strlen(path) > {MAX_URL_LENGTH}",
+    )
+
+
+def _unlisted(route: Route) -> Iterator[Condition]:
+    rule = route.rule
+    if not route.listable:
+        why = "the route has no rows to list" if rule.sitemap else "the route has sitemap = false"
+        yield Condition("unlisted_route", Effect.UNLISTED, why, python=lambda *_: True, sql="true")
+    if rule.pages and not route.lists_later_pages:
+        yield _later_page(Effect.UNLISTED, "only the first page of this list is listed")
+    if rule.pages and rule.pages.total and rule.pages.empty == "unlisted":
+        yield _empty_list(Effect.UNLISTED)
+
+
+def _flag(route: Route, key: str, column: str, value: bool, effect: Effect) -> Condition:
+    state = f"{column} is {str(value).lower()}"
+    return Condition(
+        effect.value,
+        effect,
+        f"{key}: {state}",
+        python=lambda page, _: read_flag(cell(page.row[column]), column) is value,
+        sql=f"flag_{route.rule.flag_columns.index(column)} = {value}",
+        detail=literal(state),
+    )
+
+
+def _empty_list(effect: Effect) -> Condition:
+    return Condition("empty_list", effect, "the list is empty", python=lambda page, _: page.total == 0, sql="total = 0")
+
+
+def _later_page(effect: Effect, explanation: str) -> Condition:
+    return Condition("later_page", effect, explanation, python=lambda page, _: page.number > 1, sql="number > 1")
+
+
+def _unpublished(code: str) -> Condition:
+    return Condition(
+        "unpublished_locale",
+        Effect.NOINDEX,
+        f"the locale {code} is not published",
+        python=lambda page, _: page.locale.code == code,
+        sql=f"locale_code = {literal(code)}",
+    )
+
+
+def _own_parameter(key: str, allowed: tuple[str, ...]) -> Condition:
+    """The page's own URL has a parameter that `indexable_query` does not allow."""
+    name = "[^&=]*".join(map(re.escape, key.split("*")))
+    regex = f"[?&]{name}=([^&]*)"
+    values = f"[{', '.join(map(literal, allowed))}]::VARCHAR[]"
+    found = f"regexp_extract_all(path, {literal(regex)}, 1)"
+    explanation = f"indexable_query: {key} in the page's own URL is not {' or '.join(allowed) or 'absent'}"
+    return Condition(
+        "noindex",
+        Effect.NOINDEX,
+        explanation,
+        python=lambda page, _: any(unquote_plus(value) not in allowed for value in re.findall(regex, page.path)),
+        sql=f"""list_bool_or([NOT coalesce(try(url_decode(replace(v, '+', ' '))) IN {values}, false)
+                              FOR v IN {found}])""",
+        detail=literal(explanation),
+    )

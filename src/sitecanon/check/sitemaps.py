@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sitecanon.check.access import CONCURRENCY, RATE, TIMEOUT, Access
+from sitecanon.check.coverage import Coverage
 from sitecanon.check.crosschecks import cross_check
 from sitecanon.check.discovery import Discovery, Sitemap
 from sitecanon.check.ledger import Ledger, open_ledger
 from sitecanon.check.output.files import Outputs
 from sitecanon.check.reading.entries import Setting
-from sitecanon.check.report import MAX_FINDINGS, Coverage, Report, known_codes, summarise
+from sitecanon.check.report import MAX_FINDINGS, Report, known_codes, summarise
 from sitecanon.check.values import resolved
 from sitecanon.errors import RuleError
 from sitecanon.progress import Progress, quiet

@@ -11,13 +11,14 @@ from pathlib import Path
 import pyarrow as pa
 
 from sitecanon.check.access import CONCURRENCY, RATE, TIMEOUT, Access
+from sitecanon.check.coverage import Coverage
 from sitecanon.check.ledger import Ledger, open_ledger
 from sitecanon.check.live.comparison import Expected
 from sitecanon.check.live.probes import ROWS_IN_DEPTH, Batches, probe_paths
 from sitecanon.check.live.server import Server, connect
 from sitecanon.check.live.visit import visit
 from sitecanon.check.output.files import Outputs
-from sitecanon.check.report import MAX_FINDINGS, Coverage, Report, known_codes, summarise
+from sitecanon.check.report import MAX_FINDINGS, Report, known_codes, summarise
 from sitecanon.errors import RuleError
 from sitecanon.manifest import Release
 from sitecanon.policy.decision import Decision

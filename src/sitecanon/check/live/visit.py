@@ -78,7 +78,10 @@ def visit(server: Server, origins: Iterable[str], pages: Iterable[Expected], tot
         rules = robots[origin]
         # Keeping crawlers from aliases and noindex pages is the site's own choice.
         blocked = expected.canonical == expected.url and rules and not rules.can_fetch(expected.url, "Googlebot")
-        finish(expected, [*([("blocked-by-robots", "")] if blocked else []), *compare(expected, answer)])
+        finish(
+            expected,
+            [*([("blocked-by-robots", "a Disallow rule matches")] if blocked else []), *compare(expected, answer)],
+        )
 
     server.client.fetch_each(to_ask(), examine, first_bytes=limits.PAGE_BYTES)
     return answered

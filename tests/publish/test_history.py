@@ -131,3 +131,13 @@ def test_a_web_root_is_not_taken_for_a_release_folder(shop, within):
 def test_an_address_that_lost_a_slash_is_not_taken_for_a_folder(shop):
     run = sitecanon("build", shop.rules, "--out", "s3:/bucket/www", cwd=shop.folder)
     assert (run.returncode, "s3://bucket/prefix" in run.stderr, (shop.folder / "s3:").exists()) == (2, True, False)
+
+
+def test_rollback_refuses_a_manifest_with_one_changed_character(shop):
+    first = shop.build().release
+    shop.build(range(2, 101))
+    before, manifest = files(shop.public), shop.out / f"store/releases/{first}.json"
+    manifest.write_text(manifest.read_text().replace("<sitemap>", "<sitemop>", 1))
+    with pytest.raises(PublishError, match="is damaged"):
+        shop.releases().rollback()
+    assert files(shop.public) == before

@@ -46,11 +46,15 @@ def all_states(store: Store) -> list[State]:
     return states
 
 
-def read_release(store: Store, release: str) -> Release:
-    place = f"{store.base}/{manifest_key(release)}"
-    if (stored := store.read(manifest_key(release))) is None:
-        raise PublishError(f"{place} is missing. Restore it from a backup, or publish to an empty folder.")
-    return Release.loads(stored, place)
+def read_release(store: Store, state: State, release: str) -> Release:
+    """Read a manifest, and check it against the digest that `state` has for it."""
+    key = manifest_key(release)
+    if (stored := store.read(key)) is None:
+        raise PublishError(f"{store.base}/{key} is missing. Restore it from a backup, or publish to an empty folder.")
+    manifest = Release.loads(stored, f"{store.base}/{key}")
+    if key in state.stored and sha256(stored).hexdigest() != state.stored[key]:
+        raise PublishError(f"{store.base}/{key} is damaged (its digest differs). Restore it from a backup.")
+    return manifest
 
 
 def shard_keys(store: Store, shard: Shard) -> tuple[str, str]:

@@ -47,7 +47,7 @@ def notify_engines(
     store: Store, settings: Notify, scratch: Scratch, work: Path, progress: Progress
 ) -> list[Notification]:
     state = live_state(store)
-    live = read_release(store, state.live or "")
+    live = read_release(store, state, state.live or "")
     told = []
     for engine in configured(settings):
         key = f"store/notify/{engine.name}.parquet"
@@ -90,7 +90,7 @@ def _fill_queue(
 
     for earlier in filter(None, (since, state.before(live.id))):
         with suppress(PublishError):  # Raised before the database is touched.
-            define_changes(database, read_release(store, earlier), live, fetch)
+            define_changes(database, read_release(store, state, earlier), live, fetch)
             break
     else:
         define_changes(database, None, live, fetch)

@@ -87,7 +87,7 @@ class Releases:
         with self._explaining():
             store = self._store()
             state = live_state(store)
-            return read_release(store, state.live) if state.live else None
+            return read_release(store, state, state.live) if state.live else None
 
     @contextmanager
     def url_lists(self, release: Release) -> Iterator[list[Path]]:
@@ -103,7 +103,7 @@ class Releases:
         with self._explaining():
             store = self._store()
             state = live_state(store)
-            return [_described(read_release(store, release), state) for release in reversed(state.releases)]
+            return [_described(read_release(store, state, release), state) for release in reversed(state.releases)]
 
     def diff(self, old: str | None = None, new: str | None = None) -> Diff:
         """`new` defaults to the live release, and `old` to the one that `new` replaced."""
@@ -127,7 +127,7 @@ class Releases:
                 base = self._published(store)
                 if not (target := self._chosen(base, to) if to else base.before(self._chosen(base, None))):
                     raise PublishError(f"{self._out} keeps no release before {base.live}, which stays live.")
-                release = read_release(store, target)
+                release = read_release(store, base, target)
                 if not all(in_threads(partial(holds_shard, store, base), release.shards)):
                     raise PublishError(f"Release {target} has missing or damaged files. Choose another with --to.")
                 switch = Switch(store, base, None, self._settings, self._now(), work, quiet)
@@ -173,8 +173,8 @@ class Releases:
             state = self._published(store := self._store())
             new = self._chosen(state, new)
             old = self._chosen(state, old) if old else state.before(new)
-            earlier = read_release(store, old) if old else None
-            yield earlier, read_release(store, new), lambda names: fetch_lists(store, state, names, work)
+            earlier = read_release(store, state, old) if old else None
+            yield earlier, read_release(store, state, new), lambda names: fetch_lists(store, state, names, work)
 
     @contextmanager
     def _temporary(self) -> Iterator[Path]:

@@ -37,7 +37,7 @@ class Run:
 
     def perform(self, build: Builder, work: Path, dry_run: bool) -> None:
         base = live_state(self.store)
-        previous = self.live = read_release(self.store, base.live) if base.live else None
+        previous = self.live = read_release(self.store, base, base.live) if base.live else None
         self.result = replace(self.result, release=base.live)
 
         (staging := work / "draft").mkdir()

@@ -239,3 +239,14 @@ def test_a_disk_that_fills_at_any_point_leaves_the_live_files(shop, filling):
             assert files(shop.public) == before
     assert failures > 3
     assert shop.listed() == urls(range(2, 101))
+
+
+def test_a_failed_build_deletes_nothing_where_no_state_is_known_to_be_live(shop):
+    shop.build()
+    shop.build(range(2, 101))
+    shop.public.unlink()
+    (shop.out / "store/live").write_text("")
+    (shop.folder / "items.csv").unlink()
+    before = files(shop.out / "store/releases"), files(shop.out / "store/files")
+    assert shop.refused().outcome == "failed"
+    assert (files(shop.out / "store/releases"), files(shop.out / "store/files")) == before

@@ -107,7 +107,9 @@ def record(store: Store, state: State, work: Path) -> State:
 def sweep(store: Store, now: datetime, work: Path) -> None:
     """Delete what only superseded states and dead runs name."""
     live = live_state(store)
-    if live.name and store.read(LAST_LIVE) != live.name.encode():
+    if not live.name:  # Any state may be the one that was live.
+        return
+    if store.read(LAST_LIVE) != live.name.encode():
         put_bytes(store, LAST_LIVE, live.name.encode(), work)
 
     def is_dead(state: State) -> bool:

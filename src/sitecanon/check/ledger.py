@@ -11,20 +11,26 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from sitecanon.check.findings import KINDS
 from sitecanon.errors import RuleError, SitecanonError
 from sitecanon.scratch import scratch_database
 
-_TABLES = """
+_TABLES = r"""
 CREATE TABLE entries (
     file INTEGER, line INTEGER,
     url VARCHAR,        -- the url_key, or the address as written where it has none
     written VARCHAR,    -- the address as written, where that is not `url`
     absolute BOOLEAN, lastmod VARCHAR,
-    link_set BIGINT);   -- entries with the same hreflang links share one set of rows in `links`
-CREATE TABLE links (link_set BIGINT, code VARCHAR, href VARCHAR, absolute BOOLEAN);
+    link_set BIGINT);   -- entries with the same hreflang links share one set of rows in `alternates`
+CREATE TABLE alternates (link_set BIGINT, code VARCHAR, href VARCHAR, absolute BOOLEAN);
+-- A live check adds the sets of heads and headers to this view, and names the links whose targets it did not see.
+CREATE VIEW hreflang_pages AS SELECT file, line, url, written, absolute, link_set FROM entries;
+CREATE TABLE unchecked_alternates (link_set BIGINT, href VARCHAR);
 CREATE TABLE findings (
     code VARCHAR, file INTEGER, line INTEGER, url VARCHAR, detail VARCHAR,
-    hreflang VARCHAR);  -- the code of the link at fault
+    hreflang VARCHAR,   -- the code of the link at fault
+    target VARCHAR);    -- what tells the finding from others of its code and URL, such as a link's target
+CREATE MACRO redacted(text) AS regexp_replace(text, '://[^/?#\s]*@', '://***@', 'g');
 """
 _BUFFERED_FINDINGS = 20_000
 _LONGEST_TEXT = 2500
@@ -40,6 +46,8 @@ class Ledger:
     def __init__(self, database: duckdb.DuckDBPyConnection) -> None:
         self.database = database
         self.files: list[str] = []
+        self.severities = {code: kind.severity for code, kind in KINDS.items()}
+        """A check may change one, as `verify` does where a page lacks what the rules promise."""
         self._findings: list[tuple[object, ...]] = []
         self._lock = threading.Lock()
         database.execute(_TABLES)
@@ -49,13 +57,22 @@ class Ledger:
         self.files.append(_storable(name))
         return len(self.files) - 1
 
+    def store_file_names(self) -> None:
+        """Make the table `file_names(file, name)`."""
+        self.database.execute("CREATE OR REPLACE TABLE file_names (file INTEGER, name VARCHAR)")
+        numbers = pa.array(range(len(self.files)), pa.int32())
+        self.add("file_names", pa.table({"file": numbers, "name": pa.array(self.files, pa.string())}))
+
     def add(self, table: str, rows: pa.Table) -> None:
         with self.database.cursor() as cursor:
             cursor.from_arrow(rows).insert_into(table)
 
-    def report(self, code: str, place: Place, url: str | None = None, detail: str = "") -> None:
+    def report(
+        self, code: str, place: Place, url: str | None = None, detail: str = "", target: str | None = None
+    ) -> None:
+        row = (code, *place, url and _storable(url), _storable(detail), None, target and _storable(target))
         with self._lock:
-            self._findings.append((code, *place, url and _storable(url), _storable(detail), None))
+            self._findings.append(row)
         if len(self._findings) >= _BUFFERED_FINDINGS:
             self.flush()
 

@@ -1,15 +1,25 @@
 """The result of a check."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from sitecanon.check.baseline import Changes, EarlierReport, compare_with
 from sitecanon.check.coverage import Coverage
 from sitecanon.check.findings import KINDS, Severity
 from sitecanon.check.ledger import Ledger
 from sitecanon.errors import RuleError, suggest
 
 MAX_FINDINGS = 100
+
+# A finding about a whole file has the file's name for its URL, without the folder, which may differ from run to run.
+_FINGERPRINTED = """
+CREATE TABLE fingerprinted AS
+SELECT code, file, line, redacted(url) AS url, redacted(detail) AS detail, NULL::BOOLEAN AS is_new,
+    left(md5(redacted(concat(code, ' ', coalesce(url, parse_filename(name)), ' ', target))), 16) AS fingerprint
+FROM findings LEFT JOIN file_names USING (file)
+"""
+_IN_ORDER = "FROM fingerprinted WHERE code = ? ORDER BY is_new DESC, file, line, url, detail, fingerprint"
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,8 @@ class Finding:
     """Where the entry starts."""
     url: str | None
     message: str
+    new: bool | None = None
+    """Whether the baseline lacks it. None without a baseline."""
 
 
 @dataclass(frozen=True)
@@ -30,24 +42,63 @@ class Report:
     counts: dict[str, int]
     """Findings by code, errors first. Always complete."""
     findings: tuple[Finding, ...]
-    """The first few of each code."""
+    """The first few of each code, and of those the new ones first."""
     ignored: dict[str, int]
     """The counts of the codes that were asked to be ignored."""
     coverage: Coverage | None
     """None where no page was to be fetched."""
+    baseline: Changes | None = None
+    severities: Mapping[str, Severity] = field(default_factory=dict, repr=False)
+    """For each code in `counts`."""
+    _digests: bytes = field(default=b"", repr=False)
 
     @property
     def errors(self) -> int:
-        return sum(count for code, count in self.counts.items() if KINDS[code].severity == "error")
+        return self._errors(self.counts)
 
     @property
     def warnings(self) -> int:
         return sum(self.counts.values()) - self.errors
 
+    @property
+    def new_errors(self) -> int:
+        """The errors that decide the exit status: those that the baseline lacks, or all without a baseline."""
+        return self._errors(self.baseline.new) if self.baseline else self.errors
+
+    @property
+    def fingerprints(self) -> list[str]:
+        """For every finding, past the cap too, a digest of its code, URL and target."""
+        return self._digests.hex(" ", 8).split()
+
+    def _errors(self, counts: Mapping[str, int]) -> int:
+        return sum(count for code, count in counts.items() if self.severities[code] == "error")
+
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        findings = [asdict(finding) for finding in self.findings]
-        return asdict(self) | {"findings": findings, "errors": self.errors, "warnings": self.warnings}
+        document = {
+            "files": self.files,
+            "urls": self.urls,
+            "counts": dict(self.counts),
+            "findings": [{name: getattr(finding, name) for name in self.finding_keys} for finding in self.findings],
+            "ignored": dict(self.ignored),
+            "coverage": self.coverage and asdict(self.coverage),
+            "errors": self.errors,
+            "warnings": self.warnings,
+        }
+        if changes := self.baseline:
+            document["baseline"] = {
+                "new": sum(changes.new.values()),
+                "fixed": sum(changes.fixed.values()),
+                "new_errors": self.new_errors,
+                "new_counts": dict(changes.new),
+                "fixed_counts": dict(changes.fixed),
+            }
+        return document | {"fingerprints": self.fingerprints}
+
+    @property
+    def finding_keys(self) -> list[str]:
+        """What JSON and CSV give of each finding."""
+        return ["code", "severity", "file", "line", "url", "message", *(["new"] if self.baseline else [])]
 
 
 def known_codes(ignore: Collection[str]) -> frozenset[str]:
@@ -58,19 +109,41 @@ def known_codes(ignore: Collection[str]) -> frozenset[str]:
 
 
 def summarise(
-    ledger: Ledger, files: int, urls: int, coverage: Coverage | None, ignore: Collection[str], max_findings: int
+    ledger: Ledger,
+    files: int,
+    urls: int,
+    coverage: Coverage | None,
+    ignore: Collection[str],
+    max_findings: int,
+    earlier: EarlierReport | None = None,
 ) -> Report:
     ledger.flush()
+    ledger.store_file_names()
+    ledger.database.execute(_FINGERPRINTED)
     found = dict(ledger.database.execute("SELECT code, count(*) FROM findings GROUP BY code").fetchall())
-    codes = sorted((code for code in KINDS if code in found), key=lambda code: KINDS[code].severity)
+    codes = sorted((code for code in KINDS if code in found), key=ledger.severities.__getitem__)
     counts = {code: found[code] for code in codes if code not in ignore}
-    findings = tuple(finding for code in counts for finding in findings_of(ledger, code, max_findings))
-    return Report(files, urls, counts, findings, {code: found[code] for code in codes if code in ignore}, coverage)
+    changes = compare_with(earlier, ledger, counts) if earlier else None
+    digests = bytearray()
+    for code in counts:
+        for (fingerprint,) in ledger.rows(f"SELECT unhex(fingerprint) {_IN_ORDER}", code):
+            digests += fingerprint
+    return Report(
+        files=files,
+        urls=urls,
+        counts=counts,
+        findings=tuple(finding for code in counts for finding in findings_of(ledger, code, max_findings)),
+        ignored={code: found[code] for code in codes if code in ignore},
+        coverage=coverage,
+        baseline=changes,
+        severities={code: ledger.severities[code] for code in counts},
+        _digests=bytes(digests),
+    )
 
 
 def findings_of(ledger: Ledger, code: str, limit: int | None = None) -> Iterator[Finding]:
-    kind = KINDS[code]
-    query = "SELECT file, line, url, detail FROM findings WHERE code = ? ORDER BY ALL LIMIT ?"
-    for file, line, url, detail in ledger.rows(query, code, limit):
+    message, severity = KINDS[code].message, ledger.severities[code]
+    query = f"SELECT file, line, url, detail, is_new {_IN_ORDER} LIMIT ?"
+    for file, line, url, detail, new in ledger.rows(query, code, limit):
         name = None if file is None else ledger.files[file]
-        yield Finding(code, kind.severity, name, line, url, kind.message.format(detail))
+        yield Finding(code, severity, name, line, url, message.format(detail), new)

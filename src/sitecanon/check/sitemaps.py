@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sitecanon.check.access import CONCURRENCY, RATE, TIMEOUT, Access
+from sitecanon.check.baseline import read_baseline
 from sitecanon.check.coverage import Coverage
 from sitecanon.check.crosschecks import cross_check
 from sitecanon.check.discovery import Discovery, Sitemap
+from sitecanon.check.hreflang import check_hreflang
 from sitecanon.check.ledger import Ledger, open_ledger
 from sitecanon.check.output.files import Outputs
 from sitecanon.check.reading.entries import Setting
@@ -28,11 +30,11 @@ _URL = re.compile(r"https?://", re.IGNORECASE)
 
 # The locale is the code by which a URL is linked; the section is the first folder that is not a language's.
 _PAGES = r"""
-CREATE VIEW pages AS
+CREATE VIEW listed_pages AS
 SELECT coalesce(written, url) AS written, lastmod, locale,
   regexp_extract(url, '^(?:https?://[^/]+)?(?:/[a-z]{2}(?:[-_][A-Za-z]{2}|-[Hh]an[st])?)?(/[^/?]+/)[^?]', 1) AS section
 FROM entries LEFT JOIN (
-    SELECT href AS url, min(code) AS locale FROM links WHERE lower(code) <> 'x-default' GROUP BY href) USING (url)
+    SELECT href AS url, min(code) AS locale FROM alternates WHERE lower(code) <> 'x-default' GROUP BY href) USING (url)
 """
 
 
@@ -51,6 +53,7 @@ def check_sitemaps(
     max_findings: int = MAX_FINDINGS,
     html: str | os.PathLike[str] | None = None,
     csv: str | os.PathLike[str] | None = None,
+    baseline: str | os.PathLike[str] | None = None,
     memory: str = DEFAULT_MEMORY,
     threads: int | None = None,
     temp: str | os.PathLike[str] | None = None,
@@ -68,7 +71,7 @@ def check_sitemaps(
     named = [target if isinstance(target, str) and _URL.match(target) else Path(target) for target in targets]
     urls = [target for target in named if isinstance(target, str)]
     access = Access(via, allow_hosts, headers, timeout, rate, concurrency)
-    ignored, outputs = known_codes(ignore), Outputs(html, csv)
+    ignored, outputs, earlier = known_codes(ignore), Outputs(html, csv), read_baseline(baseline)
 
     with ExitStack() as stack:
         ledger, server = stack.enter_context(open_ledger(memory, threads, temp)), None
@@ -81,8 +84,9 @@ def check_sitemaps(
         progress("Comparing entries", 0, None)
         cross_check(ledger, {sitemap.number: sitemap.scope for sitemap in sitemaps})
         coverage = _check_pages(server, ledger, sitemaps, sample, seed, progress) if server and live else None
+        check_hreflang(ledger)
         (count,) = next(ledger.rows("SELECT count(*) FROM entries"))
-        report = summarise(ledger, len(sitemaps), count, coverage, ignored, max_findings)
+        report = summarise(ledger, len(sitemaps), count, coverage, ignored, max_findings, earlier)
         ledger.database.execute(_PAGES)
         outputs.write(report, ledger, [_shown(target) for target in named])
     return report

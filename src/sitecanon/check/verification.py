@@ -11,6 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from sitecanon.check.access import CONCURRENCY, RATE, TIMEOUT, Access
+from sitecanon.check.baseline import read_baseline
 from sitecanon.check.coverage import Coverage
 from sitecanon.check.ledger import Ledger, open_ledger
 from sitecanon.check.live.comparison import Expected
@@ -30,7 +31,9 @@ SAMPLE = 1000
 _FEWEST_OF_A_GROUP = 5
 _SHARDS_OF_A_LARGE_SITE = 10
 
-_PAGES = "CREATE VIEW pages AS SELECT loc AS written, lastmod, nullif(locale, '') AS locale, section FROM listed"
+_PAGES = """
+CREATE VIEW listed_pages AS SELECT loc AS written, lastmod, nullif(locale, '') AS locale, section FROM listed
+"""
 
 # Each section in each locale gets its share of the sample. The filter spares the sort all but a few of its rows.
 _SAMPLE = f"""
@@ -71,6 +74,7 @@ def verify_site(
     max_findings: int = MAX_FINDINGS,
     html: str | os.PathLike[str] | None = None,
     csv: str | os.PathLike[str] | None = None,
+    baseline: str | os.PathLike[str] | None = None,
     memory: str = DEFAULT_MEMORY,
     threads: int | None = None,
     temp: str | os.PathLike[str] | None = None,
@@ -81,7 +85,7 @@ def verify_site(
     release, origin = subject.release, subject.release.origin
     whole = release.urls <= sample
     access = Access(via, (), headers, timeout, rate, concurrency)
-    ignored, outputs = known_codes(ignore), Outputs(html, csv)
+    ignored, outputs, earlier = known_codes(ignore), Outputs(html, csv), read_baseline(baseline)
 
     with open_ledger(memory, threads, temp) as ledger, connect([origin], access, ledger) as server:
         progress("Choosing pages", 0, None)
@@ -94,7 +98,7 @@ def verify_site(
         answered = visit(server, [f"{origin}/"], pages, len(pages), progress)
         listed = sum(file is not None for file in chosen.values())
         coverage = Coverage(release.urls, listed, len(chosen) - listed, answered)
-        report = summarise(ledger, 1 + len(release.shards), release.urls, coverage, ignored, max_findings)
+        report = summarise(ledger, 1 + len(release.shards), release.urls, coverage, ignored, max_findings, earlier)
         outputs.write(report, ledger, [f"{origin}, release {release.id}"])
     return report
 

@@ -64,6 +64,12 @@ _SHARED_OPTIONS = (
     ),
     click.option("--html", type=click.Path(path_type=Path), metavar="FILE", help="Also write a report page."),
     click.option("--csv", type=click.Path(path_type=Path), metavar="FILE", help="Also write every finding as CSV."),
+    click.option(
+        "--baseline",
+        type=click.Path(path_type=Path),
+        metavar="REPORT.json",
+        help="Fail only for findings that this earlier --json report lacks.",
+    ),
     click.option("--memory", metavar="SIZE", help="Memory for tables, past which they spill to disk. Default: 400MiB."),
     click.option("--threads", type=_AT_LEAST_ONE, metavar="N", help="Threads to work with."),
     click.option("--temp", type=click.Path(path_type=Path), metavar="DIR", help="Where tables spill."),
@@ -130,4 +136,4 @@ def _present(report: "Report", as_json: bool, shown: int | None) -> NoReturn:
     else:
         for role, text in lines(report, SHOWN if shown is None else shown):
             click.secho(text, **_STYLES.get(role, {}))
-    sys.exit(terminal.ERRORS_FOUND if report.errors else 0)
+    sys.exit(terminal.ERRORS_FOUND if report.new_errors else 0)

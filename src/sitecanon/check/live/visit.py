@@ -20,7 +20,7 @@ SELECT * FROM (
     SELECT DISTINCT ON (url) * FROM entries WHERE absolute ORDER BY url, link_set IS NULL, file, line)
 """
 _WITH_LINKS = """
-SELECT file, line, coalesce(written, url), code, href FROM chosen LEFT JOIN links USING (link_set)
+SELECT file, line, coalesce(written, url), code, href FROM chosen LEFT JOIN alternates USING (link_set)
 ORDER BY file, line, url
 """
 

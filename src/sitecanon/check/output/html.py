@@ -22,7 +22,7 @@ Bars = list[tuple[str, int]]
 # A finding about a whole entry, not one link, falls on the diagonal.
 _GRID = """
 SELECT lower(coalesce(locale, 'unknown')) AS source, lower(coalesce(hreflang, source)), count(*)
-FROM findings LEFT JOIN (SELECT written, min(locale) AS locale FROM pages GROUP BY ALL) ON written = url
+FROM findings LEFT JOIN (SELECT written, min(locale) AS locale FROM listed_pages GROUP BY ALL) ON written = url
 WHERE starts_with(code, 'hreflang-') AND list_contains(?, code) GROUP BY ALL ORDER BY 3 DESC, 1, 2
 """
 
@@ -65,7 +65,7 @@ def _counts(ledger: Ledger, label: str) -> Bars:
     query = f"""
     SELECT if(rank <= {_GRID_SIDE}, label, NULL), sum(urls) FROM (
         SELECT {label} AS label, count(*) AS urls, row_number() OVER (ORDER BY count(*) DESC, label) AS rank
-        FROM pages GROUP BY label)
+        FROM listed_pages GROUP BY label)
     GROUP BY 1 ORDER BY min(rank)"""
     return list(ledger.rows(query))
 
@@ -80,7 +80,9 @@ def _periods(ledger: Ledger) -> Bars:
     """By month where those fit, else by year; the latest first."""
     for length in (len("2026-03"), len("2026")):
         period = f"left(regexp_extract(lastmod, '^[12][0-9]{{3}}(-[01][0-9])?'), {length})"
-        urls = dict(ledger.rows(f"SELECT coalesce({period}, ''), count(*) FROM pages GROUP BY 1 ORDER BY 1 DESC"))
+        urls = dict(
+            ledger.rows(f"SELECT coalesce({period}, ''), count(*) FROM listed_pages GROUP BY 1 ORDER BY 1 DESC")
+        )
         undated = [("no date", urls.pop(""))] if "" in urls else []
         if len(urls) < _BARS:
             return [*urls.items(), *undated]

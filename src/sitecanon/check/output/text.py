@@ -14,11 +14,13 @@ def lines(report: Report, shown: int = SHOWN) -> Iterator[tuple[str, str]]:
     examples = {code: list(islice(found, shown)) for code, found in groupby(report.findings, lambda f: f.code)}
     for code, count in report.counts.items():
         kind, found = KINDS[code], examples.get(code, [])
-        yield kind.severity, f"{kind.severity} {code} ({count:,})"
+        severity = report.severities[code]
+        new = f", {report.baseline.new.get(code, 0):,} new" if report.baseline else ""
+        yield severity, f"{severity} {code} ({count:,}{new})"
         for finding in found:
             if where := "  ".join(filter(None, dict.fromkeys((place(finding), finding.url)))):
                 yield "", f"  {_printable(where)}"
-            yield "", f"    {_printable(finding.message)}"
+            yield "", f"    {'New: ' if finding.new else ''}{_printable(finding.message)}"
         if count > len(found):
             yield "", f"  ... and {count - len(found):,} more"
         yield "fix", f"  Fix: {kind.fix}"
@@ -29,6 +31,10 @@ def lines(report: Report, shown: int = SHOWN) -> Iterator[tuple[str, str]]:
         yield "", "Ignored: " + ", ".join(f"{code} ({count:,})" for code, count in report.ignored.items())
     totals = f"{counted(report.errors, 'error')}, {counted(report.warnings, 'warning')}"
     yield "total", f"{counted(report.files, 'file')}, {counted(report.urls, 'URL')}: {totals}"
+    if report.baseline:
+        new_warnings = sum(report.baseline.new.values()) - report.new_errors
+        news = f"{counted(report.new_errors, 'new error')}, {counted(new_warnings, 'new warning')}"
+        yield "total", f"Since the baseline: {news}, {sum(report.baseline.fixed.values()):,} fixed"
 
 
 def counted(count: int, noun: str) -> str:

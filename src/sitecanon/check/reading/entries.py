@@ -89,7 +89,7 @@ class Entries:
         if len(links):
             href = links["href"].chunk(0)
             href, absolute = _keys(href, pc.invert(_matches(href, values.PLAIN_URL)))
-            self.setting.ledger.add("links", links.set_column(2, "href", href).append_column("absolute", absolute))
+            self.setting.ledger.add("alternates", links.set_column(2, "href", href).append_column("absolute", absolute))
 
     def _screen_addresses(self, line: pa.Array, loc: pa.Array) -> pa.Array:
         """Report the faulty addresses, and mark those that had to be looked at one by one."""

@@ -134,8 +134,9 @@ def _patterns(route: Route, rules: Rules) -> Iterator[UrlPattern]:
     slash = route.rule.trailing_slash or rules.site.trailing_slash
 
     def under(prefix: str, templates: tuple[Template, ...]) -> list[Template]:
-        return [template.under(prefix, slash) for template in templates]
+        return [template.under(rules.base_path + prefix, slash) for template in templates]
 
+    bare = route.localized.get(default.code, ()) + route.shared
     ways: list[tuple[list[Template], Locale, Locale, str]] = []
     for locale in route.locales:
         shared = under(locale.prefix, route.shared)
@@ -148,9 +149,9 @@ def _patterns(route: Route, rules: Rules) -> Iterator[UrlPattern]:
             named = (locale, default) if route.rule.locale else (default,)
             ways += [(shared, row_locale, default, f"{locale.code} does not serve this route") for row_locale in named]
     if default.code in route.templates and all(locale.prefix for locale in route.locales):
-        ways.append((list(route.bare), default, default, "the URL has no locale prefix"))
+        ways.append((under("", bare), default, default, "the URL has no locale prefix"))
     elif default.code in route.templates and default.spare_prefix:
-        ways.append((under(default.spare_prefix, route.bare), default, default, "the default locale has no prefix"))
+        ways.append((under(default.spare_prefix, bare), default, default, "the default locale has no prefix"))
     for templates, row_locale, locale, redirect_reason in ways:
         for template in templates:
             yield UrlPattern(route, template, False, row_locale, locale, redirect_reason)

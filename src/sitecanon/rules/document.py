@@ -10,9 +10,11 @@ from sitecanon.errors import suggest
 from sitecanon.rules.base import Table
 from sitecanon.rules.locales import LocalesRule
 from sitecanon.rules.publishing import Notify, Publish
+from sitecanon.rules.robots import RobotsRule, SitemapUrl
 from sitecanon.rules.routes import Columns, Name, RouteRule
 from sitecanon.rules.sources import Database, Source
-from sitecanon.urls.template import TrailingSlash
+from sitecanon.urls.origin import clean_origin
+from sitecanon.urls.template import TrailingSlash, encode_literal
 
 # sitemaps.org's limits, for a sitemap and for an index alike.
 MAX_URLS = 50_000
@@ -54,6 +56,12 @@ def _file_pattern(pattern: str) -> str:
     return pattern
 
 
+def _base_path(path: str) -> str:
+    if re.search(r"[?#{}\\\x00-\x1f\x7f]|//|%(?:2[ef]|5c|[01].)|(?:\A|/)\.\.?(?:/|\Z)", path, re.IGNORECASE):
+        raise ValueError(f'{path!r:.80} is not a folder of the site. Write one such as "/docs/", without the host.')
+    return path.strip()
+
+
 def _memory(size: str) -> str:
     found = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?) ?([MG])i?B", size, re.IGNORECASE)
     if not found or float(found[1]) * (1000 if found[2] in "Gg" else 1) < 128:
@@ -75,6 +83,8 @@ class SiteRule(Table):
 
     origin: str | OriginFromSource = ""
     """Scheme and host, such as `https://www.example.com`. `//host` serves for tags, but not for a sitemap."""
+    base_path: Annotated[str, AfterValidator(_base_path)] = ""
+    """The folder that the site lives under, such as `/docs/`. Routes, locale prefixes and sitemaps are inside it."""
     request_host: bool = False
     """Without a valid origin, let tags use the host of the request. Sitemaps never do."""
     deny_hosts: tuple[str, ...] = ()
@@ -94,14 +104,30 @@ class SiteRule(Table):
     keep_query: tuple[str, ...] = ()
     """Query parameters that stay in a canonical."""
 
+    @property
+    def base(self) -> str:
+        """`base_path`, encoded, with a leading slash and no trailing one."""
+        folder = self.base_path.strip("/")
+        return "/" + encode_literal(folder, self.case == "lower") if folder else ""
+
+    @property
+    def literal_origin(self) -> str:
+        """The origin, where the rule file itself holds a valid one."""
+        try:
+            return clean_origin(self.origin, self.deny_hosts) if isinstance(self.origin, str) else ""
+        except ValueError:
+            return ""
+
 
 class SitemapRule(Table):
     """The files."""
 
     index: Annotated[str, AfterValidator(_index_path)] = "/sitemap.xml"
-    """The index's path."""
+    """The index's path, within `site.base_path`."""
     files: Annotated[str, AfterValidator(_file_pattern)] = "/sitemap-{section}-{n}.xml"
     """The shards' paths. `{section}` and `{locale}` split them; `{n}` numbers them; `{hash}` follows their content."""
+    include: tuple[SitemapUrl, ...] = ()
+    """Absolute URLs of other sitemap files, each named in the index of its own host. A build never fetches them."""
     gzip: bool = False
     """Compress the shards, and add `.gz` to their names."""
     max_urls: int = Field(MAX_URLS, ge=1, le=MAX_URLS)
@@ -129,6 +155,7 @@ class Document(Table):
     site: SiteRule = SiteRule()
     database: Database = Database()
     sitemap: SitemapRule = SitemapRule()
+    robots: RobotsRule | None = None
     build: BuildRule = BuildRule()
     publish: Publish = Publish()
     notify: Notify = Notify()

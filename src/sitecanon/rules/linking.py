@@ -25,7 +25,10 @@ def link(document: Document, name: str, folder: Path, objects: Collection[str] =
     """`objects` names the sources that the caller passes, which the file need not declare."""
     sources = {**dict.fromkeys(objects, Source()), **document.sources}
     languages = document.locales or LocalesRule()
-    locales = read_locales(languages, folder, document.site.case == "lower") if document.locales else (NO_LOCALE,)
+    site, lower = document.site, document.site.case == "lower"
+    locales: tuple[Locale, ...] = (NO_LOCALE,)
+    if document.locales:
+        locales = read_locales(languages, folder, lower, site.literal_origin, site.deny_hosts)
     for locale in locales:
         for route in locale.routes or ():
             _require("locales.list", "route", route, document.routes)
@@ -53,7 +56,7 @@ def link(document: Document, name: str, folder: Path, objects: Collection[str] =
         x_default = routes[chooser]
         if x_default.rows != ({},):
             raise RuleError(f'locales.x_default: route "{chooser}" is not one fixed page. Name one that is.')
-    settings = ("site", "database", "sitemap", "build", "publish", "notify")
+    settings = ("site", "database", "sitemap", "robots", "build", "publish", "notify")
     return Rules(
         name=name,
         folder=folder,
@@ -62,6 +65,7 @@ def link(document: Document, name: str, folder: Path, objects: Collection[str] =
         routes=routes,
         locales=locales,
         x_default=x_default,
+        base_path=site.base,
         **{table: getattr(document, table) for table in settings},
     )
 
@@ -130,9 +134,11 @@ class _RouteLinker:
             section=rule.section or (self.name if rule.source else "pages"),
             locales=self.locales,
             shared=shared,
-            bare=localized.get(self.locales[0].code, ()) + shared,
+            localized=localized,
             templates={
-                locale.code: tuple(t.under(locale.prefix, slash) for t in localized.get(locale.code) or shared)
+                locale.code: tuple(
+                    t.under(site.base + locale.prefix, slash) for t in localized.get(locale.code) or shared
+                )
                 for locale in self.locales
                 if locale.serves(self.name)
             },
@@ -163,7 +169,7 @@ class _RouteLinker:
         for key, codes in by_locale.items():
             for code in codes:
                 _require(f"{self.key}.{key}", "locale", spell_code(code), [locale.code for locale in self.locales])
-        if rule.locale and not rule.group:
+        if rule.locale and not (rule.group or rule.redirect_to):
             raise RuleError(f"{self.key}.group: missing. Name the column that a page's translations share.")
         if rule.news and not rule.news.language and self.locales == (NO_LOCALE,):
             raise RuleError(f'{self.key}.news.language: missing. Add one such as language = "en".')
@@ -231,6 +237,8 @@ def _named_columns(rule: RouteRule) -> Iterator[tuple[str, str | None]]:
     """The keys outside `paths` that name a column, each with that column."""
     yield from (("noindex_if", column) for column in rule.noindex_if)
     yield from (("noindex_unless", column) for column in rule.noindex_unless)
+    yield from (("nofollow_if", column) for column in rule.nofollow_if)
+    yield "redirect_to.column", rule.redirect_to.column if rule.redirect_to else None
     yield from (("gone_if", column) for column in rule.gone_if)
     yield from (("images", column) for column in rule.image_columns)
     yield from (("canonical", rule.canonical), ("locale", rule.locale), ("group", rule.group))

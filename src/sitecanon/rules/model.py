@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import Literal
 from zoneinfo import ZoneInfo
 
+from sitecanon.errors import RuleError
 from sitecanon.rules.document import BuildRule, OriginFromSource, SitemapRule, SiteRule
 from sitecanon.rules.locales import NO_LOCALE, Locale, LocalesRule, locale_value
 from sitecanon.rules.publishing import Notify, Publish
+from sitecanon.rules.robots import RobotsRule
 from sitecanon.rules.routes import RouteRule
 from sitecanon.rules.sources import Database, Source
 from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Column
+from sitecanon.urls.origin import host_of
 from sitecanon.urls.template import PageSuffix, Template
 from sitecanon.urls.times import Calendar
 
@@ -27,10 +30,10 @@ class Route:
     """Every locale of the site, the default first; or only NO_LOCALE."""
     shared: tuple[Template, ...]
     """`paths`, with no locale's prefix."""
-    bare: tuple[Template, ...]
-    """The default locale's own paths and the shared ones, with no prefix."""
+    localized: Mapping[str, tuple[Template, ...]]
+    """The paths of each locale that has its own, by code, with no prefix."""
     templates: Mapping[str, tuple[Template, ...]]
-    """For each locale that serves the route, by code: its own paths, with its prefix."""
+    """For each locale that serves the route, by code: its own paths, with the base path and its prefix."""
     rows: tuple[Row, ...] | None
     """The literal rows, or the one empty row of a fixed page. None with a source, or where any value matches."""
     order: str
@@ -61,7 +64,7 @@ class Route:
 
     @cached_property
     def listable(self) -> bool:
-        return self.rule.sitemap and not self.always_noindex and not self.matches_anything
+        return self.rule.sitemap and not (self.always_noindex or self.matches_anything or self.rule.redirect_to)
 
     @property
     def lists_later_pages(self) -> bool:
@@ -100,6 +103,19 @@ class Rules:
     routes: Mapping[str, Route]
     locales: tuple[Locale, ...] = (NO_LOCALE,)
     x_default: Locale | Route | None = None
+    robots: RobotsRule | None = None
+    base_path: str = ""
+    """`site.base_path`, encoded, with a leading slash and no trailing one. Empty for a site at its host's root."""
+    warnings: tuple[str, ...] = ()
+    """What is doubtful in the rule file."""
+
+    def origins(self, site_origin: str) -> tuple[str, ...]:
+        """Every origin of the site, `site_origin` first. Each has a host of its own."""
+        by_host: dict[str, str] = {}
+        for origin in (site_origin, *(locale.origin for locale in self.locales if locale.origin)):
+            if (other := by_host.setdefault(host_of(origin), origin)) != origin:
+                raise RuleError(f"locales.list: {other} and {origin} share a host. Use one of them for both.")
+        return tuple(by_host.values())
 
     @property
     def zone(self) -> ZoneInfo:

@@ -12,7 +12,7 @@ from pydantic_core import ErrorDetails
 
 from sitecanon.errors import RuleError, suggest
 from sitecanon.rules.base import Table
-from sitecanon.rules.document import Document
+from sitecanon.rules.document import Document, SiteRule
 from sitecanon.rules.linking import link
 from sitecanon.rules.model import Rules
 
@@ -23,7 +23,12 @@ _SECRET_KEYS = {"url", "token", "key", "headers", "api"}
 _EXPECTED = {"tuple_type": "a list, in square brackets", "dict_type": "a table", "model_type": "a table"}
 
 
-def read_rules(path: Path, objects: Collection[str] = ()) -> Rules:
+def read_rules(
+    path: Path, objects: Collection[str] = (), *, origin: str | None = None, base_path: str | None = None
+) -> Rules:
+    """`origin` and `base_path` stand in for the keys of `[site]`."""
+    given = {key: value for key, value in (("origin", origin), ("base_path", base_path)) if value is not None}
+    site = validate(SiteRule, given)
     try:
         written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -33,7 +38,9 @@ def read_rules(path: Path, objects: Collection[str] = ()) -> Rules:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise RuleError(f"{path}: not valid TOML: {error}. Fix the syntax there.") from None
     try:
-        return link(validate(Document, _expand(written, "")), str(path), path.absolute().parent, objects)
+        document = validate(Document, _expand(written, ""))
+        site = document.site.model_copy(update=site.model_dump(exclude_unset=True))
+        return link(document.model_copy(update={"site": site}), str(path), path.absolute().parent, objects)
     except RuleError as error:
         raise RuleError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from None
 

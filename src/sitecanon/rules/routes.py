@@ -7,13 +7,14 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from sitecanon.rules.base import Table
+from sitecanon.urls.encoding import DELIMITERS, MARKS
 from sitecanon.urls.template import TrailingSlash
 
 CHANGE_FREQUENCIES = ("always", "hourly", "daily", "weekly", "monthly", "yearly", "never")
 
 _NAME = "[A-Za-z0-9_][A-Za-z0-9_-]{0,79}"
 
-TypeName = Literal["slug", "id", "path", "date", "text"]
+TypeName = Literal["slug", "id", "path", "date", "text", "url"]
 Scalar = str | int | float | bool | datetime | date
 
 
@@ -46,18 +47,29 @@ class ColumnRule(Table):
     """How a column becomes part of a URL. `name = "id"` is short for `name = { type = "id" }`."""
 
     type: TypeName = "slug"
-    """`slug`, `id`, `path`, `date` or `text`."""
+    """`slug`, `id`, `path`, `date`, `text`, or `url` for a whole stored path."""
     pattern: str | None = None
     """A regular expression that a usable slug matches whole, after trimming."""
     prefer: str | None = None
     """For a list column: the column that holds the preferred member."""
     also: tuple[str, ...] = ()
     """For a date: other formats that match."""
+    unescaped: str = ""
+    """Characters of `@:,+;=$&` that are written as they are, as in `/wiki/Help:Index`."""
+    escaped: str = ""
+    """Characters of `!*'()` that are percent-encoded, as PHP's `rawurlencode` does."""
+    decorative: bool = False
+    """The column is written into the URL but does not identify the row. A stale value is an alias."""
 
     @model_validator(mode="after")
     def _fits_type(self) -> Self:
         if self.pattern is not None and self.type not in ("slug", "path"):
             raise ValueError(f'`pattern` is for slugs and paths, not for type "{self.type}". Remove it.')
+        for key, given, known in (("unescaped", self.unescaped, DELIMITERS), ("escaped", self.escaped, MARKS)):
+            if other := set(given) - set(known):
+                raise ValueError(f"`{key}` takes characters of {known}, not {min(other)!r}. Remove that one.")
+        if self.type == "url" and (self.unescaped or self.escaped or self.decorative):
+            raise ValueError('a "url" is used whole, as it is stored. Remove `unescaped`, `escaped` and `decorative`.')
         if self.also and self.type != "date":
             raise ValueError('`also` lists date formats. Add type = "date".')
         if re.fullmatch(r"/.+/[a-z]*", self.pattern or ""):
@@ -89,11 +101,17 @@ class Pages(Table):
     """What a list with no items is: `noindex`, `index`, or `unlisted`, which is indexable but not in the sitemap."""
     suffix: str | None = None
     """In place of `site.page_suffix`."""
+    path: str | None = None
+    """A whole template for later pages, such as `/{slug}-{n}.html`, in place of the suffix."""
+    first: Literal[0, 1] = 1
+    """The number that URLs give the first page. With 0, `?page=1` is the second page."""
 
     @model_validator(mode="after")
     def _counted(self) -> Self:
         if (self.total is None) != (self.size is None):
             raise ValueError('`total` and `size` go together, as in pages = { total = "items", size = 24 }.')
+        if self.path is not None and self.suffix is not None:
+            raise ValueError("`path` stands in for `suffix`. Keep one of them.")
         return self
 
 
@@ -141,6 +159,25 @@ class News(Table):
     """The column that holds the headline."""
 
 
+class RedirectTo(Table):
+    """Makes each row an old address. It needs one of `route`, `column` and `url`."""
+
+    route: str | None = None
+    """The target is this route's path, built from the row's columns, in the row's locale."""
+    column: str | None = None
+    """The column that holds the target: a path, or an absolute URL on any host."""
+    url: str | None = None
+    """A fixed target."""
+    status: Literal[301, 302, 307, 308] = 301
+    """The status of the redirect."""
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        if len([target for target in (self.route, self.column, self.url) if target]) != 1:
+            raise ValueError('give exactly one of `route`, `column` and `url`, as in { url = "/new/" }.')
+        return self
+
+
 class RouteRule(Table):
     """One kind of page."""
 
@@ -162,14 +199,17 @@ class RouteRule(Table):
     """Flag columns. Any that is true makes the page noindex."""
     noindex_unless: tuple[str, ...] = ()
     """Flag columns. Any that is false makes the page noindex."""
+    nofollow_if: tuple[str, ...] = ()
+    """Flag columns. Any that is true makes the page nofollow."""
     gone_if: tuple[str, ...] = ()
     """Flag columns. Any that is true makes the page 410, at every alias too."""
+    redirect_to: RedirectTo | None = None
     canonical: str | None = None
     """The column that holds an editor's own canonical, used verbatim where it is set."""
     pages: Pages | None = None
     """Makes the route a list with later pages."""
     indexable_query: dict[str, tuple[Annotated[str, BeforeValidator(_as_text)], ...]] = Field(default_factory=dict)
-    """For each query parameter, the values that leave the page indexable. Any other makes it noindex."""
+    """For each query parameter, the values that leave the page indexable. A key may hold `*`, as in `"filter_*"`."""
     keep_query: tuple[str, ...] | None = None
     """In place of `site.keep_query`."""
     trailing_slash: TrailingSlash | None = None
@@ -212,8 +252,8 @@ class RouteRule(Table):
 
     @property
     def flag_columns(self) -> tuple[str, ...]:
-        """The flags that decide whether a page is listed."""
-        return tuple(dict.fromkeys((*self.gone_if, *self.noindex_if, *self.noindex_unless)))
+        """The flags that a decision reads."""
+        return tuple(dict.fromkeys((*self.gone_if, *self.noindex_if, *self.noindex_unless, *self.nofollow_if)))
 
     @property
     def image_columns(self) -> tuple[str, ...]:

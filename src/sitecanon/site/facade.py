@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
@@ -147,14 +146,15 @@ def load(
     *,
     sources: Mapping[str, object] | None = None,
     origin: str | None = None,
+    base_path: str | None = None,
     clock: Clock = system_clock,
 ) -> Site:
     """Read a rule file.
 
-    `sources` gives Python objects for sources, by name. `origin` stands in for the rule file's. An origin that a
-    source holds is read now, if it can be, so that `decide` and `url_for` never have to.
+    `sources` gives Python objects for sources, by name. `origin` and `base_path` stand in for the rule file's.
+    An origin that a source holds is read now, if it can be, so that `decide` and `url_for` never have to.
     """
-    site = load_offline(path, sources=sources, origin=origin, clock=clock)
+    site = load_offline(path, sources=sources, origin=origin, base_path=base_path, clock=clock)
     with suppress(SitecanonError):
         site._current_origin()
     return site
@@ -165,12 +165,12 @@ def load_offline(
     *,
     sources: Mapping[str, object] | None = None,
     origin: str | None = None,
+    base_path: str | None = None,
     clock: Clock = system_clock,
 ) -> Site:
     """`load` without asking any source, for a caller that will not call `decide` or `url_for`."""
-    rules = read_rules(Path(path), sources or ())
+    rules = read_rules(Path(path), sources or (), origin=origin, base_path=base_path)
     if origin is not None:
-        rules = replace(rules, site=rules.site.model_copy(update={"origin": origin}))
         try:
             choose_origin(rules.site, for_tags=True, key="origin")
         except SourceError as error:

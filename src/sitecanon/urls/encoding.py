@@ -9,6 +9,8 @@ SPACES = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(m
 CONTROLS = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 # RFC 3986, section 3.3: allowed in a path segment, though encodeURIComponent escapes them.
 DELIMITERS = "$&+,:;=@"
+# Reserved in RFC 3986, though encodeURIComponent leaves them as they are.
+MARKS = "!*'()"
 
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]*")
 _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
@@ -25,7 +27,7 @@ def trim(text: str) -> str:
 
 def encode(text: str) -> str:
     """encodeURIComponent."""
-    return text if _UNRESERVED.fullmatch(text) else quote(text, safe="!*'()", errors="replace")
+    return text if _UNRESERVED.fullmatch(text) else quote(text, safe=MARKS, errors="replace")
 
 
 def decode(escaped: str) -> str:

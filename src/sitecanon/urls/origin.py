@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from ipaddress import ip_address
 
 from ada_url import URL
@@ -11,6 +12,21 @@ from sitecanon.urls.encoding import CONTROLS, trim
 
 # RFC 6761, 6762 and 8375, and the names that private networks commonly use.
 _LOCAL_SUFFIXES = (".localhost", ".local", ".localdomain", ".internal", ".home.arpa", ".lan")
+
+
+@lru_cache(maxsize=1024)
+def host_of(address: str) -> str:
+    """The host of an origin, a URL or a `Host` header: lower-case punycode with no port. Empty if there is none."""
+    try:
+        return URL("https://" + re.sub(r"\A(?:[A-Za-z]+:)?//", "", address)).hostname.rstrip(".")
+    except ValueError:
+        return ""
+
+
+def path_of(origin: str) -> str:
+    """The path that `clean_origin` cuts off, without its trailing slash."""
+    found = re.match(r"(?:https?:)?//[^/?#]*([^?#]*)", trim(origin), re.IGNORECASE)
+    return found[1].rstrip("/") if found else ""
 
 
 def is_local_host(host: str) -> bool:

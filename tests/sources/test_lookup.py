@@ -1,16 +1,21 @@
 """Finding one URL's row in a source that is no database."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pyarrow as pa
 import pytest
 
 import sitecanon
+from sitecanon.lookup import memory
+from sitecanon.sources.readers import open_reader
 from tests.sites import write_rules
-from tests.sources.sql.posts import eventually
+from tests.sources.sql.posts import eventually, found
 
 ROUTE = '[routes.post]\npaths = ["/{slug}/"]\nsource = "posts"\n'
+EPISODES = ROUTE.replace("{slug}", "{show}/{episode}")
 
 
 def statuses(site, *slugs):
@@ -64,6 +69,47 @@ def test_a_long_list_is_read_again_in_the_background_and_not_for_each_request(tm
     assert rows.reads < 10
     rows.append({"slug": "new"})
     eventually(lambda: statuses(site, "new") == [200])
+
+
+def test_a_large_file_that_is_replaced_is_read_once_while_the_old_rows_answer(tmp_path, monkeypatch):
+    file, released, reads = tmp_path / "posts.csv", threading.Event(), []
+    file.write_text("slug\n" + "".join(f"p{number}\n" for number in range(1500)))
+    site = sitecanon.load(write_rules(tmp_path, f'{ROUTE}[sources.posts]\nfile = "posts.csv"'))
+    assert statuses(site, "p1") == [200]
+    monkeypatch.setattr(memory, "open_reader", lambda *args: reads.append(released.wait(60)) or open_reader(*args))
+    file.write_text("slug\nnew\n")
+    with ThreadPoolExecutor(20) as threads:
+        assert list(threads.map(lambda _: statuses(site, "p1", "new"), range(20))) == [[200, 404]] * 20
+    released.set()
+    eventually(lambda: statuses(site, "p1", "new") == [404, 200])
+    assert reads == [True]
+
+
+def test_the_last_good_rows_answer_while_a_file_is_broken(tmp_path, caplog):
+    file = tmp_path / "posts.json"
+    file.write_text('[{"slug": "a"}]')
+    site = sitecanon.load(write_rules(tmp_path, f'{ROUTE}[sources.posts]\nfile = "posts.json"'))
+    assert statuses(site, "a") == [200]
+    file.write_text('[{"slug": "b"}, {"sl')
+    assert statuses(site, "a", "b") == [200, 404]
+    assert "posts.json" in caplog.text and "last good rows" in caplog.text
+    assert "not valid JSON" in site._source_faults()[0]
+    file.write_text('[{"slug": "b"}]')
+    eventually(lambda: statuses(site, "a", "b") == [404, 200])
+    assert site._source_faults() == []
+
+
+def test_a_look_up_uses_every_placeholder(tmp_path):
+    rows = [{"show": f"s{show}", "episode": f"e{episode}"} for show in range(50) for episode in range(50)]
+    assert found(write_rules(tmp_path, EPISODES), {"posts": rows}, show="s7", episode="e9") == [("s7", "e9")]
+
+
+def test_editing_a_cached_row_changes_no_later_answer(tmp_path):
+    rules = write_rules(tmp_path, f"{ROUTE}[sources.posts]\ncache = 3600")
+    site = sitecanon.load(rules, sources={"posts": [{"slug": "a"}]})
+    with suppress(TypeError):
+        site.resolve("/a/").row["slug"] = "b"
+    assert statuses(site, "a") == [200]
 
 
 def test_what_is_left_of_an_iterator_after_a_fault_never_passes_for_the_whole(tmp_path):

@@ -1,7 +1,11 @@
+import csv
+import os
 import sqlite3
 import subprocess
 import sys
+from collections import namedtuple
 from datetime import date
+from types import SimpleNamespace
 
 import duckdb
 import pandas as pd
@@ -14,6 +18,7 @@ from tests.sources.tables import read
 
 OBJECTS = [{"id": 1, "slug": "007"}, {"id": 2, "slug": None}]
 ROWS = [("1", "007"), ("2", "")]
+ROUTE = '[routes.post]\npaths = ["/{slug}/"]\nsource = "posts"'
 
 
 def passed(folder, rows, source=""):
@@ -95,9 +100,88 @@ def test_a_fault_midway_is_never_a_shorter_result(tmp_path, arrow):
 
 def test_a_spent_generator_is_not_an_empty_site(tmp_path):
     rows = one_mapping_refilled()
-    passed(tmp_path, rows)
+    list(rows)
     with pytest.raises(SourceError, match="read already"):
         passed(tmp_path, rows)
+
+
+def test_a_spent_built_in_iterator_is_not_an_empty_site(tmp_path):
+    rows = iter(OBJECTS)
+    assert passed(tmp_path, rows) == ROWS
+    with pytest.raises(SourceError, match="read already"):
+        passed(tmp_path, rows)
+
+
+def tuples():
+    return sqlite3.connect(":memory:").execute("SELECT 1 AS id, '007' AS slug UNION ALL SELECT 2, NULL")
+
+
+ONE_SHOT = [
+    one_mapping_refilled,
+    cursor,
+    tuples,
+    lambda: csv.DictReader(["id,slug", "1,007", "2,"]),
+    lambda: pa.Table.from_pylist(OBJECTS).to_reader(),
+]
+
+
+@pytest.mark.parametrize("make", ONE_SHOT)
+def test_an_iterator_gives_the_same_rows_to_another_site(tmp_path, make):
+    rows = make()
+    assert passed(tmp_path, rows) == passed(tmp_path, rows) == ROWS
+
+
+@pytest.mark.parametrize("make", [tuples, lambda: iter(OBJECTS)])
+def test_an_iterator_serves_builds_and_look_ups(make_site, make):
+    site = make_site(ROUTE, posts=make())
+    assert site.build().urls == 1
+    assert site.resolve("/007/").status == 200
+    assert site.build().urls == 1
+
+
+def test_a_cursor_that_was_executed_again_gives_its_new_rows(tmp_path):
+    rows = tuples()
+    assert passed(tmp_path, rows) == ROWS
+    rows.execute("SELECT 3 AS id, 'a' AS slug UNION ALL SELECT 4, 'b'")
+    assert passed(tmp_path, rows) == [("3", "a"), ("4", "b")]
+    rows.connection.close()
+    assert passed(tmp_path, rows) == [("3", "a"), ("4", "b")]
+
+
+def test_each_forked_process_gets_all_of_an_iterators_rows(make_site, tmp_path):
+    (tmp_path / "posts.csv").write_text("slug\na\n")
+    with (tmp_path / "posts.csv").open() as file:
+        site = make_site(ROUTE, posts=csv.DictReader(file))
+        for _ in range(2):
+            if not (child := os.fork()):
+                try:
+                    os._exit(site.resolve("/a/").status - 200)
+                finally:
+                    os._exit(2)
+            assert os.waitpid(child, 0)[1] == 0
+        assert site.resolve("/a/").status == 200
+
+
+class Post:
+    def __init__(self, id, title):
+        self.id, self.title = id, title
+
+    def slug(self):
+        return self.title and self.title.lower()
+
+
+def test_rows_that_are_objects(tmp_path):
+    row = namedtuple("Row", "id slug")
+    assert passed(tmp_path, [Post(1, "007"), Post(2, None)]) == ROWS
+    assert passed(tmp_path, [row(1, "007"), SimpleNamespace(id=2)]) == ROWS
+
+
+def test_a_fault_in_a_property_is_no_empty_value(tmp_path):
+    class Broken(Post):
+        slug = property(Post.slug)
+
+    with pytest.raises(SourceError, match=r"raised AttributeError at .*test_objects.py, line \d+"):
+        passed(tmp_path, [Broken(1, "a"), Broken(2, 7)])
 
 
 DJANGO = """

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from sitecanon.build.rows import ROW_NUMBER, Feed
 from sitecanon.build.workspace import Workspace
+from sitecanon.policy.locating import selectivity
 from sitecanon.rules.model import Route
 from sitecanon.sources.snapshot import Snapshot
 from sitecanon.urls.cells import Row, cell
@@ -45,9 +46,10 @@ class Feeds:
             self._feeds[name] = Feed(self._workspace, name, names, [batch])
         return self._feeds[name]
 
-    def lookup(self, route: Route, probes: Sequence[Probe]) -> Sequence[Row]:
+    def lookup(self, route: Route, wanted: Sequence[Sequence[Probe]]) -> Sequence[Row]:
         """The policy's `Lookup`. It is right only within `settle`."""
         rows: dict[object, Row] = {}
+        probes = max(reversed(wanted), key=lambda each: min(selectivity(c) for c, _ in each), default=())
         asked: Sequence[tuple[Column | None, str]] = probes or [(None, "")]
         for column, key in asked:
             place = self.of(route), column

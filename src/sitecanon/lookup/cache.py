@@ -1,79 +1,130 @@
-"""Something derived from a whole source, kept as fresh as its cost allows."""
+"""Cache a value computed from a whole source, and refresh it in the background."""
 
+import logging
 import math
 import threading
 import time
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import Generic, TypeVar
+
+from sitecanon.errors import SitecanonError
 
 T = TypeVar("T")
 
 SMALL_ROWS = 1000
+GRACE_SECONDS = 1
+"""How long requests wait for a small source that has become slow, before they go on without it."""
 _QUICK_SECONDS = 0.25
-# Keeping up with a large source takes a fiftieth of one core.
+# A load is repeated after 50 times as long as it took, and at most once a second. That costs 2% of one core.
 _REST_FACTOR = 50
 _LEAST_REST_SECONDS = 1
 
+_log = logging.getLogger("sitecanon")
+
 
 @dataclass(frozen=True)
-class _Made(Generic[T]):
+class Loaded(Generic[T]):
+    value: T
+    rows: int
+    """The source's size. Any number above `SMALL_ROWS` means the same."""
+    stamp: Hashable
+    """The source's stamp from before it was read."""
+
+
+@dataclass(frozen=True)
+class _Entry(Generic[T]):
     value: T
     stamp: Hashable
-    started: float
-    seconds: float
-    small: bool
+    since: float
+    rest: float
+    quick: bool
 
 
 class RefreshingCache(Generic[T]):
-    """A small source is read again by any request that may find it changed, and a large one in the background."""
+    """One load runs at a time. The last good value answers meanwhile, and after a load that failed.
 
-    def __init__(self, make: Callable[[], tuple[T, int]], keep: float, timeout: float = math.inf) -> None:
-        """`make` gives the value and the source's number of rows. The value is kept for at least `keep` seconds.
+    Requests wait only for the first load, and for a small, quick source, so that a change to it shows at once.
+    """
 
-        With a finite `timeout`, `make` never runs on the caller's thread, so that the wait for it can end.
+    def __init__(
+        self, load: Callable[[], Loaded[T]], keep: float = 0, *, by_stamp: bool = False, on_caller: bool = False
+    ) -> None:
+        """A value is kept for at least `keep` seconds.
+
+        `by_stamp` loads again when the stamp changes, and only then. `on_caller` runs the loads that a request waits
+        for on that request's thread, which an object may be bound to. Such a wait has no timeout.
         """
-        self._make, self._keep, self._timeout = make, keep, timeout
+        self._load, self._keep, self._by_stamp, self._on_caller = load, keep, by_stamp, on_caller
         self._lock = threading.Lock()
-        self._made: _Made[T] | None = None
+        self._entry: _Entry[T] | None = None
         self._running: tuple[Future[T], float] | None = None
+        self.failure: BaseException | None = None
+        """Why the latest load failed, if it did."""
 
-    def get(self, stamp: Hashable = None) -> T:
-        """`stamp` stays equal while the source does, or is None. Raises TimeoutError when timeout runs out."""
-        made, now = self._made, time.monotonic()
-        if made:
-            age, quick = now - made.started, made.small and made.seconds < _QUICK_SECONDS
-            # Even unchanged data may give other rows later on, as `WHERE published <= now()` does.
-            rested = age > max(_LEAST_REST_SECONDS, _REST_FACTOR * made.seconds)
-            if age < self._keep or not (rested or (quick and (stamp is None or stamp != made.stamp))):
-                return made.value
-            if not quick:
-                self._start(stamp, in_background=True)
-                return made.value
-        result, started = self._start(stamp, in_background=self._timeout < math.inf)
-        return result.result(min(max(started + self._timeout - now, 0), threading.TIMEOUT_MAX))
+    @property
+    def is_loaded(self) -> bool:
+        return self._entry is not None
 
-    def _start(self, stamp: Hashable, in_background: bool) -> tuple[Future[T], float]:
+    def get(self, stamp: Hashable = None, timeout: float = math.inf) -> T:
+        """Give the value. `stamp` stays equal while the source does, or is None where that cannot be told.
+
+        Raises TimeoutError if the first load has not ended `timeout` seconds after it began.
+        """
+        if not (entry := self._entry):
+            result, started = self._start(None, stamp, self._on_caller)
+            return result.result(_left(started, timeout))
+        if not self._is_due(entry, stamp):
+            return entry.value
+        result, started = self._start(entry, stamp, self._on_caller and entry.quick)
+        if entry.quick:
+            wait([result], _left(started, min(timeout, GRACE_SECONDS)))
+        return (self._entry or entry).value
+
+    def _is_due(self, entry: _Entry[T], stamp: Hashable) -> bool:
+        if self._by_stamp:
+            return stamp != entry.stamp
+        age = time.monotonic() - entry.since
+        # Even unchanged data may give other rows later on, as `WHERE published <= now()` does.
+        return age >= self._keep and (age > entry.rest or (entry.quick and (stamp is None or stamp != entry.stamp)))
+
+    def _start(self, seen: _Entry[T] | None, stamp: Hashable, on_caller: bool) -> tuple[Future[T], float]:
         with self._lock:
             if self._running:
                 return self._running
             result: Future[T] = Future()
+            if (entry := self._entry) and entry is not seen:  # A load has ended since the caller looked.
+                result.set_result(entry.value)
+                return result, entry.since
             running = self._running = result, time.monotonic()
-        if in_background:
-            threading.Thread(target=self._run, args=(*running, stamp), name="sitecanon-scan", daemon=True).start()
-        else:
+        if on_caller:
             self._run(*running, stamp)
+        else:
+            threading.Thread(target=self._run, args=(*running, stamp), name="sitecanon-load", daemon=True).start()
         return running
 
     def _run(self, result: Future[T], started: float, stamp: Hashable) -> None:
         try:
-            value, rows = self._make()
+            loaded = self._load()
         except BaseException as error:
-            # Forgetting the old value makes the next request meet the fault, or the recovery.
-            self._made = self._running = None
+            if last := self._entry:
+                # Without a stamp, only a pause keeps every request from trying again.
+                self._entry = _Entry(last.value, stamp, time.monotonic(), last.rest, last.quick and stamp is not None)
+                if isinstance(error, SitecanonError):  # No other message is known to be free of passwords.
+                    _log.warning("%s Until then, the last good rows answer.", error)
+            self.failure, self._running = error, None
             result.set_exception(error)
+            if self._on_caller and not isinstance(error, Exception):
+                raise
         else:
-            self._made = _Made(value, stamp, started, time.monotonic() - started, rows <= SMALL_ROWS)
-            self._running = None
-            result.set_result(value)
+            seconds = time.monotonic() - started
+            quick = loaded.rows <= SMALL_ROWS and (self._by_stamp or seconds < _QUICK_SECONDS)
+            rest = max(_LEAST_REST_SECONDS, _REST_FACTOR * seconds)
+            self._entry = _Entry(loaded.value, loaded.stamp, started, rest, quick)
+            self.failure = self._running = None
+            result.set_result(loaded.value)
+
+
+def _left(started: float, seconds: float) -> float:
+    return min(max(started + seconds - time.monotonic(), 0), threading.TIMEOUT_MAX)

@@ -1,12 +1,13 @@
 """Finding the few rows that one URL may name, in any source."""
 
 import os
-import time
-from collections import OrderedDict
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
+
+from cachetools import TTLCache
 
 from sitecanon.lookup.pool import Pool
 from sitecanon.lookup.sql import SqlFinder
@@ -16,12 +17,36 @@ from sitecanon.sources.sql.database import Database
 from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Probe
 
-_MOST_ANSWERS = 10_000
-_MOST_ROWS_PER_ANSWER = 100
+_MOST_CACHED_ROWS = 10_000
 
 
 class _Finder(Protocol):
-    def find(self, probes: Sequence[Probe]) -> list[Row]: ...
+    def rows(self, wanted: Sequence[Sequence[Probe]]) -> list[Row]: ...
+
+    def check(self) -> None: ...
+
+
+class _CachedFinder:
+    """Uses each answer again for a source's `cache` seconds."""
+
+    def __init__(self, finder: _Finder, seconds: float) -> None:
+        self._finder, self._lock = finder, threading.Lock()
+        self._answers: TTLCache[object, list[Row]] = TTLCache(
+            _MOST_CACHED_ROWS, seconds, getsizeof=lambda rows: len(rows) or 1
+        )
+
+    def rows(self, wanted: Sequence[Sequence[Probe]]) -> list[Row]:
+        question = tuple(map(tuple, wanted))
+        with self._lock:
+            rows = self._answers.get(question)
+        if rows is None:
+            rows = self._finder.rows(wanted)
+            with self._lock, suppress(ValueError):  # The answer alone is larger than the cache.
+                self._answers[question] = rows
+        return [dict(row) for row in rows]  # The application may edit the row of a decision.
+
+    def check(self) -> None:
+        self._finder.check()
 
 
 @dataclass
@@ -30,43 +55,44 @@ class _State:
 
     pools: dict[Database, Pool] = field(default_factory=dict)
     finders: dict[str, _Finder] = field(default_factory=dict)
-    answers: OrderedDict[tuple[str, tuple[Probe, ...]], tuple[float, list[Row]]] = field(default_factory=OrderedDict)
 
 
 class Lookup:
-    """Safe to share between threads and across a fork. Nothing is opened before the first `find`."""
+    """Safe to share between threads and across a fork. Nothing is opened before the first look-up."""
 
     def __init__(self, rules: Rules, objects: Mapping[str, object]) -> None:
         self._rules, self._objects = rules, objects
         # A parent's state stays here unused, because closing its connections would close them for the parent too.
         self._by_process: dict[int, _State] = {}
 
-    def find(self, source: str, probes: Sequence[Probe]) -> Sequence[Row]:
-        """At least the rows that satisfy one of `probes`; with none, the first 1,000 rows."""
-        state = self._by_process.get(os.getpid()) or self._by_process.setdefault(os.getpid(), _State())
-        finder = state.finders.get(source) or state.finders.setdefault(source, self._finder(source, state))
-        if not (seconds := self._rules.sources[source].cache):
-            return finder.find(probes)
-        question, now = (source, tuple(probes)), time.monotonic()
-        expires, rows = state.answers.get(question, (now, []))
-        if expires <= now:
-            rows = finder.find(probes)
-            if not probes or len(rows) <= _MOST_ROWS_PER_ANSWER:
-                state.answers[question] = now + seconds, rows
-            if len(state.answers) > _MOST_ANSWERS:
-                with suppress(KeyError):
-                    state.answers.popitem(last=False)
-        return rows
+    def rows(self, source: str, wanted: Sequence[Sequence[Probe]]) -> Sequence[Row]:
+        """Find at least the rows that satisfy every placeholder. With no placeholder, give the first 1,000 rows.
+
+        `wanted` holds each placeholder's alternatives, of which a row must satisfy one.
+        """
+        return self._finder(source).rows(wanted) if all(wanted) else []
+
+    def check(self, source: str) -> None:
+        """Raise the source's fault, if it has one, even while its last good rows still answer."""
+        self._finder(source).check()
 
     def close(self) -> None:
-        """Close the connections. A later `find` opens new ones."""
+        """Close the connections. A later look-up opens new ones."""
         for pool in list(self._by_process.get(os.getpid(), _State()).pools.values()):
             pool.close()
 
-    def _finder(self, source: str, state: _State) -> _Finder:
+    def _finder(self, source: str) -> _Finder:
+        state = self._by_process.get(os.getpid()) or self._by_process.setdefault(os.getpid(), _State())
+        return state.finders.get(source) or state.finders.setdefault(source, self._new_finder(source, state))
+
+    def _new_finder(self, source: str, state: _State) -> _Finder:
+        finder: _Finder
         if database := database_of(self._rules, source, self._objects):
             pool = state.pools.setdefault(database, Pool(database, self._rules.database.lookup_timeout))
-            return SqlFinder(self._rules, source, pool)
-        from sitecanon.lookup.memory import MemoryFinder  # Arrow is too heavy for a site that has only SQL.
+            finder = SqlFinder(self._rules, source, pool)
+        else:
+            from sitecanon.lookup.memory import MemoryFinder  # Arrow is too heavy for a site that has only SQL.
 
-        return MemoryFinder(self._rules, source, self._objects)
+            finder = MemoryFinder(self._rules, source, self._objects)
+        seconds = self._rules.sources[source].cache
+        return _CachedFinder(finder, seconds) if seconds else finder

@@ -1,21 +1,31 @@
 """Looking rows up in a source that is no database, by holding it in memory."""
 
 import math
+import threading
 from array import array
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from sitecanon.errors import SourceError
-from sitecanon.lookup.cache import SMALL_ROWS, RefreshingCache
+from sitecanon.lookup.cache import SMALL_ROWS, Loaded, RefreshingCache
+from sitecanon.lookup.irregular import is_indexable
 from sitecanon.rules.model import Rules
 from sitecanon.sources.naming import match_columns, place_of
 from sitecanon.sources.readers import open_reader
-from sitecanon.sources.stamps import file_stamp
+from sitecanon.sources.replay import Replay
+from sitecanon.sources.stamps import file_stamp, settled_file_stamp
 from sitecanon.urls.cells import CellError, Row, cell
 from sitecanon.urls.columns import Column, Probe
+
+# The policy tests this many rows in less time than a further index takes to build and to ask.
+_FEW_ROWS = 4
+
+_Numbers = NDArray[np.int64]
 
 
 class _Index:
@@ -25,35 +35,52 @@ class _Index:
         hashes, numbers = array("q"), array("q")
         for number, value in enumerate(value for chunk in values.chunks for value in chunk.to_pylist()):
             with suppress(CellError):  # An unreadable value names no page.
-                for key in column.keys(cell(value)):
+                for key in dict.fromkeys(column.keys(cell(value))):
                     hashes.append(hash(key))
                     numbers.append(number)
-        order = np.argsort(hashes)
+        order = np.argsort(hashes, kind="stable")
         self._hashes, self._numbers = np.asarray(hashes)[order], np.asarray(numbers)[order]
 
-    def rows_of(self, key: str) -> list[int]:
-        start, end = self._hashes.searchsorted(hash(key)), self._hashes.searchsorted(hash(key), "right")
-        numbers: list[int] = self._numbers[start:end].tolist()
-        return numbers
+    def row_numbers(self, key: str) -> _Numbers:
+        """In ascending order."""
+        return self._numbers[self._hashes.searchsorted(hash(key)) : self._hashes.searchsorted(hash(key), "right")]
 
 
-class _Rows:
+class _Table:
+    """A source's rows. A column is indexed when it is first asked about."""
+
     def __init__(self, table: pa.Table) -> None:
-        self._table = table
-        self._indexes: dict[Column, _Index] = {}
+        self._table, self._lock = table, threading.Lock()
+        self.indexes: dict[Column, _Index] = {}
 
     def index(self, column: Column) -> _Index:
-        if column not in self._indexes:
-            self._indexes[column] = _Index(column, self._table[column.name])
-        return self._indexes[column]
+        if column not in self.indexes:
+            with self._lock:
+                if column not in self.indexes:
+                    self.indexes[column] = _Index(column, self._table[column.name])
+        return self.indexes[column]
 
-    def find(self, probes: Sequence[Probe]) -> list[Row]:
+    def rows(self, wanted: Sequence[Sequence[Probe]]) -> list[Row]:
         if not self._table.num_rows:
             return []
-        if not probes:
+        if not wanted:
             return list(self._table.slice(0, SMALL_ROWS).to_pylist())
-        numbers = {number for column, key in probes for number in self.index(column).rows_of(key)}
-        return [self._table.slice(number, 1).to_pylist()[0] for number in sorted(numbers)]
+        # The end of a path is the likeliest to name one row, and dates and lists are the slowest to index.
+        *others, best = sorted(wanted, key=is_indexable)
+        numbers = self._matching(best)
+        for probes in reversed(others):
+            if len(numbers) > _FEW_ROWS:
+                numbers = _intersection(numbers, self._matching(probes))
+        return [self._table.slice(number, 1).to_pylist()[0] for number in numbers.tolist()]
+
+    def _matching(self, probes: Sequence[Probe]) -> _Numbers:
+        return reduce(np.union1d, (self.index(column).row_numbers(key) for column, key in probes))
+
+
+def _intersection(one: _Numbers, other: _Numbers) -> _Numbers:
+    """Intersect sorted arrays in a time that goes by the shorter one."""
+    short, long = sorted((one, other), key=len)
+    return short[long.searchsorted(short, "right") > long.searchsorted(short)]
 
 
 class MemoryFinder:
@@ -61,43 +88,42 @@ class MemoryFinder:
         self._rules, self._name, self._objects = rules, name, objects
         source, passed = rules.sources[name], objects.get(name)
         self._file = str(rules.folder / source.file) if source.file and name not in objects else None
-        # An iterator gives its rows only once, and an Arrow table never changes.
-        fixed = self._file or isinstance(passed, Iterator | pa.Table | pa.RecordBatchReader)
-        self._keep = math.inf if fixed else source.cache
         self._timeout = rules.database.lookup_timeout if source.api and name not in objects else math.inf
-        self._probed: dict[Column, None] = {}
-        self._held: tuple[Hashable, RefreshingCache[_Rows]] = (
-            None,
-            RefreshingCache(self._load, self._keep, self._timeout),
-        )
-        self._spent = False
-        self._once = isinstance(passed, Iterator | pa.RecordBatchReader)
+        # An iterator's rows and an Arrow table never change.
+        keep = math.inf if isinstance(passed, Replay | pa.Table) else source.cache
+        on_caller = name in objects or not (source.file or source.api)
+        self._cache = RefreshingCache(self._load, keep, by_stamp=bool(self._file), on_caller=on_caller)
+        self._latest = _Table(pa.table({}))
 
-    def find(self, probes: Sequence[Probe]) -> list[Row]:
-        stamp, rows = self._held
-        if self._file and (now := file_stamp(self._file)) != stamp:
-            stamp, rows = self._held = now, RefreshingCache(self._load, self._keep)
-        self._probed.update((column, None) for column, _ in probes)
+    def rows(self, wanted: Sequence[Sequence[Probe]]) -> list[Row]:
+        stamp = file_stamp(self._file) if self._file else None
+        if self._file and stamp is None:
+            return self._load().value.rows(wanted)  # A file that is gone is a fault, and this names it.
         try:
-            return rows.get().find(probes)
+            return self._cache.get(stamp, self._timeout).rows(wanted)
         except TimeoutError:
             raise SourceError(
                 f"{place_of(self._rules, self._name)}: still being read after {self._timeout:g} seconds."
                 " Try again, or raise database.lookup_timeout."
             ) from None
 
-    def _load(self) -> tuple[_Rows, int]:
-        if self._spent:  # What is left of it after a fault would pass for the whole.
-            raise SourceError(f'source "{self._name}" is an iterator that has been read already. Pass a list.')
-        self._spent = self._once
+    def check(self) -> None:
+        self.rows(())
+        if failure := self._cache.failure:
+            raise failure.with_traceback(None)
+
+    def _load(self) -> Loaded[_Table]:
+        stamp = settled_file_stamp(self._file) if self._file else None
         with open_reader(self._rules, self._name, self._objects) as reader:
             present = reader.columns()
             matched = match_columns(self._rules, self._name, present)
             wanted = list(matched.values()) or list(present or ())[:1]
             batches = [] if present is None else list(reader.batches(wanted))
-        table = pa.Table.from_batches(batches).rename_columns(list(matched) or wanted) if batches else pa.table({})
-        rows = _Rows(table)
-        # A reload in the background leaves nothing for the next request to do.
-        for column in list(self._probed) if batches else ():
-            rows.index(column)
-        return rows, table.num_rows
+        rows = pa.Table.from_batches(batches).rename_columns(list(matched) or wanted) if batches else pa.table({})
+        table = _Table(rows)
+        if rows.num_rows:
+            # A reload in the background leaves nothing for the next request to do.
+            for column in list(self._latest.indexes):
+                table.index(column)
+            self._latest = table
+        return Loaded(table, rows.num_rows, stamp)

@@ -70,4 +70,5 @@ def _close_idle() -> None:
 
 
 # A child that merely inherits an open SQLite file believes that it holds the parent's locks.
-os.register_at_fork(before=_close_idle)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_close_idle)

@@ -2,16 +2,16 @@
 
 import threading
 import time
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from itertools import product
 from typing import Any
 
 from sitecanon.errors import SitecanonError, SourceError
-from sitecanon.lookup.cache import SMALL_ROWS, RefreshingCache
-from sitecanon.lookup.irregular import is_regular, map_irregular, signs_of
+from sitecanon.lookup.cache import SMALL_ROWS
+from sitecanon.lookup.irregular import is_indexable, is_regular
 from sitecanon.lookup.pool import Pool
+from sitecanon.lookup.scan import IrregularValues
 from sitecanon.rules.model import Rules
 from sitecanon.sources.naming import match_columns, place_of
 from sitecanon.sources.sql.database import Connection, Field, Kind, subquery
@@ -22,7 +22,8 @@ from sitecanon.urls.columns import Column, Probe
 _VALUES_PER_QUERY = 450
 
 _Values = tuple[Any, ...]
-_Handles = dict[str, _Values]
+_Test = tuple[Field, _Values]
+"""A column, and the values of which it must hold one."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,11 @@ class _Shape:
     fields: dict[str, Field]
     """By the names in the rules."""
     select: str
-    irregular: dict[Column, RefreshingCache[_Handles]] = field(default_factory=dict)
+    irregular: dict[Column, IrregularValues | None] = field(default_factory=dict)
+
+
+class _Unscanned(Exception):
+    """No index found a row, and the first scan has not ended. A false 404 would take a page out of search engines."""
 
 
 class SqlFinder:
@@ -41,17 +46,22 @@ class SqlFinder:
         self._shape: _Shape | None = None
         self._stalled: threading.Lock | None = None
 
-    def find(self, probes: Sequence[Probe]) -> list[Row]:
+    def rows(self, wanted: Sequence[Sequence[Probe]]) -> list[Row]:
         # While the source hangs, one request at a time waits for it. The others would tie up every thread of a server.
         stalled, started = self._stalled, time.monotonic()
         if stalled and not stalled.acquire(blocking=False):
             raise self._late()
         try:
-            rows = self._find(probes, self._database.stamp())
+            rows = self._find(wanted, self._database.stamp())
             self._stalled = None
             return rows
         except SitecanonError:
             raise
+        except _Unscanned:
+            raise SourceError(
+                f"{place_of(self._rules, self._name)}: still being scanned for irregular values after"
+                f" {self._seconds:g} seconds. Try again, raise database.lookup_timeout, or set scan = false."
+            ) from None
         except Exception as error:
             if isinstance(error, TimeoutError) or time.monotonic() - started >= self._seconds:
                 self._stalled = stalled or threading.Lock()
@@ -62,85 +72,99 @@ class SqlFinder:
             if stalled:
                 stalled.release()
 
+    def check(self) -> None:
+        self.rows(())
+
     def _late(self) -> SourceError:
         return SourceError(
             f"{place_of(self._rules, self._name)}: no answer from {self._database.address} within {self._seconds:g}"
             " seconds. Check the database and its indexes, or raise database.lookup_timeout."
         )
 
-    def _find(self, probes: Sequence[Probe], stamp: Hashable) -> list[Row]:
+    def _find(self, wanted: Sequence[Sequence[Probe]], stamp: Hashable) -> list[Row]:
         shape = self._shape = self._shape or self._pool.run(self._describe, stamp)
-        found = self._probe(shape, probes, stamp) if probes else self._fetch(shape, f"LIMIT {SMALL_ROWS}", (), stamp)
+        found = self._search(shape, wanted, stamp) if wanted else self._fetch(shape, f"LIMIT {SMALL_ROWS}", (), stamp)
         return [dict(zip(shape.fields, values, strict=False)) for values in found]
-
-    def _probe(self, shape: _Shape, probes: Sequence[Probe], stamp: Hashable) -> list[_Values]:
-        found: list[_Values] = []
-        unscanned = False
-        for column, key in probes:
-            handle = self._handle(shape, column)
-            if not column.is_list:
-                found += self._among(shape, handle, column.type.spellings(key), stamp)
-            try:
-                others = self._irregular(shape, column, stamp).get(key, ())
-            except TimeoutError:
-                unscanned, others = True, ()
-            for start in range(0, len(others), _VALUES_PER_QUERY):
-                found += self._among(shape, handle, others[start : start + _VALUES_PER_QUERY], stamp)
-        if unscanned and not found:  # A false 404 would take a page out of the search engines.
-            raise self._late()
-        return list(dict.fromkeys(found))
 
     def _describe(self, connection: Connection) -> _Shape:
         present = self._database.describe(connection, self._query)
         fields = {name: present[own] for name, own in match_columns(self._rules, self._name, list(present)).items()}
         return _Shape(fields, self._database.select(self._query, list(fields.values())))
 
+    def _search(self, shape: _Shape, wanted: Sequence[Sequence[Probe]], stamp: Hashable) -> list[_Values]:
+        # A scan would hold every row's dates and lists in memory, so the policy tests those where it can.
+        wanted = [probes for probes in wanted if is_indexable(probes)] or wanted
+        scans = {probe: scan for probes in wanted for probe in probes if (scan := self._scan(shape, probe[0]))}
+        irregular = {probe: scan.known(probe[1], stamp) for probe, scan in scans.items()}
+
+        def matching() -> list[_Values]:
+            tests = [[self._test(shape, probe, irregular.get(probe)) for probe in probes] for probes in wanted]
+            # Each choice of alternatives is a query of its own, because OR keeps some planners from using an index.
+            return [row for chosen in product(*tests) for row in self._passing(shape, chosen, stamp)]
+
+        if not (found := matching()) and None in irregular.values():
+            try:
+                irregular = {probe: scan.awaited(probe[1], stamp, self._seconds) for probe, scan in scans.items()}
+            except TimeoutError:
+                raise _Unscanned from None
+            found = matching() if any(irregular.values()) else []
+        return list(dict.fromkeys(found))
+
+    def _scan(self, shape: _Shape, column: Column) -> IrregularValues | None:
+        if column not in shape.irregular:
+            stored, scan = shape.fields[column.name], None
+            if self._source.scan and not is_regular(column, stored):
+                handle, keep, timeout = self._handle(shape, column), self._source.cache, self._rules.database.timeout
+                scan = IrregularValues(self._pool, self._query, column, stored, handle, keep, timeout)
+            shape.irregular.setdefault(column, scan)
+        return shape.irregular[column]
+
     def _handle(self, shape: _Shape, column: Column) -> Field:
-        """The column to probe. A list is an expression that no index serves, so its rows are fetched by `order`."""
+        """The column to search. A list is an expression that no index serves, so its rows are fetched by `order`."""
         own = shape.fields[column.name]
         return shape.fields.get(self._source.order or "id", Field(own.sql, Kind.ARRAY)) if column.is_list else own
 
-    def _among(self, shape: _Shape, handle: Field, values: Sequence[Any], stamp: Hashable) -> list[_Values]:
-        if not values:
-            return []
-        condition, parameters = self._database.among(handle, [value for value in values if value is not None])
-        if None in values:
-            condition += f" OR {handle.sql} IS NULL"
+    def _test(self, shape: _Shape, probe: Probe, irregular: _Values | None) -> _Test:
+        column, key = probe
+        usual = () if column.is_list else column.type.spellings(key)
+        return self._handle(shape, column), (*usual, *(irregular or ()))
+
+    def _passing(self, shape: _Shape, tests: Sequence[_Test], stamp: Hashable) -> list[_Values]:
+        """Fetch at least the rows that pass every test. A test with too many values for one query may be left out."""
+        most = _VALUES_PER_QUERY // len(tests)
+        (first, values), *others = sorted(tests, key=lambda test: len(test[1]))
+        others = [test for test in others if len(test[1]) <= most]
+        chunks = (values[start : start + most] for start in range(0, len(values), most))
+        return [row for chunk in chunks for row in self._select(shape, [(first, chunk), *others], stamp)]
+
+    def _select(self, shape: _Shape, tests: Sequence[_Test], stamp: Hashable) -> list[_Values]:
+        conditions: list[str] = []
+        parameters: list[object] = []
+        for handle, values in tests:
+            condition, own = self._database.among(handle, [value for value in values if value is not None])
+            conditions.append(f"({condition} OR {handle.sql} IS NULL)" if None in values else f"({condition})")
+            parameters += own
         try:
-            return self._fetch(shape, f"WHERE {condition}", parameters, stamp)
+            return self._fetch(shape, f"WHERE {' AND '.join(conditions)}", parameters, stamp)
         except Exception as error:
-            storable = [value for value in values if not isinstance(value, str) or value.isascii()]
-            if len(storable) == len(values) or not self._database.is_charset_fault(error):
+            if not self._database.is_charset_fault(error):
                 raise
-            return self._among(shape, handle, storable, stamp)
+            # A value that the column cannot store is in no row. Which one it was is not told.
+            for index, (handle, values) in enumerate(tests):
+                if (storable := self._storable(shape, handle, values, stamp)) != values:
+                    return self._select(shape, [*tests[:index], (handle, storable), *tests[index + 1 :]], stamp)
+            raise
+
+    def _storable(self, shape: _Shape, handle: Field, values: _Values, stamp: Hashable) -> _Values:
+        def is_storable(value: str) -> bool:
+            condition, parameters = self._database.among(handle, [value])
+            try:
+                self._fetch(shape, f"WHERE {condition} LIMIT 0", parameters, stamp)
+            except Exception as error:
+                return not self._database.is_charset_fault(error)
+            return True
+
+        return tuple(value for value in values if not isinstance(value, str) or value.isascii() or is_storable(value))
 
     def _fetch(self, shape: _Shape, clause: str, parameters: Sequence[object], stamp: Hashable) -> list[_Values]:
         return self._pool.run(lambda connection: list(connection.rows(f"{shape.select} {clause}", parameters)), stamp)
-
-    def _irregular(self, shape: _Shape, column: Column, stamp: Hashable) -> _Handles:
-        if not (scanned := shape.irregular.get(column)):
-            if is_regular(column, shape.fields[column.name]):
-                return {}
-            scanned = RefreshingCache(partial(self._scan, shape, column), self._source.cache, self._seconds)
-            scanned = shape.irregular.setdefault(column, scanned)
-        return scanned.get(stamp)
-
-    def _scan(self, shape: _Shape, column: Column) -> tuple[_Handles, int]:
-        count = f"SELECT count(*) FROM (SELECT 1 FROM {self._query} LIMIT {SMALL_ROWS + 1}) AS counted"
-
-        def scan_if_small(connection: Connection) -> tuple[_Handles | None, int]:
-            [(rows,)] = connection.rows(count)
-            small = int(rows) <= SMALL_ROWS
-            return (map_irregular(column, self._suspects(shape, column, connection)) if small else None), int(rows)
-
-        handles, rows = self._pool.run(scan_if_small, self._database.stamp())
-        if handles is None:  # This may take longer than a look-up's connection allows.
-            with closing(self._database.connect(self._rules.database.timeout)) as connection:
-                handles = map_irregular(column, self._suspects(shape, column, connection))
-        return handles, rows
-
-    def _suspects(self, shape: _Shape, column: Column, connection: Connection) -> Iterator[_Values]:
-        stored, signs = shape.fields[column.name], signs_of(column)
-        condition, parameters = self._database.odd(stored, signs) if signs else (f"{stored.sql} IS NOT NULL", ())
-        pair = ", ".join(map(self._database.comparable, (stored, self._handle(shape, column))))
-        return connection.rows(f"SELECT {pair} FROM {self._query} WHERE {condition}", parameters)

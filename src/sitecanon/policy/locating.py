@@ -10,8 +10,8 @@ from sitecanon.rules.model import Route, Rules
 from sitecanon.urls.cells import Row, cell
 from sitecanon.urls.columns import Column, Date, Id, Probe
 
-FindRows = Callable[[Route, Sequence[Probe]], Sequence[Row]]
-"""Gives at least the rows of a route's source that satisfy one of the probes; with no probes, its first rows."""
+FindRows = Callable[[Route, Sequence[Sequence[Probe]]], Sequence[Row]]
+"""Gives at least the rows of the source that satisfy one probe of every placeholder; with none, its first rows."""
 
 
 @dataclass(slots=True)
@@ -62,7 +62,7 @@ class Locator:
             return [page]
         found = [
             version
-            for row in (route.rows or self.lookup(route, [(route.group, key)]))
+            for row in (route.rows or self.lookup(route, [[(route.group, key)]]))
             if route.group.build(row) == key and (locale := locale_of(route, row))
             if (version := page_of(route, row, locale, page.number))
         ]
@@ -73,8 +73,7 @@ class Locator:
         if route.rows is not None:
             return route.rows
         if route.source:
-            probes = match.probes or [[]]
-            return self.lookup(route, max(reversed(probes), key=_selectivity) if len(probes) > 1 else probes[0])
+            return self.lookup(route, match.probes)
         spelled = [(column.name, column.type.spellings(key)) for (column, key), *_ in match.probes]
         return [dict.fromkeys(route.needs) | {name: forms[0] for name, forms in spelled if forms}]
 
@@ -100,10 +99,6 @@ def _claims(page: Page, match: Match) -> bool:
     """Whether the request spells the row's own URL, not just one that the row also answers at."""
     template = match.pattern.template
     return page.template is template and [hole.build(page.row) for hole in template.placeholders] == match.captured
-
-
-def _selectivity(probes: Sequence[Probe]) -> int:
-    return min(selectivity(column) for column, _ in probes)
 
 
 def selectivity(column: Column) -> int:

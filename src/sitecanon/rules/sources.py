@@ -79,6 +79,12 @@ class Source(Table):
     """Whether a date such as 03/04/2025 has the day or the month first."""
     cache: float = Field(0, ge=0)
     """Seconds for which a look-up's answer is used again."""
+    scan: bool = True
+    """Whether look-ups in a database scan for values that no index finds, such as padded slugs, times and lists."""
+
+    @property
+    def in_database(self) -> bool:
+        return bool(self.sql and not (self.file or self.api))
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

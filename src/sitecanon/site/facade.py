@@ -17,6 +17,7 @@ from sitecanon.policy.overrides import CanonicalWarning, canonical_warnings
 from sitecanon.rules.model import Route, Rules
 from sitecanon.rules.reading import read_rules
 from sitecanon.site.building import BuildOptions, Clock, build_and_publish, open_releases, system_clock
+from sitecanon.sources.replay import replayable
 from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Probe
 
@@ -29,9 +30,9 @@ class Site:
     """Made by `load`. Threads may share it."""
 
     def __init__(self, rules: Rules, objects: Mapping[str, object], clock: Callable[[], datetime]) -> None:
-        self._rules, self._objects, self._clock = rules, objects, clock
+        self._rules, self._objects, self._clock = rules, replayable(rules, objects), clock
         self._policy = Policy(rules)
-        self._lookup = Lookup(rules, objects)
+        self._lookup = Lookup(rules, self._objects)
         # The row that it was chosen from, and the origin. They change together, in one assignment.
         self._origin: tuple[Row | None, str | None] = (None, self._chosen_origin(None))
 
@@ -103,10 +104,10 @@ class Site:
         """Asks one source of each database, and every other source."""
         rules, faults = self._rules, []
         used = {name: source for name, source in rules.sources.items() if rules.needs(name)}
-        places = {(s.url or "") if s.sql and not s.file else name: name for name, s in reversed(used.items())}
+        places = {(s.url or "") if s.in_database else name: name for name, s in reversed(used.items())}
         for name in places.values():
             try:
-                self._lookup.find(name, ())
+                self._lookup.check(name)
             except SitecanonError as error:
                 faults.append(str(error))
         return faults
@@ -116,8 +117,8 @@ class Site:
             raise RuleError(f'{self._rules.name}: there is no route "{name}". {suggest(name, self._rules.routes)}')
         return self._rules.routes[name]
 
-    def _find(self, route: Route, probes: Sequence[Probe]) -> Sequence[Row]:
-        return self._lookup.find(route.source or "", probes)
+    def _find(self, route: Route, wanted: Sequence[Sequence[Probe]]) -> Sequence[Row]:
+        return self._lookup.rows(route.source or "", wanted)
 
     def _current_origin(self) -> str | None:
         """While the origin's source is down, the last origin that it gave stands."""
@@ -125,7 +126,7 @@ class Site:
         if isinstance(setting, str):
             return origin
         try:
-            row = next(iter(self._lookup.find(setting.source, ())), None)
+            row = next(iter(self._lookup.rows(setting.source, ())), None)
         except SitecanonError:
             if origin is None:
                 raise

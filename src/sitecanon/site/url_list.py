@@ -111,7 +111,7 @@ def _save_rows(urls: object, file: Path) -> None:
     from sitecanon.build.parquet import parquet_writer
     from sitecanon.sources.objects import open_object
 
-    with open_object(SOURCE, urls, None) as reader:
+    with open_object(f'source "{SOURCE}"', urls, None) as reader:
         batches = reader.batches(columns) if (columns := reader.columns()) else iter(())
         if (first := next(batches, None)) is None:
             raise SourceError("No URL was given, and an empty sitemap is never published.")

@@ -1,59 +1,108 @@
-"""Python objects as sources: iterables of mappings, Arrow data and data frames."""
+"""Python objects as sources: iterables of mappings or objects, Arrow data and data frames."""
 
 import inspect
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
 
-from sitecanon.errors import RuleError, SourceError
+from sitecanon.errors import RuleError, SitecanonError, SourceError
 from sitecanon.sources.arrow import BATCH_ROWS, plain_batch, texts
 from sitecanon.sources.reader import Reader
-from sitecanon.sources.spool import spooled
+from sitecanon.sources.replay import Replay, is_one_shot
+from sitecanon.sources.spool import Spool, spooled
 
 
-def open_object(name: str, rows: Any, folder: Path | None) -> AbstractContextManager[Reader]:
-    place = f'source "{name}"'
+def open_object(
+    place: str, rows: Any, folder: Path | None, attributes: Sequence[str] = ()
+) -> AbstractContextManager[Reader]:
+    """Open a reader of `rows`, which messages call `place`. `attributes` are read from rows that are not mappings."""
+    if is_one_shot(rows):
+        rows = Replay(rows, place, partial(spool_object, place, folder=folder, attributes=attributes))
+    if isinstance(rows, Replay):
+        return nullcontext(rows.spool())
     if hasattr(rows, "iloc") and hasattr(rows, "columns"):
-        with _blaming(place):
+        with blaming(place):
             return nullcontext(_Table(_from_pandas(rows)))
-    if isinstance(rows, pa.Table):
-        return nullcontext(_Table(rows))
+    return nullcontext(_Table(rows)) if isinstance(rows, pa.Table) else spool_object(place, rows, folder, attributes)
+
+
+def spool_object(place: str, rows: Any, folder: Path | None, attributes: Sequence[str]) -> Spool:
     # One column of a table or a data frame offers a stream too, but not one of rows.
     if isinstance(rows, pa.Array | pa.ChunkedArray):
         rows = rows.to_pylist()
     elif hasattr(rows, "to_list"):
         rows = rows.to_list()
     elif hasattr(rows, "__arrow_c_stream__"):
-        return _arrow_stream(rows, place, folder)
+        return Spool(_arrow_batches(rows, place), place, folder)
     if isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable):
         raise RuleError(
             f"{place} is of type {type(rows).__name__}. Pass an iterable of mappings, an Arrow table or a data frame."
         )
     if inspect.isgenerator(rows) and inspect.getgeneratorstate(rows) != inspect.GEN_CREATED:
         raise SourceError(f"{place} is a generator that has been read already. Pass a new one, or a list.")
-    return spooled(_iterate(rows, place), place, folder)
+    return spooled(_mappings(rows, place, attributes), place, folder)
 
 
 @contextmanager
-def _blaming(place: str) -> Iterator[None]:
+def blaming(place: str) -> Iterator[None]:
+    """Report an exception from the user's own code by its type and line. Its text may hold a password."""
     try:
         yield
+    except SitecanonError:
+        raise
     except Exception as error:
-        # The caller's own message may quote a connection string, so it is left to the chained exception.
-        raise SourceError(f"{place} raised {type(error).__name__} while it was read. Fix it and try again.") from error
+        raise SourceError(
+            f"{place} raised {type(error).__name__}{_users_line(error)} while it was read. Fix it and try again."
+        ) from error
 
 
-def _iterate(rows: Any, place: str) -> Iterator[object]:
-    with _blaming(place):
-        # Iterating a Django query would keep every row in it, and give the same rows to the next build.
-        for row in rows.iterator() if hasattr(rows, "iterator") else rows:
-            # A generator may fill one mapping again and again.
-            yield dict(row) if hasattr(row, "keys") else row
+def _users_line(error: Exception) -> str:
+    import sysconfig
+    import traceback
+
+    libraries = ("<", str(Path(__file__).parents[1]), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
+    own = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(libraries)]
+    return f" at {own[-1].filename}, line {own[-1].lineno}," if own else ""
+
+
+def streamed(rows: Any) -> Iterator[Any]:
+    """Iterating a Django queryset itself would keep every row in it, and give the same rows to the next build."""
+    # The size is Django's default, which it must be told where the queryset has `prefetch_related`.
+    arguments = {"chunk_size": 2000} if hasattr(rows, "prefetch_related") else {}
+    yield from rows.iterator(**arguments) if hasattr(rows, "iterator") else rows
+
+
+def _mappings(rows: Any, place: str, attributes: Sequence[str]) -> Iterator[object]:
+    with blaming(place):
+        described = [column[0] for column in getattr(rows, "description", None) or ()]
+        for row in streamed(rows):
+            if hasattr(row, "keys"):
+                yield dict(row)  # A generator may fill one mapping again and again.
+            elif type(row) is tuple and described:
+                yield dict(zip(described, row, strict=True))
+            elif hasattr(row, "_asdict") and not attributes:
+                yield row._asdict()
+            else:
+                yield row if type(row).__module__ == "builtins" else _attributes(row, attributes)
+
+
+def _attributes(row: object, names: Sequence[str]) -> dict[str, object]:
+    # Asking the class first keeps an AttributeError within a property from passing for an empty value.
+    values = {name: getattr(row, name) for name in names if hasattr(type(row), name) or hasattr(row, name)}
+    return {name: value() if inspect.ismethod(value) else value for name, value in values.items()}
+
+
+def _arrow_batches(rows: object, place: str) -> Iterator[pa.RecordBatch]:
+    with blaming(place):
+        stream = pa.RecordBatchReader.from_stream(rows)
+        yield pa.RecordBatch.from_pylist([], stream.schema)
+        for batch in stream:
+            yield from pa.table(batch).to_batches(BATCH_ROWS)
 
 
 @dataclass(frozen=True)
@@ -78,28 +127,3 @@ def _from_pandas(frame: Any) -> pa.Table:
         else:
             arrays.append(pa.array(series, from_pandas=True))
     return pa.table(arrays, names=[str(name) for name in frame.columns])
-
-
-@dataclass(frozen=True)
-class _StreamFile:
-    path: Path
-    names: Sequence[str]
-
-    def columns(self) -> Sequence[str] | None:
-        return self.names
-
-    def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        with pa.OSFile(str(self.path)) as file:
-            yield from (plain_batch(batch, columns) for batch in pa.ipc.open_stream(file))
-
-
-@contextmanager
-def _arrow_stream(rows: object, place: str, folder: Path | None) -> Iterator[Reader]:
-    with TemporaryDirectory(prefix="sitecanon-", dir=folder) as temporary:
-        path = Path(temporary, "rows")
-        with _blaming(place):
-            stream = pa.RecordBatchReader.from_stream(rows)
-            with pa.OSFile(str(path), "w") as file, pa.ipc.new_stream(file, stream.schema) as writer:
-                for batch in stream:
-                    writer.write_table(pa.table(batch), BATCH_ROWS)
-        yield _StreamFile(path, stream.schema.names)

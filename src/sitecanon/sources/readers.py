@@ -8,6 +8,7 @@ from sitecanon.rules.model import Rules
 from sitecanon.sources.files import open_file
 from sitecanon.sources.objects import open_object
 from sitecanon.sources.reader import Reader
+from sitecanon.sources.replay import attributes_of
 
 
 def open_reader(rules: Rules, name: str, objects: Mapping[str, object]) -> AbstractContextManager[Reader]:
@@ -18,7 +19,7 @@ def open_reader(rules: Rules, name: str, objects: Mapping[str, object]) -> Abstr
     """
     source = rules.sources[name]
     if name in objects:
-        return open_object(name, objects[name], rules.scratch_folder)
+        return open_object(f'source "{name}"', objects[name], rules.scratch_folder, attributes_of(rules, name))
     if source.file:
         return open_file(rules, name)
     if source.api:

@@ -1,60 +1,83 @@
-"""Rows that can be read only once, kept in a temporary file so that they can be read as a table."""
+"""Keeping rows that can be read only once in a temporary file, so that they can be read as a table."""
 
-import pickle
+import mmap
+import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile, gettempdir
+from typing import Self
 
 import pyarrow as pa
 
 from sitecanon.errors import SourceError
-from sitecanon.sources.arrow import texts
+from sitecanon.sources.arrow import plain, texts
 from sitecanon.sources.naming import folded
 
 _BATCH_ROWS = 8192
 
 
-@dataclass(frozen=True)
 class Spool:
-    """Its columns are all the keys that any row has."""
+    """A `Reader` whose columns are all those that any batch has.
 
-    path: Path
-    names: Mapping[str, str]
-    """Each column's first spelling, by its folded name."""
-    batch_count: int
+    The file has no name and is read through a memory map. So threads and forked processes may share it, and a killed
+    process leaves nothing behind.
+    """
 
-    def columns(self) -> Sequence[str] | None:
-        return list(self.names.values()) if self.names or self.batch_count else None
-
-    def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        with self.path.open("rb") as file:
-            for _ in range(self.batch_count):
-                size, arrays = pickle.load(file)
-                absent = pa.nulls(size, pa.string())
-                yield pa.record_batch([arrays.get(folded(name), absent) for name in columns], names=list(columns))
-
-
-@contextmanager
-def spooled(rows: Iterable[object], place: str, folder: Path | None, header: Sequence[str] = ()) -> Iterator[Spool]:
-    """`rows` holds mappings, or strings, which are the column `url`. `header` names columns that are known already."""
-    with TemporaryDirectory(prefix="sitecanon-", dir=folder) as temporary:
-        path, batch_count = Path(temporary, "rows"), 0
-        names = {folded(name): name for name in header}
-        mappings = _mappings(rows, place)
+    def __init__(
+        self, batches: Iterable[pa.RecordBatch], place: str, folder: Path | None, header: Sequence[str] = ()
+    ) -> None:
+        """`header` names the columns that are known before any row is."""
+        self._names = {folded(name): name for name in header}
+        self._extents: list[slice] = []
+        self.rows = 0
         try:
-            with path.open("wb") as file:
-                while chunk := list(islice(mappings, _BATCH_ROWS)):
-                    pickle.dump((len(chunk), _arrays(chunk, names, place)), file)
-                    batch_count += 1
+            self._file = TemporaryFile(prefix="sitecanon-", dir=folder, buffering=0)  # noqa: SIM115
+            self.close = weakref.finalize(self, self._file.close)
+            for batch in batches:
+                self._write(batch)
         except OSError as error:
             raise SourceError(
-                f"{place}: the rows could not be kept in {path.parent.parent} ({error.strerror}). Make room there,"
+                f"{place}: the rows could not be kept in {folder or gettempdir()} ({error.strerror}). Make room there,"
                 " or set build.temp."
             ) from None
-        yield Spool(path, names, batch_count)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def columns(self) -> Sequence[str] | None:
+        return list(self._names.values()) if self._names or self.rows else None
+
+    def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        for extent in self._extents:
+            with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+                batch = pa.ipc.open_stream(mapped[extent]).read_next_batch()
+            held = {folded(name): array for name, array in zip(batch.schema.names, batch.columns, strict=True)}
+            absent = pa.nulls(len(batch), pa.string())
+            yield pa.record_batch([plain(held.get(folded(name), absent)) for name in columns], names=list(columns))
+
+    def _write(self, batch: pa.RecordBatch) -> None:
+        stream = pa.BufferOutputStream()
+        with pa.ipc.new_stream(stream, batch.schema) as writer:
+            writer.write_batch(batch)
+        start, unwritten = self._file.tell(), memoryview(stream.getvalue())
+        while unwritten:
+            unwritten = unwritten[self._file.write(unwritten) :]
+        if len(batch):
+            self._extents.append(slice(start, self._file.tell()))
+        self.rows += len(batch)
+        for name in batch.schema.names:
+            self._names.setdefault(folded(name), name)
+
+
+def spooled(rows: Iterable[object], place: str, folder: Path | None, header: Sequence[str] = ()) -> Spool:
+    """Spool mappings, or strings, which are the column `url`."""
+    mappings = _mappings(rows, place)
+    chunks = iter(lambda: list(islice(mappings, _BATCH_ROWS)), [])
+    return Spool((_batch(chunk, place) for chunk in chunks), place, folder, header)
 
 
 def _mappings(rows: Iterable[object], place: str) -> Iterator[Mapping[object, object]]:
@@ -70,11 +93,12 @@ def _mappings(rows: Iterable[object], place: str) -> Iterator[Mapping[object, ob
             )
 
 
-def _arrays(rows: list[Mapping[object, object]], names: dict[str, str], place: str) -> dict[str, pa.Array]:
+def _batch(rows: list[Mapping[object, object]], place: str) -> pa.RecordBatch:
+    """Keys that differ only in case or padding are one column."""
+    names: dict[str, str] = {}
     columns: dict[str, list[object]] = {}
     for key in dict.fromkeys(chain.from_iterable(rows)):
-        name, values = folded(str(key)), [row.get(key) for row in rows]
-        names.setdefault(name, str(key))
+        name, values = names.setdefault(folded(str(key)), str(key)), [row.get(key) for row in rows]
         if name in columns:
             values = [new if old is None else old for old, new in zip(columns[name], values, strict=True)]
         columns[name] = values
@@ -84,6 +108,6 @@ def _arrays(rows: list[Mapping[object, object]], names: dict[str, str], place: s
             arrays[name] = texts(values)
         except (ValueError, TypeError, RecursionError) as error:
             raise SourceError(
-                f'{place}: column "{names[name]}" holds a value that has no text ({error}). Fix it, or leave it out.'
+                f'{place}: column "{name}" holds a value that has no text ({error}). Fix it, or leave it out.'
             ) from None
-    return arrays
+    return pa.record_batch(arrays) if arrays else pa.record_batch([pa.nulls(len(rows))], names=[""]).select([])

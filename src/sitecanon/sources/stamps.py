@@ -17,3 +17,10 @@ def file_stamp(path: str) -> Hashable:
     if 0 <= time.time_ns() - status.st_ctime_ns < _TICK_NS:
         return object()  # It could change again within the same tick.
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def settled_file_stamp(path: str) -> Hashable:
+    """Take a file's stamp, after waiting one tick if it has only just changed."""
+    if type(file_stamp(path)) is object:
+        time.sleep(_TICK_NS / 1e9)
+    return file_stamp(path)

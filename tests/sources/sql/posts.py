@@ -2,6 +2,9 @@
 
 import time
 
+from sitecanon.lookup.finder import Lookup
+from sitecanon.rules.reading import read_rules
+from sitecanon.urls.columns import Column, Slug
 from tests.sites import write_rules
 
 THOUSAND = (
@@ -34,6 +37,14 @@ def fill(database, thousands):
         CREATE INDEX posts_slug ON posts (slug);
         INSERT INTO posts SELECT {number}, {slug} FROM {THOUSAND} a, {THOUSAND} b WHERE a.i < {thousands}
     """)
+
+
+def found(rules, objects, **keys):
+    """The rows that a look-up hands to the policy for these slugs."""
+    lookup = Lookup(read_rules(rules, objects), objects)
+    rows = lookup.rows("posts", [[(Column(name, Slug()), key)] for name, key in keys.items()])
+    lookup.close()
+    return [tuple(row[name] for name in keys) for row in rows]
 
 
 def eventually(condition, seconds=60):

@@ -5,6 +5,7 @@ import random
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -12,9 +13,10 @@ from dataclasses import replace
 import pytest
 
 import sitecanon
+from sitecanon.lookup import scan
 from sitecanon.urls.encoding import SPACES
 from tests.sites import ORIGIN, entries
-from tests.sources.sql.posts import THOUSAND, eventually, fill, rules_for
+from tests.sources.sql.posts import THOUSAND, eventually, fill, found, rules_for
 from tests.sources.sql.relay import relay_to
 
 LOWER = 'case = "lower"'
@@ -47,6 +49,36 @@ def test_every_capital_letter_is_found_in_lower_case(database, tmp_path):
     insert(database, [f"{letter}-{number}" for number, letter in enumerate(capitals)])
     with sitecanon.load(rules_for(tmp_path, database.url, site=LOWER)) as site:
         assert [c for number, c in enumerate(capitals) if site.resolve(f"/p/{c.lower()}-{number}/").status != 200] == []
+
+
+def test_a_look_up_uses_every_placeholder(database, tmp_path):
+    database.run("CREATE TABLE posts (series VARCHAR(9), episode VARCHAR(9))")
+    database.run("INSERT INTO posts VALUES ('a', 'x'), ('a', 'y'), ('b', 'x'), (' c', 'x '), ('c', 'y')")
+    rules = rules_for(tmp_path, database.url, path="/{series}/{episode}/")
+    assert found(rules, {}, series="a", episode="x") == [("a", "x")]
+    assert found(rules, {}, series="c", episode="x") == [(" c", "x ")]
+
+
+def test_an_indexed_hit_answers_during_the_first_scan_and_a_miss_is_no_404(database, tmp_path, monkeypatch):
+    released, keys = threading.Event(), scan.irregular_keys
+    monkeypatch.setattr(scan, "irregular_keys", lambda *args: released.wait(60) and keys(*args))
+    fill(database, 2)
+    insert(database, [" padded"])
+    patient, hasty = (
+        sitecanon.load(rules_for(tmp_path, database.url, database=f"lookup_timeout = {seconds}")) for seconds in (99, 1)
+    )
+    assert patient.resolve("/p/p1/").status == 200
+    assert "still being scanned" in hasty.resolve("/p/padded/").reasons[-1]
+    assert hasty.resolve("/p/p1/").status == 200
+    released.set()
+    assert patient.resolve("/p/padded/").status == 200
+
+
+def test_without_a_scan_only_usual_values_are_found(database, tmp_path):
+    fill(database, 0)
+    insert(database, ["usual", " padded"])
+    with sitecanon.load(rules_for(tmp_path, database.url, source="scan = false")) as site:
+        assert [site.resolve(f"/p/{slug}/").status for slug in ("usual", "padded")] == [200, 404]
 
 
 def test_an_id_in_a_sqlite_expression(sqlite, tmp_path):

@@ -172,6 +172,8 @@ def test_a_database_that_is_not_in_unicode(server, tmp_path):
     rules = rules_for(tmp_path, latin.url, site='case = "lower"')
     assert set(listed(rules)) == {"/p/th%C3%A9/", "/p/%C3%A9/", "/p/%E8%8C%B6/"}
     assert sitecanon.load(rules).resolve("/p/🍜/").status == 404
+    sql = "SELECT slug, (SELECT slug FROM posts WHERE slug LIKE 'th%') AS shop FROM posts"
+    assert "/th%C3%A9/%E8%8C%B6/" in listed(rules_for(tmp_path / "out", latin.url, sql, path="/{shop}/{slug}/"))
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,10 @@
 """Files as sources, told apart by their content and, where that leaves a doubt, by their suffix."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 
 import pyarrow as pa
 
@@ -27,23 +28,41 @@ def open_file(rules: Rules, name: str) -> Iterator[Reader]:
     source = rules.sources[name]
     assert source.file
     in_sql = (quoted or bare for quoted, bare in _SQL_NAME.findall(source.sql or "") if quoted or bare)
-    wanted = set(map(folded, (*rules.needs(name), *in_sql)))
-    if "url" in wanted:
-        wanted.add("loc")
-    file = File(rules.folder / source.file, source.file, source.encoding, frozenset(wanted))
+    file = _file(rules.folder / source.file, source.file, (*rules.needs(name), *in_sql), source.encoding)
     with ExitStack() as stack:
-        reader = stack.enter_context(_open(file, source.sheet, rules))
+        reader = stack.enter_context(_open(file, source.sheet, rules.scratch_folder))
         if source.sql:
             reader = stack.enter_context(queried(reader, source.sql, rules, f"{rules.name}: sources.{name}.sql"))
         yield _LocAsUrl(reader) if "url" in map(folded, rules.needs(name)) else reader
 
 
-def _open(file: File, sheet: str | None, rules: Rules) -> AbstractContextManager[Reader]:
+@contextmanager
+def open_table(
+    path: Path,
+    name: str,
+    wanted: Collection[str],
+    *,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    scratch: Path | None = None,
+) -> Iterator[Reader]:
+    """Open a file that no rule file names. Messages call it `name`, and `wanted` are the names that mark its header."""
+    file = _file(path, name, wanted, encoding)
+    with _open(file, sheet, scratch) as reader:
+        yield _LocAsUrl(reader) if "url" in file.wanted else reader
+
+
+def _file(path: Path, name: str, wanted: Collection[str], encoding: str | None) -> File:
+    names = frozenset(map(folded, wanted))
+    return File(path, name, encoding, names | {"loc"} if "url" in names else names)
+
+
+def _open(file: File, sheet: str | None, scratch: Path | None) -> AbstractContextManager[Reader]:
     magic = file.magic()
     if magic.startswith(b"PAR1") or file.suffix == ".parquet":
         return nullcontext(Parquet(file))
     if magic.startswith((_ZIP, _OLE)) or file.suffix == ".xlsx":
-        return open_workbook(file, sheet, rules.scratch_folder)
+        return open_workbook(file, sheet, scratch)
     if magic.startswith(b"\x1f\x8b"):
         raise file.fault("the file is compressed. Unpack it with gunzip first.")
     start = file.head.lstrip()
@@ -53,7 +72,7 @@ def _open(file: File, sheet: str | None, rules: Rules) -> AbstractContextManager
         raise file.fault("this is XML, HTML or rich text, not a list or a table. Save it as plain text or CSV.")
     looks_like_json = re.match(r'\[\s*[\[\]{"]|\{\s*["}]', start) and file.suffix not in (".csv", ".tsv")
     if looks_like_json or file.suffix in (".json", ".jsonl", ".ndjson"):
-        return open_json(file, rules.scratch_folder)
+        return open_json(file, scratch)
     return nullcontext(open_delimited(file))
 
 

@@ -68,7 +68,7 @@ class Field:
 
 
 @dataclass(frozen=True)
-class IrregularValues:
+class IrregularSigns:
     """Signs that a text may not be in its usual spelling, in the syntax that GLOB and regular expressions share."""
 
     first: str
@@ -124,7 +124,7 @@ class Database(ABC):
         """SQL for the value, in a form that `cell` reads alike from either kind of connection."""
 
     @abstractmethod
-    def odd(self, field: Field, signs: IrregularValues) -> Condition:
+    def irregular(self, field: Field, signs: IrregularSigns) -> Condition:
         """True of at least the values that show one of `signs`."""
 
     def comparable(self, field: Field) -> str:

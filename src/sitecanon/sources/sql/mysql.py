@@ -16,7 +16,7 @@ from sitecanon.sources.sql.database import (
     Connection,
     Database,
     Field,
-    IrregularValues,
+    IrregularSigns,
     Kind,
     percent_style,
 )
@@ -67,7 +67,7 @@ class MySQL(Database):
         # MariaDB 10.11 finds nothing once it has pushed a condition down onto JSON_ARRAYAGG. RAND() prevents that.
         return f"{condition} OR RAND() < 0" if field.kind is Kind.ARRAY else condition, parameters
 
-    def odd(self, field: Field, signs: IrregularValues) -> Condition:
+    def irregular(self, field: Field, signs: IrregularSigns) -> Condition:
         return f"CONVERT({field.sql} USING utf8mb4) COLLATE utf8mb4_bin REGEXP {MARK}", [signs.regex]
 
     def is_charset_fault(self, error: Exception) -> bool:

@@ -13,7 +13,7 @@ from sitecanon.sources.sql.database import (
     Connection,
     Database,
     Field,
-    IrregularValues,
+    IrregularSigns,
     Kind,
     percent_style,
 )
@@ -90,7 +90,7 @@ class PostgreSQL(Database):
         bits = {position: f"({field.sql} IS TRUE)::int" for position, field in flags if field.kind is Kind.BOOLEAN}
         return with_packed_flags(connection, query, list(map(self.text, fields)), bits)
 
-    def odd(self, field: Field, signs: IrregularValues) -> Condition:
+    def irregular(self, field: Field, signs: IrregularSigns) -> Condition:
         if field.kind is Kind.BYTES:
             return "true", ()
         # Escapes keep the pattern within any database's encoding.

@@ -17,7 +17,7 @@ from sitecanon.sources.sql.database import (
     Connection,
     Database,
     Field,
-    IrregularValues,
+    IrregularSigns,
     Kind,
     one_of,
 )
@@ -97,7 +97,7 @@ class SQLite(Database):
         numbers = filter(None, (_NUMBER.fullmatch(value) for value in values if isinstance(value, str)))
         return one_of(field.sql, [*values, *(float(found[0]) if found[1] else int(found[0]) for found in numbers)])
 
-    def odd(self, field: Field, signs: IrregularValues) -> Condition:
+    def irregular(self, field: Field, signs: IrregularSigns) -> Condition:
         # Numbers sort before text and text before blobs, so an index passes over all the numbers at once.
         tests = [f"{field.sql} >= x''", f"{field.sql} GLOB {MARK}", f"substr({field.sql}, -1) GLOB {MARK}"]
         tests += [f"{field.sql} GLOB {MARK}"] * len(signs.anywhere)

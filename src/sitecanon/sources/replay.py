@@ -1,0 +1,115 @@
+"""Iterators and cursors as sources. They give their rows once, and then look like an empty source."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary, WeakSet
+
+from sitecanon.errors import SitecanonError, SourceError
+from sitecanon.rules.model import Rules
+
+if TYPE_CHECKING:
+    from sitecanon.sources.spool import Spool
+
+# What each iterator gave, for as long as the caller holds it and might pass it again. A text is the fault that it met.
+_given: "WeakKeyDictionary[object, Spool | str]" = WeakKeyDictionary()
+_unread: "WeakSet[Replay]" = WeakSet()
+
+
+def is_one_shot(rows: object) -> bool:
+    is_cursor = isinstance(rows, Iterable) and hasattr(rows, "fetchone")  # A DuckDB relation runs afresh.
+    return is_cursor or isinstance(rows, Iterator) or hasattr(type(rows), "read_next_batch")
+
+
+class Replay:
+    """Reads an iterator when its rows are first needed, or before a fork, and gives the same rows ever after."""
+
+    def __init__(self, rows: Any, place: str, spool: Callable[[Any], "Spool"]) -> None:
+        self._rows, self._place, self._spool = rows, place, spool
+        self._lock, self._process = threading.Lock(), os.getpid()
+        self._given: Spool | str | None = None
+        _unread.add(self)
+
+    def spool(self) -> "Spool":
+        if self._process == os.getpid():  # Forked processes share a file's position, so each would get a part.
+            with self._lock:
+                with suppress(TypeError):
+                    self._given = _given.get(self._rows)
+                _unread.discard(self)
+                if self._given is None:
+                    self._read()
+                elif hasattr(self._rows, "fetchone"):
+                    self._read_again()
+        if self._given is None or isinstance(self._given, str):
+            raise SourceError(self._given or f"{self._place} is an iterator that another process made. Pass a list.")
+        return self._given
+
+    def _read(self) -> None:
+        # What is left of an iterator after a fault would pass for the whole.
+        is_tracked = self._keep(f"{self._place} is an iterator that failed when it was first read. Pass a new one.")
+        spool = self._spool(self._rows)
+        if spool.rows or is_tracked:
+            self._keep(spool)
+        else:
+            self._keep(f"{self._place} is an iterator with no rows, so it may have been read already. Pass a list.")
+
+    def _read_again(self) -> None:
+        """A cursor has new rows once it has been executed again."""
+        try:
+            first = self._rows.fetchone()
+        except Exception:  # It is closed, or belongs to another thread.
+            return
+        if first is not None:
+            self._keep(f"{self._place} is a cursor that failed when it was read. Execute it again.")
+            self._keep(self._spool(_Resumed(first, self._rows)))
+
+    def _keep(self, given: "Spool | str") -> bool:
+        """Tell whether the iterator will be known again in another site. Python's built-in ones cannot be."""
+        self._given = given
+        with suppress(TypeError):
+            _given[self._rows] = given
+            return True
+        return False
+
+
+class _Resumed:
+    """A cursor, with the row that was fetched from it put back."""
+
+    def __init__(self, first: object, cursor: Any) -> None:
+        self._first, self._cursor, self.description = first, cursor, getattr(cursor, "description", None)
+
+    def __iter__(self) -> Iterator[object]:
+        yield self._first
+        yield from self._cursor
+
+
+def replayable(rules: Rules, objects: Mapping[str, object]) -> dict[str, object]:
+    """Give the caller's objects in a form that can be read any number of times. Nothing is read yet."""
+
+    def spool(name: str, rows: object) -> "Spool":
+        from sitecanon.sources.objects import spool_object
+
+        return spool_object(f'source "{name}"', rows, rules.scratch_folder, attributes_of(rules, name))
+
+    return {
+        name: Replay(rows, f'source "{name}"', partial(spool, name)) if is_one_shot(rows) else rows
+        for name, rows in objects.items()
+    }
+
+
+def attributes_of(rules: Rules, name: str) -> list[str]:
+    """Give the names to read from rows that are objects, which cannot list their own."""
+    return list(dict.fromkeys([*rules.needs(name), rules.sources[name].order or "id"]))
+
+
+def _read_before_fork() -> None:
+    for replay in list(_unread):
+        with suppress(SitecanonError):
+            replay.spool()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_read_before_fork)

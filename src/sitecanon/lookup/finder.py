@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -23,6 +23,8 @@ _MOST_CACHED_ROWS = 10_000
 class _Finder(Protocol):
     def rows(self, wanted: Sequence[Sequence[Probe]]) -> list[Row]: ...
 
+    def first_row(self) -> Row | None: ...
+
     def check(self) -> None: ...
 
 
@@ -36,17 +38,22 @@ class _CachedFinder:
         )
 
     def rows(self, wanted: Sequence[Sequence[Probe]]) -> list[Row]:
-        question = tuple(map(tuple, wanted))
-        with self._lock:
-            rows = self._answers.get(question)
-        if rows is None:
-            rows = self._finder.rows(wanted)
-            with self._lock, suppress(ValueError):  # The answer alone is larger than the cache.
-                self._answers[question] = rows
-        return [dict(row) for row in rows]  # The application may edit the row of a decision.
+        return self._answer(tuple(map(tuple, wanted)), lambda: self._finder.rows(wanted))
+
+    def first_row(self) -> Row | None:
+        return next(iter(self._answer(None, lambda: [row] if (row := self._finder.first_row()) else [])), None)
 
     def check(self) -> None:
         self._finder.check()
+
+    def _answer(self, question: object, find: Callable[[], list[Row]]) -> list[Row]:
+        with self._lock:
+            rows = self._answers.get(question)
+        if rows is None:
+            rows = find()
+            with self._lock, suppress(ValueError):  # The answer alone is larger than the cache.
+                self._answers[question] = rows
+        return [dict(row) for row in rows]  # The application may edit the row of a decision.
 
 
 @dataclass
@@ -66,11 +73,14 @@ class Lookup:
         self._by_process: dict[int, _State] = {}
 
     def rows(self, source: str, wanted: Sequence[Sequence[Probe]]) -> Sequence[Row]:
-        """Find at least the rows that satisfy every placeholder. With no placeholder, give the first 1,000 rows.
+        """Find at least the rows that satisfy every placeholder. With no placeholder, that is every row.
 
         `wanted` holds each placeholder's alternatives, of which a row must satisfy one.
         """
         return self._finder(source).rows(wanted) if all(wanted) else []
+
+    def first_row(self, source: str) -> Row | None:
+        return self._finder(source).first_row()
 
     def check(self, source: str) -> None:
         """Raise the source's fault, if it has one, even while its last good rows still answer."""

@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from sitecanon.errors import SourceError
-from sitecanon.lookup.cache import SMALL_ROWS, Loaded, RefreshingCache
+from sitecanon.lookup.cache import Loaded, RefreshingCache
 from sitecanon.lookup.irregular import is_indexable
 from sitecanon.rules.model import Rules
 from sitecanon.sources.naming import match_columns, place_of
@@ -64,7 +64,7 @@ class _Table:
         if not self._table.num_rows:
             return []
         if not wanted:
-            return list(self._table.slice(0, SMALL_ROWS).to_pylist())
+            return list(self._table.to_pylist())
         # The end of a path is the likeliest to name one row, and dates and lists are the slowest to index.
         *others, best = sorted(wanted, key=is_indexable)
         numbers = self._matching(best)
@@ -72,6 +72,9 @@ class _Table:
             if len(numbers) > _FEW_ROWS:
                 numbers = _intersection(numbers, self._matching(probes))
         return [self._table.slice(number, 1).to_pylist()[0] for number in numbers.tolist()]
+
+    def first_row(self) -> Row | None:
+        return self._table.slice(0, 1).to_pylist()[0] if self._table.num_rows else None
 
     def _matching(self, probes: Sequence[Probe]) -> _Numbers:
         return reduce(np.union1d, (self.index(column).row_numbers(key) for column, key in probes))
@@ -96,21 +99,27 @@ class MemoryFinder:
         self._latest = _Table(pa.table({}))
 
     def rows(self, wanted: Sequence[Sequence[Probe]]) -> list[Row]:
+        return self._table().rows(wanted)
+
+    def first_row(self) -> Row | None:
+        return self._table().first_row()
+
+    def check(self) -> None:
+        self._table()
+        if failure := self._cache.failure:
+            raise failure.with_traceback(None)
+
+    def _table(self) -> _Table:
         stamp = file_stamp(self._file) if self._file else None
         if self._file and stamp is None:
-            return self._load().value.rows(wanted)  # A file that is gone is a fault, and this names it.
+            return self._load().value  # A file that is gone is a fault, and this names it.
         try:
-            return self._cache.get(stamp, self._timeout).rows(wanted)
+            return self._cache.get(stamp, self._timeout)
         except TimeoutError:
             raise SourceError(
                 f"{place_of(self._rules, self._name)}: still being read after {self._timeout:g} seconds."
                 " Try again, or raise database.lookup_timeout."
             ) from None
-
-    def check(self) -> None:
-        self.rows(())
-        if failure := self._cache.failure:
-            raise failure.with_traceback(None)
 
     def _load(self) -> Loaded[_Table]:
         stamp = settled_file_stamp(self._file) if self._file else None

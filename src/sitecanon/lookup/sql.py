@@ -2,13 +2,12 @@
 
 import threading
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
 from sitecanon.errors import SitecanonError, SourceError
-from sitecanon.lookup.cache import SMALL_ROWS
 from sitecanon.lookup.irregular import is_indexable, is_regular
 from sitecanon.lookup.pool import Pool
 from sitecanon.lookup.scan import IrregularValues
@@ -47,12 +46,23 @@ class SqlFinder:
         self._stalled: threading.Lock | None = None
 
     def rows(self, wanted: Sequence[Sequence[Probe]]) -> list[Row]:
+        return self._ask(lambda shape, stamp: self._search(shape, wanted, stamp))
+
+    def first_row(self) -> Row | None:
+        return next(iter(self._ask(lambda shape, stamp: self._fetch(shape, "LIMIT 1", (), stamp))), None)
+
+    def check(self) -> None:
+        self.first_row()
+
+    def _ask(self, find: Callable[[_Shape, Hashable], list[_Values]]) -> list[Row]:
         # While the source hangs, one request at a time waits for it. The others would tie up every thread of a server.
         stalled, started = self._stalled, time.monotonic()
         if stalled and not stalled.acquire(blocking=False):
             raise self._late()
         try:
-            rows = self._find(wanted, self._database.stamp())
+            stamp = self._database.stamp()
+            shape = self._shape = self._shape or self._pool.run(self._describe, stamp)
+            rows: list[Row] = [dict(zip(shape.fields, values, strict=False)) for values in find(shape, stamp)]
             self._stalled = None
             return rows
         except SitecanonError:
@@ -72,19 +82,11 @@ class SqlFinder:
             if stalled:
                 stalled.release()
 
-    def check(self) -> None:
-        self.rows(())
-
     def _late(self) -> SourceError:
         return SourceError(
             f"{place_of(self._rules, self._name)}: no answer from {self._database.address} within {self._seconds:g}"
             " seconds. Check the database and its indexes, or raise database.lookup_timeout."
         )
-
-    def _find(self, wanted: Sequence[Sequence[Probe]], stamp: Hashable) -> list[Row]:
-        shape = self._shape = self._shape or self._pool.run(self._describe, stamp)
-        found = self._search(shape, wanted, stamp) if wanted else self._fetch(shape, f"LIMIT {SMALL_ROWS}", (), stamp)
-        return [dict(zip(shape.fields, values, strict=False)) for values in found]
 
     def _describe(self, connection: Connection) -> _Shape:
         present = self._database.describe(connection, self._query)
@@ -92,14 +94,16 @@ class SqlFinder:
         return _Shape(fields, self._database.select(self._query, list(fields.values())))
 
     def _search(self, shape: _Shape, wanted: Sequence[Sequence[Probe]], stamp: Hashable) -> list[_Values]:
+        if not wanted:
+            return self._fetch(shape, "", (), stamp)
         # A scan would hold every row's dates and lists in memory, so the policy tests those where it can.
         wanted = [probes for probes in wanted if is_indexable(probes)] or wanted
         scans = {probe: scan for probes in wanted for probe in probes if (scan := self._scan(shape, probe[0]))}
         irregular = {probe: scan.known(probe[1], stamp) for probe, scan in scans.items()}
 
         def matching() -> list[_Values]:
-            tests = [[self._test(shape, probe, irregular.get(probe)) for probe in probes] for probes in wanted]
-            # Each choice of alternatives is a query of its own, because OR keeps some planners from using an index.
+            tests = [self._tests(shape, probes, irregular) for probes in wanted]
+            # Each choice of columns is a query of its own, because OR keeps some planners from using an index.
             return [row for chosen in product(*tests) for row in self._passing(shape, chosen, stamp)]
 
         if not (found := matching()) and None in irregular.values():
@@ -124,10 +128,14 @@ class SqlFinder:
         own = shape.fields[column.name]
         return shape.fields.get(self._source.order or "id", Field(own.sql, Kind.ARRAY)) if column.is_list else own
 
-    def _test(self, shape: _Shape, probe: Probe, irregular: _Values | None) -> _Test:
-        column, key = probe
-        usual = () if column.is_list else column.type.spellings(key)
-        return self._handle(shape, column), (*usual, *(irregular or ()))
+    def _tests(self, shape: _Shape, probes: Sequence[Probe], irregular: dict[Probe, _Values | None]) -> list[_Test]:
+        """One test for each column of a placeholder."""
+        values: dict[Column, _Values] = {}
+        for probe in probes:
+            column, key = probe
+            usual = () if column.is_list else column.type.spellings(key)
+            values[column] = (*values.get(column, ()), *usual, *(irregular.get(probe) or ()))
+        return [(self._handle(shape, column), held) for column, held in values.items()]
 
     def _passing(self, shape: _Shape, tests: Sequence[_Test], stamp: Hashable) -> list[_Values]:
         """Fetch at least the rows that pass every test. A test with too many values for one query may be left out."""

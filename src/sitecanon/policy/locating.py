@@ -11,7 +11,7 @@ from sitecanon.urls.cells import Row, cell
 from sitecanon.urls.columns import Column, Date, Id, Probe
 
 FindRows = Callable[[Route, Sequence[Sequence[Probe]]], Sequence[Row]]
-"""Gives at least the rows of the source that satisfy one probe of every placeholder; with none, its first rows."""
+"""Gives at least the rows of the source that satisfy one probe of every placeholder; with none, every row."""
 
 
 @dataclass(slots=True)

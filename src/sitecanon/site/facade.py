@@ -126,7 +126,7 @@ class Site:
         if isinstance(setting, str):
             return origin
         try:
-            row = next(iter(self._lookup.rows(setting.source, ())), None)
+            row = self._lookup.first_row(setting.source)
         except SitecanonError:
             if origin is None:
                 raise

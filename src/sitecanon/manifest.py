@@ -2,12 +2,18 @@
 
 import json
 from collections import Counter
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 from sitecanon.errors import PublishError
 
-FORMAT = 1
+FORMAT = 2
+
+ROBOTS_PATH = "/robots.txt"
+ROBOTS_MARK = "# Written by sitecanon.\n"
+"""The first line of every robots.txt that sitecanon writes, by which `--into` knows its own."""
 
 Key = tuple[float | None, str, str]
 """An entry's place in its series: the `order` value as a number (None sorts last), as text, and the path."""
@@ -21,8 +27,9 @@ without locales; `extras` is a digest of the entry's alternates and extensions, 
 class Shard:
     """One sitemap file."""
 
+    origin: str
     path: str
-    """Its URL path, such as `/sitemap-posts-1.xml.gz`."""
+    """Its URL path with the base path, such as `/sitemap-posts-1.xml.gz`."""
     series: str
     """The file name pattern with section and locale filled in. A series' shards share one key order."""
     number: int
@@ -47,18 +54,45 @@ class Shard:
 
 
 @dataclass(frozen=True)
+class Host:
+    """What one origin serves besides its shards."""
+
+    origin: str
+    index_xml: str
+    """Empty for a host that has no file to name. It then gets no index."""
+    robots_txt: str | None = None
+    included: tuple[str, ...] = ()
+    """The URLs of other people's sitemap files that the index names."""
+
+
+@dataclass(frozen=True)
 class Release:
-    """An index and the files that it names."""
+    """For each host, an index and the files that it names."""
 
     created: str
-    origin: str
+    hosts: tuple[Host, ...]
+    """`site.origin` comes first."""
     index_path: str
-    index_xml: str
+    """The URL path of every host's index, with the base path."""
     layout: str
     """The settings that decide how shards are cut. Key ranges carry over only while it stays the same."""
     shards: tuple[Shard, ...]
+    base_path: str = ""
+    closed: bool = False
+    """Whether its robots.txt files forbid everything."""
     id: str = ""
     """Given when it is published."""
+
+    @property
+    def origin(self) -> str:
+        return self.hosts[0].origin
+
+    @property
+    def index_xml(self) -> str:
+        return self.hosts[0].index_xml
+
+    def shards_of(self, origin: str) -> list[Shard]:
+        return [shard for shard in self.shards if shard.origin == origin]
 
     @property
     def urls(self) -> int:
@@ -81,19 +115,47 @@ class Release:
         return dict(total)
 
     def dumps(self) -> bytes:
-        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1).encode()
+        """The first host's keys stand at the top, where format 1 has them."""
+        fields = asdict(self)
+        first, *others = fields.pop("hosts")
+        return json.dumps({"format": FORMAT, **first, "other_hosts": others, **fields}, indent=1).encode()
 
     @classmethod
     def loads(cls, stored: bytes, place: str) -> "Release":
         try:
             fields = json.loads(stored)
-            if (found := fields.pop("format")) != FORMAT:
-                raise PublishError(f"{place} has format {found}, and this sitecanon reads {FORMAT}. Upgrade sitecanon.")
-            shards = [Shard(**shard) for shard in fields.pop("shards")]
-            keyed = (replace(s, start=s.start and (s.start[0], s.start[1], s.start[2])) for s in shards)
-            return cls(**fields, shards=tuple(keyed))
+            refuse_later_format(fields.pop("format"), place)
+            first = {key: fields.pop(key) for key in Host.__annotations__ if key in fields}
+            hosts = tuple(Host(**_with_tuples(host)) for host in (first, *fields.pop("other_hosts", ())))
+            shards = tuple(Shard(**{"origin": first["origin"]} | _with_tuples(shard)) for shard in fields.pop("shards"))
+            return cls(**fields, hosts=hosts, shards=shards)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise PublishError(f"{place} is damaged ({error}). Restore it from a backup.") from error
+            raise DamagedError(place, str(error)) from error
+
+
+class DamagedError(PublishError):
+    """A stored record is missing, or is not what was written."""
+
+    def __init__(self, place: str, cause: str | None) -> None:
+        super().__init__(place, cause)
+
+    def __str__(self) -> str:
+        place, cause = self.args
+        return f"{place} is damaged ({cause})." if cause else f"{place} is missing."
+
+
+def refuse_later_format(found: int, place: str) -> None:
+    if found > FORMAT:
+        raise PublishError(f"{place} has format {found}, and this sitecanon reads up to {FORMAT}. Upgrade sitecanon.")
+
+
+def host_name(origin: str) -> str:
+    """The name of an origin's folder under `hosts/`. Origins are already lower-case punycode."""
+    return urlsplit(origin).hostname or ""
+
+
+def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
 
 
 @dataclass(frozen=True)
@@ -116,3 +178,5 @@ class Built:
     excluded: dict[str, int]
     """Rows left out, by reason."""
     warnings: list[str]
+    holds: list[str] = field(default_factory=list)
+    """Reasons not to publish it, as whole sentences that end with the fix. No flag overrides them."""

@@ -41,14 +41,10 @@ def test_it_can_be_listed_compared_and_rolled_back(shop):
     assert shop.listed() == urls([1, 2, 3])
 
 
-def test_a_build_carries_on_from_it_and_writes_the_same_format(shop):
+def test_a_build_carries_on_from_it(shop):
     served = files(shop.public)
     assert shop.build().outcome == "unchanged"
     assert files(shop.public) == served
-
-    shutil.rmtree(shop.out)
-    shop.build()
-    assert shape(shop.out) == shape(FORMAT_1)
 
 
 def test_its_queue_is_sent(shop, engine):
@@ -60,7 +56,7 @@ def test_its_queue_is_sent(shop, engine):
 @pytest.mark.parametrize("folder", ["states", "releases"])
 def test_a_later_format_is_refused_untouched(shop, folder):
     for file in (shop.out / "store" / folder).iterdir():
-        file.write_text(file.read_text().replace('"format": 1', '"format": 2'))
+        file.write_text(file.read_text().replace('"format": 1', '"format": 3'))
     before = files(shop.out)
     assert "Upgrade sitecanon" in shop.refused().error
     assert files(shop.out).items() >= before.items()

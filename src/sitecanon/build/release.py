@@ -21,7 +21,7 @@ from sitecanon.build.table import PageTable
 from sitecanon.build.workspace import Workspace, open_workspace
 from sitecanon.build.writing import ShardWriter
 from sitecanon.errors import PublishError, RuleError
-from sitecanon.manifest import Built, Draft, Release, Shard
+from sitecanon.manifest import Built, Draft, Host, Release, Shard
 from sitecanon.policy.deciding import Policy
 from sitecanon.policy.origin import choose_origin
 from sitecanon.progress import Progress
@@ -70,7 +70,7 @@ class Build:
             warnings.append(warning(len(rivals), what, rivals.sort()[:EXAMPLES].to_pylist()))
         self._refuse_clashes(shards)
         index = self.rules.sitemap.index
-        release = Release(created, origin, index, xml.index(origin, shards), layout.signature, tuple(shards))
+        release = Release(created, (Host(origin, xml.index(origin, shards)),), index, layout.signature, tuple(shards))
         return Built(Draft(release, folder), excluded, warnings)
 
     def _read(self, workspace: Workspace, layout: Layout) -> tuple[PageTable, list[str]]:

@@ -50,6 +50,7 @@ class ShardWriter:
         (self.folder / digest).write_bytes(served)
         self._write_list(cut.entries, places, labels, self.folder / url_list)
         return Shard(
+            origin=self.origin,
             path=path,
             series=cut.series,
             number=cut.number,

@@ -56,6 +56,7 @@ class Run:
 
         comparison = self._compare(base, built.draft, work)
         hold = reason_to_hold(previous, release, comparison.lost, base.pinned, self.settings, self.overrides)
+        hold = " ".join(filter(None, (*built.holds, hold))) or None
         self.result = replace(self.result, diff=comparison.diff, error=hold)
         if hold or dry_run:
             self.result = replace(self.result, outcome="held" if hold else "dry_run")

@@ -8,8 +8,9 @@ from datetime import datetime, timedelta
 from hashlib import sha256
 
 from sitecanon.errors import PublishError
-from sitecanon.manifest import FORMAT, Release
+from sitecanon.manifest import Release
 
+FORMAT = 1
 STATE_NAME = re.compile(r"[0-9]{8,}-[0-9a-f]{8}")
 
 

@@ -7,24 +7,24 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
-DEFAULT_MEMORY = "400MiB"
+from sitecanon.machine import memory_budget, thread_count
 
 
 @contextmanager
 def scratch_database(
-    memory: str = DEFAULT_MEMORY, threads: int | None = None, folder: Path | None = None
+    memory: str | None = None, threads: int | None = None, folder: Path | None = None
 ) -> Iterator[duckdb.DuckDBPyConnection]:
-    """`folder` takes the spilled data; the default is the system's temporary folder."""
+    """Open the database. The defaults are the machine's, and the system's temporary folder for spilled data."""
+    budget = memory_budget(memory)
     with TemporaryDirectory(prefix="sitecanon-", dir=folder) as spill:
         config: dict[str, str | bool | int | float | list[str]] = {
-            "memory_limit": memory,
+            "memory_limit": f"{budget}B",
+            "threads": thread_count(threads, budget),
             "temp_directory": spill,
             "preserve_insertion_order": False,
             "autoinstall_known_extensions": False,
             "python_enable_replacements": False,
         }
-        if threads:
-            config["threads"] = threads
         with duckdb.connect(config=config) as database:
             database.execute("SET enable_progress_bar = false")
             yield database

@@ -1,8 +1,6 @@
 """The database, folder and threads that one build works with."""
 
 import glob
-import os
-import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -17,6 +15,7 @@ import duckdb
 import pyarrow as pa
 
 from sitecanon.errors import PublishError
+from sitecanon.machine import memory_budget, thread_count
 from sitecanon.quoting import literal
 from sitecanon.rules.model import Rules
 from sitecanon.scratch import scratch_database
@@ -24,8 +23,6 @@ from sitecanon.urls.cells import CellError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-_MEMORY_FOR_A_THREAD = 100 * 2**20
 
 
 @dataclass
@@ -117,9 +114,8 @@ class Workspace:
 
 @contextmanager
 def open_workspace(rules: Rules, default_folder: Path) -> Iterator[Workspace]:
-    number, unit = re.findall(r"([0-9.]+) ?(.)", rules.build.memory)[0]
-    memory = int(float(number) * (2**30 if unit in "Gg" else 2**20))
-    threads = rules.build.threads or max(1, min(os.cpu_count() or 1, memory // _MEMORY_FOR_A_THREAD))
+    memory = memory_budget(rules.build.memory)
+    threads = thread_count(rules.build.threads, memory)
     try:
         with (
             TemporaryDirectory(prefix="sitecanon-", dir=rules.scratch_folder or default_folder) as folder,
@@ -129,7 +125,7 @@ def open_workspace(rules: Rules, default_folder: Path) -> Iterator[Workspace]:
             database.execute("SET preserve_insertion_order = true; SET enable_external_file_cache = false")
             yield Workspace(database, Path(folder), pool, threads, piece_bytes=memory // (12 * threads))
     except duckdb.OutOfMemoryException as error:
-        raise PublishError(f"The build needs more than build.memory, {rules.build.memory}. Raise it.") from error
+        raise PublishError(f"The build needs more than build.memory, {memory // 2**20} MiB. Raise it.") from error
     except duckdb.IOException as error:
         cause = str(error).splitlines()[0]
         raise PublishError(f"Scratch files cannot be written: {cause}. Free some space, or set build.temp.") from error

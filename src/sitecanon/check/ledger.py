@@ -1,7 +1,6 @@
 """The tables in which one check gathers entries and findings. They spill to disk, so a site of any size fits."""
 
 import os
-import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ import pyarrow as pa
 
 from sitecanon.check.findings import KINDS
 from sitecanon.errors import RuleError, SitecanonError
+from sitecanon.machine import memory_budget
 from sitecanon.scratch import scratch_database
 
 _TABLES = r"""
@@ -91,11 +91,13 @@ class Ledger:
 
 
 @contextmanager
-def open_ledger(memory: str, threads: int | None, temp: str | os.PathLike[str] | None) -> Iterator[Ledger]:
+def open_ledger(memory: str | None, threads: int | None, temp: str | os.PathLike[str] | None) -> Iterator[Ledger]:
     if temp and not (Path(temp).is_dir() and os.access(temp, os.W_OK)):
         raise RuleError(f"{temp} is not a folder that you can write to. Choose another temporary folder.")
-    if not re.fullmatch(r"[0-9]+(\.[0-9]+)? ?[KMGT]i?B", memory, re.IGNORECASE):
-        raise RuleError(f'The memory limit "{memory}" cannot be read. Write it as 400MiB or 2GiB.')
+    try:
+        memory_budget(memory)
+    except ValueError as error:
+        raise RuleError(f"The memory limit {error}") from None
     try:
         with scratch_database(memory, threads, Path(temp) if temp else None) as database:
             yield Ledger(database)

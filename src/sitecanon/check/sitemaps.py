@@ -20,8 +20,8 @@ from sitecanon.check.reading.entries import Setting
 from sitecanon.check.report import MAX_FINDINGS, Report, known_codes, summarise
 from sitecanon.check.values import resolved
 from sitecanon.errors import RuleError
+from sitecanon.machine import thread_count
 from sitecanon.progress import Progress, quiet
-from sitecanon.scratch import DEFAULT_MEMORY
 
 if TYPE_CHECKING:
     from sitecanon.check.live.server import Server
@@ -54,7 +54,7 @@ def check_sitemaps(
     html: str | os.PathLike[str] | None = None,
     csv: str | os.PathLike[str] | None = None,
     baseline: str | os.PathLike[str] | None = None,
-    memory: str = DEFAULT_MEMORY,
+    memory: str | None = None,
     threads: int | None = None,
     temp: str | os.PathLike[str] | None = None,
     now: datetime | None = None,
@@ -80,7 +80,7 @@ def check_sitemaps(
 
             server = stack.enter_context(connect(urls, access, ledger))
         setting = Setting(ledger, (now or datetime.now(UTC)).astimezone(UTC), server.hosts if server else ())
-        sitemaps = Discovery(setting, server, threads or min(os.cpu_count() or 1, 4), progress).read(named)
+        sitemaps = Discovery(setting, server, threads or min(thread_count(), 4), progress).read(named)
         progress("Comparing entries", 0, None)
         cross_check(ledger, {sitemap.number: sitemap.scope for sitemap in sitemaps})
         coverage = _check_pages(server, ledger, sitemaps, sample, seed, progress) if server and live else None

@@ -25,7 +25,6 @@ from sitecanon.manifest import Release
 from sitecanon.policy.decision import Decision
 from sitecanon.progress import Progress, quiet
 from sitecanon.rules.model import Rules
-from sitecanon.scratch import DEFAULT_MEMORY
 
 SAMPLE = 1000
 _FEWEST_OF_A_GROUP = 5
@@ -75,7 +74,7 @@ def verify_site(
     html: str | os.PathLike[str] | None = None,
     csv: str | os.PathLike[str] | None = None,
     baseline: str | os.PathLike[str] | None = None,
-    memory: str = DEFAULT_MEMORY,
+    memory: str | None = None,
     threads: int | None = None,
     temp: str | os.PathLike[str] | None = None,
     progress: Progress = quiet,

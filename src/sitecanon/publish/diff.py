@@ -75,10 +75,10 @@ class Scratch:
     def database(self) -> Iterator["DuckDBPyConnection"]:
         import duckdb
 
-        from sitecanon.scratch import DEFAULT_MEMORY, scratch_database
+        from sitecanon.scratch import scratch_database
 
         try:
-            with scratch_database(self.memory or DEFAULT_MEMORY, self.threads, self.folder) as database:
+            with scratch_database(self.memory, self.threads, self.folder) as database:
                 yield database
         except duckdb.Error as error:
             raise PublishError(f"The URL lists could not be compared: {str(error).splitlines()[0]}") from error

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 from pydantic import AfterValidator, Field
 
 from sitecanon.errors import suggest
+from sitecanon.machine import LEAST_MEMORY, parse_size
 from sitecanon.rules.base import Table
 from sitecanon.rules.locales import LocalesRule
 from sitecanon.rules.publishing import Notify, Publish
@@ -63,8 +64,7 @@ def _base_path(path: str) -> str:
 
 
 def _memory(size: str) -> str:
-    found = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?) ?([MG])i?B", size, re.IGNORECASE)
-    if not found or float(found[1]) * (1000 if found[2] in "Gg" else 1) < 128:
+    if parse_size(size) < LEAST_MEMORY:
         raise ValueError(f'"{size}" is not a size of 128MB or more. Write one such as "512MB" or "2GB".')
     return size
 
@@ -139,10 +139,11 @@ class SitemapRule(Table):
 class BuildRule(Table):
     """What a build may use of the machine."""
 
-    memory: Annotated[str, AfterValidator(_memory)] = "400MiB"
-    """Memory for sorting and joining; the rest spills to disk. The whole process takes more."""
+    memory: Annotated[str, AfterValidator(_memory)] | None = None
+    """Memory for sorting and joining; the rest spills to disk. The whole process takes more. Default: 400MiB, or 30% of
+    a container's limit where that is less."""
     threads: int | None = Field(None, ge=1, le=256)
-    """Default: one for each core, as far as `memory` allows."""
+    """Default: one for each core that the process may use, as far as `memory` allows."""
     temp: str | None = None
     """The folder for scratch files. Default: within the release folder, where the next run clears them."""
 

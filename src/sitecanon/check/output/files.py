@@ -10,9 +10,7 @@ from pathlib import Path
 from sitecanon.check.ledger import Ledger
 from sitecanon.check.report import Report, findings_of
 from sitecanon.errors import RuleError
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "＝", "＋", "－", "＠")
-
+from sitecanon.spreadsheet import csv_cell
 
 _REQUESTED_PAGES = """
 SELECT redacted(url), status, redacted(redirect), redacted(canonical), robots, listed, depth, inbound
@@ -59,10 +57,10 @@ def _write_csv(path: str | os.PathLike[str], names: Sequence[str], rows: Iterabl
     with Path(path).open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_ALL)
         writer.writerow(names)
-        writer.writerows(map(_inert, row) for row in rows)
+        writer.writerows(map(_cell, row) for row in rows)
 
 
-def _inert(value: object) -> object:
+def _cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
-    return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS) else value
+    return csv_cell(value)

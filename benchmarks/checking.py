@@ -16,6 +16,7 @@ OPENING = (
     '<?xml version="1.0" encoding="UTF-8"?>\n'
     '<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:xhtml="http://www.w3.org/1999/xhtml">\n'
 )
+PLANTED = {"hreflang-missing-return": 1, "hreflang-set-differs": 4}
 
 # Self links, return links, equal sets and the shape of the codes, with every entry in a dictionary.
 ELEMENT_TREE = """
@@ -71,8 +72,20 @@ def check(entries=1_000_000):
         lint = measure(["xmllint", "--stream", "--noout", *files])
     report, (urls, faults) = json.loads(ours.stdout), map(int, tree.stdout.split())
     assert report["urls"] == urls == entries
-    assert report["counts"] == {"hreflang-missing-return": 1, "hreflang-set-differs": 4} and faults
+    assert report["counts"] == PLANTED and faults
     return {"sitecanon check": ours, "ElementTree": tree, "xmllint --stream, well-formedness only": lint}
+
+
+def check_scale(small=1_000_000, large=5_000_000):
+    """Checking 1 and 5 million hreflang entries"""
+    results = {}
+    for entries in (small, large):
+        with tempfile.TemporaryDirectory(prefix="sitecanon-bench-") as folder:
+            write_clusters(Path(folder), entries)
+            results[f"{entries:,} entries"] = run = measure([*COMMAND, "check", folder, "--json"], statuses=[1])
+        report = json.loads(run.stdout)
+        assert (report["urls"], report["counts"]) == (entries, PLANTED)
+    return results
 
 
 def live(pages=5000):

@@ -89,6 +89,27 @@ def test_out_of_scope_is_reported_once_for_a_folder(tmp_path):
     assert f"2 not under {SITE}/sitemaps/" in report.findings[0].message
 
 
+def test_a_child_above_its_indexs_folder_is_out_of_scope(tmp_path):
+    files = {"/seo/index.xml": index("HERE/a.xml", "HERE/seo/b.xml"), "/a.xml": page("a", "HERE")}
+    files["/seo/b.xml"] = page("seo/b", "HERE")
+    write(tmp_path, {name[1:]: text.replace("HERE", SITE) for name, text in files.items()})
+    with static(files) as server:
+        for target in (f"{server.url}/seo/index.xml", tmp_path):
+            assert [(f.code, f.line) for f in check_sitemaps(target).findings] == [("out-of-scope", 3)]
+
+
+def test_a_local_child_may_have_a_query(tmp_path):
+    children = ["a.xml?v=7", "sitemap.xml?page=1", "sitemap.xml?page=2"]
+    files = {"a.xml": page("a"), "sitemap.xml?page=1": page("b")}
+    write(tmp_path, files | {"sitemap.xml": index(*(f"{SITE}/{name}" for name in children))})
+    assert summary(check_sitemaps(tmp_path)) == (3, 2, {"missing-sitemap": 1})
+
+
+def test_a_table_is_no_sitemap_for_a_crawler(tmp_path):
+    write(tmp_path, {"sitemap.xml": index(f"{SITE}/a.csv"), "a.csv": f"id,url\n1,{SITE}/a"})
+    assert check_sitemaps(tmp_path).counts == {"not-a-sitemap": 1}
+
+
 def test_local_files_cause_no_request(tmp_path):
     with static({}) as server:
         write(

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.check.writing import SITE, checked, url, urlset
+from sitecanon.check import check_sitemaps
+from tests.check.writing import NOW, SITE, checked, url, urlset, write
 
 
 def faults(tmp_path, table):
@@ -28,7 +29,7 @@ def test_addresses(tmp_path):
         f"{SITE}/a b": "loc-not-encoded",
         f"{SITE}/über": "loc-not-encoded",
         f"{SITE}/100%": "loc-not-encoded",
-        f"{SITE}/{{slug}}": "loc-not-encoded",
+        f"{SITE}/{{slug}}": "loc-not-encoded loc-suspicious",
         "http://localhost:3000/": "loc-local-host",
         "http://localhost/a": "loc-local-host",
         "http://192.168.1.5/": "loc-local-host",
@@ -39,6 +40,39 @@ def test_addresses(tmp_path):
     faults(tmp_path, [(url(loc), codes) for loc, codes in table.items()])
 
 
+def test_suspicious_addresses(tmp_path):
+    suspicious = [
+        *("/a#part", "//guide", "/b//c", "/%25C3%25BC", "/my%2520page", "/?a=1&amp;amp;b=2", "/d?utm_source=x"),
+        *("/blog/%5Bslug%5D", "/[...slug]/", "/e/:id/edit", "/%7B%7B%20page.url%20%7D%7D", "/f;jsessionid=1"),
+    ]
+    sound = [
+        *("/c%23", "/go?to=https://a.example//b", "/100%25accurate", "/g?amp=1&amp;lt=2", "/utm_source=explained"),
+        *("/h?filter%5Bcolour%5D=red", "/Song_%5Blive%5D", "/wiki/Help:Index", "/mail/a@b", "/i?q=%7B%22a%22:1%7D"),
+    ]
+    table = [(url(SITE + path), "loc-suspicious" if path in suspicious else "") for path in suspicious + sound]
+    faults(tmp_path, table)
+
+
+def test_a_listed_password_is_reported_and_not_shown(tmp_path):
+    entry = url("https://ann:secret@www.example.com/")
+    report = checked(tmp_path, urlset(entry), html=tmp_path / "report.html", csv=tmp_path / "report.csv")
+    assert report.counts == {"loc-suspicious": 1}
+    assert "secret" not in repr(report) + "".join(path.read_text() for path in tmp_path.glob("report.*"))
+
+
+def test_twins(tmp_path):
+    twins = {"/guide": "", "/guide/": "near-duplicate-url", "/Guide/index.html": "near-duplicate-url"}
+    twins |= {"/index.html": "near-duplicate-url", "/a?id=x": "", "/a/?id=x": "near-duplicate-url"}
+    twins |= {"/q?f%5B%5D=a%7Cb&amp;c=%27": "", "/q?f[]=a%7cb&amp;c=&apos;": "duplicate-url"}
+    others = dict.fromkeys(["/gu/ide", "/guide.html", "/guideindex.html", "/a?id=X"], "")
+    faults(tmp_path, [(url(SITE + path), codes) for path, codes in (twins | others).items()])
+
+
+def test_a_host_with_an_umlaut_needs_punycode(tmp_path):
+    (finding,) = checked(tmp_path, urlset(url("https://bücher.example/a"))).findings
+    assert finding.message.endswith('in Punycode, as "xn--bcher-kva.example".')
+
+
 def test_a_file_wholly_on_a_local_host(tmp_path):
     assert checked(tmp_path, urlset(url("http://localhost/a"), url("http://localhost/b"))).counts == {
         "loc-local-host": 2
@@ -47,8 +81,23 @@ def test_a_file_wholly_on_a_local_host(tmp_path):
 
 def test_dates(tmp_path):
     table = {
-        "": ["2026-03-14", "2026-03-14T09:12:00Z", "2026-03-14T09:12:00.45+08:00", "2024-02-29", "2026-06-02"],
-        "lastmod-doubtful": ["2026", "2026-03", "2026-03-14T09:12+08:00", "2026-03-14T09:12:00", "2026-03-14+08:00"],
+        "": [
+            "2026-03-14",
+            "2026-03-14T09:12:00Z",
+            "2026-03-14T09:12:00.45+08:00",
+            "2024-02-29",
+            "1996-01-01",
+            "2026-06-02",
+        ],
+        "lastmod-doubtful": [
+            "2026",
+            "2026-03",
+            "2026-03-14T09:12+08:00",
+            "2026-03-14T09:12:00",
+            "2026-03-14+08:00",
+            "1970-01-01",
+            "0001-01-01T00:00:00Z",
+        ],
         "lastmod-invalid": [
             *("2026-03-14 09:12:00", "2026-03-14T09:12:00+0800", "2026-02-30", "2025-02-29", "2025-04-31", "20260314"),
             *("0000-00-00", "2026-13", "2026-03-14T25:00:00Z", "14/03/2026", "２０２６-03-14", ""),
@@ -59,10 +108,20 @@ def test_dates(tmp_path):
     faults(tmp_path, [(url(f"{SITE}/{n}", f"<lastmod>{d}</lastmod>"), code) for n, (d, code) in enumerate(dates)])
 
 
-@pytest.mark.parametrize(("count", "counts"), [(3, {}), (10, {"lastmod-all-same": 1})])
-def test_one_date_for_every_page(tmp_path, count, counts):
-    entries = (url(f"{SITE}/{n}", "<lastmod>2026-01-01</lastmod>") for n in range(count))
-    assert checked(tmp_path, urlset(*entries)).counts == counts
+@pytest.mark.parametrize(
+    ("date", "count", "found"),
+    [
+        ("2026-01-01", 9, False),
+        ("2026-01-01", 10, True),
+        ("2026-01-01T09:00:00Z", 3, False),
+        ("2026-01-01T09:00:00Z", 9, True),
+        ("2026-01-01T09:00:00.00{}Z", 9, True),
+        ("2026-01-01T09:0{}:00Z", 9, False),
+    ],
+)
+def test_one_date_for_every_page(tmp_path, date, count, found):
+    entries = (url(f"{SITE}/{n}", f"<lastmod>{date.format(n)}</lastmod>") for n in range(count))
+    assert checked(tmp_path, urlset(*entries)).counts == ({"lastmod-all-same": 1} if found else {})
 
 
 def block(prefix, name, fields):
@@ -119,6 +178,13 @@ def test_the_news_limit(tmp_path, count, counts):
     assert checked(tmp_path, urlset(*(url(f"{SITE}/{n}", news()) for n in range(count)))).counts == counts
 
 
+def test_an_article_may_be_in_the_news_sitemap_too(tmp_path):
+    write(tmp_path, {"main.xml": urlset(url(f"{SITE}/a")), "news.xml": urlset(url(f"{SITE}/a", news()))})
+    assert check_sitemaps(tmp_path, now=NOW).counts == {}
+    write(tmp_path, {"news-2.xml": urlset(url(f"{SITE}/a", news()))})
+    assert check_sitemaps(tmp_path, now=NOW).counts == {"duplicate-url": 1}
+
+
 def test_what_is_misspelt_does_not_pass_in_silence(tmp_path):
     table = [
         (url(f"{SITE}/a", "<lastMod>2026-01-01</lastMod>"), "field-invalid"),
@@ -128,6 +194,9 @@ def test_what_is_misspelt_does_not_pass_in_silence(tmp_path):
         (f"<sitemap><loc>{SITE}/e.xml</loc></sitemap>", "field-invalid"),
         (f"<url><Loc>{SITE}/f</Loc></url>", "loc-missing field-invalid"),
         (url(f"{SITE}/g", f'<xhtml:link rel="amphtml" href="{SITE}/g/amp"/>'), ""),
+        (url(f"{SITE}/i", f'<xhtml:link rel="alternate" href="{SITE}/de/i"/>'), "hreflang-invalid-code"),
+        (url(f"{SITE}/j", '<xhtml:link rel="alternate" media="handheld" href="https://m.example.com/j"/>'), ""),
+        (url(f"{SITE}/k", '<xhtml:link rel="alternate" href="android-app://com.example/k"/>'), ""),
         (url(f"{SITE}/h", '<mobile xmlns="http://www.google.com/schemas/sitemap-mobile/1.0"/>'), ""),
     ]
     faults(tmp_path, table)

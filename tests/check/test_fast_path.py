@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from sitecanon.check import check_sitemaps
-from sitecanon.check.reading import file, markup
+from sitecanon.check.reading import entries, file
 from tests.check.writing import NOW, SITE, url, urlset, write
 
 ODD_BYTES = [
@@ -59,10 +59,10 @@ def test_both_paths_give_the_same_report(tmp_path, monkeypatch, seed, chunk_byte
     }
     write(tmp_path, files)
     monkeypatch.setattr(file, "CHUNK_BYTES", chunk_bytes)
-    blocks, read_regular = [], markup.read_regular
-    monkeypatch.setattr(markup, "read_regular", lambda *args: blocks.append(args) or read_regular(*args))
+    blocks, read_regular = [], entries.read_regular
+    monkeypatch.setattr(entries, "read_regular", lambda *args: blocks.append(args) or read_regular(*args))
     fast = check_sitemaps(tmp_path, now=NOW, max_findings=10**6)
-    monkeypatch.setattr(markup, "is_regular", lambda *args: False)
+    monkeypatch.setattr(entries, "is_regular", lambda *args: False)
     assert len(blocks) > 50
     assert fast == check_sitemaps(tmp_path, now=NOW, max_findings=10**6)
     malformed = {finding.file for finding in fast.findings if finding.code == "xml-malformed"}

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from sitecanon.check import limits
+from sitecanon.check.findings import KINDS
 from tests.check.writing import NAMESPACES, SITE, checked, url, urlset
 from tests.net.serving import serving
 
@@ -28,7 +29,11 @@ ATOM = f"""<feed xmlns="%s"><link href="{SITE}/"/>
         TWO.replace("<urlset", '<?xml-stylesheet href="a.xsl"?><!-- <html> -->\n<urlset'),
         TWO.replace("<loc>", "<loc>\n <![CDATA[").replace("</loc>", "]]> </loc>"),
         re.sub("<(/?)(?=[ul])", r"<\1s:", TWO).replace("xmlns=", "xmlns:s="),
-        RSS,
+        RSS.replace("<rss ", '<rss xmlns:image="http://purl.org/rss/1.0/modules/image/" '),
+        f'url,title\r\n{SITE}/a,"One, and\r\nmore"\r\n,\r\n"{SITE}/b",Two',
+        f"Export of May\n\nImage;Address;Clicks\n{SITE}/i.png;{SITE}/a;1,5\n{SITE}/i.png;{SITE}/b;2\n",
+        f"\ufeffClicks\tTop pages\n1\t{SITE}/a\n2\t{SITE}/b\n",
+        f"URL\n{SITE}/a,b\n{SITE}/a,c\n",
         ATOM % "http://www.w3.org/2005/Atom",
         ATOM % "http://purl.org/atom/ns#",
         f"\ufeff{SITE}/a\r\n\r\n  {SITE}/b",
@@ -57,6 +62,7 @@ def test_every_format_is_read_by_its_content(tmp_path, content):
         (bytes(range(128, 256)), "not-a-sitemap", None),
         (TWO.replace("http://www.sitemaps", "https://www.sitemaps"), "wrong-namespace", 2),
         (TWO.replace("http://www.w3.org", "https://www.w3.org"), "wrong-namespace", 2),
+        (TWO.replace("1999/xhtml", "TR/xhtml11/xhtml11_schema.html"), "wrong-namespace", 2),
         (TWO.replace(NAMESPACES, ""), "wrong-namespace", 2),
         (TWO.replace("UTF-8", "GBK"), "wrong-encoding", 1),
         (TWO.encode("utf-16"), "wrong-encoding", None),
@@ -72,6 +78,16 @@ def test_a_faulty_file_gives_one_finding_with_its_line(tmp_path, content, code, 
     (finding,) = checked(tmp_path, content).findings
     assert (finding.code, finding.severity, finding.line) == (code, "error", line)
     assert finding.file == str(tmp_path / "sitemap.xml")
+
+
+@pytest.mark.parametrize("before", ["\n", "<br />\n<b>Warning</b>: in functions.php "])
+def test_entries_are_checked_though_something_precedes_the_declaration(tmp_path, before):
+    report = checked(tmp_path, before + urlset(url(f"{SITE}/a"), url("/b")))
+    assert [(finding.code, finding.line) for finding in report.findings] == [
+        ("xml-malformed", 2),
+        ("loc-not-absolute", 5),
+    ]
+    assert "&" not in report.findings[0].message + KINDS["xml-malformed"].fix
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])

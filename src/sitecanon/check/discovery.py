@@ -12,7 +12,7 @@ from sitecanon.check.folders import children_beside, sitemaps_in
 from sitecanon.check.ledger import NOWHERE, Place
 from sitecanon.check.reading.entries import Entries, Setting
 from sitecanon.check.reading.file import read_sitemap
-from sitecanon.check.values import resolved, url_key
+from sitecanon.check.values import origin_of, resolved, url_key
 from sitecanon.errors import RuleError
 from sitecanon.progress import Progress
 
@@ -130,7 +130,7 @@ class Discovery:
         if isinstance(sitemap.source, Path):
             try:
                 with sitemap.source.open("rb") as stream:
-                    read_sitemap(stream, entries)
+                    read_sitemap(stream, entries, or_table=not sitemap.named_at)
             except OSError as error:
                 self._ledger.report("missing-sitemap", place, address, f"{sitemap.source}: {error.strerror}")
                 return []
@@ -161,3 +161,16 @@ class Discovery:
             elif child := self._add(source, index.root):
                 child.named_at.append((place, address))
                 child.address, child.vouched_by = url_key(address), index.vouched_by
+                if folder := _folder_left(index, child):
+                    self._ledger.report("out-of-scope", place, address, f"the sitemap is not under {folder}")
+
+
+def _folder_left(index: Sitemap, child: Sitemap) -> str | None:
+    """The index's folder, where the child is on the same host but outside it."""
+    if index.address and child.address:
+        folder = index.address.partition("?")[0].rpartition("/")[0] + "/"
+        return folder if child.address.startswith(origin_of(folder)) and not child.address.startswith(folder) else None
+    if isinstance(index.source, Path) and isinstance(child.source, Path):
+        inside = child.source.resolve().is_relative_to(index.source.parent.resolve())
+        return None if inside or child.source.is_relative_to(index.source.parent) else f"{index.source.parent}/"
+    return None

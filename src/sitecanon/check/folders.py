@@ -1,7 +1,8 @@
-"""Finding sitemaps on disk: those in a folder, and those that an index names."""
+"""Find sitemaps on disk: those in a folder, and those that an index names."""
 
 import os
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -48,21 +49,24 @@ def children_beside(index: Path, addresses: Sequence[str], root: Path | None) ->
     The folder may stand for any level of the site, so leading segments are dropped until a file is found. A shortened
     path never takes a file that a longer one found: /de/sitemap.xml is missing, and is not /sitemap.xml.
     """
-    segments = {address: _segments(address) for address in addresses}
     bases = [base for base in (index.parent, root) if base]
     found: dict[str, Path] = {}
-    for dropped in range(_DEEPEST_FOLDER):
-        taken = {index, *found.values()} if dropped else set()
-        for address, parts in segments.items():
-            if address not in found and parts[dropped:]:
-                paths = (base.joinpath(*parts[dropped:]) for base in bases)
+    # A query may be part of a downloaded file's name, or only defeat a cache.
+    for dropped, with_query in product(range(_DEEPEST_FOLDER), (True, False)):
+        exact = with_query and not dropped
+        taken = {index, *found.values()}
+        for address in addresses:
+            if address not in found and (parts := _segments(address, with_query)[dropped:]):
+                paths = (path for base in bases if (path := base.joinpath(*parts)) not in taken or exact)
                 # Path.is_file raises on a name that is too long.
-                if file := next((p for p in paths if p not in taken and os.path.isfile(p)), None):  # noqa: PTH113
+                if file := next(filter(os.path.isfile, paths), None):
                     found[address] = file
+                    taken |= {file} if "?" in address else set()
     return found
 
 
-def _segments(address: str) -> list[str]:
+def _segments(address: str, with_query: bool) -> list[str]:
+    address = address if with_query else address.partition("?")[0]
     path = address.split("/", 3)[-1] if "//" in address[: len("https://")] else address
     segments = [unquote(segment) for segment in path.split("/") if segment]
     # A sitemap must not lead the check out of its folder.

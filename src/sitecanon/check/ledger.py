@@ -26,6 +26,7 @@ CREATE TABLE alternates (link_set BIGINT, code VARCHAR, href VARCHAR, absolute B
 -- A live check adds the sets of heads and headers to this view, and names the links whose targets it did not see.
 CREATE VIEW hreflang_pages AS SELECT file, line, url, written, absolute, link_set FROM entries;
 CREATE TABLE unchecked_alternates (link_set BIGINT, href VARCHAR);
+CREATE TABLE news_files (file INTEGER);
 CREATE TABLE findings (
     code VARCHAR, file INTEGER, line INTEGER, url VARCHAR, detail VARCHAR,
     hreflang VARCHAR,   -- the code of the link at fault

@@ -10,11 +10,10 @@ import pyarrow.compute as pc
 
 from sitecanon.check import limits, values
 from sitecanon.check.ledger import Ledger
+from sitecanon.check.reading import fields
 from sitecanon.check.reading.link_sets import LinkSets
+from sitecanon.check.reading.regular import ENTRIES, LINKS, is_regular, read_regular
 from sitecanon.urls.origin import is_local_host
-
-ENTRIES = pa.schema({"line": pa.int32(), "loc": pa.string(), "lastmod": pa.string(), "link_set": pa.int64()})
-LINKS = pa.schema({"link_set": pa.int64(), "code": pa.string(), "href": pa.string()})
 
 _ROWS_AT_ONCE = 50_000
 
@@ -34,7 +33,8 @@ class Entries:
     def __init__(self, setting: Setting, file: int) -> None:
         self.setting, self._file = setting, file
         self.count = self.without_address = 0
-        self.is_index = False
+        self.is_index = self.is_table = False
+        self.news = 0
         self.children: list[tuple[int, str]] = []
         """The line and address of each sitemap that an index names."""
         self.origin: str | None = None
@@ -55,22 +55,49 @@ class Entries:
         self._rows.append((line, loc, lastmod, link_set))
         self._added(1)
 
-    def add_columns(self, entries: pa.Table, links: pa.Table) -> None:
+    def add_element(self, line: int, entry: fields.Element) -> None:
+        loc, lastmod = fields.address_and_date(entry)
+        for code, detail in fields.misspellings(entry):
+            self.report(code, line, loc or None, detail)
+        if not loc:
+            self.report("loc-missing", line)
+            self.without_address += 1
+            return
+        for code, detail in fields.entry_faults(entry, loc, self.setting.now):
+            self.report(code, line, loc, detail)
+        self.news += len(entry.all("news:news"))
+        self.add(line, loc, lastmod, () if self.is_index else fields.alternates(entry))
+
+    def add_regular(self, block: bytes, first_line: int, links_allowed: bool) -> int | None:
+        """Take a run of entries by the fast path, and give its number of line breaks. None where it is not regular."""
+        if not is_regular(block, links_allowed):
+            return None
+        entries, links, breaks = read_regular(block, first_line, self.setting.link_sets)
         self._close_rows()
         self._tables.append((entries, links))
         self._added(len(entries))
+        return breaks
+
+    def close(self) -> None:
+        if (count := self.count + self.without_address) > limits.MAX_URLS and not self.is_table:
+            self.report("too-many-urls", detail=f"{count:,}")
+        if self.news > limits.MAX_NEWS:
+            self.report("too-many-news", detail=f"{self.news:,}")
+        if self.news:
+            self.setting.ledger.add("news_files", pa.table({"file": [self._file]}))
+        self._flush()
 
     def _added(self, count: int) -> None:
         self.count += count
         if self.count - self._stored >= _ROWS_AT_ONCE or len(self._link_rows) >= _ROWS_AT_ONCE:
-            self.flush()
+            self._flush()
 
     def _close_rows(self) -> None:
         if self._rows:
             self._tables.append((_table(self._rows, ENTRIES), _table(self._link_rows, LINKS)))
             self._rows, self._link_rows = [], []
 
-    def flush(self) -> None:
+    def _flush(self) -> None:
         self._close_rows()
         if not self._tables:
             return
@@ -97,6 +124,7 @@ class Entries:
             keys = (values.url_key(address.as_py()) for address in loc)
             self.origin = next((values.origin_of(key) for key in keys if key), None)
         plain = pc.and_(_matches(loc, values.PLAIN_URL), pc.less_equal(pc.binary_length(loc), limits.MAX_URL_LENGTH))
+        plain = pc.and_not(plain, pc.match_substring_regex(loc, values.SUSPICIOUS_URL))
         public = self.origin is not None and not self._local_host(self.origin)
         odd = pc.invert(pc.and_(plain, pc.starts_with(loc, self.origin) if public else False))
         for number, address in _chosen(odd, line, loc):

@@ -65,16 +65,26 @@ def alternates(entry: Element) -> tuple[tuple[str, str], ...]:
     )
 
 
-def misspellings(entry: Element) -> Iterator[str]:
-    """What a crawler passes over in silence, although it was meant to be read."""
+def misspellings(entry: Element) -> Iterator[Fault]:
+    """What a crawler skips silently, although it was meant to be read."""
     for child in entry.children if entry.name in ("url", "sitemap") else ():
+        given = child.attributes
         if child.name == "xhtml:link":
-            if "hreflang" in child.attributes and child.attributes.get("rel") != "alternate":
-                yield 'an hreflang link without rel="alternate"'
+            if "hreflang" in given and given.get("rel") != "alternate":
+                yield "field-invalid", 'an hreflang link without rel="alternate"'
+            elif "hreflang" not in given and _is_language_link(given):
+                yield "hreflang-invalid-code", f'the link to "{given.get("href", "")}" has no hreflang attribute.'
         elif child.name == "link":
-            yield "<link> in place of <xhtml:link>"
+            yield "field-invalid", "<link> in place of <xhtml:link>"
         elif ":" not in child.name and child.name not in ("loc", "lastmod", *_HINTS):
-            yield f"the unknown element <{child.name}>"
+            yield "field-invalid", f"the unknown element <{child.name}>"
+
+
+def _is_language_link(attributes: dict[str, str]) -> bool:
+    """Other alternates are mobile pages and feeds, with `media` or `type`, and apps, with a scheme of their own."""
+    href = attributes.get("href", "")
+    other = attributes.get("rel", "alternate") != "alternate" or attributes.keys() & {"media", "type"}
+    return not other and (":" not in href or url_key(href) is not None)
 
 
 def entry_faults(entry: Element, page: str, now: datetime) -> Iterator[Fault]:

@@ -1,5 +1,6 @@
-"""Reading one sitemap, whose compression and format are told by its content and never by its name."""
+"""Read one sitemap. Its compression and format are detected from its content, never from its name."""
 
+import csv
 import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
@@ -11,28 +12,32 @@ from isal import igzip, isal_zlib
 
 from sitecanon.check import limits
 from sitecanon.check.reading.entries import Entries
-from sitecanon.check.reading.markup import Unreadable, read_xml
+from sitecanon.check.reading.table import UrlColumn, find_url_column
+from sitecanon.check.reading.xml import Unreadable, read_xml
 
 CHUNK_BYTES = 2**23
 
+_SPACES = " \t\v\f"
 _GZIP = b"\x1f\x8b"
 _HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
 _ROOT = re.compile(rb"<(?:[-\w.]+:)?(urlset|sitemapindex|rss|feed)\b")
+_DECLARATION = re.compile(rb"<\?xml\s[^<>\r\n]*\?>")
 _ADDRESS_LINE = re.compile(rb"^[ \t]*(?:https?:|/|www\.)", re.IGNORECASE | re.MULTILINE)
 _DAMAGED: tuple[type[Exception], ...] = (EOFError, BadGzipFile, isal_zlib.error)  # type: ignore[assignment]
 
 
-def read_sitemap(stream: BufferedReader, entries: Entries) -> None:
-    """Whatever is wrong with the content becomes a finding, and the entries before it are kept."""
+def read_sitemap(stream: BufferedReader, entries: Entries, or_table: bool = False) -> None:
+    """Whatever is wrong with the content becomes a finding, and the entries before it are kept.
+
+    `or_table` also accepts a CSV file with a header. No crawler does, so it is only for a file that the user named.
+    """
     try:
-        _read(_chunks(stream, entries), entries)
+        _read(_chunks(stream, entries), entries, or_table)
         if not entries.count + entries.without_address:
             entries.report("empty-sitemap")
     except Unreadable as fault:
         entries.report(fault.code, fault.line, detail=fault.detail)
-    if (count := entries.count + entries.without_address) > limits.MAX_URLS:
-        entries.report("too-many-urls", detail=f"{count:,}")
-    entries.flush()
+    entries.close()
 
 
 def root_name(stream: BufferedReader) -> str | None:
@@ -59,11 +64,11 @@ def _chunks(stream: BufferedReader, entries: Entries) -> Iterator[bytes]:
             yield chunk
     except _DAMAGED:
         raise Unreadable("xml-malformed", "its gzip data is cut off or damaged") from None
-    if size > limits.MAX_BYTES:
+    if size > limits.MAX_BYTES and not entries.is_table:
         entries.report("file-too-large", detail=f"{size:,} bytes before compression")
 
 
-def _read(chunks: Iterator[bytes], entries: Entries) -> None:
+def _read(chunks: Iterator[bytes], entries: Entries, or_table: bool) -> None:
     first = next(chunks, b"").removeprefix(BOM_UTF8)
     if first.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         raise Unreadable("wrong-encoding", "UTF-16")
@@ -74,21 +79,55 @@ def _read(chunks: Iterator[bytes], entries: Entries) -> None:
     if _HTML.match(start) or (not root and _HTML.search(start)):
         raise Unreadable("not-a-sitemap", "it is an HTML page")
     if root or start.startswith(b"<"):
-        read_xml(chain([first], chunks), entries)
+        read_xml(chain([_declaration_first(first, entries)], chunks), entries)
+    elif or_table and (column := find_url_column(first[: 2**16])):
+        _read_table(_lines(chain([first], chunks)), column, entries)
     elif not start or _ADDRESS_LINE.search(start):
-        _read_text(chain([first], chunks, [b"\n"]), entries)
+        for number, line in _lines(chain([first], chunks)):
+            entries.add(number, line.strip(_SPACES))
     else:
         raise Unreadable("not-a-sitemap", "it is neither XML nor a list of URLs")
 
 
-def _read_text(chunks: Iterable[bytes], entries: Entries) -> None:
+def _declaration_first(start: bytes, entries: Entries) -> bytes:
+    """Report what stands before the XML declaration, and drop all but its line breaks, so that the rest can be read."""
+    declaration = _DECLARATION.search(start)
+    if not declaration or not (before := start[: declaration.start()]) or _ROOT.search(before):
+        return start
+    what = "text" if before.strip() else "white space, such as a blank line,"
+    breaks = before.count(b"\n")
+    entries.report("xml-malformed", breaks + 1, detail=f"{what} stands before its XML declaration. Remove it")
+    return declaration[0] + b"\n" * breaks + start[declaration.end() :]
+
+
+def _lines(chunks: Iterable[bytes]) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers."""
     first_line, rest = 1, b""
-    for chunk in chunks:
+    for chunk in chain(chunks, [b"\n"]):
         whole, ended, rest = (rest + chunk).rpartition(b"\n")
         if len(rest) > CHUNK_BYTES:
             raise Unreadable("not-a-sitemap", f"a line is longer than {CHUNK_BYTES:,} bytes", first_line)
         if whole.strip():
             for number, line in enumerate(whole.splitlines(), first_line):
-                if address := line.strip():
-                    entries.add(number, address.decode(errors="replace"))
+                if line.strip():
+                    yield number, line.decode(errors="replace")
         first_line += whole.count(b"\n") + len(ended)
+
+
+def _read_table(lines: Iterable[tuple[int, str]], column: UrlColumn, entries: Entries) -> None:
+    entries.is_table, number = True, 0
+
+    def below_header() -> Iterator[str]:
+        nonlocal number
+        for number, line in lines:
+            if number > column.header_lines:
+                yield line
+
+    try:
+        for row in csv.reader(below_header(), delimiter=column.delimiter, skipinitialspace=True, strict=True):
+            if address := "".join(row[column.position : column.position + 1]).strip():
+                entries.add(number, address)
+            elif "".join(row).strip():
+                entries.report("loc-missing", number)
+    except csv.Error as error:
+        raise Unreadable("not-a-sitemap", f"its CSV is malformed ({error})", number) from None

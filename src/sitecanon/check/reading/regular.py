@@ -11,9 +11,11 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sitecanon.check.reading.entries import ENTRIES, LINKS
 from sitecanon.check.reading.fields import CHANGEFREQ, PRIORITY
 from sitecanon.check.reading.link_sets import LinkSets
+
+ENTRIES = pa.schema({"line": pa.int32(), "loc": pa.string(), "lastmod": pa.string(), "link_set": pa.int64()})
+LINKS = pa.schema({"link_set": pa.int64(), "code": pa.string(), "href": pa.string()})
 
 _Positions = npt.NDArray[np.intp]
 

@@ -1,4 +1,4 @@
-"""Reading the XML formats as a stream: urlset, index, RSS and Atom.
+"""Read the XML formats as a stream: urlset, index, RSS and Atom.
 
 Expat is used because it gives exact lines in a file of any length, and the byte at which an entry ended, which is what
 makes it safe to take a run of entries past it.
@@ -9,10 +9,8 @@ from functools import lru_cache
 from xml.parsers import expat
 
 from sitecanon.check import limits
-from sitecanon.check.reading import fields
 from sitecanon.check.reading.entries import Entries
 from sitecanon.check.reading.fields import Element
-from sitecanon.check.reading.regular import is_regular, read_regular
 
 _SITEMAP = "http://www.sitemaps.org/schemas/sitemap/0.9"
 _EXTENSIONS = {
@@ -31,9 +29,11 @@ _FORMATS = {
 _END = b"</url>"
 # The faults that generators really make, where Expat's own words do not lead to the cause.
 _PLAINLY = {
-    expat.errors.XML_ERROR_MISPLACED_XML_PI: "something stands before its XML declaration, if only a blank line",
-    expat.errors.XML_ERROR_INVALID_TOKEN: "it has a bare & or <, a control character, or a byte that is not UTF-8",
-    expat.errors.XML_ERROR_UNDEFINED_ENTITY: "it has a bare &, or an entity of HTML's such as &nbsp;",
+    expat.errors.XML_ERROR_MISPLACED_XML_PI: "an XML declaration stands inside it",
+    expat.errors.XML_ERROR_INVALID_TOKEN: (
+        "it has a bare & or <, a control character, or a byte that is not UTF-8. Write & as &amp;"
+    ),
+    expat.errors.XML_ERROR_UNDEFINED_ENTITY: "it has a bare &, or an HTML entity such as &nbsp;. Write & as &amp;",
     expat.errors.XML_ERROR_UNBOUND_PREFIX: "a prefix such as xhtml: or image: has no xmlns declaration",
     expat.errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT: "something follows the closing tag of its root",
 }
@@ -91,7 +91,7 @@ class _Reader:
         self._root_namespace = self._entry_name = ""
         self._names: dict[str, str] = {}
         self._misnamed: set[str] = set()
-        self._depth = self._entry_depth = self._entry_line = self._entry_size = self._news = 0
+        self._depth = self._entry_depth = self._entry_line = self._entry_size = 0
         self._open: list[Element] = []
         self._fed = self._last_entry_end = 0
         self._between_entries = False
@@ -100,9 +100,8 @@ class _Reader:
         if not block:
             return
         links_allowed = self._root_prefixes.get("xhtml") == _EXTENSIONS["xhtml"]
-        if self._between_entries and is_regular(block, links_allowed):
-            rows, links, breaks = read_regular(block, self._parser.CurrentLineNumber, self._entries.setting.link_sets)
-            self._entries.add_columns(rows, links)
+        line = self._parser.CurrentLineNumber
+        if self._between_entries and (breaks := self._entries.add_regular(block, line, links_allowed)) is not None:
             self._feed(b"\n" * breaks)  # The parser goes on counting lines.
             self._last_entry_end = self._fed
             return
@@ -119,9 +118,8 @@ class _Reader:
         try:
             self._parser.Parse(b"", True)
         except expat.ExpatError as error:
-            raise Unreadable("xml-malformed", "it ends too soon, so it was probably cut off", error.lineno) from None
-        if self._news > limits.MAX_NEWS:
-            self._entries.report("too-many-news", detail=f"{self._news:,}")
+            detail = "it ends too soon, so it was probably cut off. Replace a file only when it is complete"
+            raise Unreadable("xml-malformed", detail, error.lineno) from None
 
     def _feed(self, data: bytes) -> None:
         self._fed += len(data)
@@ -139,13 +137,15 @@ class _Reader:
             self._entries.report("wrong-encoding", 1, detail=encoding)
 
     def _doctype(self, *_: object) -> None:
-        raise self._stop("xml-malformed", "it has a DOCTYPE, and no DTD or entity is ever loaded")
+        raise self._stop("xml-malformed", "it has a DOCTYPE, and no DTD or entity is ever loaded. Remove it")
 
     def _namespace(self, prefix: str | None, namespace: str | None) -> None:
         namespace = namespace or ""
         if self._depth == 0:
-            self._root_prefixes[prefix] = namespace
-        meant = _extension(namespace)
+            self._root_prefixes[prefix] = namespace  # They are checked once the root has told the format.
+            return
+        # A feed may well use these prefixes for other things.
+        meant = _extension(namespace) or (prefix if prefix in _EXTENSIONS and self._entry_name == "url" else None)
         if meant and namespace != _EXTENSIONS[meant] and meant not in self._misnamed:
             self._misnamed.add(meant)
             self._wrong_namespace(namespace, _EXTENSIONS[meant])
@@ -162,6 +162,8 @@ class _Reader:
         self._entries.is_index = name == "sitemapindex"
         if name != "rss" and self._root_namespace not in namespaces:
             self._wrong_namespace(self._root_namespace, namespaces[0])
+        for prefix, namespace in self._root_prefixes.items():
+            self._namespace(prefix, namespace)
 
     def _name(self, qualified: str) -> str:
         namespace, _, name = qualified.rpartition(" ")
@@ -203,18 +205,4 @@ class _Reader:
             element = self._open.pop()
             if not self._open:
                 self._last_entry_end = self._parser.CurrentByteIndex + len(_END)
-                self._entry(element)
-
-    def _entry(self, entry: Element) -> None:
-        entries, line = self._entries, self._entry_line
-        loc, lastmod = fields.address_and_date(entry)
-        for detail in fields.misspellings(entry):
-            entries.report("field-invalid", line, loc or None, detail)
-        if not loc:
-            entries.report("loc-missing", line)
-            entries.without_address += 1
-            return
-        for code, detail in fields.entry_faults(entry, loc, entries.setting.now):
-            entries.report(code, line, loc, detail)
-        self._news += len(entry.all("news:news"))
-        entries.add(line, loc, lastmod, () if entries.is_index else fields.alternates(entry))
+                self._entries.add_element(self._entry_line, element)

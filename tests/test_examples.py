@@ -8,9 +8,10 @@ from lxml import etree
 from tests.running import corpus, sitecanon
 from tests.sites import assert_lists_the_example, example, expected, shards
 
-pytestmark = pytest.mark.parametrize("name", ["short-drama", "blog", "multilingual"])
+BUILT = ["short-drama", "blog", "multilingual"]
 
 
+@pytest.mark.parametrize("name", BUILT)
 @pytest.mark.parametrize("flags", [[], ["--gzip"]])
 def test_sitemap(name, flags, tmp_path):
     run = sitecanon("build", example(name, tmp_path), "--json", *flags)
@@ -19,6 +20,7 @@ def test_sitemap(name, flags, tmp_path):
     assert_lists_the_example(name, tmp_path / "sitemaps")
 
 
+@pytest.mark.parametrize("name", BUILT)
 def test_files_are_valid_against_the_schemas(name, tmp_path):
     urlset, index = (etree.XMLSchema(file=str(corpus(f"xsd/{xsd}.xsd"))) for xsd in ("all-urlset", "siteindex"))
     sitecanon("build", example(name, tmp_path))
@@ -27,6 +29,7 @@ def test_files_are_valid_against_the_schemas(name, tmp_path):
         urlset.assertValid(etree.fromstring(document))
 
 
+@pytest.mark.parametrize("name", [*BUILT, "shop"])
 def test_decisions(name, tmp_path):
     wanted = expected(name, "decisions.jsonl")
     run = sitecanon("resolve", example(name, tmp_path), "-", "--json", stdin="\n".join(w["url"] for w in wanted))

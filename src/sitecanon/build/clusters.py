@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sitecanon.build import xml
-from sitecanon.policy.deciding import chooser_url
+from sitecanon.policy.alternates import chooser_url
 from sitecanon.rules.model import Route, Rules
 from sitecanon.urls.hreflang import X_DEFAULT
 

@@ -8,7 +8,7 @@ from sitecanon.cli.terminal import BAD_USAGE, json_option, print_json, reporting
 
 
 @click.command(epilog="\b\nsitecanon init --example short-drama && sitecanon build site.toml")
-@click.option("--example", metavar="NAME", help="An example with its data: blog, multilingual or short-drama.")
+@click.option("--example", metavar="NAME", help="An example with its data: blog, multilingual, shop or short-drama.")
 @click.option("--database", metavar="URL", help="Draft the rules from this database's tables.")
 @click.option("--wordpress", metavar="URL", help="The rules for the WordPress site in this mysql:// database.")
 @click.option("--table-prefix", metavar="PREFIX", help="Which site, where the database holds several WordPress sites.")

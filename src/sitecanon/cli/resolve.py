@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sitecanon.cli.terminal import json_option, print_json, reporting_errors, rules_argument
+from sitecanon.cli.terminal import json_option, print_json, reporting_errors, rules_argument, warn
+from sitecanon.errors import RuleError
 
 if TYPE_CHECKING:
     from sitecanon.policy.decision import Decision
@@ -16,17 +17,24 @@ if TYPE_CHECKING:
 @click.command(epilog="\b\nsitecanon resolve site.toml /theme/7/")
 @rules_argument
 @click.argument("urls", nargs=-1, required=True, metavar="URL...")
+@click.option("--origin", metavar="URL", help="In place of site.origin.")
+@click.option("--base-path", metavar="PATH", help="In place of site.base_path.")
 @json_option
-def resolve(rules: Path, urls: tuple[str, ...], as_json: bool) -> None:
+def resolve(rules: Path, urls: tuple[str, ...], origin: str | None, base_path: str | None, as_json: bool) -> None:
     """Show each URL's status, canonical and robots, and why.
 
-    A URL of - reads URLs from standard input, one a line. The exit status is 0 whatever the decisions.
+    A URL of - reads URLs from standard input, one a line. The exit status is 0 whatever the decisions,
+    and 2 where the rules are wrong, as when they name a column that the source lacks.
     """
     from sitecanon.site import load_offline
 
-    with reporting_errors(), load_offline(rules) as site:
+    with reporting_errors(), load_offline(rules, origin=origin, base_path=base_path) as site:
+        for warning in site.warnings:
+            warn(warning)
         for url in _each(urls):
             decision = site.resolve(url)
+            if isinstance(decision._error, RuleError):
+                raise decision._error
             if as_json:
                 print_json(decision.as_dict())
             else:

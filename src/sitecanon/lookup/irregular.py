@@ -6,6 +6,7 @@ from contextlib import suppress
 from sitecanon.sources.sql.database import Field, IrregularSigns, Kind
 from sitecanon.urls.cells import CellError, cell
 from sitecanon.urls.columns import Column, Date, Group, Id, Path, Probe, Slug
+from sitecanon.urls.stored import StoredUrl
 
 # What `trim` removes and a little more, in fewer ranges, which SQLite tests faster.
 _SPACES = "\t- \xa0\u1680\u2000-\u205f\u3000\ufeff"
@@ -31,6 +32,9 @@ def signs_of(column: Column) -> IrregularSigns | None:
         return IrregularSigns("[^1-9]", "[^0-9]", ("[.]",))
     if isinstance(kind, Group):
         return IrregularSigns(space, space, ("[.]0",))
+    if isinstance(kind, StoredUrl):
+        host = [kind.origin.partition("//")[2].replace(".", "[.]")] if kind.origin else []
+        return IrregularSigns(f"[{_SPACES}.]", f"[{_SPACES}?=]", (r"[%&#+:\\]", "/[./]", *host), kind.lower)
     if isinstance(kind, Path):
         edge = f"[{_SPACES}/]"
         return IrregularSigns(edge, edge, ("%", f"/{edge}", f"{space}/"), kind.lower)

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING
-from urllib.parse import unquote_plus
+from urllib.parse import unquote, unquote_plus
 from weakref import WeakKeyDictionary
 
 from sitecanon.quoting import literal
@@ -85,7 +85,7 @@ def _noindex(route: Route) -> Iterator[Condition]:
             yield _unpublished(locale.code)
     if route.has_query_urls:
         for name, allowed in rule.indexable_query.items():
-            yield _own_parameter(name, allowed)
+            yield _own_parameter(route, name, allowed)
 
 
 def _not_canonical(route: Route) -> Iterator[Condition]:
@@ -148,19 +148,28 @@ def _unpublished(code: str) -> Condition:
     )
 
 
-def _own_parameter(key: str, allowed: tuple[str, ...]) -> Condition:
+def _own_parameter(route: Route, key: str, allowed: tuple[str, ...]) -> Condition:
     """The page's own URL has a parameter that `indexable_query` does not allow."""
-    name = "[^&=]*".join(map(re.escape, key.split("*")))
-    regex = f"[?&]{name}=([^&]*)"
-    values = f"[{', '.join(map(literal, allowed))}]::VARCHAR[]"
-    found = f"regexp_extract_all(path, {literal(regex)}, 1)"
+    regex = ".*".join(map(re.escape, key.split("*")))
+    exempt = sorted(route.named_parameters - {key})
     explanation = f"indexable_query: {key} in the page's own URL is not {' or '.join(allowed) or 'absent'}"
+
+    def holds(page: "Page", _: str) -> bool:
+        pairs = (pair.partition("=") for pair in page.path.partition("?")[2].split("&") if pair)
+        decoded = ((unquote(name), unquote_plus(value)) for name, _, value in pairs)
+        return any(re.fullmatch(regex, name) and name not in exempt and value not in allowed for name, value in decoded)
+
+    name = "coalesce(try(url_decode(split_part(pair, '=', 1))), split_part(pair, '=', 1))"
+    value = "try(url_decode(replace(regexp_extract(pair, '=(.*)', 1), '+', ' ')))"
     return Condition(
         "noindex",
         Effect.NOINDEX,
         explanation,
-        python=lambda page, _: any(unquote_plus(value) not in allowed for value in re.findall(regex, page.path)),
-        sql=f"""list_bool_or([NOT coalesce(try(url_decode(replace(v, '+', ' '))) IN {values}, false)
-                              FOR v IN {found}])""",
+        python=holds,
+        sql=f"""list_bool_or([
+            regexp_full_match({name}, {literal(regex)})
+            AND {name} NOT IN [{", ".join(map(literal, exempt))}]::VARCHAR[]
+            AND NOT coalesce({value} IN [{", ".join(map(literal, allowed))}]::VARCHAR[], false)
+            FOR pair IN regexp_extract_all(regexp_extract(path, '[?](.*)', 1), '[^&]+')])""",
         detail=literal(explanation),
     )

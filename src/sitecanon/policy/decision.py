@@ -31,8 +31,14 @@ class Decision:
     in_sitemap: bool = False
     """Whether a build would list this very URL."""
     row: Row | None = field(default=None, repr=False, compare=False)
+    matched: bool = False
+    """Whether a page route's template fits the URL. A 404 without it is a URL that the rules do not know."""
     _carriers: tuple[str, ...] = field(default=(), repr=False)
-    _own_path: str | None = field(default=None, repr=False)
+    _own_url: str | None = field(default=None, repr=False)
+    _dead_end: str | None = field(default=None, repr=False)
+    """Why an old address does not redirect: `loop`, or `dead` for a target that is 404 or 410."""
+    _error: Exception | None = field(default=None, repr=False, compare=False)
+    """The cause of a 500."""
 
     def as_dict(self) -> dict[str, object]:
         """The decision as JSON values. The row stays out: it may hold what a visitor must not see."""
@@ -44,6 +50,7 @@ class Decision:
             "locale": self.locale,
             "page": self.page,
             "in_sitemap": self.in_sitemap,
+            "matched": self.matched,
         }
 
     def head_tags(self) -> str:

@@ -6,8 +6,8 @@ from sitecanon.rules.model import Route
 from sitecanon.urls.cells import Row, cell
 
 
-def link_path(route: Route, values: Row, locale: str | None, number: int) -> str:
-    """The path of the page that `values` name. A column that is left out counts as NULL."""
+def link_url(route: Route, values: Row, locale: str | None, number: int, site_origin: str | None) -> str:
+    """The URL of the page that `values` name. A column that is left out counts as NULL."""
     row = {**dict.fromkeys(route.needs), **values}
     asked = cell(row[route.rule.locale] if locale is None and route.rule.locale else locale)
     served = route.locale_of(asked) if route.locales[0].code else route.locales[0]
@@ -18,9 +18,11 @@ def link_path(route: Route, values: Row, locale: str | None, number: int) -> str
         raise RuleError(f'route "{route.name}": the row is in locale "{own}". Give the row of locale "{asked}".')
     if type(number) is not int or number < 1 or (number > 1 and not route.suffix):
         raise RuleError(f'route "{route.name}" has no page {number!r}. Pages start at 1, and later ones need `pages`.')
-    if page := page_of(route, row, served, number):
-        return page.path
-    paths = " or ".join(template.text for template in route.templates[served.code])
+    page = page_of(route, row, served, number)
+    if page and page.template.build(row, route.suffix, number):
+        return page.url(site_origin)
+    templates = [page.template.later or page.template] if page else route.templates[served.code]
+    paths = " or ".join(template.text for template in templates)
     unknown = next((name for name in values if name not in route.needs), None)
     fix = f' It has no column "{unknown}". {suggest(unknown, route.needs)}' if unknown else " Give usable values."
     raise RuleError(f'route "{route.name}" cannot build {paths} from the values given.{fix}')

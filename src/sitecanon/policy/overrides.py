@@ -1,7 +1,7 @@
 """Warnings about an editor's own canonical, which is always used verbatim."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ada_url import check_url, join_url
@@ -21,9 +21,13 @@ class CanonicalWarning:
 
 
 def canonical_warnings(
-    canonical: str | None, own_url: str | None, origin: str | None, decide: Callable[[str], Decision]
+    canonical: str | None,
+    own_url: str | None,
+    origin: str | None,
+    decide: Callable[[str], Decision],
+    other_origins: Sequence[str] = (),
 ) -> list[CanonicalWarning]:
-    """A page on another host cannot be looked up, so only its spelling is judged."""
+    """A page on none of the site's origins cannot be looked up, so only its spelling is judged."""
     if not canonical or not canonical.strip() or canonical == own_url:
         return []
     absolute = _ABSOLUTE.match(canonical)
@@ -34,31 +38,35 @@ def canonical_warnings(
     warnings = []
     if not absolute:
         warnings.append(CanonicalWarning("relative", f'"{canonical}" is relative. Start it with the scheme and host.'))
-    if origin and (target := _on_site(canonical, origin)):
-        warnings += _follow(canonical if absolute else target, own_url, origin, decide)
+    # The page's own origin comes first: a relative canonical starts there.
+    origins = sorted(filter(None, (origin, *other_origins)), key=lambda one: not (own_url or "").startswith(f"{one}/"))
+    if target := _on_site(canonical, origins):
+        warnings += _follow(canonical if absolute else target, own_url, origins, decide)
     return warnings
 
 
-def _on_site(url: str, origin: str) -> str | None:
-    """The absolute URL, where it is on the site's host by either scheme."""
-    base = origin if origin.startswith("http") else f"https:{origin}"
+def _on_site(url: str, origins: Sequence[str]) -> str | None:
+    """The absolute URL, where it is on one of the site's hosts by either scheme."""
     try:
-        joined = join_url(base, url)
+        joined = join_url(re.sub("^//", "https://", origins[0]), url) if origins else ""
     except ValueError:
         return None
-    return joined if joined.partition("//")[2].startswith(origin.partition("//")[2] + "/") else None
+    hosts = tuple(origin.partition("//")[2] + "/" for origin in origins)
+    return joined if joined.partition("//")[2].startswith(hosts) else None
 
 
-def _follow(start: str, own_url: str | None, origin: str, decide: Callable[[str], Decision]) -> list[CanonicalWarning]:
+def _follow(
+    start: str, own_url: str | None, origins: Sequence[str], decide: Callable[[str], Decision]
+) -> list[CanonicalWarning]:
     trail = [start]
-    while len(trail) <= _MAX_HOPS and _on_site(url := trail[-1], origin):
+    while len(trail) <= _MAX_HOPS and _on_site(url := trail[-1], origins):
         decision = decide(url)
         way = " leads to ".join(trail)
         if decision.status >= 500:
             return [CanonicalWarning("unchecked", f"{way} could not be looked up: {decision.reasons[-1]}")]
         if decision.status >= 400:
             return [CanonicalWarning("missing", f"{way} does not exist. Point at a page that does.")]
-        if len(trail) == 1 and own_url == f"{origin}{decision._own_path}":
+        if len(trail) == 1 and own_url == decision._own_url:
             message = f"{url} is another spelling of this page, so the page is not listed. Write {own_url}, or nothing."
             return [] if url == own_url else [CanonicalWarning("alias", message)]
         following = decision.redirect or decision.canonical

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from sitecanon.urls.encoding import CONTROLS, decode, encode
+from sitecanon.urls.encoding import CONTROLS, decode_text, normal_path
 
 # The length that nginx and Apache accept by default.
 MAX_REQUEST_LENGTH = 8192
@@ -12,7 +12,6 @@ MAX_REQUEST_LENGTH = 8192
 _AUTHORITY = re.compile(
     r"(?:https?://(?:[^/?]*@)?([^/?]*)|//((?:[\w-]+\.)+[a-z][a-z0-9-]+(?::[0-9]+)?)(?=/))", re.IGNORECASE | re.ASCII
 )
-_PLAIN_PATH = re.compile(r"[A-Za-z0-9/._~-]*")
 _SLASHES = re.compile("//+")
 
 
@@ -68,19 +67,14 @@ def parse_request(url: str, lower: bool) -> Request:
 
 
 def _normal(path: str, lower: bool) -> str:
-    if _PLAIN_PATH.fullmatch(path):
-        return path.lower() if lower else path
-    segments = [_decoded(segment) for segment in path.split("/")]
-    return "/".join([encode(segment.lower() if lower else segment) for segment in segments])
+    try:
+        return normal_path(path, lower)
+    except ValueError as error:
+        raise BadRequestError(400, f"the URL holds {error}") from None
 
 
 def _decoded(escaped: str) -> str:
-    if "%" not in escaped:
-        return escaped
     try:
-        text = decode(escaped)
-    except ValueError:
-        raise BadRequestError(400, "the URL holds an escape that is not valid UTF-8") from None
-    if CONTROLS.search(text):
-        raise BadRequestError(400, "the URL holds an escaped control character")
-    return text
+        return decode_text(escaped)
+    except ValueError as error:
+        raise BadRequestError(400, f"the URL holds {error}") from None

@@ -1,126 +1,65 @@
 """Every URL pattern that the rules know, in the order in which a request tries them."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
+from sitecanon.policy.matching import Match as Match
+from sitecanon.policy.matching import UrlPattern as UrlPattern
 from sitecanon.policy.request import Request
 from sitecanon.rules.locales import Locale
 from sitecanon.rules.model import Route, Rules
-from sitecanon.urls.columns import Probe, is_digits
 from sitecanon.urls.encoding import decode, encode
+from sitecanon.urls.origin import host_of
 from sitecanon.urls.template import Template
 
 MAX_IGNORED_SEGMENTS = 8
-_MAX_PAGE_DIGITS = 15
-
-
-@dataclass(frozen=True, eq=False)
-class UrlPattern:
-    """One template of a route, under one prefix, with or without the page suffix."""
-
-    route: Route
-    template: Template
-    paged: bool
-    row_locale: Locale
-    """The locale whose rows it names."""
-    locale: Locale
-    """The locale of the page that it leads to."""
-    redirect_reason: str = ""
-    """Why it redirects there, where it is not one of that locale's own paths."""
-
-    @property
-    def rank(self) -> tuple[bool, bool, int, bool]:
-        query = self.template.query
-        literals = sum(isinstance(segment, str) for segment in self.template.shape) + len(query)
-        return not query, not self.paged, -literals, bool(self.redirect_reason)
-
-    @cached_property
-    def regex(self) -> str:
-        """One group for each placeholder of the path, then one for the page number."""
-        return self.template.regex + (self.route.suffix.regex if self.paged and self.route.suffix else "")
-
-    @cached_property
-    def _compiled(self) -> re.Pattern[str]:
-        return re.compile(self.regex)
-
-    @cached_property
-    def slash(self) -> bool:
-        suffix = self.route.suffix
-        return suffix.slash if self.paged and suffix and suffix.slash is not None else self.template.slash
-
-    def match(self, request: Request, path: str, lower: bool) -> "Match | None":
-        found = self._compiled.fullmatch(path)
-        if not found or (self.route.exact_slash and path and request.slash != self.slash):
-            return None
-        captured, suffix = list(found.groups()), self.route.suffix
-        if self.paged:
-            number = captured.pop()
-        elif suffix and request.query and (suffix.in_query or self.template.query):
-            number = next(iter(request.values(suffix.parameter)), "")
-        else:
-            number = ""
-        for name, part in self.template.query:
-            value = next(iter(request.values(name)), "")
-            value = encode(value.lower() if lower else value)
-            if isinstance(part, str):
-                if decode(value) != decode(part):
-                    return None
-                continue
-            if part.segments != (1, 1):
-                value = value.replace("%2F", "/").strip("/")
-            if not re.fullmatch(part.regex, value):
-                return None
-            captured.append(value)
-        probes = []
-        for placeholder, text in zip(self.template.placeholders, captured, strict=True):
-            # A literal within a segment can cut an escape in two.
-            if ("%" in text and not _decodes(text)) or not (alternatives := placeholder.probes(text)):
-                return None
-            probes.append(alternatives)
-        return Match(self, captured, probes, _page_number(number))
-
-
-@dataclass(slots=True)
-class Match:
-    pattern: UrlPattern
-    captured: list[str]
-    probes: list[list[Probe]]
-    """For each placeholder, the alternatives of which a row must satisfy one."""
-    number: int
-    """The page asked for; 0 where that is no page number."""
-    ignored: str = field(default="")
-    """The suffix that was left out to get this match."""
 
 
 class Router:
     def __init__(self, rules: Rules) -> None:
         self._lower = rules.site.case == "lower"
-        patterns = (pattern for route in rules.routes.values() for pattern in _patterns(route, rules))
-        self.patterns = sorted(patterns, key=lambda pattern: pattern.rank)  # A stable sort: file order breaks ties.
-        starts = [_first_segment(pattern.template) for pattern in self.patterns]
-        self._by_start = {
-            start: [pattern for pattern, own in zip(self.patterns, starts, strict=True) if own in (start, None)]
-            for start in {*starts, None}
-        }
+        every = (pattern for route in rules.routes.values() for pattern in _patterns(route, rules))
+        ranked = sorted(every, key=lambda pattern: _rank(pattern, rules))  # A stable sort: file order breaks ties.
+        self.patterns = [pattern for pattern in ranked if not pattern.route.rule.redirect_to]
+        self.redirects = [pattern for pattern in ranked if pattern.route.rule.redirect_to]
+        self._by_host = {host_of(locale.origin): locale.origin for locale in rules.locales if locale.origin}
+        self.origins = tuple(self._by_host.values())
+        """The locales' own origins."""
+        self._indexes: dict[tuple[str, ...], tuple[_Index, _Index]] = {}
 
-    def matches(self, request: Request, route: Route | None = None) -> Iterator[Match]:
-        """The candidates for a request, best first; with `route`, only that route's."""
+    def origin_of(self, host: str) -> str:
+        """The locale's origin that a request's host selects. Empty for the site's."""
+        return self._by_host.get(host_of(host), "") if host and self._by_host else ""
+
+    def matches(self, request: Request, site_origin: str | None = None, route: Route | None = None) -> Iterator[Match]:
+        """The candidate pages for a request, best first; with `route`, only that route's."""
+        return self._matches(self._on_host(request, site_origin)[0], request, route, query_is_final=True)
+
+    def redirect_matches(self, request: Request, site_origin: str | None, route: Route | None) -> Iterator[Match]:
+        return self._matches(self._on_host(request, site_origin)[1], request, route, query_is_final=False)
+
+    def _on_host(self, request: Request, site_origin: str | None) -> tuple["_Index", "_Index"]:
+        # An origin that a source holds can turn out to be a locale's too.
+        chosen, same_as_site = self.origin_of(request.host), self.origin_of(site_origin or "")
+        origins = ("", same_as_site) if chosen in ("", same_as_site) else (chosen,)
+        if origins not in self._indexes:
+            self._indexes[origins] = _Index(self.patterns, origins), _Index(self.redirects, origins)
+        return self._indexes[origins]
+
+    def _matches(self, index: "_Index", request: Request, route: Route | None, query_is_final: bool) -> Iterator[Match]:
+        """With `query_is_final`, a URL that fits a template with a query is tried on none without: it is a 404."""
         path = request.path
-        patterns = self._by_start.get(path[1:].partition("/")[0]) or self._by_start[None]
+        patterns = index.starting(path)
         by_query = False
         for pattern in patterns:
             if route is not None and pattern.route is not route:
                 continue
-            if by_query and not pattern.template.query:
+            if by_query and not pattern.has_query:
                 return
-            if (request.query or not pattern.template.query) and (match := pattern.match(request, path, self._lower)):
-                by_query = bool(pattern.template.query)
+            if (request.query or not pattern.has_query) and (match := pattern.match(request, path, self._lower)):
+                by_query = by_query or (query_is_final and bool(pattern.template.query))
                 yield match
-        patterns = [
-            f for f in patterns if f.route.rule.ignore_suffix and route in (None, f.route) and not f.template.query
-        ]
+        patterns = [p for p in patterns if p.route.rule.ignore_suffix and route in (None, p.route) and not p.has_query]
         for _ in range(0 if by_query or not patterns else MAX_IGNORED_SEGMENTS):
             path = path.rpartition("/")[0]
             for pattern in patterns if path else ():
@@ -129,50 +68,83 @@ class Router:
                     yield match
 
 
+class _Index:
+    """The patterns of one host, by their first segment."""
+
+    def __init__(self, patterns: Sequence[UrlPattern], origins: Collection[str]) -> None:
+        starts = [(pattern, _first_segment(pattern.template)) for pattern in patterns if pattern.origin in origins]
+        self._by_start = {
+            start: [pattern for pattern, own in starts if own in (start, None)]
+            for start in {None, *(own for _, own in starts)}
+        }
+
+    def starting(self, path: str) -> list[UrlPattern]:
+        return self._by_start.get(path[1:].partition("/")[0]) or self._by_start[None]
+
+
+def _rank(pattern: UrlPattern, rules: Rules) -> tuple[bool, bool, int, bool]:
+    template = pattern.template
+    literals = sum(isinstance(segment, str) for segment in template.shape) + len(template.query)
+    if template.is_stored:
+        literals = rules.base_path.count("/")
+    return not pattern.has_query, not pattern.paged, -literals, bool(pattern.redirect_reason)
+
+
+class _Way(NamedTuple):
+    """Templates by which a request on one origin reaches a route."""
+
+    templates: Sequence[Template]
+    row_locale: Locale
+    locale: Locale
+    redirect_reason: str
+    origin: str
+
+
 def _patterns(route: Route, rules: Rules) -> Iterator[UrlPattern]:
+    for templates, row_locale, locale, reason, origin in _ways(route, rules):
+        way = (row_locale, locale, reason, origin)
+        # A stored URL has no prefix that could be missing or wrong.
+        for template in (template for template in templates if not (reason and template.is_stored)):
+            yield UrlPattern(route, template, False, *way)
+            if template.is_stored:
+                yield UrlPattern(route, template, False, *way, by_parameters=True)
+            if route.suffix and not (route.suffix.in_query or route.suffix.whole):
+                yield UrlPattern(route, template, True, *way)
+        if templates and (later := templates[0].later):
+            yield UrlPattern(route, later, True, *way)
+
+
+def _ways(route: Route, rules: Rules) -> Iterator[_Way]:
     default = route.locales[0]
-    slash = route.rule.trailing_slash or rules.site.trailing_slash
 
-    def under(prefix: str, templates: tuple[Template, ...]) -> list[Template]:
-        return [template.under(rules.base_path + prefix, slash) for template in templates]
+    def under(prefix: str, templates: Sequence[Template]) -> list[Template]:
+        return [rules.site.mount(template, prefix, route.rule.trailing_slash) for template in templates]
 
-    bare = route.localized.get(default.code, ()) + route.shared
-    ways: list[tuple[list[Template], Locale, Locale, str]] = []
+    def unprefixed(locale: Locale) -> tuple[Template, ...]:
+        return route.localized.get(locale.code, ()) + route.shared
+
     for locale in route.locales:
-        shared = under(locale.prefix, route.shared)
-        if locale.code in route.templates:
-            own = list(route.templates[locale.code])
-            ways.append((own, locale, locale, ""))
-            texts = {template.text for template in own}
-            ways.append(([t for t in shared if t.text not in texts], locale, locale, "the locale has its own path"))
+        # Where locales share a prefix, the shared paths are another locale's own.
+        alone = sum((other.origin, other.prefix) == (locale.origin, locale.prefix) for other in route.locales) == 1
+        shared = under(locale.prefix, route.shared) if alone else []
+        if own := route.templates.get(locale.code):
+            yield _Way(own, locale, locale, "", locale.origin)
+            others = [template for template in shared if template.text not in {t.text for t in own}]
+            yield _Way(others, locale, locale, "the locale has its own path", locale.origin)
         elif default.code in route.templates:
-            named = (locale, default) if route.rule.locale else (default,)
-            ways += [(shared, row_locale, default, f"{locale.code} does not serve this route") for row_locale in named]
-    if default.code in route.templates and all(locale.prefix for locale in route.locales):
-        ways.append((under("", bare), default, default, "the URL has no locale prefix"))
-    elif default.code in route.templates and default.spare_prefix:
-        ways.append((under(default.spare_prefix, bare), default, default, "the default locale has no prefix"))
-    for templates, row_locale, locale, redirect_reason in ways:
-        for template in templates:
-            yield UrlPattern(route, template, False, row_locale, locale, redirect_reason)
-            if route.suffix and not route.suffix.in_query:
-                yield UrlPattern(route, template, True, row_locale, locale, redirect_reason)
+            for row_locale in (locale, default) if route.rule.locale else (default,):
+                yield _Way(shared, row_locale, default, f"{locale.code} does not serve this route", locale.origin)
+    for origin in dict.fromkeys(locale.origin for locale in route.locales):
+        first, *rest = (locale for locale in route.locales if locale.origin == origin)
+        if first.code not in route.templates:
+            continue
+        if all(locale.prefix for locale in (first, *rest)):
+            yield _Way(under("", unprefixed(first)), first, first, "the URL has no locale prefix", origin)
+        elif first.spare_prefix:
+            spare = under(first.spare_prefix, unprefixed(first))
+            yield _Way(spare, first, first, "the default locale has no prefix", origin)
 
 
 def _first_segment(template: Template) -> str | None:
     first = template.shape[0] if template.shape else None
     return encode(decode(first)) if isinstance(first, str) else None
-
-
-def _decodes(text: str) -> bool:
-    try:
-        decode(text)
-    except ValueError:
-        return False
-    return True
-
-
-def _page_number(text: str) -> int:
-    if not text:
-        return 1
-    return int(text) if is_digits(text) and len(text) <= _MAX_PAGE_DIGITS else 0

@@ -15,7 +15,7 @@ from sitecanon.rules.robots import RobotsRule, SitemapUrl
 from sitecanon.rules.routes import Columns, Name, RouteRule
 from sitecanon.rules.sources import Database, Source
 from sitecanon.urls.origin import clean_origin
-from sitecanon.urls.template import TrailingSlash, encode_literal
+from sitecanon.urls.template import Template, TrailingSlash, encode_literal
 
 # sitemaps.org's limits, for a sitemap and for an index alike.
 MAX_URLS = 50_000
@@ -109,6 +109,13 @@ class SiteRule(Table):
         """`base_path`, encoded, with a leading slash and no trailing one."""
         folder = self.base_path.strip("/")
         return "/" + encode_literal(folder, self.case == "lower") if folder else ""
+
+    def mount(self, template: Template, prefix: str, trailing_slash: TrailingSlash | None) -> Template:
+        """`template` below the base path and a locale's prefix. A base path that is written with its slash keeps it."""
+        root_slash = (trailing_slash or self.trailing_slash) == "always" or (
+            not prefix and self.base_path.endswith("/")
+        )
+        return template.under(self.base + prefix, root_slash)
 
     @property
     def literal_origin(self) -> str:

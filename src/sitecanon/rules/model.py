@@ -49,6 +49,10 @@ class Route:
     """Those of them that it reads only as flags."""
     counts: frozenset[str]
     """Those that it reads as totals or ids."""
+    target: "Route | None" = None
+    """The route that `redirect_to.route` names."""
+    wants: tuple[str, ...] = ()
+    """Columns that it reads only where the source has them: those of its target's fallback paths."""
 
     @property
     def source(self) -> str | None:
@@ -75,7 +79,17 @@ class Route:
     def has_query_urls(self) -> bool:
         """Whether a page's own URL may have a query."""
         own = (template for templates in self.templates.values() for template in templates)
-        return any(template.query for template in own) or bool(self.suffix and self.suffix.in_query)
+        in_query = bool(self.suffix and self.suffix.in_query)
+        return in_query or any(t.query or t.is_stored or (t.later and t.later.query) for t in own)
+
+    @cached_property
+    def named_parameters(self) -> frozenset[str]:
+        """The parameters to which a key of `indexable_query` with `*` does not apply: they have a rule of their own."""
+        own = [t for templates in self.templates.values() for first in templates for t in (first, first.later) if t]
+        names = {name for template in own for name, _ in template.query}
+        if self.suffix and not self.suffix.whole and self.has_query_urls:
+            names.add(self.suffix.parameter)
+        return frozenset({*names, *(key for key in self.rule.indexable_query if "*" not in key)})
 
     @cached_property
     def _locale_by_value(self) -> dict[str, Locale]:
@@ -126,10 +140,7 @@ class Rules:
         return self.folder / self.build.temp if self.build.temp else None
 
     def needs(self, source: str) -> dict[str, str]:
-        """The columns that `source` must have, each with a key that asks for it.
-
-        A source without `order` is also read for its `id`, where it has one.
-        """
+        """The columns that `source` must have, each with a key that asks for it."""
         needs = {}
         if isinstance(origin := self.site.origin, OriginFromSource) and origin.source == source:
             needs = {path.partition(".")[0]: "site.origin.first_of" for path in origin.first_of}
@@ -140,9 +151,17 @@ class Rules:
             needs.setdefault(order, f"sources.{source}.order")
         return needs
 
+    def wants(self, source: str) -> list[str]:
+        """The columns that are read only where `source` has them."""
+        routes = (route for route in self.routes.values() if route.source == source)
+        wanted = [*([] if self.sources[source].order else ["id"]), *(name for route in routes for name in route.wants)]
+        return [name for name in dict.fromkeys(wanted) if name not in self.needs(source)]
+
     def use_of(self, source: str, column: str) -> Literal["flag", "count", "text"]:
         """What a source may assume of a column, to read it more quickly."""
-        routes = [route for route in self.routes.values() if route.source == source and column in route.needs]
+        routes = [
+            route for route in self.routes.values() if route.source == source and column in (*route.needs, *route.wants)
+        ]
         if routes and all(column in route.flags for route in routes):
             return "flag"
         return "count" if any(column in route.counts for route in routes) else "text"

@@ -8,10 +8,15 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, mod
 
 from sitecanon.rules.base import Table
 from sitecanon.urls.encoding import DELIMITERS, MARKS
+from sitecanon.urls.stored import redirect_target
 from sitecanon.urls.template import TrailingSlash
 
 CHANGE_FREQUENCIES = ("always", "hourly", "daily", "weekly", "monthly", "yearly", "never")
 
+_REDIRECT_KEYS = {
+    *("paths", "source", "values", "columns", "redirect_to", "gone_if", "locale", "group", "localized"),
+    *("trailing_slash", "ignore_suffix", "sitemap"),
+}
 _NAME = "[A-Za-z0-9_][A-Za-z0-9_-]{0,79}"
 
 TypeName = Literal["slug", "id", "path", "date", "text", "url"]
@@ -79,6 +84,11 @@ class ColumnRule(Table):
         except re.error as error:
             raise ValueError(f"`pattern` is not a regular expression ({error}). Fix it.") from None
         return self
+
+    @property
+    def respellings(self) -> tuple[tuple[str, str], ...]:
+        escapes = {character: f"%{ord(character):02X}" for character in sorted({*self.unescaped, *self.escaped})}
+        return tuple((escape, c) if c in self.unescaped else (c, escape) for c, escape in escapes.items())
 
 
 Columns = dict[str, TypeName | ColumnRule]
@@ -175,6 +185,12 @@ class RedirectTo(Table):
     def _one_target(self) -> Self:
         if len([target for target in (self.route, self.column, self.url) if target]) != 1:
             raise ValueError('give exactly one of `route`, `column` and `url`, as in { url = "/new/" }.')
+        if self.url and not redirect_target(self.url):
+            raise ValueError('`url` is neither a path nor an http or https URL. Write one such as "/new/".')
+        if self.url and re.search(r"\{\w+\}", self.url):
+            raise ValueError(
+                "`url` is a fixed target, and takes no placeholder. Use `route` to build one from columns."
+            )
         return self
 
 
@@ -249,6 +265,17 @@ class RouteRule(Table):
         if self.locale and self.localized is False:
             raise ValueError("`localized = false` puts the route outside all locales. Remove it, or remove `locale`.")
         return self
+
+    @property
+    def unused_keys(self) -> list[str]:
+        """The keys that are set, but describe a page, on a route that redirects."""
+        return sorted(self.model_fields_set - _REDIRECT_KEYS) if self.redirect_to else []
+
+    def without_unused_keys(self) -> Self:
+        fields = type(self).model_fields
+        return self.model_copy(
+            update={key: fields[key].get_default(call_default_factory=True) for key in self.unused_keys}
+        )
 
     @property
     def flag_columns(self) -> tuple[str, ...]:

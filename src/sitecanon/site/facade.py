@@ -11,7 +11,7 @@ from sitecanon.errors import RuleError, SitecanonError, SourceError, suggest
 from sitecanon.lookup.finder import Lookup
 from sitecanon.policy.deciding import Policy
 from sitecanon.policy.decision import Decision
-from sitecanon.policy.links import link_path
+from sitecanon.policy.links import link_url
 from sitecanon.policy.origin import choose_origin
 from sitecanon.policy.overrides import CanonicalWarning, canonical_warnings
 from sitecanon.rules.model import Route, Rules
@@ -36,13 +36,20 @@ class Site:
         # The row that it was chosen from, and the origin. They change together, in one assignment.
         self._origin: tuple[Row | None, str | None] = (None, self._chosen_origin(None))
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What is doubtful in the rule file."""
+        return self._rules.warnings
+
     def resolve(self, url: str) -> Decision:
         """Look the URL's row up, and decide. A source that fails gives status 500, not an exception."""
         try:
             origin = self._current_origin()
         except SitecanonError as error:
             decision = self._policy.decide(url, lambda route, probes: (), None)
-            return decision if decision.status in (400, 414) else Decision(url, 500, reasons=(str(error),))
+            if decision.status in (400, 414):
+                return decision
+            return Decision(url, 500, reasons=(str(error),), matched=decision.matched, _error=error)
         return self._policy.decide(url, self._find, origin)
 
     def decide(self, route: str, row: Row | None, url: str, *, versions: Iterable[Row] = ()) -> Decision:
@@ -54,7 +61,7 @@ class Site:
         known = self._route(route)
         rows: list[Row] = []
         for held in () if row is None else (row, *versions):
-            if (mapping := held if type(held) is dict else dict(held)) not in rows:  # A sqlite3.Row lacks `get`.
+            if (mapping := self._as_published(known, dict(held))) not in rows:  # A sqlite3.Row lacks `get`.
                 rows.append(mapping)
         try:
             return self._policy.decide(url, lambda *_: rows, self._origin[1], known)
@@ -68,13 +75,14 @@ class Site:
         self, route: str, row: Row | None = None, /, *, page: int = 1, locale: str | None = None, **values: object
     ) -> str:
         """The URL of a page, from its row or from `values`. Without a valid origin it is only the path."""
-        return (self._origin[1] or "") + link_path(self._route(route), {**(row or {}), **values}, locale, page)
+        known = self._route(route)
+        return link_url(known, self._as_published(known, {**(row or {}), **values}), locale, page, self._origin[1])
 
     def check_canonical(self, canonical: str | None, url: str | None = None) -> list[CanonicalWarning]:
         """What is wrong with `canonical` as the editor's own canonical of the page at `url`."""
-        path = self.resolve(url or "/")._own_path  # This also finds the origin.
-        own = f"{self._origin[1]}{path}" if url and path else None
-        return canonical_warnings(canonical, own, self._origin[1], self.resolve)
+        own = self.resolve(url or "/")._own_url  # This also finds the origin.
+        others = self._policy.router.origins
+        return canonical_warnings(canonical, own if url else None, self._origin[1], self.resolve, others)
 
     def build(self, out: str | PathLike[str] | None = None, **options: Unpack[BuildOptions]) -> "BuildResult":
         """Build the sitemaps and publish them. Raises `NotPublishedError` where the live ones stay as they were."""
@@ -117,6 +125,13 @@ class Site:
             raise RuleError(f'{self._rules.name}: there is no route "{name}". {suggest(name, self._rules.routes)}')
         return self._rules.routes[name]
 
+    def _as_published(self, route: Route, row: dict[str, object]) -> Row:
+        """Spell a Python boolean in a path as the route's source does: `true`, or `1` in a typed table."""
+        booleans = [name for name, value in row.items() if type(value) is bool and name not in route.flags]
+        if booleans and route.source and not _has_typed_columns(self._rules, route.source, self._objects):
+            row.update({name: str(row[name]).lower() for name in booleans if name in (*route.needs, *route.wants)})
+        return row
+
     def _find(self, route: Route, wanted: Sequence[Sequence[Probe]]) -> Sequence[Row]:
         return self._lookup.rows(route.source or "", wanted)
 
@@ -140,6 +155,13 @@ class Site:
             return choose_origin(self._rules.site, row, for_tags=True)
         except SourceError:
             return None
+
+
+def _has_typed_columns(rules: Rules, name: str, objects: Mapping[str, object]) -> bool:
+    if name in objects:
+        return hasattr(objects[name], "__arrow_c_stream__") or hasattr(objects[name], "iloc")
+    source = rules.sources[name]
+    return source.in_database or (source.file or "").lower().endswith(".parquet")
 
 
 def load(

@@ -29,7 +29,7 @@ def match_columns(rules: Rules, source: str, present: Sequence[str] | None) -> d
         return {name: name for name in needs}
     loose = {folded(name): name for name in reversed(present)}
     matched = {}
-    for name in [*needs, *([] if rules.sources[source].order else ["id"])]:
+    for name in [*needs, *rules.wants(source)]:
         found = name if name in present else loose.get(folded(name))
         if found is not None:
             matched[name] = found

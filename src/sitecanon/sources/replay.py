@@ -102,7 +102,7 @@ def replayable(rules: Rules, objects: Mapping[str, object]) -> dict[str, object]
 
 def attributes_of(rules: Rules, name: str) -> list[str]:
     """Give the names to read from rows that are objects, which cannot list their own."""
-    return list(dict.fromkeys([*rules.needs(name), rules.sources[name].order or "id"]))
+    return list(dict.fromkeys([*rules.needs(name), *rules.wants(name)]))
 
 
 def _read_before_fork() -> None:

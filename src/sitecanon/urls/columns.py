@@ -12,6 +12,7 @@ from urllib.parse import quote
 from sitecanon.urls.cells import MAX_ID, Row, cell, read_integer, read_list
 from sitecanon.urls.dateformat import DateFormat
 from sitecanon.urls.encoding import CONTROLS, decode, decode_stored, encode, lower_escapes, trim
+from sitecanon.urls.patterns import SlugPattern
 from sitecanon.urls.times import Calendar
 
 _PLAIN_SEGMENT = re.compile(r"[A-Za-z0-9_-]+")
@@ -49,6 +50,10 @@ class ColumnType:
         """The key of what `regex` captured, or None where it cannot be a value of this type."""
         return captured if "%" not in captured or trim(decode(captured)) else None
 
+    def accepts(self, key: str) -> bool:
+        """Whether a value with this key could be usable."""
+        return True
+
     def spellings(self, key: str) -> tuple[str, ...]:
         """The usual stored forms of `key`, which an index can find. The first stands for a value without a row."""
         return (decode(key),)
@@ -63,7 +68,7 @@ class ColumnType:
 
 @dataclass(frozen=True)
 class Slug(ColumnType):
-    pattern: re.Pattern[str] | None = None
+    pattern: SlugPattern | None = None
     beside_id: bool = False
 
     def build(self, text: str, column: str) -> str | None:
@@ -80,7 +85,16 @@ class Slug(ColumnType):
     def requested(self, captured: str) -> str | None:
         return None if self.beside_id and is_digits(captured) else captured
 
+    def accepts(self, key: str) -> bool:
+        pattern = self.pattern
+        return not pattern or all(
+            any(pattern.fullmatch(form, any_case=self.lower) for form in self.spellings(slug))
+            for slug in key.split("/")
+        )
+
     def spellings(self, key: str) -> tuple[str, ...]:
+        if _PLAIN_SEGMENT.fullmatch(key):
+            return (key,)
         # WordPress stores its slugs encoded, in lower-case hex.
         decoded = decode(key)
         forms = (decoded, key, lower_escapes(key), quote(decoded))
@@ -189,8 +203,18 @@ class Column:
     type: ColumnType
     is_list: bool = False
     prefer: str | None = None
+    decorative: bool = False
+    respellings: tuple[tuple[str, str], ...] = ()
+    """Replacements that turn a key into its written form, such as `%40` by `@`."""
 
     def build(self, row: Row) -> str | None:
+        """The piece of URL, as it is written."""
+        piece = self.key(row)
+        for old, new in self.respellings if piece else ():
+            piece = piece and piece.replace(old, new)
+        return piece
+
+    def key(self, row: Row) -> str | None:
         text = cell(row[self.name])
         if not self.is_list:
             return self.type.build(text, self.name)

@@ -1,6 +1,7 @@
 """Trimming and percent-encoding with JavaScript's semantics, so that a front end builds the same URLs."""
 
 import re
+from unicodedata import normalize
 from urllib.parse import quote, unquote
 
 # What String.prototype.trim removes (ECMA-262, WhiteSpace and LineTerminator), which is not str.strip's set.
@@ -13,6 +14,8 @@ DELIMITERS = "$&+,:;=@"
 MARKS = "!*'()"
 
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]*")
+_PLAIN_PATH = re.compile(r"[A-Za-z0-9/._~-]*")
+_NON_ASCII_ESCAPES = re.compile("(?:%[89A-F][0-9A-F])+")
 _STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
 _TAIL = "%[89ab][0-9a-f]"
@@ -35,6 +38,39 @@ def decode(escaped: str) -> str:
     if _STRAY_PERCENT.search(escaped):
         raise ValueError("a % that starts no escape")
     return unquote(escaped, errors="strict")
+
+
+def decode_text(escaped: str) -> str:
+    """`decode`, which also refuses control characters. The error names what `escaped` holds."""
+    if "%" not in escaped:
+        return escaped
+    try:
+        text = decode(escaped)
+    except ValueError:
+        raise ValueError("an escape that is not valid UTF-8") from None
+    if CONTROLS.search(text):
+        raise ValueError("an escaped control character")
+    return text
+
+
+def normal_path(path: str, lower: bool = False) -> str:
+    """The path with each segment encoded as encodeURIComponent would. Raises ValueError as `decode_text` does."""
+    if _PLAIN_PATH.fullmatch(path):
+        return path.lower() if lower else path
+    segments = map(decode_text, path.split("/"))
+    return "/".join([encode(segment.lower() if lower else segment) for segment in segments])
+
+
+def decode_non_ascii(escaped: str) -> str:
+    """Decode the upper-case escapes of non-ASCII characters, and leave the others."""
+    return _NON_ASCII_ESCAPES.sub(lambda run: decode_stored(run[0]), escaped)
+
+
+def unicode_forms(key: str) -> list[str]:
+    """`key`, then its composed (NFC) and decomposed (NFD) forms where they differ."""
+    text = decode_non_ascii(key)
+    forms = () if text.isascii() else (normalize("NFC", text), normalize("NFD", text))
+    return list(dict.fromkeys([key, *map(encode_url, forms)]))
 
 
 def decode_stored(text: str) -> str:

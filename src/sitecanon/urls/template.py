@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sitecanon.urls.cells import Row
-from sitecanon.urls.columns import Column, Date, Id, Probe
+from sitecanon.urls.columns import Column, Date, Id, Probe, Slug
 from sitecanon.urls.encoding import DELIMITERS, decode_stored, encode
+from sitecanon.urls.stored import StoredUrl
 
 TrailingSlash = Literal["always", "never", "exact"]
 
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+_MAX_SPLITS = 32
 _ESCAPED_DELIMITERS = {encode(character): character for character in DELIMITERS}
 
 
@@ -26,6 +28,10 @@ class Placeholder:
     def regex(self) -> str:
         return "|".join(dict.fromkeys(column.type.regex for column in self.columns))
 
+    @cached_property
+    def decorative(self) -> bool:
+        return all(column.decorative for column in self.columns)
+
     @property
     def segments(self) -> tuple[int, int | None]:
         fewest, most = zip(*(column.type.segments for column in self.columns), strict=True)
@@ -37,8 +43,32 @@ class Placeholder:
                 return piece
         return None
 
+    def key(self, row: Row) -> str | None:
+        """What `build` gives, in the spelling of a parsed request."""
+        return next(filter(None, (column.key(row) for column in self.columns)), None)
+
     def probes(self, captured: str) -> list[Probe]:
         return [(column, key) for column in self.columns if (key := column.type.requested(captured))]
+
+
+PAGE_NUMBER = Placeholder((Column("{n}", Id()),))
+
+
+class SharedSegment(NamedTuple):
+    """Decorative placeholders beside one with a `pattern`, as in `{slug}-{sku}`. The numbers are groups, from 0."""
+
+    key: int
+    first: int
+    last: int
+    separator: re.Pattern[str]
+
+    def candidates(self, found: re.Match[str]) -> list[str]:
+        """The texts that the key may be, the shortest first: its value may hold the separator too."""
+        text = found.string[found.start(self.first + 1) : found.end(self.last + 1)]
+        cuts = list(self.separator.finditer(text, 1))
+        if self.key == self.first:
+            return [text[: cut.start()] for cut in cuts[:_MAX_SPLITS]]
+        return [text[cut.end(1) :] for cut in reversed(cuts[-_MAX_SPLITS:])]
 
 
 Part = str | Placeholder
@@ -54,10 +84,14 @@ class Template:
     path: tuple[Part, ...]
     slash: bool
     query: tuple[tuple[str, Part], ...] = ()
+    later: "Template | None" = None
+    """The template of later pages, where the route has `pages.path`."""
 
     @classmethod
     def parse(cls, text: str, columns: ColumnMaker, trailing_slash: TrailingSlash, lower: bool) -> "Template":
         """Raises ValueError with the fix."""
+        if stored := _stored(text, columns, lower):
+            return cls(text, (stored,), False)
         if not text.startswith("/") or "#" in text:
             raise ValueError(f'"{text}" is not a path. Start it with "/", and leave out the host and any fragment.')
         path, _, query = re.sub("//+", "/", text).partition("?")
@@ -72,20 +106,44 @@ class Template:
             value_parts = list(_parts(value, columns, lower))
             if len(value_parts) != 1 or not re.fullmatch(r"[\w.~-]+", name, re.ASCII):
                 raise ValueError(f'"{text}": write each query parameter as name=value or name={{column}}.')
-            parameters.append((name, value_parts[0]))
+            parameters.append((name, _for_query(value_parts[0])))
         slash = _written_slash(path, trailing_slash)
         return cls(text, parts, trailing_slash == "always" if slash is None else slash, tuple(parameters))
 
-    def under(self, prefix: str, trailing_slash: TrailingSlash) -> "Template":
-        """The same template below a locale's encoded prefix, such as `/de`."""
-        if not prefix:
+    def under(self, prefix: str, root_slash: bool) -> "Template":
+        """The same template below an encoded prefix, such as `/de`. `root_slash` makes `/` into `/de/`."""
+        if not prefix or self.is_stored:
             return self
-        slash = self.slash or (not self.path and trailing_slash == "always")
-        return Template(prefix + self.text, (prefix, *self.path), slash, self.query)
+        slash, later = self.slash or (not self.path and root_slash), self.later and self.later.under(prefix, root_slash)
+        return Template(prefix + self.text, (prefix, *self.path), slash, self.query, later)
+
+    @cached_property
+    def is_stored(self) -> bool:
+        """Whether it is one column of type `url`."""
+        return any(isinstance(column.type, StoredUrl) for hole in self.placeholders for column in hole.columns)
 
     @cached_property
     def placeholders(self) -> tuple[Placeholder, ...]:
-        return tuple(part for part in (*self.path, *dict(self.query).values()) if isinstance(part, Placeholder))
+        """Those that hold columns, which the page number does not."""
+        parts = (*self.path, *dict(self.query).values())
+        return tuple(part for part in parts if isinstance(part, Placeholder) and part is not PAGE_NUMBER)
+
+    @property
+    def path_placeholders(self) -> tuple[Placeholder, ...]:
+        return tuple(part for part in self.path if isinstance(part, Placeholder) and part is not PAGE_NUMBER)
+
+    @cached_property
+    def shared_segments(self) -> tuple[SharedSegment, ...]:
+        shared, before = [], 0
+        for segment in _segments(self.path):
+            places = [index for index, part in enumerate(segment) if isinstance(part, Placeholder)]
+            free = [index for index in places if _is_free(segment[index])]
+            for key in (index for index in free if len(free) > 1 and not _is_decorative(segment[index])):
+                separator = literal_regex(str(segment[key + 1 if key == free[0] else key - 1]))
+                own, first, last = (before + places.index(index) for index in (key, free[0], free[-1]))
+                shared.append(SharedSegment(own, first, last, re.compile(f"(?=({separator}))")))
+            before += len(places)
+        return tuple(shared)
 
     @property
     def regex(self) -> str:
@@ -95,6 +153,8 @@ class Template:
     @cached_property
     def shape(self) -> tuple[str | Placeholder, ...]:
         """For each segment of the path, its literal text, or else its widest placeholder."""
+        if self.is_stored:
+            return self.path
         return tuple(
             max(found, key=lambda p: p.segments[1] or 1000)
             if (found := [part for part in segment if isinstance(part, Placeholder)])
@@ -103,7 +163,9 @@ class Template:
         )
 
     def url_parts(self, suffix: "PageSuffix | None" = None, page: str | Placeholder = "") -> list[Part]:
-        """The whole URL after the origin; with `suffix`, that of a later page whose number is `page`."""
+        """The whole URL after the origin; with `suffix`, that of a later page whose number is written `page`."""
+        if suffix and self.later:
+            return [page if part is PAGE_NUMBER else part for part in self.later.url_parts()]
         path, query, slash = list(self.path), list(self.query), self.slash
         if suffix and (query or suffix.in_query):
             query.append((suffix.parameter, page))
@@ -122,13 +184,21 @@ class Template:
 
     def build(self, row: Row, suffix: "PageSuffix | None" = None, page: int = 1) -> str | None:
         """The URL after the origin, or None where the row has no usable value for a placeholder."""
+        if suffix and page > 1 and self.is_stored:
+            first = self.build(row)
+            return first and suffix.added_to(first, page)
         url = ""
-        for part in self.url_parts(suffix, str(page)) if page > 1 else self._first_page:
+        for part in self.url_parts(suffix, suffix.label(page)) if suffix and page > 1 else self._first_page:
             piece = part if isinstance(part, str) else part.build(row)
             if piece is None:
                 return None
             url += piece
         return url
+
+    def fill(self, pieces: Sequence[str]) -> str:
+        """The URL with one of `pieces` for each of `placeholders`."""
+        rest = iter(pieces)
+        return "".join(p if isinstance(p, str) else "" if p is PAGE_NUMBER else next(rest) for p in self._first_page)
 
 
 @dataclass(frozen=True)
@@ -140,6 +210,10 @@ class PageSuffix:
     parameter: str = "page"
     slash: bool | None = None
     """None follows the template."""
+    first: int = 1
+    """The number that URLs give the first page."""
+    whole: bool = False
+    """Later pages have a template of their own, `Template.later`, and nothing is added."""
 
     @classmethod
     def parse(cls, text: str, trailing_slash: TrailingSlash, lower: bool) -> "PageSuffix":
@@ -152,7 +226,18 @@ class PageSuffix:
 
     @property
     def in_query(self) -> bool:
-        return not self.before
+        return not (self.before or self.whole)
+
+    def label(self, page: int) -> str:
+        """The page's number as its URL shows it."""
+        return str(page - 1 + self.first)
+
+    def added_to(self, url: str, page: int) -> str:
+        """A later page of a stored URL."""
+        if self.in_query or "?" in url:
+            return f"{url}{'&' if '?' in url else '?'}{self.parameter}={self.label(page)}"
+        slash = url.endswith("/") if self.slash is None else self.slash
+        return f"{url.rstrip('/')}{self.before}{self.label(page)}{self.after}{'/' if slash else ''}"
 
     @property
     def regex(self) -> str:
@@ -181,11 +266,40 @@ def _parts(text: str, columns: ColumnMaker, lower: bool) -> Iterator[Part]:
             names = [alternative.strip().partition(":") for alternative in piece.split("|")]
             if not all(name for name, _, _ in names):
                 raise ValueError(f'"{{{piece}}}" names no column. Write {{column}} or {{column|other}}.')
-            yield Placeholder(columns([(name, form or None) for name, _, form in names]))
+            found = columns([(name, form or None) for name, _, form in names])
+            yield PAGE_NUMBER if found == PAGE_NUMBER.columns else Placeholder(found)
         elif "{" in piece or "}" in piece:
             raise ValueError(f'"{text}" has an unpaired brace. Write a placeholder as {{column}}.')
         elif piece:
             yield encode_literal(piece, lower)
+
+
+def _stored(text: str, columns: ColumnMaker, lower: bool) -> Placeholder | None:
+    """The placeholder of a template that is one column of type `url`."""
+    holes = [part for part in _parts(text, columns, lower) if isinstance(part, Placeholder)]
+    stored = next((c.name for hole in holes for c in hole.columns if isinstance(c.type, StoredUrl)), None)
+    if stored and text.removeprefix("/").replace(" ", "") != f"{{{stored.replace(' ', '')}}}":
+        raise ValueError(f'"{text}": a column of type url is a whole path. Write "{{{stored}}}" and nothing else.')
+    if not stored and _PLACEHOLDER.fullmatch(text):
+        raise ValueError(f'"{text}" is not a path. Start it with "/", or give a whole stored path the type "url".')
+    return holes[0] if stored else None
+
+
+def _for_query(part: Part) -> Part:
+    """`+` and `&` have a meaning in a query, so they stay escaped there."""
+    if isinstance(part, str) or part is PAGE_NUMBER:
+        return part
+    kept = (tuple(pair for pair in column.respellings if pair[1] not in ("+", "&")) for column in part.columns)
+    return Placeholder(tuple(replace(c, respellings=r) for c, r in zip(part.columns, kept, strict=True)))
+
+
+def _is_free(part: Part) -> bool:
+    """Whether it is a placeholder that matches any text."""
+    return isinstance(part, Placeholder) and not all(isinstance(column.type, Id | Date) for column in part.columns)
+
+
+def _is_decorative(part: Part) -> bool:
+    return isinstance(part, Placeholder) and part.decorative
 
 
 def _segments(path: Sequence[Part]) -> list[list[Part]]:
@@ -207,10 +321,18 @@ def _refuse_ambiguity(text: str, path: Sequence[Part]) -> None:
         raise ValueError(f'"{text}" has two columns of type path, so a URL could be split in several ways. {fix}')
     for segment in _segments(path):
         holes = [part for part in segment if isinstance(part, Placeholder)]
-        free = [hole for hole in holes if not all(isinstance(c.type, Id | Date) for c in hole.columns)]
-        touching = re.search(r"\}[0-9]*\{", text)
-        if len(free) > 1 or touching:
+        free = [index for index, hole in enumerate(holes) if _is_free(hole)]
+        if re.search(r"\}[0-9]*\{", text) or (len(free) > 1 and not _is_separable(holes[free[0] : free[-1] + 1])):
             raise ValueError(
                 f'"{text}" has placeholders that cannot be told apart within one segment. Separate them with "/",'
-                f' or give one the type "id" or "date" under [columns]. Or: {fix.lower()}'
+                ' give one the type "id" or "date" under [columns], or make one `decorative` and give the other a'
+                f" `pattern`. Or: {fix.lower()}"
             )
+
+
+def _is_separable(holes: Sequence[Placeholder]) -> bool:
+    """Whether all are decorative, but for one with a `pattern` at either end."""
+    keys = [hole for hole in holes if not hole.decorative]
+    types = [column.type for hole in keys for column in hole.columns]
+    known = all(isinstance(kind, Id) or (type(kind) is Slug and kind.pattern) for kind in types)
+    return known and keys in ([], [holes[0]], [holes[-1]])

@@ -131,7 +131,11 @@ def test_a_site_is_found_through_robots_txt():
         "/list.txt": "HERE/b",
     }
     with static(files) as server:
-        assert summary(check_sitemaps(server.url)) == (3, 2, {"missing-sitemap": 1, "unreachable": 2})
+        assert summary(check_sitemaps(server.url)) == (
+            3,
+            2,
+            {"missing-sitemap": 1, "unreachable": 2, "robots-invalid": 1},
+        )
 
 
 def test_without_a_declaration_the_usual_address_is_tried():
@@ -150,7 +154,7 @@ def test_via_reaches_a_copy_of_the_public_site(target):
 def test_only_named_hosts_are_asked():
     with static({"/a.xml": page("a", "HERE")}) as other:
         files = {
-            "/robots.txt": f"Sitemap: /index.xml\nSitemap: {other.url}/declared.xml",
+            "/robots.txt": f"Sitemap: HERE/index.xml\nSitemap: {other.url}/declared.xml",
             "/index.xml": index(f"{other.url}/a.xml", "HERE/moved.xml"),
             "/moved.xml": (302, {"Location": f"{other.url}/a.xml"}, ""),
         }

@@ -31,6 +31,16 @@ def index(*locs):
     return "\n".join(['<?xml version="1.0"?>', f"<sitemapindex {NAMESPACES}>", *entries, "</sitemapindex>\n"])
 
 
+def alternates(links):
+    return "".join(f'<link rel="alternate" hreflang="{code}" href="{href}">' for code, href in links.items())
+
+
+def html_page(head="", body="Text", status=200, title="T", **headers):
+    """An answer for `serving`. In a header's name, `_` stands for `-`."""
+    headers = {"Content-Type": "text/html"} | {name.replace("_", "-"): value for name, value in headers.items()}
+    return status, headers, f"<!doctype html><html><head><title>{title}</title>{head}</head><body>{body}</body></html>"
+
+
 def write(folder, files):
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

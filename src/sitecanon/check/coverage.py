@@ -1,22 +1,47 @@
 """How much of a running site a check saw."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+Mode = Literal["live", "crawl", "moved", "verify"]
+
+INTERRUPTED = "it was interrupted"
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """How much of the running site was seen."""
-
     listed: int
     """Distinct URLs that the sitemaps list."""
     sampled: int
     """Those of them that were chosen."""
     unlisted: int
-    """Other addresses that were chosen, such as aliases and excluded rows."""
+    """Other addresses that were chosen, such as aliases, excluded rows and the targets of links."""
     answered: int
     """Those of both kinds that gave an answer."""
+    aliases: int = 0
+    """For `verify`, the aliases and old addresses that the rows have. For a sample it is estimated from the sample."""
+    aliases_sampled: int = 0
+    """Those of them that were chosen. They count as `unlisted` too."""
+    cut_short: str | None = None
+    """Why the check ended before it had seen all that it set out to see."""
+    mode: Mode = "live"
+    scope: tuple[str, ...] = ()
+    """The folders that were checked, as URLs."""
+
+    @property
+    def interrupted(self) -> bool:
+        return self.cut_short == INTERRUPTED
 
     def __str__(self) -> str:
-        share = f" ({self.sampled * 1000 // self.listed / 10:g}%)" if self.listed else ""
         others = f" and {self.unlisted:,} unlisted addresses" if self.unlisted else ""
-        return f"Chose {self.sampled:,} of {self.listed:,} listed URLs{share}{others}; {self.answered:,} answered."
+        chosen = f"{self.sampled:,} of {self.listed:,} listed URLs{_share(self.sampled, self.listed)}"
+        text = f"Chose {chosen}{others}; {self.answered:,} answered."
+        if self.aliases:
+            total = f"{'about ' if self.aliases_sampled < self.aliases else ''}{self.aliases:,}"
+            share = _share(self.aliases_sampled, self.aliases)
+            text += f" Among them are {self.aliases_sampled:,} of {total} aliases and old addresses{share}."
+        return f"{text} The crawl was cut short, because {self.cut_short}." if self.cut_short else text
+
+
+def _share(part: int, whole: int) -> str:
+    return f" ({part * 1000 // whole / 10:g}%)" if whole else ""

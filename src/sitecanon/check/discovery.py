@@ -57,9 +57,9 @@ class Discovery:
         self._waiting: list[Sitemap] = []
         self._done = self._left_out = 0
 
-    def read(self, targets: Sequence[Path | str]) -> list[Sitemap]:
-        """A `str` is a URL. Gives the files that could be opened."""
-        others = [(path, target) for target in targets for path in self._add_target(target)]
+    def read(self, targets: Sequence[Path | str], optional: bool = False) -> list[Sitemap]:
+        """Give the files that could be opened. A `str` is a URL. With `optional`, a site need not have a sitemap."""
+        others = [(path, target) for target in targets for path in self._add_target(target, optional)]
         self._read_waiting()
         indexed = {s.source.parent for s in self._known.values() if s.named_at and isinstance(s.source, Path)}
         for path, folder in others:
@@ -78,11 +78,13 @@ class Discovery:
             self._ledger.report("too-many-files", NOWHERE, detail=f"{self._left_out:,}")
         return [sitemap for sitemap in self._known.values() if sitemap.read]
 
-    def _add_target(self, target: Path | str) -> Iterable[Path]:
+    def _add_target(self, target: Path | str, optional: bool) -> Iterable[Path]:
         """Gives a folder's other sitemaps, which wait until its indexes have claimed theirs."""
         if isinstance(target, str):
+            from sitecanon.check.live.declarations import sitemaps_at  # Only now, because aiohttp is slow to import.
+
             assert self._server
-            for url, vouched_by in self._server.sitemaps_at(target):
+            for url, vouched_by in sitemaps_at(self._server, target, optional):
                 # A query that the user typed may hold a token.
                 if sitemap := self._add(url, name=url if vouched_by else url.partition("?")[0]):
                     sitemap.address, sitemap.vouched_by = self._server.public_address(url), vouched_by

@@ -19,7 +19,3 @@ ELEMENT_DEPTH = 64
 ENTRY_ELEMENTS = 100_000
 INDEX_DEPTH = 3
 FILES = 100_000
-
-# Only this much of a page is read. What a crawler is told stands near its start.
-PAGE_BYTES = 15 * 2**20
-PAGE_TAGS = 50_000

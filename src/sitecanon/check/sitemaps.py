@@ -6,15 +6,15 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sitecanon.check.access import CONCURRENCY, RATE, TIMEOUT, Access
 from sitecanon.check.baseline import read_baseline
-from sitecanon.check.coverage import Coverage
 from sitecanon.check.crosschecks import cross_check
-from sitecanon.check.discovery import Discovery, Sitemap
+from sitecanon.check.discovery import Discovery
 from sitecanon.check.hreflang import check_hreflang
-from sitecanon.check.ledger import Ledger, open_ledger
+from sitecanon.check.ledger import open_ledger
+from sitecanon.check.live.options import AuditOptions
+from sitecanon.check.live.redirect_map import read_map
 from sitecanon.check.output.files import Outputs
 from sitecanon.check.reading.entries import Setting
 from sitecanon.check.report import MAX_FINDINGS, Report, known_codes, summarise
@@ -22,9 +22,6 @@ from sitecanon.check.values import resolved
 from sitecanon.errors import RuleError
 from sitecanon.machine import thread_count
 from sitecanon.progress import Progress, quiet
-
-if TYPE_CHECKING:
-    from sitecanon.check.live.server import Server
 
 _URL = re.compile(r"https?://", re.IGNORECASE)
 
@@ -41,6 +38,10 @@ FROM entries LEFT JOIN (
 def check_sitemaps(
     *targets: str | os.PathLike[str],
     live: bool = False,
+    crawl: bool = False,
+    max_pages: int | None = None,
+    moved: bool = False,
+    map: str | os.PathLike[str] | None = None,
     sample: int | None = None,
     seed: int = 0,
     via: str | None = None,
@@ -53,6 +54,7 @@ def check_sitemaps(
     max_findings: int = MAX_FINDINGS,
     html: str | os.PathLike[str] | None = None,
     csv: str | os.PathLike[str] | None = None,
+    pages_csv: str | os.PathLike[str] | None = None,
     baseline: str | os.PathLike[str] | None = None,
     memory: str | None = None,
     threads: int | None = None,
@@ -66,44 +68,38 @@ def check_sitemaps(
     """
     if not targets:
         raise RuleError("Name a sitemap file, a folder, a sitemap's URL or a site's address.")
-    if sample is not None and not (live and sample > 0):
-        raise RuleError("A sample is a number of pages to fetch, so it must be above 0 and needs --live.")
+    plan = AuditOptions(live, crawl, moved, sample, seed, max_pages, Path(map) if map else None)
+    if pages_csv and not plan.requests_pages:
+        raise RuleError("--pages-csv lists the pages that were requested, so it needs --live, --crawl or --moved.")
     named = [target if isinstance(target, str) and _URL.match(target) else Path(target) for target in targets]
     urls = [target for target in named if isinstance(target, str)]
-    access = Access(via, allow_hosts, headers, timeout, rate, concurrency)
-    ignored, outputs, earlier = known_codes(ignore), Outputs(html, csv), read_baseline(baseline)
+    redirect_map = read_map(plan.map) if plan.map else None
+    hosts = [*allow_hosts, *(redirect_map.origins if redirect_map else ())]
+    access = Access(via, hosts, headers, timeout, rate, concurrency)
+    ignored, outputs, earlier = known_codes(ignore), Outputs(html, csv, pages_csv), read_baseline(baseline)
 
     with ExitStack() as stack:
         ledger, server = stack.enter_context(open_ledger(memory, threads, temp)), None
-        if urls or live:
+        if urls or plan.requests_pages:
             from sitecanon.check.live.server import connect  # Only now, because aiohttp is slow to import.
 
             server = stack.enter_context(connect(urls, access, ledger))
         setting = Setting(ledger, (now or datetime.now(UTC)).astimezone(UTC), server.hosts if server else ())
-        sitemaps = Discovery(setting, server, threads or min(thread_count(), 4), progress).read(named)
+        sitemaps = Discovery(setting, server, threads or min(thread_count(), 4), progress).read(named, optional=crawl)
         progress("Comparing entries", 0, None)
         cross_check(ledger, {sitemap.number: sitemap.scope for sitemap in sitemaps})
-        coverage = _check_pages(server, ledger, sitemaps, sample, seed, progress) if server and live else None
-        check_hreflang(ledger)
+        coverage = None
+        if server:
+            from sitecanon.check.live.audit import Audit
+
+            coverage = Audit(server, plan, setting.now, progress).run(sitemaps, redirect_map)
+        if not moved:
+            check_hreflang(ledger)
         (count,) = next(ledger.rows("SELECT count(*) FROM entries"))
         report = summarise(ledger, len(sitemaps), count, coverage, ignored, max_findings, earlier)
         ledger.database.execute(_PAGES)
         outputs.write(report, ledger, [_shown(target) for target in named])
     return report
-
-
-def _check_pages(
-    server: "Server", ledger: Ledger, sitemaps: list[Sitemap], sample: int | None, seed: int, progress: Progress
-) -> Coverage:
-    from sitecanon.check.live.visit import listed_pages, visit
-
-    pages, chosen, listed = listed_pages(ledger, sample, seed)
-    origins = [origin for (origin,) in ledger.rows("SELECT DISTINCT regexp_extract(url, '^.*?//.*?/') FROM chosen")]
-    given = (sitemap for sitemap in sitemaps if not sitemap.named_at and not sitemap.vouched_by)
-    for origin, address in dict.fromkeys((sitemap.first_origin, sitemap.address) for sitemap in given):
-        if origin and server.client.allows(origin):
-            server.confirm_declared(origin, address)
-    return Coverage(listed, chosen, 0, visit(server, origins, pages, chosen, progress))
 
 
 def _shown(target: Path | str) -> str:

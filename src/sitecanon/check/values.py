@@ -72,6 +72,18 @@ def url_key(url: str) -> str | None:
     return origin + tidy_escapes(normal[len(origin) :]).replace("%27", "'")
 
 
+def page_key(url: str) -> str:
+    """The `url_key` without a fragment or a password, or the text itself where it is no URL."""
+    text = url.partition("#")[0]
+    key = url_key(text) or valid_text(text)
+    return _USERINFO.sub("", key) if "@" in key else key
+
+
+def valid_text(text: str) -> str:
+    """A header may hold bytes that are not UTF-8."""
+    return text.encode(errors="replace").decode()
+
+
 def resolved(reference: str, base: str) -> str | None:
     """`reference` as an absolute http(s) URL, with its escapes as written and without userinfo."""
     try:
@@ -84,6 +96,11 @@ def resolved(reference: str, base: str) -> str | None:
 def origin_of(key: str) -> str:
     """The scheme and host of a `url_key`, with the slash that follows them."""
     return key[: key.index("/", len("https://")) + 1]
+
+
+def folder_of(key: str) -> str:
+    """The folder that holds a `url_key`, with its slash."""
+    return key.partition("?")[0].rpartition("/")[0] + "/"
 
 
 def spelling_faults(url: str) -> Iterator[Fault]:

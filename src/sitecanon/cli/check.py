@@ -1,5 +1,6 @@
 """`check` and `verify`."""
 
+import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -65,6 +66,9 @@ _SHARED_OPTIONS = (
     click.option("--html", type=click.Path(path_type=Path), metavar="FILE", help="Also write a report page."),
     click.option("--csv", type=click.Path(path_type=Path), metavar="FILE", help="Also write every finding as CSV."),
     click.option(
+        "--pages-csv", type=click.Path(path_type=Path), metavar="FILE", help="Also write each requested URL as CSV."
+    ),
+    click.option(
         "--baseline",
         type=click.Path(path_type=Path),
         metavar="REPORT.json",
@@ -83,17 +87,25 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-@click.command(epilog="\b\nsitecanon check https://www.example.com/ --live --sample 200 --html report.html")
+@click.command(epilog="\b\nsitecanon check https://www.example.com/ --crawl --html report.html")
 @click.argument("targets", metavar="PATH_OR_URL...", nargs=-1, required=True)
 @click.option("--live", is_flag=True, help="Also fetch the listed pages.")
-@click.option("--sample", type=_AT_LEAST_ONE, metavar="N", help="With --live, fetch only this many. Default: all.")
-@click.option("--allow-host", "allow_hosts", metavar="HOST", multiple=True, help="Another host that may be asked.")
+@click.option("--crawl", is_flag=True, help="Also fetch the listed pages, and follow their links.")
+@click.option(
+    "--max-pages", type=_AT_LEAST_ONE, metavar="N", help="The most URLs that a crawl requests. Default: 10000."
+)
+@click.option("--moved", is_flag=True, help="Take the URLs for old ones, and follow each to its new page.")
+@click.option(
+    "--map", type=click.Path(path_type=Path), metavar="FILE", help="With --moved, a CSV with old and new URLs."
+)
+@click.option("--sample", type=_AT_LEAST_ONE, metavar="N", help="Fetch only this many listed URLs. Default: all.")
+@click.option("--allow-host", "allow_hosts", metavar="HOST", multiple=True, help="Another host to send requests to.")
 @_shared_options
 def check(targets: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Check anyone's sitemaps, as one set.
+    """Check anyone's sitemaps, pages, links and redirects.
 
-    Name files, folders, a sitemap's URL, or a site's address, whose sitemaps are found through robots.txt. Only hosts
-    that you name are asked, and local files cause no request without --live.
+    Name files, folders, a sitemap's URL, or a site's address, whose sitemaps are found through robots.txt. They are
+    checked as one set. Requests go only to the hosts that you name.
     """
     from sitecanon.check import check_sitemaps
 
@@ -106,12 +118,13 @@ def check(targets: tuple[str, ...], as_json: bool, **options: Any) -> None:
 @terminal.rules_argument
 @terminal.out_option
 @click.option("--sample", type=_AT_LEAST_ONE, metavar="N", help="About how many listed URLs to fetch. Default: 1000.")
+@click.option("--all", is_flag=True, help="Fetch every address and alias, not a sample.")
 @_shared_options
 def verify(rules: Path, as_json: bool, **options: Any) -> None:
     """Compare the running site with the rules.
 
-    Fetches the published release's pages, and also what is not listed: aliases, page 1, a page past the end,
-    parameters, excluded rows and noindex paths. Each answer is compared with the decision for that URL.
+    Fetches the published release's pages, and also what is not listed: aliases, old addresses, page 1, a page past the
+    end, parameters, excluded rows and noindex paths. Each answer is compared with the decision for that URL.
     """
     from sitecanon.site import load_offline
 
@@ -136,4 +149,6 @@ def _present(report: "Report", as_json: bool, shown: int | None) -> NoReturn:
     else:
         for role, text in lines(report, SHOWN if shown is None else shown):
             click.secho(text, **_STYLES.get(role, {}))
+    if report.coverage and report.coverage.interrupted:
+        sys.exit(128 + signal.SIGINT)  # What was not seen has not passed.
     sys.exit(terminal.ERRORS_FOUND if report.new_errors else 0)

@@ -5,8 +5,9 @@ import logging
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Coroutine, Iterable, Mapping
+from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import aiohttp
@@ -18,6 +19,8 @@ from sitecanon.errors import RuleError, SitecanonError
 from sitecanon.net.response import Response
 
 T = TypeVar("T")
+BodyLimit = Callable[[str], int]
+"""Gives, for an answer's Content-Type, how many bytes of its body to read. A longer body is cut, and is no error."""
 
 RETRIED_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
 LONGEST_RETRY_AFTER = 60.0
@@ -41,10 +44,18 @@ class TooLarge(NetError):
     """The body passed the client's `max_bytes`."""
 
 
+class TimedOut(NetError):
+    """The answer took longer than the client's `timeout`."""
+
+
 class _Transient(Exception):
     def __init__(self, outcome: Response | NetError, wait: float | None = None) -> None:
         super().__init__()
         self.outcome, self.wait = outcome, wait
+
+
+def _backoff(error: BaseException) -> bool | float:
+    return isinstance(error, _Transient) and (error.wait or True)
 
 
 def without_secrets(url: str) -> str:
@@ -66,12 +77,30 @@ def _parse(url: str) -> URL | None:
     return parsed if parsed.protocol in ("http:", "https:") else None
 
 
+def _forwarding_headers(target: URL) -> dict[str, str]:
+    """What a reverse proxy would send. Without the port, some frameworks write the `via` port into redirects."""
+    return {
+        "Host": target.host,
+        "X-Forwarded-Host": target.host,
+        "X-Forwarded-Proto": target.protocol[:-1],
+        "X-Forwarded-Port": target.port or ("443" if target.protocol == "https:" else "80"),
+    }
+
+
 @dataclass(frozen=True, repr=False)
 class _Request:
+    """It has no repr, because stamina logs the arguments of what it retries."""
+
     url: str
     body: bytes | None = None
     headers: Mapping[str, str] | None = None
-    first_bytes: int | None = None
+    first_bytes: BodyLimit | None = None
+
+    @cached_property
+    def target(self) -> URL:
+        if not (target := _parse(self.url)):
+            raise NetError(self.url, "not an absolute http or https URL")
+        return target
 
 
 @dataclass
@@ -86,9 +115,9 @@ class Client:
         with Client([url], headers={"Authorization": token}) as client:
             response = client.fetch(url)
 
-    - `allow`: URLs whose hosts (with their ports) may be asked. No other host is, whatever a redirect says.
-    - `via`: send every request to this address instead, with the `Host` and `X-Forwarded-Proto` of the real URL.
-      Nothing else is then contacted, so any URL may be asked for.
+    - `allow`: URLs whose hosts (with their ports) may be requested. No other host is, whatever a redirect says.
+    - `via`: send every request to this address instead, with the `Host` and `X-Forwarded-*` headers of the real URL.
+      Nothing else is then contacted, so any URL may be requested.
     - `timeout`: seconds for one attempt, body included. `max_bytes` caps a body, after any Content-Encoding.
     - `attempts`: tries in all, for a network fault or one of `RETRIED_STATUSES`. `Retry-After` pauses the whole host;
       an answer that asks for more than `LONGEST_RETRY_AFTER` seconds is returned at once.
@@ -120,7 +149,9 @@ class Client:
                     "A request header has a bad name, or a line break in its value. Write it as Name: value."
                 )
             self._headers[name.title()] = value
-        self._timeout, self._attempts, self._max_bytes = timeout, attempts, max_bytes
+        self._timeout, self._max_bytes = timeout, max_bytes
+        retry = stamina.retry(on=_backoff, attempts=attempts, timeout=None, wait_initial=0.2, wait_jitter=0.2)
+        self._attempt_with_retries = retry(self._attempt)
         self._concurrency, self._interval = concurrency, 1 / rate if rate else 0.0
         self._hosts: dict[str, _Host] = defaultdict(lambda: _Host(asyncio.Semaphore(concurrency)))
 
@@ -168,63 +199,69 @@ class Client:
         self,
         items: Iterable[tuple[str, T]],
         handle: Callable[[T, Response | NetError], None],
-        first_bytes: int | None = None,
+        first_bytes: BodyLimit | None = None,
     ) -> None:
         """GET the URL of each (URL, item), several at a time, and hand the item and the outcome to `handle`.
 
-        No redirect is followed. `items` is read lazily; it and `handle` run on the client's thread, one at a time.
-        With `first_bytes`, a longer body is cut there, and is no error.
+        No redirect is followed. `items` and `handle` run on the client's thread, one at a time. `items` is read
+        lazily, and again after each answer even if it had ended, so it may be a queue that `handle` adds to.
         """
-        waiting = iter(items)
+        waiting, slots = iter(items), self._concurrency * max(1, len(self._allowed))
+        workers: set[asyncio.Task[None]] = set()
 
-        async def work() -> None:
-            for url, item in waiting:
+        async def work(group: asyncio.TaskGroup, job: tuple[str, T] | None) -> None:
+            while job:
                 try:
-                    outcome: Response | NetError = await self._answer(_Request(url, first_bytes=first_bytes))
+                    outcome: Response | NetError = await self._answer(_Request(job[0], first_bytes=first_bytes))
                 except NetError as error:
                     outcome = error
-                handle(item, outcome)
+                handle(job[1], outcome)
+                job = next(waiting, None)
+                add_workers(group)
+            workers.discard(asyncio.current_task())
+
+        def add_workers(group: asyncio.TaskGroup) -> None:
+            while len(workers) < slots and (job := next(waiting, None)):
+                workers.add(group.create_task(work(group, job)))
 
         async def work_together() -> None:
-            workers = [asyncio.create_task(work()) for _ in range(self._concurrency * max(1, len(self._allowed)))]
             try:
-                await asyncio.gather(*workers)
-            finally:
-                for worker in workers:
-                    worker.cancel()
+                async with asyncio.TaskGroup() as group:
+                    add_workers(group)
+            except ExceptionGroup as errors:
+                raise errors.exceptions[0] from None
 
-        self._run(work_together())
+        self._run(work_together(), workers)
 
-    def _run(self, coroutine: Coroutine[Any, Any, T]) -> T:
+    def _run(self, coroutine: Coroutine[Any, Any, T], workers: Collection[asyncio.Task[None]] = ()) -> T:
+        async def stop_workers() -> None:
+            for worker in workers:
+                worker.cancel()
+            await asyncio.gather(*workers, return_exceptions=True)
+
         future = asyncio.run_coroutine_threadsafe(coroutine, self._loop)
         try:
             return future.result()
-        finally:
-            future.cancel()  # Ctrl-C must stop the requests too.
+        except KeyboardInterrupt:
+            # The requests stop too, and no handler is still running when the caller sees the interrupt.
+            future.cancel()
+            asyncio.run_coroutine_threadsafe(stop_workers(), self._loop).result()
+            raise
 
     async def _answer(self, request: _Request) -> Response:
-        url, target = request.url, _parse(request.url)
-        if not target:
-            raise NetError(url, "not an absolute http or https URL")
+        url, target = request.url, request.target
         if not self._via and target.host not in self._allowed:
             raise NetError(url, f"not requested, because {target.host} is not a host that you named")
 
-        def backoff(error: BaseException) -> bool | float:
-            return isinstance(error, _Transient) and (error.wait or True)
-
         try:
-            async for attempt in stamina.retry_context(
-                on=backoff, attempts=self._attempts, timeout=None, wait_initial=0.2, wait_jitter=0.2
-            ):
-                with attempt:
-                    response = await self._attempt(request, target)
+            return await self._attempt_with_retries(request)
         except _Transient as last:
             if isinstance(last.outcome, NetError):
                 raise last.outcome from None
             return last.outcome
-        return response
 
-    async def _attempt(self, request: _Request, target: URL) -> Response:
+    async def _attempt(self, request: _Request) -> Response:
+        target = request.target
         host = self._hosts[(self._via or target).host]
         async with host.slots:
             while (wait := host.next_request - self._loop.time()) > 0:
@@ -232,7 +269,9 @@ class Client:
             host.next_request = self._loop.time() + self._interval
             try:
                 response = await self._send(request, target)
-            except (TimeoutError, aiohttp.ClientError, ValueError) as error:
+            except TimeoutError:
+                raise _Transient(TimedOut(request.url, f"no whole answer within {self._timeout:g} s")) from None
+            except (aiohttp.ClientError, ValueError) as error:
                 raise _Transient(NetError(request.url, self._reason(error))) from None
             asked = response.retry_after if response.status in RETRIED_STATUSES else None
             if response.status not in RETRIED_STATUSES or (asked or 0) > LONGEST_RETRY_AFTER:
@@ -245,7 +284,7 @@ class Client:
         sent = self._headers | {name.title(): value for name, value in (request.headers or {}).items()}
         if self._via:
             address = self._via.href.partition("?")[0].rstrip("/") + target.pathname + target.search
-            sent = {"Host": target.host, "X-Forwarded-Proto": target.protocol[:-1]} | sent
+            sent = _forwarding_headers(target) | sent
         async with self._session.request(
             "GET" if request.body is None else "POST",
             yarl.URL(address, encoded=True),
@@ -254,18 +293,17 @@ class Client:
             allow_redirects=False,
         ) as answer:
             chunks, size = [], 0
+            limit = request.first_bytes(answer.headers.get("Content-Type", "")) if request.first_bytes else None
             async for chunk in answer.content.iter_any():
                 if (size := size + len(chunk)) > self._max_bytes:
                     raise TooLarge(request.url, f"the answer is larger than {self._max_bytes:,} bytes")
                 chunks.append(chunk)
-                if request.first_bytes and size > request.first_bytes:
+                if limit is not None and size > limit:
                     break
-            return Response(request.url, answer.status, answer.headers, b"".join(chunks)[: request.first_bytes])
+            return Response(request.url, answer.status, answer.headers, b"".join(chunks)[:limit])
 
     def _reason(self, error: Exception) -> str:
         """Our own words, because aiohttp's messages quote the whole URL."""
-        if isinstance(error, TimeoutError):
-            return f"no whole answer within {self._timeout:g} s"
         if isinstance(error, aiohttp.ClientSSLError):
             return (
                 f"the TLS handshake with {error.host} failed ({getattr(error.os_error, 'verify_message', 'not TLS')})"

@@ -11,6 +11,7 @@ from multidict import CIMultiDictProxy
 # RFC 8288, section 3. aiohttp's own reader splits at a comma inside quotes.
 _PARAMETER = re.compile(r';\s*([^\s=;,]+)\s*(?:=\s*(?:"((?:[^"\\]|\\.)*)"|([^;,]*)))?\s*')
 _LINK = re.compile(rf"<([^<>]*)>\s*((?:{_PARAMETER.pattern})*)")
+_CHARSET = re.compile(r';\s*charset="?([-\w]+)', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,14 +39,23 @@ class Response:
             return self.absolute(self.headers["Location"])
         return None
 
+    @property
+    def charset(self) -> str | None:
+        found = _CHARSET.search(self.headers.get("Content-Type", ""))
+        return found[1] if found else None
+
     def links(self, relation: str) -> list[tuple[str, dict[str, str]]]:
         """The absolute target and the parameters of each `Link` header entry with that `rel`."""
+        return [(self.absolute(target), parameters) for target, parameters in self.written_links(relation)]
+
+    def written_links(self, relation: str) -> list[tuple[str, dict[str, str]]]:
+        """As `links`, but with the targets as they are written."""
         found = []
         for link in _LINK.finditer(", ".join(self.headers.getall("Link", ()))):
             pairs = reversed(_PARAMETER.findall(link[2]))  # The first of a repeated parameter counts.
             parameters = {name.lower(): quoted or bare.strip() for name, quoted, bare in pairs}
             if relation in parameters.get("rel", "").lower().split():
-                found.append((self.absolute(link[1]), parameters))
+                found.append((link[1], parameters))
         return found
 
     @property

@@ -40,7 +40,7 @@ PAGES = (
     warning("page-too-large", "The page has {}.",
             "Googlebot reads only the first 2 MB. Text, links and tags after that do not count.",
             "Move inline scripts, styles and images into files, and keep the canonical and robots tags at the top."),
-    error("release-differs", "The served file is not the published release's.",
+    error("release-differs", "The served file is not the published release's{}.",
           "The web server reads another folder, or a cache holds an older release.",
           "Point the server at the release's folder for that host, and purge the cache."),
     warning("release-stale", "The release lists the page, and the rules no longer would: {}.",

@@ -1,1 +1,1 @@
-"""Asking a running site, and comparing its answers with what is expected."""
+"""Requesting a running site's pages into tables, and the queries that find faults in those tables."""

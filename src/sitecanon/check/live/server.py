@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from urllib.parse import unquote, urlsplit
 
-from protego import Protego
-
 from sitecanon.check import limits
 from sitecanon.check.access import Access
 from sitecanon.check.ledger import NOWHERE, Ledger, Place
 from sitecanon.check.values import origin_of, resolved, url_key
 from sitecanon.errors import RuleError
-from sitecanon.net import Client, NetError, Response, TooLarge, host_of, without_secrets
+from sitecanon.markup.robots import AgentRules, RobotsRule, RobotsTxt
+from sitecanon.net import Client, NetError, Response, TimedOut, TooLarge, host_of, without_secrets
 
 UNDECIDED = frozenset({408, 429, 502, 503, 504})
 """Statuses that speak of the server's state, and say nothing of the page."""
@@ -20,79 +19,74 @@ UNDECIDED = frozenset({408, 429, 502, 503, 504})
 _REFUSED = (401, 403)
 """A staging site or a firewall keeps the check out, which does not show that a file is missing."""
 
-# RFC 9309, 2.3.1.2 and 2.5.
-_REDIRECTS = 5
-_ROBOTS_BYTES = 512_000
+_REDIRECTS = 5  # RFC 9309, 2.3.1.2.
 
 
 class Server:
-    def __init__(self, client: Client, ledger: Ledger, hosts: frozenset[str], via: str | None) -> None:
+    def __init__(self, client: Client, ledger: Ledger, named: Sequence[str], via: str | None) -> None:
+        """`named` are the URLs of the hosts that the user named."""
         self.client, self.ledger = client, ledger
-        self.hosts = hosts
-        """Those that the user named."""
+        self.hosts = frozenset(host for url in named if (host := host_of(url)))
         self._via_host = via and host_of(via)
-        self._robots: dict[str, Protego | None] = {}
-        self._robots_faults: dict[str, str] = {}
+        keys = (url_key(resolved("/", url) or "") for url in named if self.public_address(url))
+        self.roots = list(dict.fromkeys(key for key in keys if key))
+        """Those of the named hosts, but for the `via` address."""
+        self.sites: dict[str, str] = {}
+        """The folder of each target that is a site's address and not a sitemap's."""
+        self._robots: dict[str, RobotsTxt | None] = {}
+        self._rules: dict[str, AgentRules] = {}
+        self._robots_answers: dict[str, Response] = {}
+        self._refusals: set[tuple[int | None, str]] = set()
 
     def public_address(self, url: str) -> str | None:
         """A file that was named by the `via` address has some other address in public."""
         return None if host_of(url) == self._via_host else url_key(url)
 
-    def refusal(self, url: str) -> str:
-        host = host_of(url)
-        return f"{host} was not asked, because you did not name it. Add --allow-host {host}, or use --via"
-
-    def sitemaps_at(self, target: str) -> list[tuple[str, str | None]]:
-        """The sitemaps that a URL stands for, each with the origin whose robots.txt declared it."""
-        url = resolved(target, target) or target
-        origin = origin_of(url)
-        if url not in (origin, f"{origin}robots.txt"):
-            return [(url, None)]
-        if self.robots(origin) is None:
-            return []
-        if not (declared := self.declared(origin)):
-            self._report_undeclared(origin, None)
-            return [(f"{origin}sitemap.xml", origin)]
-        return [(sitemap, self.public_address(origin) or origin_of(sitemap)) for sitemap in declared]
-
-    def robots(self, origin: str) -> Protego | None:
-        """The origin's rules, fetched once. None, with a finding, where they could not be had."""
+    def robots(self, origin: str) -> RobotsTxt | None:
+        """The origin's robots.txt, fetched once. None, with a finding, where it could not be had."""
         if origin not in self._robots:
             url = f"{origin}robots.txt"
-            answer = self._fetch(url)
+            answer = self.fetch(url)
             if isinstance(answer, Response) and answer.status < 500:
-                # RFC 9309, 2.3.1.3: a 4xx allows everything. Protego does too after a byte-order mark.
-                text = answer.body[:_ROBOTS_BYTES].decode("utf-8-sig", errors="replace")
-                self._robots[origin] = Protego.parse(text if answer.status < 300 else "")
-                if answer.status >= 300:
-                    self._robots_faults[origin] = f", because {trouble(answer)} for it"
+                # RFC 9309, 2.3.1.3: a 4xx allows everything.
+                robots = self._robots[origin] = RobotsTxt(answer.body if answer.status < 300 else b"")
+                self._rules[origin] = robots.rules_for()
+                if robots.doubts and all(other.url != answer.url for other in self._robots_answers.values()):
+                    file = self.ledger.number(answer.url)
+                    for line, doubt in robots.doubts:
+                        self.ledger.report("robots-invalid", (file, line), answer.url, doubt, doubt)
+                self._robots_answers[origin] = answer
             else:
                 self.ledger.report("unreachable", NOWHERE, url, trouble(answer))
                 self._robots[origin] = None
         return self._robots[origin]
 
+    def robots_answer(self, origin: str) -> Response | None:
+        return self._robots_answers[origin] if self.robots(origin) else None
+
+    def robots_absence(self, origin: str) -> str:
+        """The end of a sentence that says why the origin has no robots.txt, if it has none."""
+        answer = self.robots_answer(origin)
+        return f", because {trouble(answer)} for it" if answer and answer.status >= 300 else ""
+
+    def forbidding(self, url: str, origin: str | None = None) -> RobotsRule | None:
+        """The rule that keeps Googlebot from a URL, among those fetched so far."""
+        rules = self._rules.get(origin or origin_of(url))
+        if not rules or not rules.rules:
+            return None
+        return rules.forbidding(url if url.isascii() else resolved(url, url) or url)
+
     def declared(self, origin: str) -> list[str]:
-        rules = self.robots(origin)
-        return [url for line in (rules.sitemaps if rules else ()) if (url := resolved(line, origin))]
+        robots = self.robots(origin)
+        return [url for line in (robots.sitemaps if robots else ()) if (url := resolved(line, origin))]
 
-    def confirm_declared(self, origin: str, address: str | None) -> None:
-        """robots.txt must lead to `address`, itself or by an index; or to any sitemap where the address is unknown."""
-        if self.robots(origin) is None:
-            return
-        declared = self.declared(origin)
-        if declared and (address is None or address in map(url_key, declared)):
-            return
-        indexes = (self._fetch(url) for url in declared[:10])
-        if not any(isinstance(index, Response) and f">{address}<".encode() in index.body for index in indexes):
-            self._report_undeclared(origin, address)
-
-    def _report_undeclared(self, origin: str, address: str | None) -> None:
-        detail = (without_secrets(address) if address else "any sitemap") + self._robots_faults.get(origin, "")
-        self.ledger.report("sitemap-not-in-robots", NOWHERE, f"{origin}robots.txt", detail)
+    def all_declared(self) -> list[str]:
+        """The sitemaps of every robots.txt that has been fetched."""
+        return [url for origin in list(self._robots) for url in self.declared(origin)]
 
     def download(self, url: str, place: Place, written: str | None) -> bytes | None:
         """A sitemap's bytes, or None with a finding at `place`."""
-        answer = self._fetch(url)
+        answer = self.fetch(url)
         if isinstance(answer, Response) and answer.status == 200:
             return answer.body
         if isinstance(answer, TooLarge):
@@ -101,25 +95,44 @@ class Server:
             code = "missing-sitemap"
         else:
             code = "unreachable"
-        self.ledger.report(code, place, written or without_secrets(url), trouble(answer))
+        reason = trouble(answer)
+        if isinstance(answer, Response) and answer.status in _REFUSED:
+            reason += ". Send the site's password or token with --header"
+        if self.client.allows(url) or (place[0], reason) not in self._refusals:  # Once for an index and a host.
+            self.ledger.report(code, place, written or without_secrets(url), reason)
+        self._refusals.add((place[0], reason))
         return None
 
-    def _fetch(self, url: str) -> Response | NetError:
+    def fetch(self, url: str) -> Response | NetError:
+        """Follow redirects, as a crawler does for robots.txt and for a sitemap."""
         if not self.client.allows(url):
-            return NetError(url, self.refusal(url))
+            return NetError(url, refusal(url))
         try:
             answer = self.client.fetch(url, redirects=_REDIRECTS)
         except NetError as error:
             return error
         if answer.redirect and host_of(answer.redirect) and not self.client.allows(answer.redirect):
-            return NetError(url, f"it redirects, and {self.refusal(answer.redirect)}")
+            return NetError(url, f"the target of its redirect, nor {refusal(answer.redirect)}")
         if answer.redirect:
             return NetError(url, f"its redirects lead nowhere within {_REDIRECTS} steps")
         return NetError(url, trouble(answer)) if answer.status in UNDECIDED else answer
 
 
 def trouble(answer: Response | NetError) -> str:
-    return answer.reason if isinstance(answer, NetError) else f"the server answers {answer.status}"
+    if isinstance(answer, TimedOut):
+        return f"{answer.reason}. For a slow site, raise --timeout"
+    if isinstance(answer, NetError):
+        return answer.reason
+    return f"the server answers {answer.status}" + (". Lower --rate" if answer.status == 429 else "")
+
+
+def refusal(url: str, count: int | None = None) -> str:
+    host = host_of(url)
+    what = f"{count:,} {'URL' if count == 1 else 'URLs'} on {host}" if count else f"anything on {host}"
+    return (
+        f"{what}, because requests go only to the hosts that you name. Add --allow-host {host}, or send the requests"
+        " to a test server with --via"
+    )
 
 
 @contextmanager
@@ -142,4 +155,4 @@ def connect(urls: Sequence[str], access: Access, ledger: Ledger) -> Iterator[Ser
         concurrency=access.concurrency,
         rate=access.rate,
     ) as client:
-        yield Server(client, ledger, frozenset(host for url in allowed if (host := host_of(url))), access.via)
+        yield Server(client, ledger, allowed, access.via)

@@ -1,14 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs bench clean
+SITES ?= 20000
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+.PHONY: demo test trials fuzz lint docs bench clean
 
 demo: .venv/.installed
 	rm -rf demo && mkdir demo
 	cd demo && ../$(BIN)/sitecanon init --example short-drama && ../$(BIN)/sitecanon build site.toml
 
 test: .venv/.developing
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) -m "not heavy"
+
+trials: .venv/.developing
+	$(PYTEST) -m heavy
+
+fuzz: .venv/.developing
+	SITECANON_FUZZ=$(SITES) $(BIN)/pytest --numprocesses auto tests/policy/test_agreement.py
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

@@ -20,6 +20,18 @@ class PublishError(SitecanonError):
     """Nothing was published, and the previous release stands."""
 
 
+def describe(error: BaseException) -> str:
+    """One message for any exception. An unexpected one's own text is left out, since it may quote a secret."""
+    if isinstance(error, SitecanonError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Raise the process's limit, or lower --memory and --threads."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    detail = f": {str(error).splitlines()[0]}" if isinstance(error, ImportError) and str(error) else ""
+    return f"Unexpected {type(error).__name__}{detail}. Run the command again with --debug to see the traceback."
+
+
 def suggest(word: str, known: Iterable[str], otherwise: str = "") -> str:
     """A sentence that names the nearest of `known`, or else `otherwise`, or else all of them."""
     names = {name.lower(): name for name in known}

@@ -88,6 +88,10 @@ class Release:
         return self.hosts[0].origin
 
     @property
+    def origins(self) -> tuple[str, ...]:
+        return tuple(host.origin for host in self.hosts)
+
+    @property
     def index_xml(self) -> str:
         return self.hosts[0].index_xml
 
@@ -151,7 +155,7 @@ def refuse_later_format(found: int, place: str) -> None:
 
 def host_name(origin: str) -> str:
     """The name of an origin's folder under `hosts/`. Origins are already lower-case punycode."""
-    return urlsplit(origin).hostname or ""
+    return (urlsplit(origin).hostname or "").rstrip(".")
 
 
 def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:

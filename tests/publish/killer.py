@@ -19,8 +19,8 @@ def killed_builds(shop):
     command = [sys.executable, "-m", __name__, shop.rules]
     with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as parent:
 
-        def build_until(step):
-            print(step, shop.out, file=parent.stdin, flush=True)
+        def build_until(step, into=None):
+            print(step, "into" if into else "out", into or shop.out, file=parent.stdin, flush=True)
             status = int(parent.stdout.readline())
             assert status in (0, -signal.SIGKILL)
             return bool(status)
@@ -28,7 +28,7 @@ def killed_builds(shop):
         yield build_until
 
 
-def _build(rules, out, fatal_step):
+def _build(rules, option, out, fatal_step):
     steps = itertools.count(1)
 
     def step():
@@ -44,7 +44,7 @@ def _build(rules, out, fatal_step):
 
     sys.addaudithook(audit)
     S3Store.put, S3Store.delete = counted(S3Store.put), counted(S3Store.delete)
-    load(rules).build(out=out)
+    load(rules).build(**{option: out})
 
 
 if __name__ == "__main__":
@@ -58,8 +58,8 @@ if __name__ == "__main__":
     from sitecanon import load
 
     for line in sys.stdin:
-        number, place = line.rstrip("\n").split(" ", 1)
+        number, option, place = line.rstrip("\n").split(" ", 2)
         if not (child := os.fork()):
-            _build(sys.argv[1], place, int(number))
+            _build(sys.argv[1], option, place, int(number))
             os._exit(0)
         print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)

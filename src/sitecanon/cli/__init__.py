@@ -4,6 +4,8 @@ from importlib import import_module
 
 import click
 
+from sitecanon.cli.failures import reporting_failures
+
 _COMMANDS = {
     "init": "init",
     "build": "build",
@@ -26,7 +28,7 @@ class _Commands(click.Group):
         if cmd_name not in _COMMANDS:
             return None
         command: click.Command = getattr(import_module(f"sitecanon.cli.{_COMMANDS[cmd_name]}"), cmd_name)
-        return command
+        return reporting_failures(command)
 
 
 @click.group(cls=_Commands, epilog="\b\nsitecanon init --example short-drama && sitecanon build site.toml")
@@ -34,5 +36,5 @@ class _Commands(click.Group):
 def main() -> None:
     """Decide canonicals, build and publish sitemaps, and check them against the running site.
 
-    Exit status: 0 done, 1 errors found, 2 bad usage or rule file, 3 nothing published.
+    Exit status: 0 done, 1 errors found, 2 bad usage or rule file, 3 failed, or nothing published.
     """

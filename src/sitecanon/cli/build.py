@@ -7,13 +7,11 @@ import click
 
 from sitecanon.cli.releases import print_diff
 from sitecanon.cli.terminal import (
-    NOT_PUBLISHED,
-    fail,
+    after_publishing,
     json_option,
     out_option,
     print_json,
     progress_bar,
-    reporting_errors,
     warn,
 )
 
@@ -27,10 +25,11 @@ _HEADLINES = {"published": "Published", "unchanged": "Unchanged:", "dry_run": "D
 @click.command(epilog="\b\nsitecanon build urls.txt --origin https://www.example.com\nsitecanon build site.toml --gzip")
 @click.argument("file", type=click.Path(allow_dash=True, readable=False))
 @out_option
+@click.option("--into", metavar="DIR", help="Write plain files into this site folder. Without --out, keep no releases.")
 @click.option("--gzip", is_flag=True, help="Compress the shards.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and publish nothing.")
 @click.option("--allow-shrink", is_flag=True, help="Publish even though many URLs are lost.")
-@click.option("--accept-origin", metavar="URL", help="Publish even though the origin has changed to URL.")
+@click.option("--accept-origin", metavar="URL", multiple=True, help="Publish even though URL is a new origin.")
 @click.option("--resume", is_flag=True, help="Publish again after a rollback.")
 @click.option("--excluded", metavar="FILE", help="List the excluded rows and their reasons in a CSV file.")
 @click.option("--memory", metavar="SIZE", help="Memory for sorting and joining. Default: 400MiB.")
@@ -55,7 +54,8 @@ def build(file: str, as_json: bool, **options: Any) -> None:
 
     for_list = {name: value for name in _LIST_OPTIONS if (value := options.pop(name)) is not None}
     _check_usage(file, for_list)
-    with reporting_errors(), progress_bar() as progress:
+    refusal = None
+    with progress_bar() as progress:
         try:
             if for_list:
                 urls = sys.stdin.buffer if file == "-" else file
@@ -63,15 +63,16 @@ def build(file: str, as_json: bool, **options: Any) -> None:
             else:
                 result = load_offline(file).build(progress=progress, **options)
         except NotPublishedError as error:
-            result = error.result
+            refusal, result = error, error.result
     for warning in result.warnings:
         warn(warning)
-    if as_json:
-        print_json(result.as_dict())
-    elif result.outcome in _HEADLINES:
-        _print_summary(result)
-    if result.error:
-        fail(result.error, NOT_PUBLISHED)
+    with after_publishing():
+        if as_json:
+            print_json(result.as_dict())
+        elif result.outcome in _HEADLINES:
+            _print_summary(result)
+    if refusal:
+        raise refusal
 
 
 def _check_usage(file: str, for_list: dict[str, str]) -> None:
@@ -96,8 +97,17 @@ def _print_summary(result: "BuildResult") -> None:
         print_diff(result.diff)
         return
     click.echo(f"Changes: {result.added:,} added, {result.removed:,} removed, {result.changed:,} changed")
-    click.echo(f"Release: {result.release}\nWeb root: {result.location}")
-    click.echo(f"For robots.txt:\nSitemap: {result.index_url}")
+    if result.release:
+        click.echo(f"Release: {result.release}")
+    if len(result.origins) == 1:
+        click.echo(f"Web root: {result.location}")
+    else:
+        for origin, host in result.origins.items():
+            click.echo(f"Web root of {origin} ({host.urls:,} URLs): {host.location}")
+    click.echo("For robots.txt:")
+    for host in result.origins.values():
+        if host.index_url:
+            click.echo(f"Sitemap: {host.index_url}")
 
 
 def _print_counts(counts: dict[str, int]) -> None:

@@ -9,11 +9,11 @@ import click
 
 from sitecanon.cli.terminal import (
     ERRORS_FOUND,
+    after_publishing,
     json_option,
     out_option,
     print_json,
     progress_bar,
-    reporting_errors,
     rules_argument,
     warn,
 )
@@ -66,9 +66,8 @@ def _open(rules: Path | None, out: str | None) -> "Releases":
 @json_option
 def releases(rules: Path | None, out: str | None, as_json: bool) -> None:
     """List the kept releases, the newest first."""
-    with reporting_errors(ERRORS_FOUND):
-        published = _open(rules, out)
-        kept = published.kept()
+    published = _open(rules, out)
+    kept = published.kept()
     if as_json:
         print_json({"releases": [release.as_dict() for release in kept]})
     elif not kept:
@@ -92,18 +91,17 @@ def diff(rules: Path | None, old: str | None, new: str | None, out: str | None, 
     """
     if rules and not new and _RELEASE.fullmatch(str(rules)):  # The rule file was left out.
         rules, old, new = None, str(rules), old
-    with reporting_errors(ERRORS_FOUND):
-        published = _open(rules, out)
-        if every:
-            for section, change, url in published.changes(old, new):
-                if as_json:
-                    print_json({"section": section, "change": change, "url": url})
-                else:
-                    sys.stdout.write(f"{section}\t{change}\t{url}\n")
-        elif as_json:
-            print_json(published.diff(old, new).as_dict())
-        else:
-            print_diff(published.diff(old, new))
+    published = _open(rules, out)
+    if every:
+        for section, change, url in published.changes(old, new):
+            if as_json:
+                print_json({"section": section, "change": change, "url": url})
+            else:
+                sys.stdout.write(f"{section}\t{change}\t{url}\n")
+    elif as_json:
+        print_json(published.diff(old, new).as_dict())
+    else:
+        print_diff(published.diff(old, new))
 
 
 @click.command(epilog="\b\nsitecanon rollback site.toml")
@@ -116,13 +114,13 @@ def rollback(rules: Path | None, out: str | None, to: str | None, as_json: bool)
 
     Builds are then held until one says --resume.
     """
-    with reporting_errors():
-        restored = _open(rules, out).rollback(to)
-    if as_json:
-        print_json(restored.as_dict())
-    else:
-        _print_release(restored)
-        click.echo("Builds are held until one says --resume.")
+    restored = _open(rules, out).rollback(to)
+    with after_publishing():
+        if as_json:
+            print_json(restored.as_dict())
+        else:
+            _print_release(restored)
+            click.echo("Builds are held until one says --resume.")
 
 
 @click.command(epilog="\b\nsitecanon notify site.toml")
@@ -134,7 +132,7 @@ def notify(rules: Path, out: str | None, as_json: bool) -> None:
 
     Only the engines set up under [notify] are contacted. Exit status 1 means that one refused or did not answer.
     """
-    with reporting_errors(ERRORS_FOUND), progress_bar() as progress:
+    with progress_bar() as progress:
         engines = _open(rules, out).notify(progress=progress)
     if as_json:
         print_json({"engines": [told.as_dict() for told in engines]})

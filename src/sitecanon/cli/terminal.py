@@ -1,15 +1,14 @@
 """What every command shares: common options, exit statuses, progress and JSON output."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NoReturn
 
 import click
 
-from sitecanon.errors import RuleError, SitecanonError
 from sitecanon.progress import Progress, quiet
 
 ERRORS_FOUND, BAD_USAGE, NOT_PUBLISHED = 1, 2, 3
@@ -26,21 +25,30 @@ def print_json(value: object) -> None:
 
 
 def warn(message: str) -> None:
-    click.echo(f"warning: {message}", err=True)
+    with suppress(OSError):
+        click.echo(f"warning: {message}", err=True)
 
 
-def fail(message: str, status: int) -> NoReturn:
-    click.echo(f"error: {message}", err=True)
-    sys.exit(status)
+@contextmanager
+def after_publishing() -> Iterator[None]:
+    """Exit status 3 would say that nothing was published, so output that cannot be written is only a warning."""
+    try:
+        yield
+    except OSError as error:
+        discard_output()
+        warn(f"The result could not be printed: {error.strerror}.")
+
+
+def discard_output() -> None:
+    """Python flushes standard output again at exit, and a failure then would change the exit status."""
+    with suppress(OSError), Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), sys.stdout.fileno())
 
 
 @contextmanager
 def reporting_errors(status: int = NOT_PUBLISHED) -> Iterator[None]:
-    """Turn a fault into one message and an exit status: 2 for the rules or usage, else `status`."""
-    try:
-        yield
-    except SitecanonError as error:
-        fail(str(error), BAD_USAGE if isinstance(error, RuleError) else status)
+    """Not needed: `failures` wraps every command."""
+    yield
 
 
 @contextmanager

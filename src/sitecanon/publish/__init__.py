@@ -3,7 +3,24 @@
 DuckDB, the HTTP client and the S3 client are imported only by the steps that use them.
 """
 
+from sitecanon.publish.guards import Overrides
+from sitecanon.publish.into import SiteFolder, publish_into
 from sitecanon.publish.releases import Releases
 from sitecanon.publish.result import BuildResult, Diff, KeptRelease, Notification, NotPublishedError
+from sitecanon.publish.run import Builder, Run
+from sitecanon.publish.workspace import Scratch
 
-__all__ = ["BuildResult", "Diff", "KeptRelease", "NotPublishedError", "Notification", "Releases"]
+__all__ = [
+    "BuildResult",
+    "Builder",
+    "Diff",
+    "KeptRelease",
+    "NotPublishedError",
+    "Notification",
+    "Overrides",
+    "Releases",
+    "Run",
+    "Scratch",
+    "SiteFolder",
+    "publish_into",
+]

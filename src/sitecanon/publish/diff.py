@@ -2,15 +2,14 @@
 
 import glob
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sitecanon.errors import PublishError
 from sitecanon.manifest import Release
 from sitecanon.publish.result import Diff, SectionDiff
+from sitecanon.publish.workspace import Scratch
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -49,10 +48,13 @@ WHERE earlier.loc IS NULL OR later.loc IS NULL
 
 _SUMMARY = f"SELECT kind, section, locale, count(*), min(loc, {_SAMPLES}) FROM changes GROUP BY ALL"
 
-_LOST_PATHS = """
-SELECT section, locale, count(*)
-FROM earlier ANTI JOIN later ON substr(earlier.loc, length($old) + 1) = substr(later.loc, length($new) + 1)
-GROUP BY ALL
+_LOST = """
+WITH moves AS (SELECT unnest($old) AS old, unnest($new) AS new),
+moved AS (
+    SELECT section, locale, coalesce(new || substr(loc, length(old) + 1), loc) AS loc
+    FROM earlier LEFT JOIN moves ON old = regexp_extract(loc, '^[^/]*//[^/]*')
+)
+SELECT section, locale, count(*) FROM moved ANTI JOIN later USING (loc) GROUP BY ALL
 """
 
 
@@ -60,28 +62,7 @@ GROUP BY ALL
 class Comparison:
     diff: Diff
     lost: Counter[tuple[str, str]]
-    """By section and locale, the paths that the later release has nowhere."""
-
-
-@dataclass(frozen=True)
-class Scratch:
-    """The limits within which lists are compared."""
-
-    memory: str | None
-    threads: int | None
-    folder: Path | None
-
-    @contextmanager
-    def database(self) -> Iterator["DuckDBPyConnection"]:
-        import duckdb
-
-        from sitecanon.scratch import scratch_database
-
-        try:
-            with scratch_database(self.memory, self.threads, self.folder) as database:
-                yield database
-        except duckdb.Error as error:
-            raise PublishError(f"The URL lists could not be compared: {str(error).splitlines()[0]}") from error
+    """By section and locale, the URLs that the later release lacks, even at an origin that replaced theirs."""
 
 
 def parquet_rows(files: Sequence[Path]) -> str:
@@ -92,23 +73,26 @@ def parquet_rows(files: Sequence[Path]) -> str:
     return f"FROM read_parquet([{names}], hive_partitioning = false)"
 
 
-def define_changes(database: "DuckDBPyConnection", old: Release | None, new: Release, fetch: Fetch) -> None:
+def define_changes(
+    database: "DuckDBPyConnection", old: Release | None, new: Release, fetch: Fetch, extras: bool = True
+) -> None:
     """Make the view `changes`. A release lists a URL once, so a list that both releases have holds no change.
 
     Most entries stay in their shard. Dropping those a few shards at a time keeps each join in memory, and leaves
-    little for the join across all shards.
+    little for the join across all shards. Without `extras`, alternates and extensions are not compared.
     """
     shared = _lists(old) & _lists(new)
     earlier, later = (
-        {(shard.series, shard.number): shard.url_list for shard in shards if shard.url_list not in shared}
+        {(s.origin, s.series, s.number): s.url_list for s in shards if s.url_list not in shared}
         for shards in (old.shards if old else (), new.shards)
     )
     files = fetch([*earlier.values(), *later.values()])
     places = sorted(earlier.keys() | later.keys())
 
-    def rows(side: dict[tuple[str, int], str], batch: list[tuple[str, int]]) -> str:
+    def rows(side: dict[tuple[str, str, int], str], batch: list[tuple[str, str, int]]) -> str:
         lists = [files[side[place]] for place in batch if place in side]
-        return parquet_rows(lists) if lists else "FROM unmatched LIMIT 0"
+        columns = "" if extras else "SELECT * REPLACE (NULL::TEXT AS extras) "
+        return columns + (parquet_rows(lists) if lists else "FROM unmatched LIMIT 0")
 
     database.execute(_UNMATCHED)
     for first in range(0, len(places), _SHARDS_AT_ONCE):
@@ -117,17 +101,17 @@ def define_changes(database: "DuckDBPyConnection", old: Release | None, new: Rel
     database.execute(_CHANGES)
 
 
-def compare(old: Release | None, new: Release, fetch: Fetch, scratch: Scratch) -> Comparison:
+def compare(old: Release | None, new: Release, fetch: Fetch, scratch: Scratch, extras: bool = True) -> Comparison:
     if old is None:
         return Comparison(_all_added(new, fetch), Counter())
     if _lists(old) == _lists(new):
         return compare_counts(old, new)
     with scratch.database() as database:
-        define_changes(database, old, new, fetch)
+        define_changes(database, old, new, fetch, extras)
         rows = database.execute(_SUMMARY).fetchall()
         lost = [(section, locale, urls) for kind, section, locale, urls, _ in rows if kind == "removed"]
-        if old.origin != new.origin:
-            lost = database.execute(_LOST_PATHS, {"old": old.origin, "new": new.origin}).fetchall()
+        if moves := _moved_origins(old, new):
+            lost = database.execute(_LOST, {"old": list(moves), "new": list(moves.values())}).fetchall()
     return Comparison(_by_section(rows), Counter({(section, locale): urls for section, locale, urls in lost}))
 
 
@@ -137,6 +121,22 @@ def compare_counts(old: Release | None, new: Release) -> Comparison:
     net = {"added": new.counts - before, "removed": before - new.counts}
     diff = _by_section([(kind, *part, urls, []) for kind, parts in net.items() for part, urls in parts.items()])
     return Comparison(diff, net["removed"])
+
+
+def _moved_origins(old: Release, new: Release) -> dict[str, str]:
+    """For each origin that is gone, the new one that replaced it: as `site.origin`, or by having its locales."""
+
+    def locales(release: Release, origin: str) -> set[str]:
+        return {locale for shard in release.shards_of(origin) for each in shard.counts.values() for locale in each}
+
+    added = [origin for origin in new.origins if origin not in old.origins]
+    moves: dict[str, str] = {}
+    for gone in (origin for origin in old.origins if origin not in new.origins):
+        heirs = [new.origin] if gone == old.origin and new.origin in added else []
+        heirs += [origin for origin in added if locales(old, gone) & locales(new, origin)]
+        if heir := next((origin for origin in heirs if origin not in moves.values()), None):
+            moves[gone] = heir
+    return moves
 
 
 def _all_added(release: Release, fetch: Fetch) -> Diff:

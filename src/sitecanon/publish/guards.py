@@ -1,10 +1,11 @@
 """The reasons to hold a release that was built without a fault."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from sitecanon.manifest import Release
 from sitecanon.rules.publishing import Publish
+from sitecanon.urls.origin import clean_origin
 
 _NAMED_SECTIONS = 3
 
@@ -14,38 +15,54 @@ class Overrides:
     """What the operator has said is intended."""
 
     allow_shrink: bool
-    accept_origin: str | None
+    accept_origins: Sequence[str]
     resume: bool
 
+    def accepts(self, origin: str) -> bool:
+        return origin in map(_normalised, self.accept_origins)
 
-def reason_to_hold(
+
+def reasons_to_hold(
     old: Release | None,
     new: Release,
     lost: Mapping[tuple[str, str], int],
     pinned: bool,
     settings: Publish,
     overrides: Overrides,
-) -> str | None:
-    """`lost` counts, by section and locale, the paths of `old` that `new` has nowhere."""
+) -> Iterator[str]:
+    """`lost` counts, by section and locale, the URLs of `old` that `new` lacks."""
     if not new.shards:
-        return "The build found no URL, and an empty sitemap is never published. Check its input and what it excluded."
-    if old is None:
-        return None
-    reasons = []
+        yield "The build found no URL, and an empty sitemap is never published. Check its input and what it excluded."
+    if not (new.shards and old):
+        return
     if pinned and not overrides.resume:
-        reasons.append(f"Release {old.id} was pinned by a rollback. Once the fault is fixed, build with --resume.")
-    if new.origin != old.origin and (overrides.accept_origin or "").rstrip("/").lower() != new.origin.lower():
-        reasons.append(
-            f"The origin changed from {old.origin} to {new.origin}. "
-            f"If the site has moved, build with --accept-origin {new.origin}"
+        yield f"Release {old.id} was pinned by a rollback. Once the fault is fixed, build with --resume."
+    if not overrides.allow_shrink:
+        if new.closed and not old.closed:
+            yield (
+                "robots.closed is true, so robots.txt would close a site that is open to search engines. "
+                "If that is intended, build with --allow-shrink."
+            )
+        if losses := _losses(old, lost, settings):
+            more = f", and {len(losses) - _NAMED_SECTIONS} more" if len(losses) > _NAMED_SECTIONS else ""
+            yield (
+                f"Too many URLs would be lost: {', '.join(losses[:_NAMED_SECTIONS])}{more}. "
+                "If that is intended, build with --allow-shrink."
+            )
+    changed = [o for o in new.origins if o not in old.origins or o == new.origin != old.origin]
+    if not all(map(overrides.accepts, changed)):
+        yield (
+            f"The origin{'s' if len(old.origins + new.origins) > 2 else ''} changed from {', '.join(old.origins)} "
+            f"to {', '.join(new.origins)}. If that is intended, build with "
+            + " ".join(f"--accept-origin {origin}" for origin in changed)
         )
-    if not overrides.allow_shrink and (losses := _losses(old, lost, settings)):
-        more = f", and {len(losses) - _NAMED_SECTIONS} more" if len(losses) > _NAMED_SECTIONS else ""
-        reasons.append(
-            f"Too many URLs would be lost: {', '.join(losses[:_NAMED_SECTIONS])}{more}. "
-            "If that is intended, build with --allow-shrink."
-        )
-    return " ".join(reasons) or None
+
+
+def _normalised(origin: str) -> str:
+    try:
+        return clean_origin(origin)
+    except ValueError:
+        return origin
 
 
 def _losses(old: Release, lost: Mapping[tuple[str, str], int], settings: Publish) -> list[str]:

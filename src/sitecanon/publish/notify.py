@@ -18,11 +18,12 @@ from sitecanon.manifest import Release
 from sitecanon.net import Client, NetError
 from sitecanon.progress import Progress
 from sitecanon.publish.archive import fetch_lists, live_state, read_release
-from sitecanon.publish.diff import Scratch, define_changes, parquet_rows
+from sitecanon.publish.diff import define_changes, parquet_rows
 from sitecanon.publish.engines import Engine, Reply, configured
 from sitecanon.publish.result import Notification
 from sitecanon.publish.state import State
 from sitecanon.publish.store import Store, digest_of
+from sitecanon.publish.workspace import Scratch
 from sitecanon.quoting import literal
 from sitecanon.rules.publishing import Notify
 

@@ -1,27 +1,24 @@
 """Everything that can be done with one release folder or bucket."""
 
-import errno
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from sitecanon.errors import PublishError, RuleError, SitecanonError, suggest
 from sitecanon.manifest import Release
 from sitecanon.progress import Progress, quiet
 from sitecanon.publish.archive import fetch_lists, holds_shard, live_state, read_release, sweep
-from sitecanon.publish.diff import Fetch, Scratch, compare, define_changes
-from sitecanon.publish.guards import Overrides
-from sitecanon.publish.metrics import write_metrics
-from sitecanon.publish.result import SUCCESSES, BuildResult, Diff, KeptRelease, Notification, NotPublishedError
+from sitecanon.publish.diff import Fetch, compare, define_changes
+from sitecanon.publish.into import SiteFolder
+from sitecanon.publish.publishing import publish_to
+from sitecanon.publish.result import SUCCESSES, BuildResult, Diff, KeptRelease, Notification
 from sitecanon.publish.run import Builder, Run
 from sitecanon.publish.state import State
-from sitecanon.publish.store import LockedError, Store, in_threads, store_address
+from sitecanon.publish.store import Store, in_threads, store_address
 from sitecanon.publish.switch import Switch
+from sitecanon.publish.workspace import Scratch
 from sitecanon.rules.publishing import Notify, Publish
 
 
@@ -29,58 +26,25 @@ class Releases:
     """What was published to `out`, a folder or `s3://bucket/prefix`. Only `publish` reads the site's sources."""
 
     def __init__(
-        self,
-        out: str,
-        publish: Publish,
-        notify: Notify,
-        folder: Path,
-        clock: Callable[[], datetime],
-        *,
-        memory: str | None = None,
-        threads: int | None = None,
-        temp: Path | None = None,
+        self, out: str, publish: Publish, notify: Notify, clock: Callable[[], datetime], scratch: Scratch
     ) -> None:
         self._out = store_address(out)
-        self._settings, self._notify, self._folder, self._clock = publish, notify, folder, clock
+        self._settings, self._notify, self._clock, self._scratch = publish, notify, clock, scratch
         self._notifies = bool(notify.indexnow_key or notify.baidu_token)
-        self._scratch = Scratch(memory, threads, temp)
 
     @property
     def location(self) -> str:
         """The web root."""
         return f"{self._out}/public"
 
-    def publish(
-        self,
-        build: Builder,
-        *,
-        dry_run: bool = False,
-        allow_shrink: bool = False,
-        accept_origin: str | None = None,
-        resume: bool = False,
-        progress: Progress = quiet,
-    ) -> BuildResult:
+    def publish(self, build: Builder, run: Run, into: SiteFolder | None = None) -> BuildResult:
         """Call `build`, and make its draft live unless a guard holds it. Raises `NotPublishedError` otherwise."""
-        started, cause = time.monotonic(), None
-        overrides = Overrides(allow_shrink, accept_origin, resume)
-        store, unfinished = self._store(), BuildResult("failed", self.location)
-        run = Run(store, self._settings, overrides, self._scratch, self._clock, progress, unfinished)
-        try:
-            with self._explaining(), self._temporary() if dry_run else self._writing(store, run.warn) as work:
-                run.perform(build, work, dry_run)
+        with run.reporting(self._out, self.location), self._explaining():
+            store = self._store()
+            with self._scratch.temporary() if run.dry_run else self._writing(store, run.warn) as work:
+                publish_to(store, build, run, self._scratch, work, into)
                 if self._notifies and run.result.outcome in SUCCESSES:
-                    self._notify_after(run, work)
-        except RuleError:
-            self._write_metrics(run, started, dry_run)
-            raise
-        except SitecanonError as error:
-            cause = error
-            run.result = replace(
-                run.result, outcome="locked" if isinstance(error, LockedError) else "failed", error=str(error)
-            )
-        self._write_metrics(run, started, dry_run)
-        if run.result.error:
-            raise NotPublishedError(run.result) from cause
+                    self._notify_after(run, store, work)
         return run.result
 
     def live(self) -> Release | None:
@@ -92,7 +56,7 @@ class Releases:
     @contextmanager
     def url_lists(self, release: Release) -> Iterator[list[Path]]:
         """Local Parquet files that together hold the entries of `release`, one for each shard."""
-        with self._temporary() as work:
+        with self._scratch.temporary() as work:
             with self._explaining():
                 store = self._store()
                 files = fetch_lists(store, live_state(store), (shard.url_list for shard in release.shards), work)
@@ -169,19 +133,12 @@ class Releases:
 
     @contextmanager
     def _comparing(self, old: str | None, new: str | None) -> Iterator[tuple[Release | None, Release, Fetch]]:
-        with self._explaining(), self._temporary() as work:
+        with self._explaining(), self._scratch.temporary() as work:
             state = self._published(store := self._store())
             new = self._chosen(state, new)
             old = self._chosen(state, old) if old else state.before(new)
             earlier = read_release(store, state, old) if old else None
             yield earlier, read_release(store, state, new), lambda names: fetch_lists(store, state, names, work)
-
-    @contextmanager
-    def _temporary(self) -> Iterator[Path]:
-        with self._explaining():
-            folder = TemporaryDirectory(prefix="sitecanon-", dir=self._scratch.folder)
-        with folder as name:
-            yield Path(name)
 
     @contextmanager
     def _writing(self, store: Store, warn: Callable[[str], None] = lambda message: None) -> Iterator[Path]:
@@ -201,37 +158,22 @@ class Releases:
             except PublishError as error:
                 warn(f"Old files were not deleted. {error}")
 
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-            fix = "Free some space, then try again." if full else "Check the path and its permissions."
-            raise PublishError(f"{error.filename or self._out}: {error.strerror or error}. {fix}") from error
+    def _explaining(self) -> AbstractContextManager[None]:
+        return self._scratch.explaining(self._out)
 
     def _send(self, store: Store, work: Path, progress: Progress) -> list[Notification]:
         from sitecanon.publish.notify import notify_engines
 
         return notify_engines(store, self._notify, self._scratch, work, progress)
 
-    def _notify_after(self, run: Run, work: Path) -> None:
+    def _notify_after(self, run: Run, store: Store, work: Path) -> None:
         try:
             with self._explaining():
-                for told in self._send(run.store, work, run.progress):
+                for told in self._send(store, work, run.progress):
                     if told.error:
                         run.warn(f"{told.error} {told.pending:,} URLs are kept for the next time.")
         except SitecanonError as error:
             run.warn(f"Search engines were not notified. {error}")
-
-    def _write_metrics(self, run: Run, started: float, dry_run: bool) -> None:
-        if not self._settings.metrics or dry_run:  # A trial must not raise or clear the real job's alerts.
-            return
-        file = self._folder / self._settings.metrics
-        try:
-            write_metrics(file, self._out, run.result.outcome, run.live, self._now(), time.monotonic() - started)
-        except OSError as error:
-            run.warn(f"publish.metrics: {file} was not written: {error.strerror}.")
 
 
 def _described(release: Release, state: State) -> KeptRelease:

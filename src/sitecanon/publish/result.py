@@ -44,6 +44,17 @@ class Diff:
 
 
 @dataclass(frozen=True)
+class OriginResult:
+    """One host's part of a build."""
+
+    urls: int
+    location: str
+    """Its web root."""
+    index_url: str | None
+    """None for a host that has no file to name."""
+
+
+@dataclass(frozen=True)
 class BuildResult:
     """What a build made, and what became of it."""
 
@@ -65,6 +76,8 @@ class BuildResult:
     index_url: str | None = None
     """What the `Sitemap:` line of robots.txt should name."""
     error: str | None = None
+    origins: dict[str, OriginResult] = field(default_factory=dict)
+    """By origin, `site.origin` first."""
 
     @property
     def added(self) -> int:

@@ -1,104 +1,127 @@
-"""One build, from reading the live release to the outcome."""
+"""One build: its draft, the guards' verdict on it, and its outcome, wherever it is published."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from hashlib import sha256
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from sitecanon.errors import RuleError
-from sitecanon.manifest import Built, Draft, Release, Shard
+from sitecanon.errors import RuleError, describe
+from sitecanon.manifest import Built, Release, Shard
 from sitecanon.progress import Progress
-from sitecanon.publish.archive import LostListError, fetch_lists, holds_shard, live_state, read_release
-from sitecanon.publish.diff import Comparison, Scratch, compare, compare_counts
-from sitecanon.publish.guards import Overrides, reason_to_hold
-from sitecanon.publish.result import BuildResult
-from sitecanon.publish.state import State
-from sitecanon.publish.store import Store
-from sitecanon.publish.switch import Switch
+from sitecanon.publish.diff import Comparison
+from sitecanon.publish.guards import Overrides, reasons_to_hold
+from sitecanon.publish.metrics import write_metrics
+from sitecanon.publish.result import SUCCESSES, BuildResult, NotPublishedError, OriginResult
+from sitecanon.publish.store import LockedError
 from sitecanon.rules.publishing import Publish
+from sitecanon.urls.times import write_time
 
 Builder = Callable[[Release | None, Path, Callable[[Shard], bool]], Built]
 """Given the live release, an empty folder, and a test of whether the store has one of its shards intact."""
+
+_CLOCK_SKEW = timedelta(minutes=10)
 
 
 @dataclass
 class Run:
     """`result` and `live` are kept up to date, so that a run that fails can still say how far it came."""
 
-    store: Store
     settings: Publish
+    rules_folder: Path
     overrides: Overrides
-    scratch: Scratch
+    dry_run: bool
     clock: Callable[[], datetime]
     progress: Progress
-    result: BuildResult
+    result: BuildResult = field(default_factory=lambda: BuildResult("failed", ""))
     live: Release | None = None
 
-    def perform(self, build: Builder, work: Path, dry_run: bool) -> None:
-        base = live_state(self.store)
-        previous = self.live = read_release(self.store, base, base.live) if base.live else None
-        self.result = replace(self.result, release=base.live)
+    @property
+    def now(self) -> datetime:
+        return self.clock().astimezone(UTC)
 
+    def note(self, **fields: object) -> None:
+        self.result = replace(self.result, **fields)  # type: ignore[arg-type]
+
+    def warn(self, message: str) -> None:
+        self.note(warnings=[*self.result.warnings, message])
+
+    @contextmanager
+    def reporting(self, out: str, location: str) -> Iterator[None]:
+        """Write the metrics however the run ends, and raise `NotPublishedError` unless it succeeded."""
+        started, cause = time.monotonic(), None
+        self.note(location=location)
+        try:
+            yield
+        except RuleError:
+            raise
+        except Exception as error:
+            cause = error
+            if self.result.outcome in SUCCESSES:
+                self.warn(f"The release is live, but the run did not finish. {describe(error)}")
+            else:
+                self.note(outcome="locked" if isinstance(error, LockedError) else "failed", error=describe(error))
+        finally:
+            self._write_metrics(out, time.monotonic() - started)
+        if self.result.error:
+            raise NotPublishedError(self.result) from cause
+
+    def draft(
+        self,
+        build: Builder,
+        previous: Release | None,
+        work: Path,
+        is_stored: Callable[[Shard], bool],
+        web_root: Callable[[str], str],
+    ) -> Built:
+        """Call the builder, and describe its release in `result`. `web_root` gives an origin's location."""
         (staging := work / "draft").mkdir()
-        built = build(previous, staging, lambda shard: holds_shard(self.store, base, shard))
+        built = build(previous and _without_future_dates(previous, self.now), staging, is_stored)
         release = built.draft.release
-        self._refuse_stable_names(release)
-        self.result = replace(
-            self.result,
+        origins = {
+            host.origin: OriginResult(
+                urls=sum(shard.urls for shard in release.shards_of(host.origin)),
+                location=web_root(host.origin),
+                index_url=host.origin + release.index_path if host.index_xml else None,
+            )
+            for host in release.hosts
+        }
+        self.note(
             urls=release.urls,
             files=len(release.shards),
             sections=release.sections,
             excluded=built.excluded,
             warnings=[*self.result.warnings, *built.warnings],
-            index_url=release.origin + release.index_path,
+            index_url=origins[release.origin].index_url,
+            origins=origins,
         )
-
-        comparison = self._compare(base, built.draft, work)
-        hold = reason_to_hold(previous, release, comparison.lost, base.pinned, self.settings, self.overrides)
-        hold = " ".join(filter(None, (*built.holds, hold))) or None
-        self.result = replace(self.result, diff=comparison.diff, error=hold)
-        if hold or dry_run:
-            self.result = replace(self.result, outcome="held" if hold else "dry_run")
-            return
-
-        now = self.clock().astimezone(UTC)
-        release = previous if previous and _same_files(previous, release) else _named(release, now)
-        Switch(self.store, base, previous, self.settings, now, work, self.progress).publish(release, built.draft.folder)
-        self.live = release
-        self.result = replace(
-            self.result, outcome="unchanged" if release is previous else "published", release=release.id
-        )
-
-    def warn(self, message: str) -> None:
-        self.result = replace(self.result, warnings=[*self.result.warnings, message])
-
-    def _refuse_stable_names(self, release: Release) -> None:
-        if not self.store.switches_root and any("{hash}" not in shard.series for shard in release.shards):
-            raise RuleError(
-                "sitemap.files: object storage cannot replace several files at once, so their names need {hash}. "
-                'Set files = "/sitemap-{section}-{n}-{hash}.xml" under [sitemap].'
-            )
-
-    def _compare(self, base: State, draft: Draft, work: Path) -> Comparison:
-        def fetch(names: list[str]) -> dict[str, Path]:
-            staged = {name: file for name in names if (file := draft.folder / name).exists()}
-            return staged | fetch_lists(self.store, base, set(names) - set(staged), work)
-
         self.progress("Comparing with the live release", 0, None)
+        return built
+
+    def may_publish(self, previous: Release | None, built: Built, comparison: Comparison, pinned: bool) -> bool:
+        """Apply the guards. Where they or `--dry-run` end the run, `result` says so."""
+        guards = reasons_to_hold(previous, built.draft.release, comparison.lost, pinned, self.settings, self.overrides)
+        hold = " ".join([*built.holds, *guards]) or None
+        self.note(diff=comparison.diff, error=hold)
+        if hold or self.dry_run:
+            self.note(outcome="held" if hold else "dry_run")
+        return not (hold or self.dry_run)
+
+    def _write_metrics(self, out: str, seconds: float) -> None:
+        if not self.settings.metrics or self.dry_run:  # A trial must not raise or clear the real job's alerts.
+            return
+        file = self.rules_folder / self.settings.metrics
         try:
-            return compare(self.live, draft.release, fetch, self.scratch)
-        except LostListError as error:
-            self.warn(f"{error} The loss guard and the diff compare counts alone this time.")
-            return compare_counts(self.live, draft.release)
+            write_metrics(file, out, self.result.outcome, self.live, self.now, seconds)
+        except OSError as error:
+            self.warn(f"publish.metrics: {file} was not written: {error.strerror}.")
 
 
-def _same_files(old: Release, new: Release) -> bool:
-    def files(release: Release) -> tuple[str, str, list[tuple[str, str, str]]]:
-        return release.index_path, release.index_xml, [(s.path, s.digest, s.url_list) for s in release.shards]
-
-    return files(old) == files(new)
-
-
-def _named(release: Release, now: datetime) -> Release:
-    return replace(release, id=f"{now:%Y%m%d-%H%M%S}-{sha256(release.dumps()).hexdigest()[:8]}")
+def _without_future_dates(release: Release, now: datetime) -> Release:
+    """An unchanged file keeps its date in the index, so one that a wrong clock gave would stay for years."""
+    shards = (
+        replace(shard, changed=write_time(now)) if datetime.fromisoformat(shard.changed) > now + _CLOCK_SKEW else shard
+        for shard in release.shards
+    )
+    return replace(release, shards=tuple(shards))

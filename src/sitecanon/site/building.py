@@ -1,6 +1,6 @@
 """Joining the builder to the publisher. Neither is imported until it is needed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -18,7 +18,7 @@ from sitecanon.rules.reading import validate
 
 if TYPE_CHECKING:
     from sitecanon.manifest import Built, Release, Shard
-    from sitecanon.publish import BuildResult, Releases
+    from sitecanon.publish import Builder, BuildResult, Releases, Scratch, SiteFolder
 
 Clock = Callable[[], datetime]
 
@@ -26,10 +26,11 @@ Clock = Callable[[], datetime]
 class BuildOptions(TypedDict, total=False):
     """The flags of `sitecanon build`. `memory`, `threads` and `temp` stand in for the keys of `[build]`."""
 
+    into: str | PathLike[str] | None
     gzip: bool
     dry_run: bool
     allow_shrink: bool
-    accept_origin: str | None
+    accept_origin: str | Sequence[str] | None
     resume: bool
     excluded: str | PathLike[str] | None
     memory: str | None
@@ -47,15 +48,14 @@ def open_releases(rules: Rules, out: str | PathLike[str] | None, clock: Clock) -
 
     if out == "":
         raise RuleError("--out is empty, as an unset shell variable is. Name a folder, or leave the option out.")
-    memory, threads, temp = rules.build.memory, rules.build.threads, rules.scratch_folder
     place = fspath(rules.folder / "sitemaps" if out is None else out)
-    return Releases(place, rules.publish, rules.notify, rules.folder, clock, memory=memory, threads=threads, temp=temp)
+    return Releases(place, rules.publish, rules.notify, clock, _scratch(rules))
 
 
 def releases_without_rules(out: str) -> "Releases":
-    from sitecanon.publish import Releases
+    from sitecanon.publish import Releases, Scratch
 
-    return Releases(out, Publish(), Notify(), Path.cwd(), system_clock)
+    return Releases(out, Publish(), Notify(), system_clock, Scratch())
 
 
 def build_and_publish(
@@ -84,14 +84,43 @@ def build_and_publish(
 
             return Build(rules, policy, snapshot, clock, progress, excluded)(previous, folder, holds)
 
-    return open_releases(rules, out, clock).publish(
-        build,
-        dry_run=options.get("dry_run", False),
-        allow_shrink=options.get("allow_shrink", False),
-        accept_origin=options.get("accept_origin"),
-        resume=options.get("resume", False),
-        progress=progress,
-    )
+    return _publish(build, rules, clock, out, options)
+
+
+def _publish(
+    build: "Builder", rules: Rules, clock: Clock, out: str | PathLike[str] | None, options: BuildOptions
+) -> "BuildResult":
+    from sitecanon.publish import Overrides, Run, publish_into
+
+    accepted = options.get("accept_origin") or ()
+    origins = [accepted] if isinstance(accepted, str) else accepted
+    overrides = Overrides(options.get("allow_shrink", False), origins, options.get("resume", False))
+    dry_run, progress = options.get("dry_run", False), options.get("progress", quiet)
+    run = Run(rules.publish, rules.folder, overrides, dry_run, clock, progress)
+    into = None if (folder := options.get("into")) is None else _site_folder(rules, folder, out)
+    if not into or out is not None:
+        return open_releases(rules, out, clock).publish(build, run, into)
+    if rules.publish.check_via or rules.notify.indexnow_key or rules.notify.baidu_token:
+        run.warn("publish.check_via and [notify] have no effect with --into alone. Add --out, which keeps releases.")
+    return publish_into(build, run, into, _scratch(rules))
+
+
+def _site_folder(rules: Rules, into: str | PathLike[str], out: str | PathLike[str] | None) -> "SiteFolder":
+    from sitecanon.publish import SiteFolder
+
+    if not (fspath(into) and (folder := Path(into).absolute()).is_dir()):
+        raise RuleError(f'--into: "{fspath(into)}" is not a folder. Name the one that holds the site\'s pages.')
+    if out and "://" not in fspath(out):
+        site, store = folder.resolve(), Path(out).resolve()
+        if store.is_relative_to(site) or site.is_relative_to(store / "store"):
+            raise RuleError(f"--out: {fspath(out)} and --into overlap, but a release folder is private. Name another.")
+    return SiteFolder(folder, rules.base_path, rules.sitemap.index, rules.sitemap.files)
+
+
+def _scratch(rules: Rules) -> "Scratch":
+    from sitecanon.publish import Scratch
+
+    return Scratch(rules.build.memory, rules.build.threads, rules.scratch_folder)
 
 
 def _with_options(rules: Rules, options: BuildOptions, remote: bool) -> Rules:

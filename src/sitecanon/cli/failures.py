@@ -1,0 +1,59 @@
+"""How every command ends when something goes wrong: one message, the right exit status, and JSON where asked for."""
+
+import copy
+import errno
+import sys
+import traceback
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from sitecanon.cli.terminal import BAD_USAGE, NOT_PUBLISHED, discard_output, print_json
+from sitecanon.errors import RuleError, describe
+
+# What a shell reports for a process that SIGINT or SIGPIPE ended.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+_DEBUG = click.Option(["--debug"], is_flag=True, help="Show the traceback of an error.")
+
+
+def reporting_failures(command: click.Command) -> click.Command:
+    """`command` with `--debug`, and with no way to end in a traceback or in exit status 1, which means findings."""
+
+    def run(debug: bool, **options: Any) -> None:
+        try:
+            try:
+                click.get_current_context().invoke(command.callback or print, **options)
+            finally:
+                sys.stdout.flush()
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except BrokenPipeError:
+            discard_output()
+            sys.exit(_PIPE_CLOSED)
+        except (Exception, KeyboardInterrupt) as error:
+            sys.exit(_report(error, debug, options.get("as_json", False)))
+
+    wrapped = copy.copy(command)
+    wrapped.params, wrapped.callback = [*command.params, _DEBUG], run
+    return wrapped
+
+
+def _report(error: BaseException, debug: bool, as_json: bool) -> int:
+    message, status = describe(error), NOT_PUBLISHED
+    if isinstance(error, KeyboardInterrupt):
+        message, status = "Interrupted.", _INTERRUPTED
+    elif isinstance(error, RuleError) or (isinstance(error, OSError) and error.errno == errno.ENAMETOOLONG):
+        status = BAD_USAGE
+    try:
+        if as_json and status != BAD_USAGE and not hasattr(error, "result"):  # A build has printed its result.
+            print_json({"outcome": "failed", "error": message})
+        sys.stdout.flush()
+    except OSError:
+        discard_output()
+    with suppress(OSError):
+        if debug:
+            traceback.print_exception(error)
+        click.echo(f"error: {message}", err=True)
+    return status

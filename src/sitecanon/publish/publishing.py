@@ -1,0 +1,88 @@
+"""A build into a release folder or a bucket, from reading the live release to the switch."""
+
+from dataclasses import replace
+from datetime import datetime
+from hashlib import sha256
+from pathlib import Path
+
+from sitecanon.errors import PublishError, RuleError
+from sitecanon.manifest import Draft, Release, Shard, host_name
+from sitecanon.publish.archive import LostListError, fetch_lists, holds_shard, live_state, read_release
+from sitecanon.publish.diff import Comparison, compare, compare_counts
+from sitecanon.publish.into import SiteFolder
+from sitecanon.publish.run import Builder, Run
+from sitecanon.publish.state import State
+from sitecanon.publish.store import Store, digest_of
+from sitecanon.publish.switch import Switch
+from sitecanon.publish.workspace import Scratch
+
+
+def publish_to(store: Store, build: Builder, run: Run, scratch: Scratch, work: Path, into: SiteFolder | None) -> None:
+    """Publish to the locked `store`, and then copy the live release `into` a site's folder."""
+    base = live_state(store)
+    previous = run.live = read_release(store, base, base.live) if base.live else None
+    run.note(release=base.live)
+    built = run.draft(
+        build,
+        previous,
+        work,
+        is_stored=lambda shard: holds_shard(store, base, shard),
+        web_root=lambda origin: f"{store.base}/hosts/{host_name(origin)}",
+    )
+    release, existing = built.draft.release, into.existing(lambda damage: None) if into else []
+    _refuse_stable_names(store, release)
+    if into:
+        into.admit(release, existing, run.warn)
+    if not run.may_publish(previous, built, _compare(store, base, built.draft, run, scratch, work), base.pinned):
+        return
+
+    now = run.now
+    release = previous if previous and _same_files(previous, release) else _named(release, now)
+    Switch(store, base, previous, run.settings, now, work, run.progress).publish(release, built.draft.folder)
+    run.live = release
+    run.note(release=release.id)
+    if into:
+        try:
+            with scratch.explaining(str(into.path)):
+                into.write(release, lambda shard: _stored_file(store, shard, work), existing, work)
+        except PublishError as error:
+            raise PublishError(f"Release {release.id} is in {store.base}, but was not copied. {error}") from error
+    run.note(outcome="unchanged" if release is previous else "published")
+
+
+def _refuse_stable_names(store: Store, release: Release) -> None:
+    if not store.switches_root and any("{hash}" not in shard.series for shard in release.shards):
+        raise RuleError(
+            "sitemap.files: object storage cannot replace several files at once, so their names need {hash}. "
+            'Set files = "/sitemap-{section}-{n}-{hash}.xml" under [sitemap].'
+        )
+
+
+def _compare(store: Store, base: State, draft: Draft, run: Run, scratch: Scratch, work: Path) -> Comparison:
+    def fetch(names: list[str]) -> dict[str, Path]:
+        staged = {name: file for name in names if (file := draft.folder / name).exists()}
+        return staged | fetch_lists(store, base, set(names) - set(staged), work)
+
+    try:
+        return compare(run.live, draft.release, fetch, scratch)
+    except LostListError as error:
+        run.warn(f"{error} The loss guard and the diff compare counts alone this time.")
+        return compare_counts(run.live, draft.release)
+
+
+def _stored_file(store: Store, shard: Shard, work: Path) -> Path:
+    file = store.fetch(store.file_key(shard.path, shard.digest), work)
+    if file is None or digest_of(file) != shard.digest:
+        raise PublishError(f"{shard.path} is missing or damaged. Build again.")
+    return file
+
+
+def _same_files(old: Release, new: Release) -> bool:
+    def files(release: Release) -> tuple[object, ...]:
+        return release.index_path, release.hosts, [(s.origin, s.path, s.digest, s.url_list) for s in release.shards]
+
+    return files(old) == files(new)
+
+
+def _named(release: Release, now: datetime) -> Release:
+    return replace(release, id=f"{now:%Y%m%d-%H%M%S}-{sha256(release.dumps()).hexdigest()[:8]}")

@@ -1,0 +1,164 @@
+"""`build --into`."""
+
+import gzip
+import shutil
+from itertools import count
+
+import pytest
+
+from sitecanon import NotPublishedError, RuleError
+from tests.publish.killer import killed_builds
+from tests.publish.shop import HASHED, ORIGIN, STABLE, crawl, files, urls
+from tests.running import sitecanon
+
+OWN = {"/index.html": b"<html>", "/sitemap-notes-1.xml": b"<urlset/>", "/sitemap.xml.gz": gzip.compress(b"<urlset/>")}
+
+
+@pytest.fixture
+def site(shop):
+    (folder := shop.folder / "site").mkdir()
+    for name, data in OWN.items():
+        (folder / name[1:]).write_bytes(data)
+    return folder
+
+
+def build(shop, site, ids=None, **options):
+    if ids is not None:
+        shop.stock(ids)
+    shop.wait(minutes=1)
+    try:
+        return shop.site().build(into=site, **options)
+    except NotPublishedError as error:
+        return error.result
+
+
+def listed(site):
+    return crawl(lambda path: (site / path[1:]).read_bytes())
+
+
+def urlset(locs):
+    entries = "".join(f"<url><loc>\n{loc}\n</loc></url>" for loc in locs)
+    return f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>'
+
+
+@pytest.mark.parametrize("names", [STABLE, HASHED])
+@pytest.mark.parametrize("packed", [False, True])
+def test_it_writes_plain_files_and_a_second_run_changes_no_byte(shop, site, names, packed):
+    shop.configure(files=names)
+    first = build(shop, site, gzip=packed)
+    assert (first.outcome, first.release, first.location, first.added) == ("published", None, str(site), 100)
+    assert listed(site) == urls(range(1, 101))
+    written = files(site)
+    assert len(written) == len(OWN) + 4 and written.items() >= OWN.items()
+    assert not any(path.is_symlink() or path.stat().st_nlink > 1 for path in site.rglob("*.xml*"))
+    assert not (shop.folder / "sitemaps").exists()
+
+    shop.wait(days=1)
+    assert build(shop, site, gzip=packed).outcome == "unchanged"
+    assert files(site) == written
+
+    shop.stock(range(1, 81), updated=[5])
+    smaller = build(shop, site, gzip=packed)
+    assert (smaller.outcome, smaller.added, smaller.removed, smaller.changed) == ("published", 0, 20, 1)
+    assert listed(site) == urls(range(1, 81))
+    assert len(files(site)) == len(OWN) + smaller.files + 1 and files(site).items() >= OWN.items()
+
+
+def test_the_guards_compare_with_the_files_that_are_there(shop, site):
+    build(shop, site)
+    before = files(site)
+    assert '90 of 100 in section "items"' in build(shop, site, range(1, 11)).error
+    assert build(shop, site, range(2, 101), dry_run=True).removed == 1
+    shop.configure(origin="https://example.org")
+    assert "--accept-origin https://example.org" in build(shop, site).error
+    assert files(site) == before
+    assert build(shop, site, accept_origin=["https://example.org"]).outcome == "published"
+
+
+def test_one_locale_is_guarded_alone(shop, site):
+    locales = '[locales]\ndefault = "en"\nlist = ["en", "fr", "es", "it"{}]'
+    shop.configure(more=locales.format(', "de"'))
+    build(shop, site)
+    shop.configure(more=locales.format(""))
+    assert '100 of 100 in section "items" (de)' in build(shop, site).error
+
+
+@pytest.mark.parametrize("origin", [ORIGIN, ""], ids=["absolute", "relative"])
+def test_a_generators_own_sitemap_is_compared_with_and_replaced(shop, site, origin):
+    (site / "sitemap.xml").write_text(urlset(urls(range(1, 201), origin)))
+    assert '100 of 200 in section "sitemap.xml"' in build(shop, site).error
+    assert build(shop, site, range(1, 191)).removed == 10
+    assert listed(site) == urls(range(1, 191))
+
+
+def test_only_files_that_the_index_named_and_that_match_the_pattern_are_removed(shop, site):
+    names = ["en/sitemap.xml", "sitemap-old-1.xml", "../sitemap-outside-1.xml", "%2e%2e/sitemap-outside-1.xml"]
+    (site / "en").mkdir()
+    for name in names[:3]:
+        (site / name).write_text(urlset(urls([1])))
+    entries = "".join(f"<sitemap><loc>{ORIGIN}/{name}</loc></sitemap>" for name in [*names, "missing.xml"])
+    (site / "sitemap.xml").write_text(f"<sitemapindex>{entries}</sitemapindex>")
+    assert build(shop, site).outcome == "published"
+    assert [(site / name).exists() for name in names[:3]] == [True, False, True]
+
+
+@pytest.mark.parametrize("name", ["sitemap.xml", "sitemap-items-2.xml"])
+def test_a_file_of_the_sites_own_is_not_overwritten(shop, site, name):
+    (site / name).write_text("<rss/>")
+    before = files(site)
+    assert f"{site / name} " in build(shop, site).error
+    assert files(site) == before
+
+
+@pytest.mark.parametrize("name", ["sitemap.xml", "sitemap-items-2.xml"])
+def test_a_truncated_file_is_replaced_with_a_warning(shop, site, name):
+    build(shop, site)
+    (site / name).write_bytes((site / name).read_bytes()[:200])
+    assert "is damaged" in build(shop, site).warnings[-1]
+    assert listed(site) == urls(range(1, 101))
+
+
+def test_with_out_it_copies_that_release_and_the_guards_remember(shop, site):
+    shop.build()
+    assert shop.build(into=site).outcome == "unchanged"
+    assert files(site) == OWN | files(shop.public)
+    shutil.rmtree(site)
+    site.mkdir()
+    assert (shop.refused([1], into=site).outcome, files(site)) == ("held", {})
+    shop.build(range(2, 101), into=site)
+    assert files(site) == files(shop.public)
+
+
+def test_folders_that_cannot_be_meant_are_refused(shop, site):
+    for options in ({"into": site / "missing"}, {"into": ""}, {"into": site, "out": site / "releases"}):
+        with pytest.raises(RuleError, match="--into"):
+            shop.site().build(**options)
+    assert files(site) == OWN
+
+
+def test_the_command_writes_a_list_of_urls(site):
+    run = sitecanon("build", "-", "--origin", ORIGIN, "--into", site, "--json", stdin="/a\n/b\n", cwd=site)
+    assert run.json["origins"] == {ORIGIN: {"urls": 2, "location": str(site), "index_url": f"{ORIGIN}/sitemap.xml"}}
+    assert set(files(site)) == {*OWN, "/sitemap.xml", "/sitemap-pages-1.xml"}
+
+
+@pytest.mark.parametrize("names", [STABLE, HASHED])
+def test_a_run_killed_at_any_step_leaves_a_valid_index(shop, site, names):
+    old, new = range(1, 4), range(2, 7)
+    shop.configure(files=names, max_urls=3)
+    build(shop, site, old)
+    start, seen = site.rename(shop.folder / "start"), []
+    shop.stock(new)
+    with killed_builds(shop) as build_until:
+        for step in count(1):
+            shutil.copytree(start, site)
+            if not build_until(step, into=site):
+                break
+            seen.append(listed(site))
+            assert seen[-1] in (urls(old), urls(new)) or (names == STABLE and set(seen[-1]) < set(urls(new)))
+            assert build(shop, site).error is None
+            assert listed(site) == urls(new)
+            assert not list(site.glob(".*")) and files(site).items() >= OWN.items()
+            assert b"2026-06-01T00:01:00" not in (site / "sitemap.xml").read_bytes()
+            shutil.rmtree(site)
+    assert urls(old) in seen and urls(new) in seen

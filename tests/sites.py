@@ -44,18 +44,25 @@ def write_rules(folder, text, site=""):
     return path
 
 
-def shards(out, only=None):
-    """The XML of each file that the live index names, by its path."""
-    public = Path(out) / "public"
+def shards(out, only=None, root="public"):
+    """The XML of each file that a live index names, by its path."""
+    public = Path(out) / root
     paths = [urlsplit(loc.text).path for loc in ElementTree.parse(public / "sitemap.xml").iter(f"{SITEMAP}loc")]
-    stored = {path: (public / path.lstrip("/")).read_bytes() for path in paths if only in (None, path)}
+    files = {path: public / path.lstrip("/") for path in paths if only in (None, path)}
+    stored = {path: file.read_bytes() for path, file in files.items() if "/blog/" not in path}  # The shop's include.
     return {path: gzip.decompress(data) if path.endswith(".gz") else data for path, data in stored.items()}
+
+
+def every_shard(out):
+    """The XML of the files of every host."""
+    indexes = sorted(Path(out).glob("hosts/*/sitemap.xml")) or [Path(out, "public/sitemap.xml")]
+    return [document for index in indexes for document in shards(out, root=index.parent.relative_to(out)).values()]
 
 
 def entries(out):
     """Each listed URL's `lastmod` and `alternates`. No URL, and no code within an entry, may stand twice."""
     found = {}
-    for document in shards(out).values():
+    for document in every_shard(out):
         for url in ElementTree.fromstring(document):
             location, links = url.findtext(f"{SITEMAP}loc"), url.findall(LINK)
             alternates = {link.get("hreflang"): link.get("href") for link in links}
@@ -78,8 +85,8 @@ def assert_lists_the_example(name, out):
     assert set(found) == {line["loc"] for line in wanted}
     for line in wanted:
         entry = found[line["loc"]]
-        assert entry["alternates"] == line.get("alternates", entry["alternates"]), line
-        assert _instant(entry["lastmod"]) == _instant(line.get("lastmod", entry["lastmod"])), line
+        assert entry["alternates"] == line.get("alternates", {}), line
+        assert _instant(entry["lastmod"]) == _instant(line.get("lastmod")), line
 
 
 def _instant(text):

@@ -8,7 +8,7 @@ from lxml import etree
 from tests.running import corpus, sitecanon
 from tests.sites import assert_lists_the_example, example, expected, shards
 
-BUILT = ["short-drama", "blog", "multilingual"]
+BUILT = ["short-drama", "blog", "multilingual", "shop"]
 
 
 @pytest.mark.parametrize("name", BUILT)
@@ -29,7 +29,7 @@ def test_files_are_valid_against_the_schemas(name, tmp_path):
         urlset.assertValid(etree.fromstring(document))
 
 
-@pytest.mark.parametrize("name", [*BUILT, "shop"])
+@pytest.mark.parametrize("name", BUILT)
 def test_decisions(name, tmp_path):
     wanted = expected(name, "decisions.jsonl")
     run = sitecanon("resolve", example(name, tmp_path), "-", "--json", stdin="\n".join(w["url"] for w in wanted))

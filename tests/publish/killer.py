@@ -49,7 +49,7 @@ def _build(rules, option, out, fatal_step):
 
 if __name__ == "__main__":
     # Imported once, so that each of many builds costs only a fork.
-    for module in ("build.release", "publish.disk", "publish.s3", "publish.via"):
+    for module in ("render.release", "render.extensions", "pages.site", "publish.disk", "publish.s3", "publish.via"):
         import_module(f"sitecanon.{module}")
     with suppress(ImportError):
         import_module("pandas")  # Arrow imports it where it is installed.

@@ -36,7 +36,8 @@ _HEADLINES = {"published": "Published", "unchanged": "Unchanged:", "dry_run": "D
 @click.option("--threads", type=int, metavar="N", help="Default: one for each core.")
 @click.option("--temp", metavar="DIR", help="The folder for scratch files. Default: within the release folder.")
 @json_option
-@click.option("--origin", metavar="URL", help="The site's address. It makes FILE a list of URLs.")
+@click.option("--origin", metavar="URL", multiple=True, help="The site's address, where there is no rule file.")
+@click.option("--base-path", metavar="PATH", help="The folder that the site lives under, such as /docs/.")
 @click.option("--timezone", metavar="ZONE", help="For a list: the zone of times that carry none. Default: UTC.")
 @click.option("--x-default", metavar="CODE", help="For a list: the locale that x-default points at.")
 @click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="For a list: how to read 03/04/2025.")
@@ -52,16 +53,17 @@ def build(file: str, as_json: bool, **options: Any) -> None:
     from sitecanon.site import load_offline
     from sitecanon.site.url_list import build_urls
 
-    for_list = {name: value for name in _LIST_OPTIONS if (value := options.pop(name)) is not None}
+    for_list = {name: value for name in _LIST_OPTIONS if (value := options.pop(name)) not in (None, ())}
+    base_path = options.pop("base_path")
     _check_usage(file, for_list)
     refusal = None
     with progress_bar() as progress:
         try:
             if for_list:
                 urls = sys.stdin.buffer if file == "-" else file
-                result = build_urls(urls, progress=progress, **for_list, **options)
+                result = build_urls(urls, base_path=base_path, progress=progress, **for_list, **options)
             else:
-                result = load_offline(file).build(progress=progress, **options)
+                result = load_offline(file, base_path=base_path).build(progress=progress, **options)
         except NotPublishedError as error:
             refusal, result = error, error.result
     for warning in result.warnings:

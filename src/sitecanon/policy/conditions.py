@@ -1,6 +1,6 @@
 """The conditions that keep a page out of the sitemap, each in Python for one URL and in SQL for a build.
 
-The SQL reads these columns of a page, which `pages.query` provides:
+The SQL reads these columns of a page, which `pages.routes` provides:
 
 - `origin`, `path` and `number`: its URL, and its position in its list
 - `locale_code`
@@ -49,8 +49,10 @@ class Condition:
     python: Callable[["Page", str], object]
     """Takes the page and its origin."""
     sql: str
-    detail: str = "NULL"
+    detail: str | None = None
     """SQL for its `detail` in the list of excluded rows."""
+    per_page: bool = False
+    """Whether it reads `path` or `number`, and so may hold for only some pages of a list."""
 
 
 _CACHE: WeakKeyDictionary[Route, tuple[Condition, ...]] = WeakKeyDictionary()
@@ -89,6 +91,8 @@ def _noindex(route: Route) -> Iterator[Condition]:
 
 
 def _not_canonical(route: Route) -> Iterator[Condition]:
+    if (pages := route.rule.pages) and pages.total and pages.empty == "unlisted":
+        yield _empty_list(Effect.NOT_CANONICAL)
     if route.rule.canonical:
         yield Condition(
             "canonical_elsewhere",
@@ -97,6 +101,7 @@ def _not_canonical(route: Route) -> Iterator[Condition]:
             python=lambda page, origin: page.override(origin),
             sql="override <> origin || path",
             detail="override",
+            per_page=True,
         )
     yield Condition(
         "too_long",
@@ -104,6 +109,7 @@ def _not_canonical(route: Route) -> Iterator[Condition]:
         f"the URL is longer than {MAX_URL_LENGTH:,} characters",
         python=lambda page, origin: len(origin) + len(page.path) > MAX_URL_LENGTH,
         sql=f"strlen(origin) + strlen(path) > {MAX_URL_LENGTH}",
+        per_page=True,
     )
 
 
@@ -111,11 +117,10 @@ def _unlisted(route: Route) -> Iterator[Condition]:
     rule = route.rule
     if not route.listable:
         why = "the route has no rows to list" if rule.sitemap else "the route has sitemap = false"
-        yield Condition("unlisted_route", Effect.UNLISTED, why, python=lambda *_: True, sql="true")
+        reason = "redirect" if rule.redirect_to else "unlisted_route"
+        yield Condition(reason, Effect.UNLISTED, why, python=lambda *_: True, sql="true")
     if rule.pages and not route.lists_later_pages:
         yield _later_page(Effect.UNLISTED, "only the first page of this list is listed")
-    if rule.pages and rule.pages.total and rule.pages.empty == "unlisted":
-        yield _empty_list(Effect.UNLISTED)
 
 
 def _flag(route: Route, key: str, column: str, value: bool, effect: Effect) -> Condition:
@@ -135,7 +140,9 @@ def _empty_list(effect: Effect) -> Condition:
 
 
 def _later_page(effect: Effect, explanation: str) -> Condition:
-    return Condition("later_page", effect, explanation, python=lambda page, _: page.number > 1, sql="number > 1")
+    return Condition(
+        "later_page", effect, explanation, python=lambda page, _: page.number > 1, sql="number > 1", per_page=True
+    )
 
 
 def _unpublished(code: str) -> Condition:
@@ -172,4 +179,5 @@ def _own_parameter(route: Route, key: str, allowed: tuple[str, ...]) -> Conditio
             AND NOT coalesce({value} IN [{", ".join(map(literal, allowed))}]::VARCHAR[], false)
             FOR pair IN regexp_extract_all(regexp_extract(path, '[?](.*)', 1), '[^&]+')])""",
         detail=literal(explanation),
+        per_page=True,
     )

@@ -156,7 +156,8 @@ class Locator:
             page, pattern = found.page, found.match.pattern
             if not pattern.template.is_stored:
                 return not found.has_own_values, page.precedence(self.origin)
-            parameters = len(query_pairs(page.first_path.partition("?")[2]))
+            named = (key for column, key in found.match.probes[0] if _satisfies(page.row, [(column, key)]))
+            parameters = max(len(query_pairs(key.partition("?")[2])) for key in named)
             place = list(self.rules.routes).index(page.route.name), page.route.locales.index(page.locale)
             return -parameters, not request.is_exactly(page.path), place, page.precedence(self.origin)
 

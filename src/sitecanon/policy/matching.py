@@ -42,6 +42,19 @@ class UrlPattern:
         """Whether the template is `pages.path`, which takes no suffix."""
         return bool(self.paged and self.route.suffix and self.route.suffix.whole)
 
+    @property
+    def is_final(self) -> bool:
+        """Whether the first row that it finds ends the search. Stored URLs and `pages.path` compete with others."""
+        return not (self.is_later_template or self.template.is_stored)
+
+    @property
+    def misreads_own_urls(self) -> bool:
+        """Whether a parameter of a first page's own URL may be taken for the page number."""
+        suffix = self.route.suffix
+        return bool(
+            suffix and not suffix.whole and (self.by_parameters or suffix.parameter in dict(self.template.query))
+        )
+
     @cached_property
     def regex(self) -> str:
         """One group for each placeholder of the path, and one for the page number at `number_group`."""

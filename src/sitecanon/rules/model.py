@@ -1,7 +1,7 @@
 """The rules as the engine uses them: names resolved, templates parsed, nothing left to go wrong."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -101,25 +101,36 @@ class Route:
         return self._locale_by_value.get(locale_value(text))
 
 
-@dataclass(frozen=True, eq=False)
-class Rules:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Settings:
+    """What building and publishing need, with or without a rule file."""
+
+    folder: Path
+    """Where relative paths start."""
+    sitemap: SitemapRule = field(default_factory=SitemapRule)
+    build: BuildRule = field(default_factory=BuildRule)
+    publish: Publish = field(default_factory=Publish)
+    notify: Notify = field(default_factory=Notify)
+    robots: RobotsRule | None = None
+    base_path: str = ""
+    """`site.base_path`, encoded, with a leading slash and no trailing one. Empty for a site at its host's root."""
+
+    @property
+    def scratch_folder(self) -> Path | None:
+        return self.folder / self.build.temp if self.build.temp else None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rules(Settings):
     name: str
     """The rule file, as messages name it."""
-    folder: Path
     site: SiteRule
     database: Database
-    sitemap: SitemapRule
-    build: BuildRule
-    publish: Publish
-    notify: Notify
     languages: LocalesRule
     sources: Mapping[str, Source]
     routes: Mapping[str, Route]
     locales: tuple[Locale, ...] = (NO_LOCALE,)
     x_default: Locale | Route | None = None
-    robots: RobotsRule | None = None
-    base_path: str = ""
-    """`site.base_path`, encoded, with a leading slash and no trailing one. Empty for a site at its host's root."""
     warnings: tuple[str, ...] = ()
     """What is doubtful in the rule file."""
 
@@ -134,10 +145,6 @@ class Rules:
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.site.timezone)
-
-    @property
-    def scratch_folder(self) -> Path | None:
-        return self.folder / self.build.temp if self.build.temp else None
 
     def needs(self, source: str) -> dict[str, str]:
         """The columns that `source` must have, each with a key that asks for it."""

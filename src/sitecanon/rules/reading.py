@@ -52,6 +52,15 @@ def validate(table: type[AnyTable], written: Mapping[str, Any]) -> AnyTable:
         raise RuleError("\n".join(_complaints(written, error.errors()))) from None
 
 
+def validate_flags(table: type[AnyTable], **given: object) -> AnyTable:
+    """Validate keys that were given as flags, such as `--base-path`. Those that are None keep their default."""
+    try:
+        return validate(table, {key: value for key, value in given.items() if value is not None})
+    except RuleError as error:
+        key, _, complaint = str(error).partition(":")
+        raise RuleError(f"--{key.replace('_', '-')}:{complaint}") from None
+
+
 def _expand(value: Any, key: str) -> Any:
     """Fill in `${NAME}` and `${NAME:-default}` from the environment. `$${NAME}` stays as `${NAME}`."""
 

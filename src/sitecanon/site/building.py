@@ -1,26 +1,30 @@
 """Joining the builder to the publisher. Neither is imported until it is needed."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, TypedDict, TypeVar
 
 from sitecanon.errors import RuleError, suggest
 from sitecanon.policy.deciding import Policy
 from sitecanon.progress import Progress, quiet
 from sitecanon.rules.document import BuildRule
-from sitecanon.rules.model import Rules
+from sitecanon.rules.model import Rules, Settings
 from sitecanon.rules.publishing import Notify, Publish
-from sitecanon.rules.reading import validate
+from sitecanon.rules.reading import validate_flags
 
 if TYPE_CHECKING:
     from sitecanon.manifest import Built, Release, Shard
+    from sitecanon.pages.table import Pages
+    from sitecanon.pages.workspace import Workspace
     from sitecanon.publish import Builder, BuildResult, Releases, Scratch, SiteFolder
 
 Clock = Callable[[], datetime]
+PageTable = Callable[["Workspace"], "Pages"]
+AnySettings = TypeVar("AnySettings", bound=Settings)
 
 
 class BuildOptions(TypedDict, total=False):
@@ -43,7 +47,7 @@ def system_clock() -> datetime:
     return datetime.now(UTC)
 
 
-def open_releases(rules: Rules, out: str | PathLike[str] | None, clock: Clock) -> "Releases":
+def open_releases(rules: Settings, out: str | PathLike[str] | None, clock: Clock) -> "Releases":
     from sitecanon.publish import Releases
 
     if out == "":
@@ -58,14 +62,30 @@ def releases_without_rules(out: str) -> "Releases":
     return Releases(out, Publish(), Notify(), system_clock, Scratch())
 
 
+def build_site(
+    policy: Policy, objects: Mapping[str, object], clock: Clock, out: str | PathLike[str] | None, options: BuildOptions
+) -> "BuildResult":
+    @contextmanager
+    def read(rules: Rules) -> Iterator[PageTable]:
+        from sitecanon.sources.snapshot import Snapshot
+
+        with closing(Snapshot(rules, objects)) as snapshot:  # Its processes start up while Arrow is imported.
+            from sitecanon.pages.site import site_pages
+            from sitecanon.render.extensions import extensions
+
+            yield lambda workspace: site_pages(workspace, policy, snapshot, clock, extensions)
+
+    return build_and_publish(policy.rules, read, clock, out, options)
+
+
 def build_and_publish(
-    rules: Rules,
-    policy: Policy | None,
-    objects: Mapping[str, object],
+    rules: AnySettings,
+    read: Callable[[AnySettings], AbstractContextManager[PageTable]],
     clock: Clock,
     out: str | PathLike[str] | None,
     options: BuildOptions,
 ) -> "BuildResult":
+    """`read` opens the sources. It is called under the publisher's lock, with the options applied to `rules`."""
     rules = _with_options(rules, options, remote="://" in fspath(out or ""))
     progress = options.get("progress", quiet)
     excluded = Path(file) if (file := options.get("excluded")) else None
@@ -76,19 +96,17 @@ def build_and_publish(
             if existing.readline(100).strip() != b"url,route,order,reason,detail":
                 raise RuleError(f"--excluded: {excluded} is not an earlier list, so it is left alone. Name another.")
 
-    def build(previous: "Release | None", folder: Path, holds: Callable[["Shard"], bool]) -> "Built":
-        from sitecanon.sources.snapshot import Snapshot
+    def build(previous: "Release | None", folder: Path, is_stored: Callable[["Shard"], bool]) -> "Built":
+        with read(rules) as page_table:
+            from sitecanon.render.release import Build
 
-        with closing(Snapshot(rules, objects)) as snapshot:  # Its processes start up while Arrow is imported.
-            from sitecanon.build.release import Build
-
-            return Build(rules, policy, snapshot, clock, progress, excluded)(previous, folder, holds)
+            return Build(rules, page_table, progress, excluded)(previous, folder, is_stored)
 
     return _publish(build, rules, clock, out, options)
 
 
 def _publish(
-    build: "Builder", rules: Rules, clock: Clock, out: str | PathLike[str] | None, options: BuildOptions
+    build: "Builder", rules: Settings, clock: Clock, out: str | PathLike[str] | None, options: BuildOptions
 ) -> "BuildResult":
     from sitecanon.publish import Overrides, Run, publish_into
 
@@ -105,7 +123,7 @@ def _publish(
     return publish_into(build, run, into, _scratch(rules))
 
 
-def _site_folder(rules: Rules, into: str | PathLike[str], out: str | PathLike[str] | None) -> "SiteFolder":
+def _site_folder(rules: Settings, into: str | PathLike[str], out: str | PathLike[str] | None) -> "SiteFolder":
     from sitecanon.publish import SiteFolder
 
     if not (fspath(into) and (folder := Path(into).absolute()).is_dir()):
@@ -117,13 +135,13 @@ def _site_folder(rules: Rules, into: str | PathLike[str], out: str | PathLike[st
     return SiteFolder(folder, rules.base_path, rules.sitemap.index, rules.sitemap.files)
 
 
-def _scratch(rules: Rules) -> "Scratch":
+def _scratch(rules: Settings) -> "Scratch":
     from sitecanon.publish import Scratch
 
     return Scratch(rules.build.memory, rules.build.threads, rules.scratch_folder)
 
 
-def _with_options(rules: Rules, options: BuildOptions, remote: bool) -> Rules:
+def _with_options(rules: AnySettings, options: BuildOptions, remote: bool) -> AnySettings:
     for name in options.keys() - BuildOptions.__annotations__.keys():
         raise TypeError(f'There is no option "{name}". {suggest(name, BuildOptions.__annotations__)}')
     temp = options.get("temp")
@@ -132,14 +150,12 @@ def _with_options(rules: Rules, options: BuildOptions, remote: bool) -> Rules:
         "threads": options.get("threads"),
         "temp": temp and str(Path(temp).absolute()),
     }
-    try:
-        build = validate(BuildRule, rules.build.model_dump() | {k: v for k, v in given.items() if v is not None})
-    except RuleError as error:
-        raise RuleError(f"--{error}") from None
+    build = rules.build.model_copy(update=validate_flags(BuildRule, **given).model_dump(exclude_unset=True))
     sitemap: dict[str, object] = {"gzip": rules.sitemap.gzip or options.get("gzip", False)}
     if remote and "files" not in rules.sitemap.model_fields_set:  # A bucket cannot replace several files at once.
         sitemap["files"] = rules.sitemap.files.replace(".xml", "-{hash}.xml")
     rules = replace(rules, build=build, sitemap=rules.sitemap.model_copy(update=sitemap))
     if rules.scratch_folder and not rules.scratch_folder.is_dir():
-        raise RuleError(f"build.temp: {rules.scratch_folder} is not a folder. Make it, or name another.")
+        key = "--temp" if temp else "build.temp"
+        raise RuleError(f"{key}: {rules.scratch_folder} is not a folder. Make it, or name another.")
     return rules

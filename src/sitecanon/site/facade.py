@@ -16,7 +16,7 @@ from sitecanon.policy.origin import choose_origin
 from sitecanon.policy.overrides import CanonicalWarning, canonical_warnings
 from sitecanon.rules.model import Route, Rules
 from sitecanon.rules.reading import read_rules
-from sitecanon.site.building import BuildOptions, Clock, build_and_publish, open_releases, system_clock
+from sitecanon.site.building import BuildOptions, Clock, build_site, open_releases, system_clock
 from sitecanon.sources.replay import replayable
 from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Probe
@@ -86,7 +86,7 @@ class Site:
 
     def build(self, out: str | PathLike[str] | None = None, **options: Unpack[BuildOptions]) -> "BuildResult":
         """Build the sitemaps and publish them. Raises `NotPublishedError` where the live ones stay as they were."""
-        return build_and_publish(self._rules, self._policy, self._objects, self._clock, out, options)
+        return build_site(self._policy, self._objects, self._clock, out, options)
 
     def releases(self, out: str | PathLike[str] | None = None) -> "Releases":
         """What was published to `out`."""

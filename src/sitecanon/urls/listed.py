@@ -1,11 +1,9 @@
 """Finished URLs, as a list or a media column holds them."""
 
 import re
-from dataclasses import dataclass
 
 from ada_url import join_url
 
-from sitecanon.urls.columns import ColumnType
 from sitecanon.urls.encoding import CONTROLS, tidy_escapes, trim
 
 # sitemaps.org: a location is shorter than 2,048 characters.
@@ -31,14 +29,3 @@ def absolute_url(text: str, origin: str) -> str | None:
     except ValueError:
         return None
     return found and found[1] + found[2] + tidy_escapes(found[3].removesuffix("?"))
-
-
-@dataclass(frozen=True)
-class ListedUrl(ColumnType):
-    """A column that holds a page's whole address. It only builds: a list of URLs has no requests to match."""
-
-    origin: str = ""
-
-    def build(self, text: str, column: str) -> str | None:
-        url = absolute_url(text, self.origin)
-        return url[len(self.origin) :] if url and url.startswith(self.origin + "/") else None

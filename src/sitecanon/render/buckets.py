@@ -17,7 +17,7 @@ _Span = tuple[int, int, int]
 """Where some rows start in the file, and their size there and in memory."""
 
 
-class Spool:
+class Buckets:
     """One file, whatever the number of buckets. Threads may add to it at once, and later read from it at once."""
 
     def __init__(self, file: Path) -> None:
@@ -36,8 +36,8 @@ class Spool:
                 with self._lock, self._file.open("ab") as file:
                     self._spans.setdefault(bucket, []).append((file.tell(), file.write(packed), len(serialized)))
 
-    def buckets(self) -> Iterator[Bucket]:
-        """Those that have rows, in order."""
+    def in_order(self) -> Iterator[Bucket]:
+        """Those that have rows."""
         return (partial(self._read, self._spans[bucket]) for bucket in sorted(self._spans))
 
     def _read(self, spans: list[_Span]) -> pa.RecordBatch:

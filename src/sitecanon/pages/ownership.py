@@ -1,0 +1,93 @@
+"""Who owns each URL. Joins settle nearly all of them, and the policy decides the few that `suspects` finds."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from sitecanon.pages.bulk_lookup import ROW_NUMBER, BulkLookup
+from sitecanon.pages.overlap import Rivals
+from sitecanon.pages.table import IDENTITY
+from sitecanon.pages.workspace import Table, Workspace
+from sitecanon.policy.locating import Locator
+from sitecanon.policy.routing import UrlPattern
+
+_CONFIRMED_AT_ONCE = 50_000
+
+
+def sharing_a_url(workspace: Workspace, pages: Table) -> Table:
+    """The pages whose URL another page may have too, trailing slash aside."""
+    hashes = f"SELECT url_hash FROM {pages} WHERE url_hash IS NOT NULL AND pattern IS NOT NULL"
+    repeated = workspace.save("repeated", f"{hashes} GROUP BY ALL HAVING count(*) > 1")
+    if workspace.is_empty(repeated):
+        return workspace.save("shared", f"FROM {pages} LIMIT 0")
+    return workspace.save("shared", f"FROM {pages} SEMI JOIN {repeated} USING (url_hash) WHERE pattern IS NOT NULL")
+
+
+def duplicates(workspace: Workspace, pages: Table, shared: Table, spared: Sequence[int] = ()) -> Table:
+    """Of the rows that spell one URL by one pattern, the first by `Page.precedence` owns it, even if it is excluded.
+
+    The others lose their later pages too, apart from those of the `spared` patterns, which are URLs in their own
+    right. Gives the IDENTITY of the pages that lose, and their `conflict`.
+    """
+    losers = f"""
+        SELECT route, locale, row_number FROM {shared} WHERE number = 1
+        QUALIFY row_number() OVER (
+            PARTITION BY host, path, pattern
+            ORDER BY order_number, order_text, reason IS NULL, last_number DESC, length(group_key) NULLS FIRST,
+                     group_key, locale, CASE WHEN last_number > 1 THEN row_number END, lastmod DESC, extensions,
+                     row_number) > 1"""
+    lost = f"FROM {pages} SEMI JOIN ({losers}) USING (route, locale, row_number) WHERE pattern NOT IN {[-1, *spared]}"
+    return workspace.save("duplicates", f"SELECT {IDENTITY}, 'duplicate' AS conflict {lost}")
+
+
+def shadowed(workspace: Workspace, shared: Table, patterns: Sequence[UrlPattern], rivals: Rivals) -> Table:
+    """The pages whose URL another page has too, by a better pattern.
+
+    That settles nothing where a still better pattern may lead back to the page as an alias, or is not final.
+    """
+    limits = [-1] * len(patterns)
+    for own, others in rivals.items():
+        same_route = (n for n in others if patterns[n].route is patterns[own].route)
+        limits[own] = min([own, *same_route, *(n - 1 for n in others if not patterns[n].is_final)])
+    return workspace.save(
+        "shadowed",
+        f"""
+        WITH best AS (SELECT host, path, min(pattern) AS best FROM {shared} GROUP BY ALL)
+        SELECT {IDENTITY}, 'shadowed' AS conflict FROM {shared} JOIN best USING (host, path)
+        WHERE reason IS NULL AND best < pattern AND best <= {limits}[pattern + 1]""",
+    )
+
+
+def confirmed(workspace: Workspace, suspects: Table, lookup: BulkLookup, locator: Locator) -> Table:
+    """Ask the policy who answers at each suspect's URL. Its `conflict` is NULL where that is the page itself."""
+
+    def conflict(page: dict[str, Any]) -> str | None:
+        pattern, position = locator.router.patterns[page["pattern"]], page["row_number"]
+        owner, route = locator.owner(page["path"], pattern.origin), pattern.route
+        if owner is None or (owner.route, owner.locale, owner.number) != (route, pattern.locale, page["number"]):
+            return "shadowed"
+        is_same = owner.row is route.rows[position] if route.rows else owner.row[ROW_NUMBER] == position
+        return None if is_same else "duplicate"
+
+    table = workspace.name("confirmed")
+    workspace.append(table, f"SELECT {IDENTITY}, NULL::VARCHAR AS conflict FROM {suspects} LIMIT 0")
+    for chunk in workspace.stream(f"SELECT DISTINCT * FROM {suspects}"):
+        for batch in chunk.combine_chunks().to_batches(_CONFIRMED_AT_ONCE):
+            rows = [page | {"conflict": found} for page, found in lookup.each(conflict, batch.to_pylist())]
+            found = pa.Table.from_pylist(rows, batch.schema.append(pa.field("conflict", pa.string())))
+            workspace.append(table, f"SELECT {IDENTITY}, conflict FROM found", found=found)
+    return workspace.finish(table)
+
+
+def with_conflicts(workspace: Workspace, pages: Table, conflicts: Sequence[Table]) -> Table:
+    """The pages with the column `conflict`. Where several of the `conflicts` name a page, the first counts."""
+    found = [
+        f"SELECT *, {n} AS rank FROM {table}" for n, table in enumerate(conflicts) if not workspace.is_empty(table)
+    ]
+    if not found:
+        return workspace.view("owned", f"SELECT *, NULL::VARCHAR AS conflict FROM {pages}")
+    first = (
+        f"SELECT {IDENTITY}, arg_min_null(conflict, rank) AS conflict FROM ({' UNION ALL '.join(found)}) GROUP BY ALL"
+    )
+    return workspace.view("owned", f"FROM {pages} LEFT JOIN {workspace.save('conflicts', first)} USING ({IDENTITY})")

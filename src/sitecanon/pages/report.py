@@ -1,0 +1,94 @@
+"""What a build tells its user about the rows that it left out or had to fix."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Lock
+
+import pyarrow as pa
+
+from sitecanon.pages.sql.query import literals
+from sitecanon.pages.table import IS_LISTED, Pages
+from sitecanon.pages.workspace import Workspace
+from sitecanon.quoting import literal
+from sitecanon.spreadsheet import csv_cell_sql
+
+_EXAMPLES = 3
+
+_REASONS = {
+    "duplicate": "rows claim a URL that an earlier row owns",
+    "shadowed": "pages are left out because a better-matching route answers at their URL",
+    "too_long": "pages are left out because their URL has 2,048 characters or more",
+    "unknown_locale": "rows are left out because their locale is not in [locales]",
+    "other_host": "URLs are left out because their scheme or host is not the origin's",
+    "outside_base_path": "URLs are left out because they are outside the base path",
+    "invalid_url": "rows are left out because they hold no URL",
+}
+_DOUBTS = {
+    "faulty_lastmod": "pages have a lastmod that is unreadable, zero or in the future, so they get none",
+    "digit_slug": "pages have a slug of digits alone, which a request would read as an id, so they use their id",
+    "faulty_extension": "pages are listed without a faulty element",
+    "slash_in_slug": 'pages have a "/" in a slug, which is written as %2F. Give its column the type "path" to keep it',
+    "uuid_as_id": 'rows have a UUID in a column of type "id", which takes only numbers. Give it the type "slug"',
+}
+
+
+@dataclass
+class Tally:
+    """A warning that counts its cases, and keeps the first few. Threads may add to it at once."""
+
+    what: str
+    count: int = 0
+    examples: Sequence[str] = ()
+    _lock: Lock = field(default_factory=Lock)
+
+    def add(self, cases: Sequence[str] | pa.Array) -> None:
+        lowest = pa.array(cases, pa.string()).sort()[:_EXAMPLES].to_pylist()
+        with self._lock:
+            self.count, self.examples = self.count + len(cases), sorted([*self.examples, *lowest])[:_EXAMPLES]
+
+    def __str__(self) -> str:
+        shown = [example if len(example) < 300 else example[:300] + "..." for example in self.examples]
+        printable = "".join(c if c.isprintable() else repr(c)[1:-1] for c in ", ".join(shown))
+        more = ", ..." if self.count > len(shown) else ""
+        return f"{self.what[0].upper()}{self.what[1:]} ({self.count:,}): {printable}{more}"
+
+
+def excluded_counts(workspace: Workspace, pages: Pages) -> dict[str, int]:
+    counts = f"SELECT coalesce(reason, conflict), count(*) FROM {pages.table} WHERE NOT ({IS_LISTED}) GROUP BY ALL"
+    return dict(sorted(workspace.fetch(counts)))
+
+
+def page_warnings(workspace: Workspace, pages: Pages) -> Iterator[str]:
+    table, problem = pages.table, "coalesce(conflict, reason)"
+    for reason, count, examples in workspace.fetch(f"""
+        SELECT {problem}, count(*), min(coalesce(path, detail), {_EXAMPLES}) FROM {table}
+        WHERE {problem} IN ({literals(_REASONS)}) GROUP BY ALL ORDER BY 1"""):
+        yield str(Tally(_REASONS[reason], count, examples or ()))
+    for route, count, examples in workspace.fetch(f"""
+        SELECT route, count(*), min(detail, {_EXAMPLES}) FROM {table}
+        WHERE route IN (SELECT route FROM {table} WHERE reason = 'no_path')
+        GROUP BY route HAVING count(url_hash) = 0 ORDER BY route"""):
+        what = f'no row of route "{pages.layout.routes[route]}" can build a path. Check its columns\' types'
+        yield str(Tally(what, count, examples))
+    for column, what in _DOUBTS.items():
+        [(count, examples)] = workspace.fetch(f"""
+            SELECT count(*), min(concat_ws(' ', path, '(' || {column} || ')'), {_EXAMPLES}) FROM {table}
+            WHERE {column} IS NOT NULL AND ({IS_LISTED} OR {column == "uuid_as_id"})""")
+        if count:
+            yield str(Tally(what, count, examples))
+
+
+def write_excluded(workspace: Workspace, pages: Pages, file: Path) -> None:
+    number = "CASE WHEN isfinite(order_number) THEN printf('%.16g', order_number) END"
+    columns = {
+        "route": f"[{literals(pages.layout.routes)}][route + 1]",
+        "order": f"coalesce(nullif(order_text, ''), {number})",
+        "reason": "coalesce(reason, conflict)",
+        "detail": "detail",
+    }
+    safe = [f'{csv_cell_sql(sql)} AS "{name}"' for name, sql in columns.items()]
+    query = f"SELECT origin || path AS url, {', '.join(safe)} FROM {pages.table} AS p WHERE NOT ({IS_LISTED})"
+    workspace.fetch(f"""
+        COPY ({query} ORDER BY p.route, row_number, locale, number)
+        TO {literal(str(file))} (FORMAT csv, HEADER, USE_TMP_FILE false)""")

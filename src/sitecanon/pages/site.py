@@ -1,0 +1,158 @@
+"""A site's page table, from its rules and one snapshot of its sources."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sitecanon.errors import RuleError, SourceError
+from sitecanon.pages import ownership
+from sitecanon.pages.bulk_lookup import BulkLookup
+from sitecanon.pages.overlap import Rivals, overlapping_patterns
+from sitecanon.pages.routes import Describe, RouteQuery
+from sitecanon.pages.rows import SourceRows, literal_rows
+from sitecanon.pages.suspects import Suspects
+from sitecanon.pages.table import Layout, Pages, page_view
+from sitecanon.pages.targets import TargetChecks
+from sitecanon.pages.workspace import Table, Workspace
+from sitecanon.policy.alternates import chooser_url
+from sitecanon.policy.deciding import Policy
+from sitecanon.policy.origin import choose_origin
+from sitecanon.rules.document import MAX_URLS
+from sitecanon.rules.locales import NO_LOCALE
+from sitecanon.rules.model import Route, Rules
+from sitecanon.sources.snapshot import Snapshot
+from sitecanon.urls.cells import CellError
+
+_MAX_PAGES_OF_A_LIST = 10_000_000
+
+
+@dataclass(frozen=True)
+class SiteRows:
+    """The rows of each route that has any, and the layout that follows from them."""
+
+    of_route: Mapping[Route, SourceRows]
+    layout: Layout
+
+
+def site_pages(
+    workspace: Workspace, policy: Policy, snapshot: Snapshot, clock: Callable[[], datetime], describe: Describe
+) -> Pages:
+    """The pages of the routes that can be listed."""
+    rules = policy.rules
+    listable = [route for route in rules.routes.values() if route.listable and route.templates]
+    if not listable:
+        raise RuleError(f"{rules.name}: routes: none has pages to list. Give one a source, or a fixed path.")
+    with snapshot.opened():
+        rows = site_rows(workspace, rules, lambda name: source_rows(workspace, rules, snapshot, name))
+        redirects = [route for route in rules.routes.values() if route.rule.redirect_to]
+        wanted = {*listable, *redirects, *(route.target for route in redirects if route.target)}
+        now = clock().astimezone()
+        every = page_table(workspace, policy, rows, wanted, now, describe)
+        checks = TargetChecks(workspace, policy, rows.layout, BulkLookup(workspace, rows.of_route))
+        warnings = (*rules.warnings, *checks.warnings(every))
+    numbers = [rows.layout.routes.index(route.name) for route in listable]
+    table = workspace.view("listable", f"FROM {every} WHERE route IN {numbers}")
+    return Pages(table, rows.layout, now, _namespaces(rules), "header" in rules.languages.hreflang, warnings)
+
+
+def source_rows(workspace: Workspace, rules: Rules, snapshot: Snapshot, name: str) -> SourceRows:
+    return SourceRows(workspace, f'{rules.name}: source "{name}"', snapshot.columns(name), snapshot.batches(name))
+
+
+def site_rows(workspace: Workspace, rules: Rules, open_source: Callable[[str], SourceRows]) -> SiteRows:
+    """Only the source that holds the origin is read here."""
+    setting, routes = rules.site.origin, rules.routes.values()
+    names = [*(route.source for route in routes), None if isinstance(setting, str) else setting.source]
+    sources = {name: open_source(name) for name in dict.fromkeys(names) if name}
+    origin = choose_origin(rules.site, None if isinstance(setting, str) else sources[setting.source].first_row())
+    layout = Layout(
+        routes=tuple(rules.routes),
+        sections=tuple(route.section for route in routes),
+        locales=tuple(dict.fromkeys((*rules.locales, NO_LOCALE))),
+        origins=rules.origins(origin),
+        x_default=chooser_url(rules.x_default, origin) if isinstance(rules.x_default, Route) else rules.x_default,
+    )
+    rows = {route: sources[route.source] for route in routes if route.source}
+    rows |= {
+        route: literal_rows(workspace, f"{rules.name}: routes.{route.name}", route.rows)
+        for route in routes
+        if route.rows
+    }
+    return SiteRows(rows, layout)
+
+
+def page_table(
+    workspace: Workspace,
+    policy: Policy,
+    rows: SiteRows,
+    wanted: Collection[Route],
+    now: datetime,
+    describe: Describe | None = None,
+) -> Table:
+    """The pages of the `wanted` routes, and of those that may answer at their URLs, with ownership settled."""
+    patterns = policy.router.patterns
+    rivals = overlapping_patterns(patterns, wanted, rows.layout)
+    contested = {patterns[number].route for own, others in rivals.items() for number in (own, *others)}
+    routes = [route for route in rows.of_route if route.templates and (route in wanted or route in contested)]
+    follows_targets = any(route.rule.canonical or route.rule.redirect_to for route in routes)
+    may_try_any = follows_targets or not all(patterns[n].is_final for others in rivals.values() for n in others)
+    for route in routes:
+        if may_try_any or route in contested or route.lists_later_pages:
+            rows.of_route[route].keep()
+    _refuse_too_many_pages(workspace, policy.rules, rows, routes)
+
+    queries: dict[SourceRows, list[str]] = {}
+    for route in routes:
+        query = RouteQuery(rows.of_route[route].query(), route, rows.layout)
+        queries.setdefault(rows.of_route[route], []).append(query.pages(patterns, describe, now))
+    saved = workspace.name("saved")
+    for source, own in queries.items():
+        source.append_to(saved, own)
+    workspace.progress("Finding who owns each URL", 0, None)
+    return _with_ownership(workspace, policy, rows, page_view(workspace, workspace.finish(saved), rows.layout), rivals)
+
+
+def _with_ownership(workspace: Workspace, policy: Policy, rows: SiteRows, pages: Table, rivals: Rivals) -> Table:
+    patterns, shared = policy.router.patterns, ownership.sharing_a_url(workspace, pages)
+    own_urls = [number for number, pattern in enumerate(patterns) if pattern.is_later_template]
+    conflicts = [ownership.duplicates(workspace, pages, shared, own_urls)]
+    if rivals:
+        lookup, lower = BulkLookup(workspace, rows.of_route), policy.rules.site.case == "lower"
+        shadowed = ownership.shadowed(workspace, shared, patterns, rivals)
+        suspects = Suspects(workspace, patterns, rivals, rows.of_route, lookup, lower).among(pages, shadowed)
+        locator = policy.locator(lookup.find, rows.layout.origins[0])
+        try:
+            conflicts = [ownership.confirmed(workspace, suspects, lookup, locator), *conflicts, shadowed]
+        except CellError as fault:
+            place = rows.of_route[locator.tried].place if locator.tried else policy.rules.name
+            raise SourceError(f"{place}: {fault}") from None
+    return ownership.with_conflicts(workspace, pages, conflicts)
+
+
+def _refuse_too_many_pages(workspace: Workspace, rules: Rules, rows: SiteRows, routes: Sequence[Route]) -> None:
+    """Count the pages of lists before making them, since a `total` that names the wrong column asks for billions."""
+    total, fix = 0.0, "Check its total, or set pages.max."
+    for route in (route for route in routes if route.lists_later_pages):
+        source = rows.of_route[route]
+        lengths = source.derive("lengths", RouteQuery(source.query(), route, rows.layout).lengths())
+        [(pages, longest, path)] = workspace.fetch(
+            f"SELECT sum(pages), max(longest), arg_max(path, longest) FROM {lengths}"
+        )
+        if (longest or 0) > _MAX_PAGES_OF_A_LIST:
+            raise SourceError(f"{source.place}: {path} has over {_MAX_PAGES_OF_A_LIST:,} pages. {fix}")
+        if (total := total + (pages or 0)) > MAX_URLS * rules.sitemap.max_urls * len(rows.layout.origins):
+            raise SourceError(
+                f"{source.place}: its lists have {total:,.0f} pages, which do not fit in {MAX_URLS:,} files."
+                f" The longest is {path}. {fix}"
+            )
+
+
+def _namespaces(rules: Rules) -> frozenset[str]:
+    routes = [route.rule for route in rules.routes.values()]
+    used = {
+        "xhtml": len(rules.locales) > 1 and "sitemap" in rules.languages.hreflang,
+        "image": any(route.images for route in routes),
+        "video": any(route.video for route in routes),
+        "news": any(route.news for route in routes),
+    }
+    return frozenset(name for name, is_used in used.items() if is_used)

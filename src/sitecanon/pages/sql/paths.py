@@ -1,0 +1,78 @@
+"""`Template.build` in SQL: a route's paths, for whichever locale and template a row has."""
+
+from collections.abc import Callable, Sequence
+
+from sitecanon.pages.sql.pieces import piece
+from sitecanon.pages.sql.query import RowQuery, first_case
+from sitecanon.quoting import literal
+from sitecanon.rules.locales import Locale
+from sitecanon.rules.model import Route
+from sitecanon.urls.columns import Column
+from sitecanon.urls.template import PAGE_NUMBER, PageSuffix, Part, Placeholder, Template
+
+
+class Paths:
+    def __init__(self, query: RowQuery, route: Route, locales: Sequence[Locale], locale: str = "locale") -> None:
+        """`locale` is the column that holds a position in `locales`."""
+        self._route, self._locales, self._locale = route, locales, locale
+        templates = (t for own in route.templates.values() for first in own for t in (first, first.later) if t)
+        columns = dict.fromkeys(c for template in templates for hole in template.placeholders for c in hole.columns)
+        self.pieces: dict[Column, str] = {column: query.let(piece(query, column)) for column in columns}
+
+    def first(self) -> str:
+        """The path of the first page, or NULL."""
+        return self.by_template(lambda _, template: self._joined(template.url_parts()))
+
+    def later(self, suffix: PageSuffix) -> str:
+        """The path of page `number`. It reads `first_path`."""
+
+        def path(_: Locale, template: Template) -> str:
+            if template.is_stored and not template.later:
+                return _added_to_stored(suffix)
+            return self._joined(template.url_parts(suffix, PAGE_NUMBER))
+
+        return self.by_template(path)
+
+    def builds(self, template: Template) -> str:
+        return " AND ".join(f"{self._filled(hole)} IS NOT NULL" for hole in template.placeholders) or "true"
+
+    def by_locale(self, expression: Callable[[Locale], str], otherwise: str = "NULL") -> str:
+        """`otherwise` is for a locale that does not serve the route."""
+        cases: dict[str, list[int]] = {}
+        for locale in self._route.locales:
+            if locale.code in self._route.templates:
+                cases.setdefault(expression(locale), []).append(self._locales.index(locale))
+        if len(cases) == 1 and (not self._route.rule.locale or otherwise in cases):
+            return f"({next(iter(cases))})"
+        tests = ((f"{self._locale} IN ({str(numbers)[1:-1]})", result) for result, numbers in cases.items())
+        return first_case(tests, otherwise)
+
+    def by_template(self, expression: Callable[[Locale, Template], str]) -> str:
+        """Evaluate `expression` for the first template that the row can build."""
+        templates = self._route.templates
+        return self.by_locale(
+            lambda locale: first_case((self.builds(t), expression(locale, t)) for t in templates[locale.code])
+        )
+
+    def _joined(self, parts: Sequence[Part]) -> str:
+        return f"concat({', '.join(literal(part) if isinstance(part, str) else self._filled(part) for part in parts)})"
+
+    def _filled(self, placeholder: Placeholder) -> str:
+        if placeholder is PAGE_NUMBER and self._route.suffix:
+            return _label(self._route.suffix)
+        return f"coalesce({', '.join(self.pieces[column] for column in placeholder.columns)})"
+
+
+def _label(suffix: PageSuffix) -> str:
+    return f"(number - {1 - suffix.first})::VARCHAR"
+
+
+def _added_to_stored(suffix: PageSuffix) -> str:
+    def with_parameter(mark: str) -> str:
+        return f"concat(first_path, {literal(f'{mark}{suffix.parameter}=')}, {_label(suffix)})"
+
+    slash = "suffix(first_path, '/')" if suffix.slash is None else suffix.slash
+    in_path = f"""concat(rtrim(first_path, '/'), {literal(suffix.before)}, {_label(suffix)}, {literal(suffix.after)},
+                         CASE WHEN {slash} THEN '/' END)"""
+    otherwise = with_parameter("?") if suffix.in_query else in_path
+    return first_case([("contains(first_path, '?')", with_parameter("&"))], otherwise)

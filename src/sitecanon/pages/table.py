@@ -1,0 +1,97 @@
+"""The page table: a row for each listed page, and one for the first page of each row that is left out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from sitecanon.pages.sql.query import RowQuery, literals
+from sitecanon.pages.workspace import Table, Workspace
+from sitecanon.rules.locales import Locale
+
+SCHEMA = {
+    # What the page is. The first three are positions in the lists of its `Layout`.
+    "route": "SMALLINT",
+    "locale": "SMALLINT",
+    "host": "SMALLINT",
+    "row_number": "BIGINT",  # The position of its row in its source.
+    "number": "INTEGER",  # Its position in its list, from 1.
+    "last_number": "BIGINT",
+    # Where it is. With `origin`, which follows from `host`, the path identifies the page.
+    "path": "VARCHAR",  # With the query. NULL where the row has no page.
+    "first_path": "VARCHAR",  # For a later page, the path of the first.
+    "url_hash": "UBIGINT",  # Of the host and the path, without a trailing slash.
+    "pattern": "INTEGER",  # The position in `Router.patterns` of the pattern that spells its URL. NULL for a redirect.
+    # Why it is not listed. Both are NULL for a listed page.
+    "reason": "VARCHAR",
+    "detail": "VARCHAR",
+    "target": "VARCHAR",  # An editor's canonical, or where an old address redirects.
+    # Its place among the others: the source's `order`, and the value that its versions share.
+    "order_number": "DOUBLE",
+    "order_text": "VARCHAR",
+    "group_key": "VARCHAR",
+    # What its entry holds.
+    "lastmod": "VARCHAR",
+    "extensions": "VARCHAR",  # As XML.
+    "is_news": "BOOLEAN",
+    # The values that warnings quote.
+    **dict.fromkeys(("faulty_lastmod", "faulty_extension", "digit_slug", "slash_in_slug", "uuid_as_id"), "VARCHAR"),
+}
+"""`ownership` adds `conflict`, which is `duplicate` or `shadowed` where the URL is another page's."""
+
+IDENTITY = "route, locale, row_number, number"
+IS_LISTED = "reason IS NULL AND conflict IS NULL"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the numbers in a page table stand for."""
+
+    routes: tuple[str, ...]
+    sections: tuple[str, ...]
+    """For each route, its section."""
+    locales: tuple[Locale, ...]
+    origins: tuple[str, ...]
+    """The site's own comes first."""
+    x_default: Locale | str | None = None
+    """The locale that `x-default` points at, or the URL of a language chooser."""
+
+    def host_of(self, origin: str) -> int:
+        """An empty origin is the site's."""
+        return self.origins.index(origin) if origin else 0
+
+    @property
+    def origin_sql(self) -> str:
+        return literals(self.origins) if len(self.origins) == 1 else f"[{literals(self.origins)}][host + 1]"
+
+
+@dataclass(frozen=True)
+class Pages:
+    """A page table whose ownership is settled."""
+
+    table: Table
+    layout: Layout
+    now: datetime
+    """The time that its dates were judged by."""
+    namespaces: frozenset[str]
+    """Those of `xhtml`, `image`, `video` and `news` that entries may use. With `xhtml` they carry their alternates."""
+    link_header: bool = False
+    """Whether responses carry the alternates in a header, whose size is then worth a warning."""
+    warnings: tuple[str, ...] = ()
+
+
+def select_pages(query: RowQuery, columns: Mapping[str, str], where: str = "true") -> str:
+    """The whole query, which gives those `columns` of the schema. The others are NULL."""
+    hashed = {**columns, "url_hash": "CASE WHEN path IS NOT NULL THEN hash(host, rtrim(path, '/')) END"}
+    return query.select({name: f"({value})::{SCHEMA[name]}" for name, value in hashed.items()}, where)
+
+
+def page_view(workspace: Workspace, saved: Table, layout: Layout) -> Table:
+    """A view of the pages that `select_pages` gave, with every column of the schema."""
+    present = workspace.query(f"FROM {saved} LIMIT 0").column_names
+    columns = (name if name in present else f"NULL::{kind} AS {name}" for name, kind in SCHEMA.items())
+    return workspace.view("pages", f"SELECT {', '.join(columns)}, {layout.origin_sql} AS origin FROM {saved}")
+
+
+def shown(text: str) -> str:
+    """SQL for `text` as a `detail`, without the password of a URL."""
+    return f"regexp_replace({text}, '//[^/]*@', '//', 'g')"

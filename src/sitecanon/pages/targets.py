@@ -1,0 +1,92 @@
+"""Warnings about where editors' canonicals and redirect rows lead.
+
+A join clears the targets that are a page's own URL, and the policy follows the rest.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from sitecanon.pages.bulk_lookup import BulkLookup
+from sitecanon.pages.report import Tally
+from sitecanon.pages.sql.urls import ENCODED_PATH, ORIGIN
+from sitecanon.pages.table import IS_LISTED, Layout
+from sitecanon.pages.workspace import Table, Workspace
+from sitecanon.policy.deciding import Policy
+from sitecanon.policy.decision import Decision
+from sitecanon.policy.overrides import canonical_warnings
+from sitecanon.quoting import literal
+from sitecanon.urls.origin import host_of
+
+MAX_FOLLOWED = 20_000
+
+_DEAD_ENDS = {
+    "loop": "old addresses are 404, because their redirects loop or take more than 10 steps",
+    "dead": "old addresses are 404 or 410, because their redirects lead to a dead target",
+}
+
+_Source = tuple[str, str, str]
+"""The origin and the path of a page or an old address, and its target."""
+_Faults = Iterable[tuple[str, str]]
+"""What is wrong, and an example of it."""
+
+
+@dataclass(frozen=True)
+class TargetChecks:
+    workspace: Workspace
+    policy: Policy
+    layout: Layout
+    lookup: BulkLookup
+
+    def warnings(self, pages: Table) -> Iterator[str]:
+        routes = [route.rule for route in self.policy.rules.routes.values()]
+        if any(route.canonical for route in routes):
+            unsettled = self._unsettled(pages, "reason = 'canonical_elsewhere'", sound=IS_LISTED)
+            yield from self._follow(unsettled, "canonicals", self._canonical_faults)
+        if any(route.redirect_to for route in routes):
+            answers = "pattern IS NOT NULL AND conflict IS NULL AND reason IS DISTINCT FROM 'gone'"
+            unsettled = self._unsettled(pages, "reason = 'redirect'", sound=answers)
+            yield from self._follow(unsettled, "redirects", self._redirect_faults)
+
+    def _unsettled(self, pages: Table, where: str, sound: str) -> Table:
+        """The pages whose target is neither a `sound` page's URL nor a plain URL on another site."""
+        hosts = "|".join(re.escape(host_of(origin)) for origin in self.layout.origins)
+        elsewhere = f"""
+            regexp_full_match(target, {literal(f"{ORIGIN}(?:{ENCODED_PATH})?")})
+            AND NOT regexp_matches(target, {literal(f"^https?://(?:{hosts})(?:/|$)|.https?:")})"""
+        own = self.workspace.save(
+            "targets", f"SELECT origin, path, target FROM {pages} WHERE {where} AND ({elsewhere}) IS NOT true"
+        )
+        urls = f"SELECT origin || path AS target FROM {pages} WHERE {sound}"
+        return self.workspace.save("unsettled", f"FROM {own} ANTI JOIN ({urls}) USING (target)")
+
+    def _follow(self, unsettled: Table, what: str, faults: Callable[[_Source], _Faults]) -> Iterator[str]:
+        [(count,)] = self.workspace.fetch(f"SELECT count(*) FROM {unsettled}")
+        found: dict[str, list[str]] = {}
+        for _, some in self.lookup.each(
+            faults, self.workspace.fetch(f"FROM {unsettled} ORDER BY ALL LIMIT {MAX_FOLLOWED}")
+        ):
+            for fault, example in some:
+                found.setdefault(fault, []).append(example)
+        for fault, examples in sorted(found.items()):
+            (tally := Tally(fault)).add(examples)
+            yield str(tally)
+        if count > MAX_FOLLOWED:
+            yield f"Not checked: {count:,} {what} name no page directly, and only {MAX_FOLLOWED:,} were followed."
+
+    def _canonical_faults(self, page: _Source) -> _Faults:
+        (origin, path, target), origins = page, self.layout.origins
+        found = canonical_warnings(target, origin + path, origins[0], self._decide, origins[1:])
+        return [
+            (f"pages have a canonical of their own with the fault `{w.code}`", f"{path}: {w.message}") for w in found
+        ]
+
+    def _redirect_faults(self, old: _Source) -> _Faults:
+        origin, path, target = old
+        if target is None:
+            return [("old addresses do not redirect, because their rows have no usable target", path)]
+        decision = self._decide(origin + path)
+        return [(_DEAD_ENDS[decision._dead_end], f"{path} ({decision.reasons[-1]})")] if decision._dead_end else []
+
+    def _decide(self, url: str) -> Decision:
+        return self.policy.decide(url, self.lookup.find, self.layout.origins[0])

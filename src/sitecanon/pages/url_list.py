@@ -1,0 +1,134 @@
+"""The page table of a list of finished URLs, which has no rules."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from difflib import get_close_matches
+
+from sitecanon.errors import RuleError, suggest
+from sitecanon.pages import ownership
+from sitecanon.pages.report import Tally
+from sitecanon.pages.rows import SourceRows
+from sitecanon.pages.sql import cells, times
+from sitecanon.pages.sql.query import RowQuery, first_case
+from sitecanon.pages.sql.urls import absolute_url
+from sitecanon.pages.table import Layout, Pages, page_view, select_pages, shown
+from sitecanon.pages.workspace import Table, Workspace
+from sitecanon.quoting import literal
+from sitecanon.rules.locales import NO_LOCALE, Locale, locale_value
+from sitecanon.sources.listing import EXTENSIONS, LEFT_OUT, LEFT_OUT_DETAIL, Listing
+from sitecanon.sources.naming import folded
+from sitecanon.urls import listed
+from sitecanon.urls.cells import cell
+from sitecanon.urls.hreflang import code_fault, spell_code
+from sitecanon.urls.times import Calendar
+
+OPTIONAL_COLUMNS = ("lastmod", "noindex", "locale", "group")
+
+
+@dataclass(frozen=True)
+class UrlList:
+    """What the flags of `build` say about a list."""
+
+    name: str
+    origins: tuple[str, ...]
+    """A path is on the first."""
+    base_path: str
+    calendar: Calendar
+    x_default: str | None
+    warnings: Sequence[str] = ()
+
+    def pages(self, workspace: Workspace, listing: Listing, now: datetime) -> Pages:
+        reader = listing.reader
+        spelled = {folded(column): column for column in reversed(reader.columns() or ["url"])}
+        if "url" not in spelled:
+            raise RuleError(f'{self.name}: the header has no column "url". {suggest("url", spelled.values())}')
+        codes = self._codes(listing, spelled["locale"]) if "locale" in spelled else {}
+        layout = self._layout(sorted({*codes.values()} - {""}))
+        known = ("url", "id", *OPTIONAL_COLUMNS, *listing.own_columns)
+        columns = [name for name in known if name in spelled]
+        batches = reader.batches([spelled[name] for name in columns]) if reader.columns() else ()
+        rows = SourceRows(workspace, self.name, columns, batches)
+        pages = page_view(workspace, rows.derive("saved", self._query(rows.query(), layout, codes, now)), layout)
+        shared = ownership.sharing_a_url(workspace, pages)
+        owned = ownership.with_conflicts(workspace, pages, [ownership.duplicates(workspace, pages, shared)])
+        warnings = (*self.warnings, *listing.warnings, *_unused_columns(spelled), *_twins(workspace, shared))
+        namespaces = listing.namespaces | ({"xhtml"} if len(layout.locales) > 1 else set())
+        return Pages(owned, layout, now, namespaces, warnings=warnings)
+
+    def _codes(self, listing: Listing, column: str) -> dict[str, str]:
+        """The hreflang code that each value of the column `locale` stands for."""
+        codes: dict[str, str] = {}
+        done = 0
+        for values in (batch.column(0) for batch in listing.reader.batches([column])):
+            for value in (value for value in values.unique().to_pylist() if cell(value) not in codes):
+                code = codes[cell(value)] = spell_code(locale_value(cell(value)))
+                if code and (fault := code_fault(code)):
+                    row = done + values.to_pylist().index(value) + 1
+                    raise RuleError(f'{self.name}, row {row:,}: column "locale": {fault}')
+            done += len(values)
+        return codes
+
+    def _layout(self, codes: list[str]) -> Layout:
+        default = spell_code(self.x_default or "")
+        if default and default not in codes:
+            fix = f"Choose from: {', '.join(codes)}." if codes else 'Add the columns "locale" and "group".'
+            raise RuleError(f'--x-default: no row has the locale "{self.x_default}". {fix}')
+        locales = (NO_LOCALE, *map(Locale, codes))
+        return Layout(("urls",), ("pages",), locales, self.origins, Locale(default) if default else None)
+
+    def _query(self, query: RowQuery, layout: Layout, codes: Mapping[str, str], now: datetime) -> str:
+        given, origin, has = query.cell("url"), self.origins[0], query.columns.__contains__
+        columns = cells.order(query.cell("id") if has("id") else None)
+        if has("lastmod"):
+            columns |= times.lastmod(query.cell("lastmod"), self.calendar, now)
+        if has("group") and len(layout.locales) > 1:
+            columns["group_key"] = cells.group(query.cell("group"))
+        if has(EXTENSIONS):
+            columns["extensions"] = f"nullif({query.cell(EXTENSIONS)}, '')"
+            columns["is_news"] = f"contains({query.cell(EXTENSIONS)}, '<news:news>')"
+        positions = {text: layout.locales.index(Locale(code)) for text, code in {**codes, "": ""}.items()}
+        columns["locale"] = cells.locale(query.cell("locale"), positions.get, list(positions)[:100]) if codes else "0"
+
+        query.add(url=absolute_url(given, origin, lambda text, _: listed.absolute_url(text, origin)))
+        query.add(
+            on_host=first_case((f"prefix(url, {literal(own + '/')})", str(n)) for n, own in enumerate(self.origins))
+        )
+        query.add(path=first_case((f"on_host = {n}", f"url[{len(own) + 1}:]") for n, own in enumerate(self.origins)))
+        query.add(
+            host="coalesce(on_host, 0)", is_noindex=cells.flag(query.cell("noindex")) if has("noindex") else "false"
+        )
+        in_base = f"regexp_matches(path, {literal(f'^{re.escape(self.base_path)}(?:[/?]|$)')})"
+        reasons = [
+            ("url IS NULL", "'invalid_url'"),
+            ("path IS NULL", "'other_host'"),
+            (f"NOT {in_base}" if self.base_path else "false", "'outside_base_path'"),
+            (f"{query.cell(LEFT_OUT)} <> ''", query.cell(LEFT_OUT).sql),
+            ("is_noindex", "'noindex'"),
+            (f"strlen(url) > {listed.MAX_URL_LENGTH}", "'too_long'"),
+        ]
+        query.add(reason=first_case(reasons))
+        details = [("path IS NULL", shown(given.sql)), ("is_noindex", "'noindex is true'")]
+        columns["detail"] = first_case(details, f"nullif({query.cell(LEFT_OUT_DETAIL)}, '')")
+        columns |= {name: name for name in ("host", "row_number", "path", "reason")}
+        return select_pages(query, columns | {"route": "0", "pattern": "0", "number": "1", "last_number": "1"})
+
+
+def _unused_columns(columns: Collection[str]) -> Iterator[str]:
+    """A warning for each column that seems meant to have an effect, and has none."""
+    absent = [name for name in OPTIONAL_COLUMNS if name not in columns]
+    for column in columns:
+        if column not in OPTIONAL_COLUMNS and (meant := get_close_matches(column, absent, n=1, cutoff=0.7)):
+            yield f'The column "{column}" is not used. If it stands for "{meant[0]}", give it that name.'
+    if ("locale" in columns) != ("group" in columns):
+        yield 'There is no hreflang, because that needs both of the columns "locale" and "group".'
+
+
+def _twins(workspace: Workspace, shared: Table) -> Iterator[str]:
+    twins = f"SELECT min(path) AS path FROM {shared} WHERE reason IS NULL GROUP BY host, rtrim(path, '/')"
+    [(count, examples)] = workspace.fetch(f"SELECT count(*), min(path, 3) FROM ({twins} HAVING min(path) <> max(path))")
+    if count:
+        yield str(
+            Tally("URLs are listed both with and without a trailing slash. Keep the canonical one", count, examples)
+        )

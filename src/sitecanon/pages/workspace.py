@@ -1,0 +1,178 @@
+"""The database, scratch folder and threads that one build works with."""
+
+import glob
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from itertools import chain, count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, NewType, TypeVar
+
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sitecanon.errors import PublishError
+from sitecanon.machine import MIB, memory_budget, thread_count
+from sitecanon.pages.parquet import write_parquet
+from sitecanon.progress import Progress
+from sitecanon.quoting import literal
+from sitecanon.rules.document import BuildRule
+from sitecanon.scratch import scratch_database
+from sitecanon.urls.cells import CellError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+Table = NewType("Table", str)
+"""The name of a table or a view in the workspace's database."""
+
+_CACHED_VALUES = 2**16
+_STREAMED_ROWS = 16_384
+_PYTHON_RESULTS = {"text": ("VARCHAR", pa.string()), "list": ("VARCHAR[]", pa.list_(pa.string()))}
+
+
+@dataclass
+class Workspace:
+    """Tables live in files, and each step takes a chunk at a time, so memory does not grow with the site."""
+
+    database: duckdb.DuckDBPyConnection
+    folder: Path
+    pool: ThreadPoolExecutor
+    """It ends with the workspace. One that a generator owned could be joined by the garbage collector, and hang."""
+    threads: int
+    chunk_bytes: int
+    """How much data one thread should hold at a time."""
+    progress: Progress
+    _names: Iterator[int] = field(default_factory=count)
+    _functions: list[Callable[[str], object]] = field(default_factory=list)
+    _faults: list[CellError] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        create: Any = partial(self.database.create_function, type="arrow", null_handling="special", side_effects=True)
+        for name, (in_sql, in_arrow) in _PYTHON_RESULTS.items():
+            create(f"python_{name}", self._caller(in_arrow), ["INTEGER", "VARCHAR"], in_sql)
+
+    def python(self, function: Callable[[str], object], text: str, returns: Literal["text", "list"] = "text") -> str:
+        """SQL that calls `function` on the value of the expression `text`. Results are cached by value."""
+        self._functions.append(lru_cache(_CACHED_VALUES)(function))
+        return f"python_{returns}({len(self._functions) - 1}, {text})"
+
+    def _caller(self, returns: pa.DataType) -> Callable[[pa.Array, pa.Array], pa.Array]:
+        def call(numbers: pa.Array, texts: pa.Array) -> pa.Array:
+            distinct, function = pc.unique(texts), self._functions[numbers[0].as_py()]
+            try:
+                results = pa.array(list(map(function, distinct.to_pylist())), returns)
+            except CellError as fault:
+                self._faults.append(fault)  # DuckDB would keep only its text.
+                raise
+            return results.take(pc.index_in(texts, distinct))
+
+        return call
+
+    @contextmanager
+    def cursor(self, **tables: pa.Table) -> Iterator[duckdb.DuckDBPyConnection]:
+        """A connection for one thread, which knows `tables` by their names."""
+        with self.database.cursor() as cursor:
+            for name, table in tables.items():
+                cursor.register(name, table)
+            try:
+                yield cursor
+            except (duckdb.Error, OSError):  # Arrow passes a streamed query's error on as an OSError.
+                if self._faults:
+                    raise self._faults[0] from None
+                raise
+
+    def query(self, sql: str, **tables: pa.Table) -> pa.Table:
+        with self.cursor(**tables) as cursor:
+            return cursor.sql(sql).to_arrow_table()
+
+    def fetch(self, sql: str) -> list[tuple[Any, ...]]:
+        with self.cursor() as cursor:
+            return cursor.execute(sql).fetchall()
+
+    def is_empty(self, table: Table) -> bool:
+        return not self.fetch(f"SELECT 1 FROM {table} LIMIT 1")
+
+    def stream(self, sql: str, **tables: pa.Table) -> Iterator[pa.Table]:
+        """The result of a query, in chunks."""
+        with self.cursor(**tables) as cursor:
+            yield from self.chunks(cursor.sql(sql).to_arrow_reader(_STREAMED_ROWS))
+
+    def chunks(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+        """Gather batches into tables of about `chunk_bytes`."""
+        waiting, size = [], 0
+        for batch in batches:
+            waiting.append(batch)
+            if (size := size + batch.nbytes) >= self.chunk_bytes:
+                yield pa.Table.from_batches(waiting)
+                waiting, size = [], 0
+        if waiting:
+            yield pa.Table.from_batches(waiting)
+
+    def name(self, stem: str) -> Table:
+        """A name that no table or file has yet."""
+        return Table(f"{stem}_{next(self._names)}")
+
+    def view(self, stem: str, sql: str) -> Table:
+        self.fetch(f"CREATE VIEW {(name := self.name(stem))} AS {sql}")
+        return name
+
+    def save(self, stem: str, sql: str) -> Table:
+        """Write the result of a query to disk."""
+        self.append(name := self.name(stem), sql)
+        return self.finish(name)
+
+    def append(self, table: Table, sql: str, **tables: pa.Table) -> None:
+        """Add the result of a query to the files of `table`. Threads may do so at once."""
+        with self.cursor(**tables) as cursor:
+            batches = cursor.sql(sql).to_arrow_reader(_STREAMED_ROWS)
+            chunks = self.chunks(batches)
+            for chunk in chain([next(chunks, batches.schema.empty_table())], chunks):
+                file = self.folder / f"{self.name(table)}.parquet"
+                write_parquet(file, chunk, compression="lz4", use_dictionary=False, write_statistics=False)
+
+    def finish(self, table: Table) -> Table:
+        """Make the files of `table` readable by its name. A column that one of them lacks is NULL there."""
+        files = literal(f"{glob.escape(str(self.folder))}/{table}_*.parquet")
+        self.fetch(
+            f"CREATE VIEW {table} AS FROM read_parquet({files}, hive_partitioning = false, union_by_name = true)"
+        )
+        return table
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Call `function` on all threads, in order, and only as far ahead of the caller as keeps them busy."""
+        running: deque[Future[Result]] = deque()
+        self.database.execute("SET threads = 1")  # DuckDB's own threads would only take turns from these.
+        for item in items:
+            running.append(self.pool.submit(function, item))
+            del item
+            if len(running) > self.threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+        self.database.execute(f"SET threads = {self.threads}")
+
+
+@contextmanager
+def open_workspace(settings: BuildRule, scratch: Path | None, progress: Progress) -> Iterator[Workspace]:
+    """`scratch` takes the workspace's folder; the default is the system's temporary folder."""
+    memory = memory_budget(settings.memory)
+    threads = thread_count(settings.threads, memory)
+    try:
+        with (
+            TemporaryDirectory(prefix="sitecanon-", dir=scratch) as folder,
+            scratch_database(settings.memory, threads, Path(folder)) as database,
+            ThreadPoolExecutor(threads) as pool,
+        ):
+            database.execute("SET enable_external_file_cache = false")
+            yield Workspace(database, Path(folder), pool, threads, memory // (12 * threads), progress)
+    except duckdb.OutOfMemoryException as error:
+        raise PublishError(f"The build needs more than build.memory, {memory // MIB} MiB. Raise it.") from error
+    except duckdb.IOException as error:
+        cause = str(error).splitlines()[0]
+        raise PublishError(f"Scratch files cannot be written: {cause}. Free some space, or set build.temp.") from error

@@ -1,0 +1,1 @@
+"""From the page table to a draft release: entries, shards, each host's index, and robots.txt."""

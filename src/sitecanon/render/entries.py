@@ -1,0 +1,144 @@
+"""From the listed pages to their XML entries, in the order of their keys.
+
+Versions of a page may lie anywhere in a source, and so may neighbouring keys. Pages are therefore spread into buckets
+on disk, first by their group and then by ranges of keys, and each bucket is handled in memory.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sitecanon.pages import alternates
+from sitecanon.pages.alternates import HreflangSets, hreflang_sets
+from sitecanon.pages.report import Tally
+from sitecanon.pages.table import IS_LISTED, Pages
+from sitecanon.pages.workspace import Workspace
+from sitecanon.render import xml
+from sitecanon.render.buckets import Bucket, Buckets
+from sitecanon.render.layout import Series
+from sitecanon.render.sorting import KEY, ExternalSort
+
+Item = TypeVar("Item")
+
+_CARRIED = ("route", "locale", "host", *KEY[1:], "lastmod", "extensions", "is_news")
+_SAMPLED = 256
+"""One page in this many is in the sample from which the ranges of keys are chosen."""
+_BYTES_AROUND_A_URL = 70
+# nginx answers 502 where a proxied response's headers exceed proxy_buffer_size, which is 4 KB by default.
+_MAX_LINK_HEADER, _BYTES_AROUND_A_LINK = 3500, len('<>; rel="alternate"; hreflang="", ')
+
+
+class Entries:
+    def __init__(self, workspace: Workspace, pages: Pages, series: Series) -> None:
+        self._workspace, self._layout, self.series = workspace, pages.layout, series
+        self._link_header = pages.link_header
+        self._listed = f"FROM {pages.table} WHERE {IS_LISTED}"
+        [(self.total, grouped)] = workspace.fetch(f"SELECT count(*), count(group_key) {self._listed}")
+        self._grouped = grouped > 0 and sum(bool(locale.code) for locale in pages.layout.locales) > 1
+        self._repeats = Tally("pages share their group and locale with an earlier row, so they have no alternates")
+        self._long_headers = Tally(
+            "pages have a Link header too long for nginx's default proxy_buffer_size."
+            ' Raise that, or take "header" out of locales.hreflang'
+        )
+
+    @property
+    def warnings(self) -> list[str]:
+        """Complete once `in_order` has been called."""
+        return [str(tally) for tally in (self._repeats, self._long_headers) if tally.count]
+
+    def in_order(self) -> Iterator[pa.RecordBatch]:
+        """Batches of the KEY, the columns that a shard's URL list needs, `is_news`, and each entry as `xml`."""
+        sample = self._sample()
+        weights = sample["bytes"].to_numpy() * (_SAMPLED / self._workspace.chunk_bytes)
+        sort = ExternalSort(self._workspace.folder / self._workspace.name("ranges"), sample, weights)
+
+        def add(pages: pa.RecordBatch) -> int:
+            sort.add(self.series.numbered(pages))
+            return len(pages)
+
+        if self._grouped:
+            groups = self._by_group(buckets=min(int(weights.sum()) + 1, 2**16))
+            self._each("Joining versions", lambda read: add(self._linked(read())), groups)
+        else:
+            chunks = self._chunks(*_CARRIED, "NULL::VARCHAR AS links", "NULL::VARCHAR AS links_digest")
+            self._each("Sorting", lambda chunk: add(_whole(chunk)), chunks)
+        return self._workspace.map(lambda read: self._rendered(read()), sort.ranges())
+
+    def _sample(self) -> pa.RecordBatch:
+        """Some pages' keys, each with about as many `bytes` as its entry will have."""
+        layout = self._layout
+        url = f"strlen(path) + {len(layout.origins[0]) + _BYTES_AROUND_A_URL}"
+        links = sum(1 + len(locale.extra_codes) for locale in layout.locales) if self._grouped else 1
+        size = f"({url}) * {links} + coalesce(strlen(extensions), 0) AS bytes"
+        columns = ", ".join(("route", "locale", "host", *KEY[1:], size))
+        sample = self._workspace.query(f"SELECT {columns} {self._listed} AND url_hash % {_SAMPLED} = 0")
+        return self.series.numbered(_whole(sample))
+
+    def _chunks(self, *columns: str) -> Iterator[pa.Table]:
+        return self._workspace.stream(f"SELECT {', '.join(dict.fromkeys(columns))} {self._listed}")
+
+    def _each(self, stage: str, function: Callable[[Item], int], items: Iterable[Item]) -> None:
+        done = 0
+        for pages in self._workspace.map(function, items):
+            self._workspace.progress(stage, done := done + pages, self.total)
+
+    def _by_group(self, buckets: int) -> Iterator[Bucket]:
+        groups = Buckets(self._workspace.folder / self._workspace.name("groups"))
+
+        def spread(chunk: pa.Table) -> int:
+            numbers = chunk["bucket"].to_numpy()
+            order = np.argsort(numbers, kind="stable")
+            groups.add(_whole(chunk).take(order), numbers[order].searchsorted(range(1, buckets)).tolist())
+            return len(chunk)
+
+        bucket = f"(hash(coalesce(group_key, path), number) % {buckets})::USMALLINT AS bucket"
+        self._each("Grouping versions", spread, self._chunks(*_CARRIED, *alternates.COLUMNS, bucket))
+        return groups.in_order()
+
+    def _linked(self, pages: pa.RecordBatch) -> pa.RecordBatch:
+        """The pages with their `links` as XML, and a digest of those."""
+        output, origins, sets = self.series.output, self._layout.origins, hreflang_sets(pages, self._layout)
+        self._repeats.add(sets.repeats)
+        if self._link_header:
+            self._long_headers.add(pages["path"].filter(self._has_long_header(sets).take(sets.set_of)))
+        links = digests = pa.nulls(len(pages), pa.string())
+        if "xhtml" in output.namespaces:
+            # A link's part in the digest leaves out the site's own origin, as stored releases have it.
+            origin = xml.origin_of(sets.links, ["", *origins[1:]])
+            digested = xml.joined(sets.links["code"], "\t", origin, sets.links["path"], "\n")
+            links = _by_set(xml.links(sets.links, origins), sets).take(sets.set_of)
+            digests = self._digests(_by_set(digested, sets)).take(sets.set_of)
+        return pages.select(_CARRIED).append_column("links", links).append_column("links_digest", digests)
+
+    def _has_long_header(self, sets: HreflangSets) -> pa.Array:
+        named = xml.joined(sets.links["code"], xml.origin_of(sets.links, self._layout.origins), sets.links["path"])
+        sizes = pc.binary_length(_by_set(named, sets)).to_numpy() + np.diff(sets.offsets) * _BYTES_AROUND_A_LINK
+        return pa.array(sizes > _MAX_LINK_HEADER)
+
+    def _digests(self, texts: pa.Array) -> pa.Array:
+        """They go into the release's URL lists, so they must not depend on any library's version."""
+        if texts.null_count == len(texts):
+            return texts
+        digests = self._workspace.query("SELECT left(md5(text), 16) FROM texts", texts=pa.table({"text": texts}))
+        return digests[0].combine_chunks()
+
+    def _rendered(self, pages: pa.RecordBatch) -> pa.RecordBatch:
+        links, extensions = pages["links_digest"], self._digests(pages["extensions"])
+        rendered = {
+            "xml": xml.entries(pages, self._layout.origins),
+            "extras": pc.coalesce(pc.binary_join_element_wise(links, extensions, ""), links, extensions),
+            "is_news": pages["is_news"].fill_null(False),
+        }
+        return pa.record_batch({name: pages[name] for name in (*KEY, "route", "locale", "lastmod")} | rendered)
+
+
+def _by_set(links: pa.Array, sets: HreflangSets) -> pa.Array:
+    """Join the texts of each set's links."""
+    return pc.binary_join(pa.ListArray.from_arrays(sets.offsets, links), "")
+
+
+def _whole(table: pa.Table) -> pa.RecordBatch:
+    return pa.record_batch([column.combine_chunks() for column in table.columns], schema=table.schema)

@@ -1,0 +1,281 @@
+"""An entry's optional elements, rendered in SQL: `changefreq`, `priority`, images, a video and news."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from typing import NamedTuple, TypeVar
+
+from sitecanon.pages.sql import cells, times
+from sitecanon.pages.sql.query import Cell, RowQuery, first_case, literals
+from sitecanon.pages.sql.urls import BEYOND_ASCII, absolute_url
+from sitecanon.pages.table import Layout
+from sitecanon.quoting import literal
+from sitecanon.rules.model import Route
+from sitecanon.rules.routes import CHANGE_FREQUENCIES, News, Video
+from sitecanon.urls import listed
+from sitecanon.urls.cells import read_flag, read_list
+from sitecanon.urls.encoding import trim
+from sitecanon.urls.times import CLOCK_DRIFT
+
+Value = TypeVar("Value")
+
+# Google's limits.
+_MAX_IMAGES = 1000
+_MAX_TITLE, _MAX_DESCRIPTION, _MAX_TAGS, _MAX_SECONDS = 100, 2048, 32, 28_800
+_NEWS_AGE = timedelta(days=2)
+# Finding repeats takes quadratic time, so only this many members of a list are compared.
+_MAX_MEMBERS = 5000
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_DECIMAL = re.compile(r"[0-9]{1,9}(?:[.,][0-9]+)?|[.,][0-9]+")
+_VISIBLE = "[!-~" + BEYOND_ASCII.replace(r"\x{10FFFF}", r"\x{FFFD}\x{10000}-\x{10FFFF}") + "]"
+_CLEAN_TEXT = rf"(?:{_VISIBLE}(?:[^\x00-\x08\x0b\x0c\x0e-\x1f\x{{FFFE}}\x{{FFFF}}]*{_VISIBLE})?)?"
+_VIDEO_URLS = ("thumbnail_loc", "content_loc", "player_loc")
+
+
+class _Element(NamedTuple):
+    """Two expressions, each of which may be NULL."""
+
+    xml: str
+    fault: str = "NULL"
+
+
+def extensions(query: RowQuery, route: Route, layout: Layout, now: datetime) -> dict[str, str]:
+    """The page table's columns for them. A faulty element is dropped and reported, and its page stays."""
+    rule, page = route.rule, _Page(query, route, layout)
+    elements = {}  # In the schema's order.
+    if rule.changefreq:
+        is_fixed = rule.changefreq in CHANGE_FREQUENCIES
+        elements["changefreq"] = page.setting("changefreq", rule.changefreq, is_fixed, _changefreq)
+    if rule.priority is not None:
+        setting = rule.priority if isinstance(rule.priority, str) else f"{rule.priority:f}"
+        elements["priority"] = page.setting("priority", setting, not isinstance(rule.priority, str), _priority)
+    if rule.images:
+        elements["an image"] = page.images()
+    if rule.video:
+        elements["the video"] = page.video(rule.video)
+    if rule.news:
+        elements["the news entry"] = page.news(rule.news, now)
+    if not elements:
+        return {}
+    faults = ", ".join(f"'{name}: ' || {element.fault}" for name, element in elements.items())
+    xml = query.let(f"concat({', '.join(element.xml for element in elements.values())})")
+    return {
+        "extensions": f"CASE WHEN reason IS NULL THEN nullif({xml}, '') END",
+        "faulty_extension": f"nullif(concat_ws('; ', {faults}), '')",
+        "is_news": f"{elements['the news entry'].xml} IS NOT NULL" if rule.news else "NULL",
+    }
+
+
+@dataclass(frozen=True)
+class _Page:
+    query: RowQuery
+    route: Route
+    layout: Layout
+
+    def setting(self, name: str, setting: str, is_fixed: bool, read: Callable[[str, str], str | None]) -> _Element:
+        if is_fixed:
+            return _Element(literal(f"<{name}>{read(setting, name)}</{name}>"))
+        cell = self.query.cell(setting)
+        value = self.query.let(cell.python(_or_none(read)))
+        return _Element(_tag(name, value), f"CASE WHEN {value} IS NULL THEN {cell.python(_complaint(read))} END")
+
+    def images(self) -> _Element:
+        let = self.query.let
+        lists, unreadable = zip(
+            *(self._list(column, self._url) for column in self.route.rule.image_columns), strict=True
+        )
+        urls, fault = let(f"list_concat({', '.join(lists)})"), let(f"coalesce({', '.join(unreadable)})")
+        usable = let(_distinct(urls))
+        xml = _tags(f"{usable}[:{_MAX_IMAGES}]", "<image:image><image:loc>", "</image:loc></image:image>")
+        faults = [
+            (f"{fault} IS NOT NULL", fault),
+            (f"list_position({urls}, NULL) IS NOT NULL", "'its URL is not valid'"),
+            (f"len({usable}) > {_MAX_IMAGES}", f"'a page may have {_MAX_IMAGES:,}'"),
+        ]
+        return _Element(f"CASE WHEN {fault} IS NULL THEN replace({xml}, '&', '&amp;') END", first_case(faults))
+
+    def video(self, video: Video) -> _Element:
+        let, given = self.query.let, {key: self._cell(column) for key, column in video if column and key != "tags"}
+        # Each value is empty where its cell is, and NULL where its cell is faulty.
+        values = {key: let((self._url if key in _VIDEO_URLS else _text)(cell)) for key, cell in given.items()}
+
+        def lacks(*keys: str) -> str:
+            return " AND ".join(f"{values[key]} = ''" for key in keys if key in values)
+
+        required = ("thumbnail_loc", "title", "description", "content_loc or player_loc")
+        faults = [(lacks(*key.split(" or ")), f"'it has no {key}'") for key in required]
+        for key in (key for key in _VIDEO_URLS if key in values):  # A message never quotes a URL, which may be signed.
+            faults.append((f"{values[key]} IS NULL", f"'its {key} is not a valid URL'"))
+            faults.append((f"{values[key]} = origin || path", f"'its {key} is the page itself'"))
+        elements = []
+        for key, column in ((key, column) for key, column in video if column):
+            if key == "tags":
+                tags, unreadable = self._list(column, _text)
+                escaped = f"[{_escape('tag')} FOR tag IN {_distinct(let(tags))}[:{_MAX_TAGS}]]"
+                element = _Element(_tags(let(escaped), "<video:tag>", "</video:tag>"), unreadable)
+            else:
+                element = self._video_field(key, given[key], values[key])
+            elements.append(element.xml)
+            faults.append((f"{element.fault} IS NOT NULL", element.fault))
+        has_none = f"coalesce({lacks(*_VIDEO_URLS)}, false)"
+        fault = let(first_case([(has_none, "NULL"), *faults]))
+        xml = f"concat('<video:video>', {', '.join(elements)}, '</video:video>')"
+        return _Element(f"CASE WHEN NOT {has_none} AND {fault} IS NULL THEN {xml} END", fault)
+
+    def _video_field(self, key: str, cell: Cell, text: str) -> _Element:
+        let = self.query.let
+        read: Callable[[str, str], object] | None = None
+        if key in _VIDEO_URLS:
+            value = f"replace(nullif({text}, ''), '&', '&amp;')"
+        elif key in ("title", "description"):
+            limit = _MAX_TITLE if key == "title" else _MAX_DESCRIPTION
+            value = _escape(f"CASE WHEN strlen({text}) > {limit} THEN left({text}, {limit}) ELSE {text} END")
+        elif key == "duration":
+            read, cell = _duration, cell.holding(text)
+            value = f"CASE WHEN {cell.matches('1?[1-9][0-9]{0,3}')} THEN {cell} ELSE {cell.python(_or_none(read))} END"
+        elif key == "publication_date":
+            read = self._date
+            value = times.written(cell, self.route.calendar, _or_none(self._date))
+        else:
+            read = read_flag
+            value = f"CASE {cells.flag(cell, _or_none(read_flag))} WHEN true THEN 'yes' WHEN false THEN 'no' END"
+        if read is None:
+            return _Element(_tag(f"video:{key}", value))
+        value = let(f"CASE WHEN {text} <> '' THEN {value} END")
+        fault = f"CASE WHEN {text} <> '' AND {value} IS NULL THEN {cell.python(_complaint(read))} END"
+        return _Element(_tag(f"video:{key}", value), let(fault))
+
+    def news(self, news: News, now: datetime) -> _Element:
+        let, cell, calendar = self.query.let, self._cell(news.date), self.route.calendar
+        published = times.written(cell, calendar, _or_none(self._date))
+        earliest, latest = (now - _NEWS_AGE).timestamp(), (now + CLOCK_DRIFT).timestamp()
+        is_recent = let(f"{times.seconds(cell.holding(published), calendar)} BETWEEN {earliest} AND {latest}")
+        title = let(_text(self._cell(news.title).only_if(is_recent)))
+        languages = literals(news.language or _news_language(locale.code) for locale in self.layout.locales)
+        xml = f"""concat(
+            '<news:news><news:publication>', {_tag("news:name", _escape(literal(clean_text(news.publication))))},
+            {_tag("news:language", f"[{languages}][locale + 1]")}, '</news:publication>',
+            {_tag("news:publication_date", published)}, {_tag("news:title", _escape(title))}, '</news:news>')"""
+        faults = [
+            (f"{published} IS NULL AND {cell} <> ''", cell.python(_complaint(self._date))),
+            (f"{is_recent} AND {title} = ''", "'it has no title'"),
+        ]
+        return _Element(let(f"CASE WHEN {title} <> '' THEN {xml} END"), first_case(faults))
+
+    def _cell(self, column: str) -> Cell:
+        """Only a list's first page has media."""
+        cell = self.query.cell(column)
+        return cell.only_if("number = 1") if self.route.lists_later_pages else cell
+
+    def _list(self, column: str, read: Callable[[Cell], str]) -> _Element:
+        """What `read` makes of the cell, or of each member where it holds a list; and why that is unreadable."""
+        cell = self._cell(column)
+        if column not in self.route.lists:
+            return _Element(f"[{read(cell)}]", "NULL::VARCHAR")
+        members = self.query.let(cells.members(cell, _or_none(read_list)))
+        fault = self.query.let(f"CASE WHEN {members} IS NULL THEN {cell.python(_complaint(read_list))} END")
+        return _Element(f"[{read(cell.holding('member'))} FOR member IN {members}]", fault)
+
+    def _url(self, cell: Cell) -> str:
+        """Empty for an empty cell, and NULL where it holds no valid URL. A path is on the page's own host."""
+
+        def on(origin: str) -> str:
+            def read(text: str, _: str) -> str | None:
+                url = listed.absolute_url(text, origin) if clean_text(text) else ""
+                return None if url and len(url) > listed.MAX_URL_LENGTH else url
+
+            # Encoding makes a byte three characters at most.
+            short = f"strlen({cell}) <= {(listed.MAX_URL_LENGTH - len(origin)) // 3}"
+            return f"CASE WHEN {short} THEN {absolute_url(cell, origin, read)} ELSE {cell.python(read)} END"
+
+        *others, first = reversed(list(enumerate(self.layout.origins)))
+        return first_case(
+            [(f"{cell} = ''", "''"), *((f"host = {n}", on(origin)) for n, origin in others)], on(first[1])
+        )
+
+    def _date(self, text: str, column: str) -> date | None:
+        if (day := self.route.calendar.read(text, column)) is None and trim(text):
+            raise ValueError(f"{text[:40]!r} is not a date")
+        return day
+
+
+def clean_text(text: str) -> str:
+    """`text`, trimmed, without what XML cannot hold. A MySQL BIT is one byte, 0 or 1."""
+    return trim(_NOT_XML.sub("", text)) if text not in ("\x00", "\x01") else str(ord(text))
+
+
+def _text(cell: Cell) -> str:
+    return f"CASE WHEN {cell.matches(_CLEAN_TEXT)} THEN {cell} ELSE {cell.python(lambda text, _: clean_text(text))} END"
+
+
+def _escape(text: str) -> str:
+    # A parser would turn a bare carriage return into a line feed.
+    return f"replace(replace(replace(replace({text}, '&', '&amp;'), '<', '&lt;'), '>', '&gt;'), chr(13), '&#13;')"
+
+
+def _tag(name: str, text: str) -> str:
+    return f"'<{name}>' || {text} || '</{name}>'"
+
+
+def _tags(texts: str, start: str, end: str) -> str:
+    return f"CASE WHEN len({texts}) > 0 THEN concat('{start}', array_to_string({texts}, '{end}{start}'), '{end}') END"
+
+
+def _distinct(texts: str) -> str:
+    """The members that are not empty, each where it first stands."""
+    return f"list_filter({texts}[:{_MAX_MEMBERS}], lambda text, n: text <> '' AND list_position({texts}, text) = n)"
+
+
+def _or_none(read: Callable[[str, str], Value]) -> Callable[[str, str], Value | None]:
+    def lenient(text: str, column: str) -> Value | None:
+        with suppress(ValueError):
+            return read(text, column)
+        return None
+
+    return lenient
+
+
+def _complaint(read: Callable[[str, str], object]) -> Callable[[str, str], str | None]:
+    def message(text: str, column: str) -> str | None:
+        try:
+            read(text, column)
+        except ValueError as fault:
+            return str(fault)
+        return None
+
+    return message
+
+
+def _changefreq(text: str, _: str) -> str | None:
+    if (word := trim(text).lower()) and word not in CHANGE_FREQUENCIES:
+        raise ValueError(f"{word[:40]!r} is not one of {', '.join(CHANGE_FREQUENCIES)}")
+    return word or None
+
+
+def _priority(text: str, _: str) -> str | None:
+    if not (text := trim(text)):
+        return None
+    if (number := _number(text)) is None or number > 1:
+        raise ValueError(f"{text[:40]!r} is not a number from 0 to 1")
+    return str(round(number, 3))
+
+
+def _duration(text: str, _: str) -> int:
+    if (seconds := _number(text)) is None or not 1 <= round(seconds) <= _MAX_SECONDS:
+        raise ValueError(f"its duration {text[:40]!r} is not 1 to {_MAX_SECONDS:,} seconds")
+    return round(seconds)
+
+
+def _number(text: str) -> float | None:
+    return float(text.replace(",", ".")) if _DECIMAL.fullmatch(text) else None
+
+
+def _news_language(code: str) -> str:
+    """Google News takes a bare language, except for Chinese."""
+    language, *rest = code.split("-")
+    if language != "zh":
+        return language
+    return "zh-tw" if "Hans" not in rest and {"Hant", "TW", "HK", "MO"} & set(rest) else "zh-cn"

@@ -1,0 +1,64 @@
+"""What a release is to look like, and how its entries are divided into series of files."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from sitecanon.pages.table import Layout
+from sitecanon.rules.document import SitemapRule
+
+
+@dataclass(frozen=True)
+class Output:
+    """The settings that rendering follows."""
+
+    sitemap: SitemapRule
+    base_path: str = ""
+    namespaces: frozenset[str] = frozenset()
+
+    @property
+    def gzip(self) -> bool:
+        return self.sitemap.gzip or self.sitemap.files.endswith(".gz")
+
+    @property
+    def index_path(self) -> str:
+        return self.base_path + self.sitemap.index
+
+    @property
+    def signature(self) -> str:
+        """The settings that decide how shards are cut."""
+        return f"{self.sitemap.max_urls} URLs, {self.sitemap.max_bytes} bytes"
+
+    def file_path(self, series: str, number: int, content: str) -> str:
+        name = series.replace("{n}", str(number)).replace("{hash}", content[:12])
+        return self.base_path + name + (".gz" if self.gzip else "")
+
+
+@dataclass(frozen=True)
+class Series:
+    """Numbers the series: the files of one host whose names differ only in `{n}` and `{hash}`."""
+
+    layout: Layout
+    output: Output
+
+    @cached_property
+    def _names(self) -> tuple[list[str], np.ndarray]:
+        """The sorted names, and the position among them for each route and locale."""
+        pattern, layout = self.output.sitemap.files.removesuffix(".gz"), self.layout
+        codes = [locale.code.lower() or "all" for locale in layout.locales]
+        named = [pattern.replace("{section}", s).replace("{locale}", code) for s in layout.sections for code in codes]
+        names, positions = np.unique(named, return_inverse=True)
+        return names.tolist(), positions.reshape(-1, len(codes)).astype(np.int32)
+
+    def numbered(self, pages: pa.RecordBatch) -> pa.RecordBatch:
+        """`pages` with the column `series`."""
+        names, positions = self._names
+        route, locale, host = (pages[name].to_numpy() for name in ("route", "locale", "host"))
+        return pages.append_column("series", pa.array(positions[route, locale] + host * np.int32(len(names))))
+
+    def __getitem__(self, number: int) -> tuple[str, str]:
+        """The origin and the name of a series."""
+        host, position = divmod(number, len(self._names[0]))
+        return self.layout.origins[host], self._names[0][position]

@@ -1,0 +1,52 @@
+"""Each host's robots.txt, and the listed URLs that it would forbid."""
+
+from collections.abc import Iterator, Sequence
+
+from sitecanon.manifest import ROBOTS_MARK, Release
+from sitecanon.markup.robots import RobotsTxt
+from sitecanon.pages.table import IS_LISTED
+from sitecanon.pages.workspace import Table, Workspace
+from sitecanon.quoting import literal
+from sitecanon.rules.robots import AgentRule, RobotsRule
+
+# Keeping other crawlers out of listed pages, such as those that gather training data, is a choice and no fault.
+_SEARCH_ENGINES = ("*", "Googlebot", "Bingbot", "Baiduspider", "Yandex")
+
+
+def robots_txt(rule: RobotsRule, index_urls: Sequence[str]) -> str:
+    if rule.closed:
+        return f"{ROBOTS_MARK}User-agent: *\nDisallow: /\n"
+    groups = []
+    for agent, paths in [("*", AgentRule(allow=rule.allow, disallow=rule.disallow)), *rule.agents.items()]:
+        lines = [*(f"Allow: {path}" for path in paths.allow), *(f"Disallow: {path}" for path in paths.disallow)]
+        groups.append([f"User-agent: {agent}", *(lines or ["Disallow:"])])
+    groups.append([f"Sitemap: {url}" for url in dict.fromkeys([*index_urls, *rule.sitemaps])])
+    return ROBOTS_MARK + "\n".join("".join(f"{line}\n" for line in group) for group in groups if group)
+
+
+def forbidden(workspace: Workspace, pages: Table, release: Release) -> Iterator[str]:
+    """A message for each robots.txt rule that forbids a listed page or a sitemap to a search engine."""
+    if not (text := release.hosts[0].robots_txt):  # Hosts differ only in their `Sitemap:` lines.
+        return
+    sitemaps = [host.origin + release.index_path for host in release.hosts if host.index_xml]
+    sitemaps += [
+        *(url for host in release.hosts for url in host.included),
+        *(s.origin + s.path for s in release.shards),
+    ]
+    robots, seen = RobotsTxt(text.encode()), set()
+    for agent in _SEARCH_ENGINES:
+        rules = robots.rules_for(agent)
+        if rules.screen is None or rules.screen in seen:
+            continue
+        seen.add(rules.screen)
+        suspects = (
+            f"SELECT origin || path FROM {pages} WHERE {IS_LISTED} AND regexp_full_match(path, {literal(rules.screen)})"
+        )
+        listed = (url for chunk in workspace.stream(suspects) for url in chunk[0].to_pylist())
+        for what, urls in (("the sitemap", sitemaps), ("listed URLs such as", listed)):
+            if url := next(filter(rules.forbidding, urls), None):
+                who = "every crawler" if agent == "*" else agent
+                yield (
+                    f"robots.txt would forbid {what} {url} to {who} ({rules.forbidding(url)})."
+                    " Narrow that rule under [robots], or keep those pages out of the sitemap."
+                )

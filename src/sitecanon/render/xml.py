@@ -1,0 +1,79 @@
+"""The XML of sitemaps and of their index. It is well formed by construction.
+
+A URL is percent-encoded ASCII, so `&` and `'` are the only characters in it that need escaping.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import groupby
+from typing import TypeAlias
+from xml.sax.saxutils import escape
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sitecanon.manifest import Shard
+
+Text: TypeAlias = str | pa.Array
+
+FOOTER = b"</urlset>\n"
+
+_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_NAMESPACE = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'
+_EXTENSIONS = {
+    "xhtml": "http://www.w3.org/1999/xhtml",
+    "image": "http://www.google.com/schemas/sitemap-image/1.1",
+    "video": "http://www.google.com/schemas/sitemap-video/1.1",
+    "news": "http://www.google.com/schemas/sitemap-news/0.9",
+}
+
+
+def header(namespaces: Collection[str]) -> bytes:
+    declared = "".join(f' xmlns:{prefix}="{name}"' for prefix, name in _EXTENSIONS.items() if prefix in namespaces)
+    return f"{_DECLARATION}<urlset {_NAMESPACE}{declared}>\n".encode()
+
+
+def links(links: pa.RecordBatch, origins: Sequence[str]) -> pa.Array:
+    """An `xhtml:link` for each `code`, `host` and `path`."""
+    origin, path = origin_of(links, origins), _escaped(links["path"])
+    return joined('<xhtml:link rel="alternate" hreflang="', links["code"], '" href="', origin, path, '"/>')
+
+
+def entries(pages: pa.RecordBatch, origins: Sequence[str]) -> pa.Array:
+    """The `url` elements."""
+    return joined(
+        *("<url><loc>", origin_of(pages, origins), _escaped(pages["path"]), "</loc>"),
+        *_around("<lastmod>", pages["lastmod"], "</lastmod>"),
+        *(pages["extensions"], pages["links"], "</url>\n"),
+    )
+
+
+def index(shards: Iterable[Shard], included: Iterable[str]) -> str:
+    own = (f"<sitemap><loc>{escape(s.origin + s.path)}</loc><lastmod>{s.changed}</lastmod></sitemap>\n" for s in shards)
+    others = (f"<sitemap><loc>{escape(url)}</loc></sitemap>\n" for url in included)
+    return f"{_DECLARATION}<sitemapindex {_NAMESPACE}>\n{''.join(own)}{''.join(others)}</sitemapindex>\n"
+
+
+def origin_of(pages: pa.RecordBatch, origins: Sequence[str]) -> Text:
+    return origins[0] if len(origins) == 1 else pa.array(origins).take(pages["host"])
+
+
+def joined(*parts: Text) -> pa.Array:
+    """The parts of each row, end to end, leaving out those that are null."""
+    texts = [part for part in parts if isinstance(part, str) or part.null_count < len(part) or not len(part)]
+    # Arrow's cost is mostly by the part, so constants that stand together become one.
+    runs = [list(run) for _, run in groupby(texts, key=lambda part: isinstance(part, str))]
+    merged = [part for run in runs for part in (["".join(run)] if isinstance(run[0], str) else run)]
+    return pc.binary_join_element_wise(*merged, "", null_handling="replace")
+
+
+def _around(before: str, text: pa.Array, after: str) -> list[Text]:
+    """Parts that put tags around each text, and around no null."""
+    return [pc.binary_join_element_wise(before, text, after, "")] if text.null_count else [before, text, after]
+
+
+def _escaped(text: pa.Array) -> pa.Array:
+    for character, entity in (("&", "&amp;"), ("'", "&apos;")):
+        if (np.frombuffer(text.buffers()[2] or b"", np.uint8) == ord(character)).any():
+            text = pc.replace_substring(text, character, entity)
+    return text

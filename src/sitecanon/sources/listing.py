@@ -1,0 +1,23 @@
+"""Finished URLs, whether they come from a table, an existing sitemap or a folder of HTML files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sitecanon.sources.reader import Reader
+
+EXTENSIONS = "extensions"
+"""The XML that an entry holds after its `lastmod`."""
+LEFT_OUT = "reason"
+"""Why the URL is not to be listed, as a key of a build's `excluded` counts."""
+LEFT_OUT_DETAIL = "detail"
+
+
+@dataclass(frozen=True)
+class Listing:
+    reader: Reader
+    """It has the column `url`."""
+    own_columns: tuple[str, ...] = ()
+    """Those of the columns above that sitecanon itself filled. A user's column of such a name is never read."""
+    namespaces: frozenset[str] = frozenset()
+    """The prefixes that EXTENSIONS uses."""
+    warnings: Sequence[str] = ()

@@ -9,6 +9,7 @@ from tests.sources.tables import read
 
 POSTS = [{"id": n, "slug": f"post-{n}"} for n in range(1, 8)]
 ROWS = [(str(post["id"]), post["slug"]) for post in POSTS]
+CURSOR = 'cursor = { from = "to", into = "page" }'
 TOKEN = "s3cret-token"
 
 
@@ -50,6 +51,15 @@ def api(tmp_path, monkeypatch):
         (lambda page: {"data": {"list": on(page), "n": 7}}, 'page = "page"\nrows = "data.list"\ntotal = "data.n"'),
         (lambda page: (200 if on(page) else 400, {"X-N": 7}, on(page)), 'page = "page"\ntotal_header = "x-n"'),
         (lambda page: {"results": on(page), "links": {"next": link(page)}}, 'next = "links.next"'),
+        (lambda page: {"results": on(page), "next": link(page) and {"href": link(page)}}, 'next = "next"'),
+        (
+            lambda page: {"d": {"r": on(page)}, "l": [{"rel": "next", "href": link(page)}]},
+            'rows = "d.r"\nnext = "l.next"',
+        ),
+        (lambda page: {"rows": on(page), "go": bool(link(page))}, 'page = "page"\nmore = "go"'),
+        (lambda page: {"rows": on(page), "to": link(page) and page + 1}, CURSOR),
+        (lambda page: {"rows": on(page), "to": min(page + 1, 5)}, CURSOR),
+        (lambda page: {"rows": on(page), "to": min(page + 1, 4), "has_more": page < 4}, CURSOR),
         (lambda page: {"value": on(page), "@odata.nextLink": link(page)}, 'next = "@odata.nextLink"'),
         (lambda page: (200, {"Link": f'<{link(page)}>; rel="next"'} if link(page) else {}, on(page)), ""),
     ],
@@ -60,6 +70,23 @@ def test_ways_of_paging(api, answer, settings):
 
 def test_pages_that_count_from_zero(api):
     assert api(lambda page: on(page + 1), 'page = "page"', "&page=0") == ROWS
+
+
+def test_a_cursor_is_escaped(tmp_path):
+    cursor = "a+b/c==&d"
+
+    def respond(request):
+        is_later = parse_qs(urlsplit(request.path).query).get("page") == [cursor]
+        return 200, {}, json.dumps({"rows": POSTS[2:]} if is_later else {"rows": POSTS[:2], "to": cursor})
+
+    with serving(respond) as server:
+        assert read(tmp_path, f'[sources.posts.api]\nurl = "{server.url}"\n{CURSOR}') == ROWS
+
+
+def test_equal_rows_without_an_id_are_no_overlap(tmp_path):
+    pages = [[{"slug": "a"}, {"slug": "b"}], [{"slug": "c"}, {"slug": "a"}], []]
+    with serving(lambda request: (200, {}, json.dumps(pages.pop(0)))) as server:
+        assert len(read(tmp_path, f'api = {{ url = "{server.url}", page = "page" }}', ["slug"])) == 4
 
 
 def test_a_passing_fault_is_retried(api):
@@ -92,6 +119,11 @@ def third(answer):
         (lambda page: {"rows": on(page), "next": link(page)}, 'next = "nxt"', 'Did you mean "next"'),
         (lambda page: {"rows": on(page), "meta": {"total": 7}}, "", '2 of 7 rows.*total = "meta.total"'),
         (lambda page: (200, {"x-wp-total": 7}, on(page)), "", '2 of 7 rows.*total_header = "X-WP-Total"'),
+        (lambda page: {"rows": on(page), "to": None, "go": True}, f'{CURSOR}\nmore = "go"', '"go" says that there are'),
+        (lambda page: {"rows": on(page), "go": True}, 'page = "page"\nmore = "goo"', 'Did you mean "go"'),
+        (lambda page: [] if page else {"rows": on(1), "has_more": True}, 'offset = "page"', "there are more rows"),
+        (lambda page: {"rows": on(page), "n": 2, "next": link(page)}, 'page = "page"\ntotal = "n"', "4 rows came"),
+        (lambda page: POSTS[page * 2 - 2 : page * 2 + 1], 'page = "page"', "page 2: the pages overlap"),
         (lambda page: {"data": {"posts": POSTS}}, "", "Set `rows` .* data.posts"),
         (lambda page: {"rows": on(page), "next": TOKEN}, 'next = "next"', "is not a URL"),
     ],

@@ -66,7 +66,7 @@ def _check_sources(document: Document, sources: Mapping[str, Source], objects: C
     for key in objects:
         require("sources passed from Python", "source", key, used - {""})
     for key, source in sources.items():
-        if source.sql and not (key in objects or source.file or source.url or document.database.url):
+        if source.in_database and not (key in objects or source.url or document.database.url):
             raise RuleError(f'sources.{key}.sql: there is no database to ask. Add [database] with url = "...".')
 
 

@@ -1,6 +1,7 @@
 """The `[database]` and `[sources.*]` tables."""
 
-from typing import Annotated, Self
+import re
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -29,38 +30,79 @@ def _encoding(name: str) -> str:
     return name
 
 
+def _python_name(text: str) -> str:
+    module, _, name = text.partition(":")
+    if not all(part.isidentifier() for part in (*module.split("."), *name.split("."))):
+        raise ValueError(f'"{text}" does not name an object in a module. Write it as "package.module:name".')
+    return text
+
+
+class Cursor(Table):
+    """Paging by a cursor, which each answer gives for the next request."""
+
+    from_: str = Field(alias="from")
+    """The dotted path to the next page's cursor."""
+    into: str
+    """The query parameter that takes it. With `graphql`, the variable."""
+
+
 class Api(Table):
-    """A JSON API. Without `page` or `next`, a `Link` header with `rel="next"` is followed."""
+    """A JSON API. Without `page`, `offset`, `cursor` or `next`, a `Link` header with `rel="next"` is followed."""
 
     url: str = Field(repr=False)
-    """The first page. No other host is asked."""
+    """The first page. Requests go to no other host."""
     headers: dict[str, str] = Field(default_factory=dict, repr=False)
     """Request headers, such as `{ Authorization = "Bearer ${API_TOKEN}" }`."""
+    graphql: str | None = None
+    """A GraphQL query, which is sent by POST. `page`, `offset` and `cursor.into` then name its variables."""
+    variables: dict[str, Any] = Field(default_factory=dict, repr=False)
+    """The query's other variables."""
     rows: str | None = None
     """The dotted path to a page's array of rows. Default: the body, or the one array that it holds."""
     page: str | None = None
     """The query parameter that numbers the pages, from 1 or from its value in `url`."""
+    offset: str | None = None
+    """The query parameter that counts the rows to skip, from 0 or from its value in `url`."""
+    cursor: Cursor | None = None
+    """Paging by a cursor, such as `{ from = "meta.next", into = "after" }`."""
     next: str | None = None
-    """The dotted path to the next page's URL."""
+    """The dotted path to the next page's URL, or to an object that has it as `href`."""
+    more: str | None = None
+    """The dotted path to a flag that says whether there are more pages."""
     total: str | None = None
     """The dotted path to the number of rows in all pages, which the rows read must equal."""
     total_header: str | None = None
     """The header that holds that number, such as `X-Total-Count`."""
+    whole: bool = False
+    """The rows read are known to be complete, whatever in the answer suggests more."""
+
+    @property
+    def parameter(self) -> str | None:
+        """The query parameter or variable that says which page is wanted."""
+        return self.cursor.into if self.cursor else self.page or self.offset
+
+    @property
+    def next_path(self) -> str | None:
+        return self.cursor.from_ if self.cursor else self.next
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        if self.page and self.next:
-            raise ValueError("`page` and `next` are two ways to find the next page. Keep one of them.")
+        if len(ways := [way for way in ("page", "offset", "cursor", "next") if getattr(self, way)]) > 1:
+            raise ValueError(f"`{ways[0]}` and `{ways[1]}` are two ways to find the next page. Keep one of them.")
         if self.total and self.total_header:
             raise ValueError("`total` and `total_header` are two places for one number. Keep one of them.")
+        if self.variables and not self.graphql:
+            raise ValueError("`variables` belong to a `graphql` query. Add one, or put them in the query of `url`.")
+        if self.graphql and self.parameter and f"${self.parameter}" not in re.findall(r"\$\w+", self.graphql):
+            raise ValueError(f"`graphql` has no variable ${self.parameter}. Declare it, and pass it to the list.")
         return self
 
 
 class Source(Table):
-    """Rows for routes. With none of `sql`, `file` and `api`, the caller passes a Python object of this name."""
+    """Rows for routes. With none of `sql`, `file`, `api` and `python`, the caller passes an object of this name."""
 
     sql: str | None = None
-    """One SELECT. With `file`, it is DuckDB SQL over the table `file`."""
+    """One SELECT. With `file` or `api`, it is DuckDB SQL over the table `file` or `api`."""
     url: str | None = Field(None, repr=False)
     """The database for this source's `sql`, in place of `database.url`."""
     file: str | None = None
@@ -71,6 +113,8 @@ class Source(Table):
     """The sheet of an xlsx `file`. Default: the first that has the columns."""
     api: Api | None = None
     """A JSON API."""
+    python: Annotated[str, AfterValidator(_python_name)] | None = None
+    """`package.module:name`: an iterable, a function that returns one, or Django `Sitemap` classes. This runs code."""
     order: str | None = None
     """The column that keeps shards stable, and that decides which of two rows owns a URL. Default: `id`, if any."""
     lists: tuple[str, ...] = ()
@@ -88,10 +132,14 @@ class Source(Table):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if self.url and (self.file or not self.sql):
-            raise ValueError("`url` names the database for `sql`. Add `sql` and leave out `file`, or remove `url`.")
-        if self.api and (self.file or self.sql):
-            raise ValueError("`api` gives the rows by itself. Remove `file` and `sql`, or remove `api`.")
+        if self.url and not self.in_database:
+            raise ValueError(
+                "`url` names the database for `sql`. Add `sql` and leave out `file` and `api`, or remove `url`."
+            )
+        if self.api and self.file:
+            raise ValueError("`api` and `file` are two places for the rows. Keep one of them.")
+        if self.python and (self.file or self.api or self.sql):
+            raise ValueError("`python` gives the rows by itself. Remove `sql`, `file` and `api`, or remove `python`.")
         if (self.encoding or self.sheet) and not self.file:
             raise ValueError("`encoding` and `sheet` say how to read `file`. Add `file`, or remove them.")
         return self

@@ -1,18 +1,22 @@
 """Opening the sources that are not in a database."""
 
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from sitecanon.errors import RuleError
 from sitecanon.rules.model import Rules
+from sitecanon.rules.sources import Api
 from sitecanon.sources.files import open_file
+from sitecanon.sources.imported import open_imported
+from sitecanon.sources.naming import place_of
 from sitecanon.sources.objects import open_object
+from sitecanon.sources.query import queried
 from sitecanon.sources.reader import Reader
 from sitecanon.sources.replay import attributes_of
 
 
 def open_reader(rules: Rules, name: str, objects: Mapping[str, object]) -> AbstractContextManager[Reader]:
-    """The reader of a file, an API or a passed object, which overrides the rule file.
+    """Open a file, an API, an imported object or a passed one, which overrides the rule file.
 
     Enter it on the caller's thread: an iterable may belong to that thread's transaction, and is read there and then.
     The reader may be used from any thread, and any number of times.
@@ -23,10 +27,22 @@ def open_reader(rules: Rules, name: str, objects: Mapping[str, object]) -> Abstr
     if source.file:
         return open_file(rules, name)
     if source.api:
-        from sitecanon.sources.api import open_api  # aiohttp takes a fifth of a second to import.
-
-        return open_api(rules, name, source.api)
+        return _open_api(rules, name, source.api, source.sql)
+    if source.python:
+        return open_imported(rules, name, source.python)
     raise RuleError(
-        f"{rules.name}: sources.{name}: there is no `sql`, `file` or `api`. Add one, or pass the rows from Python:"
+        f"{place_of(rules, name)}: there is no `sql`, `file`, `api` or `python`. Add one, or pass the rows from Python:"
         f' sitecanon.load(..., sources={{"{name}": rows}}).'
     )
+
+
+@contextmanager
+def _open_api(rules: Rules, name: str, api: Api, sql: str | None) -> Iterator[Reader]:
+    from sitecanon.sources.api import open_api  # aiohttp takes a fifth of a second to import.
+
+    place = f"{place_of(rules, name)}.sql"
+    with (
+        open_api(rules, name, api) as rows,
+        queried(rows, "api", sql, rules, place) if sql else nullcontext(rows) as reader,
+    ):
+        yield reader

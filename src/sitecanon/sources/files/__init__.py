@@ -13,9 +13,9 @@ from sitecanon.sources.files.delimited import open_delimited
 from sitecanon.sources.files.file import File
 from sitecanon.sources.files.jsonfiles import open_json
 from sitecanon.sources.files.parquet import Parquet
-from sitecanon.sources.files.query import queried
 from sitecanon.sources.files.workbook import open_workbook
 from sitecanon.sources.naming import folded
+from sitecanon.sources.query import queried
 from sitecanon.sources.reader import Reader
 
 _SQL_NAME = re.compile(r"""'[^']*'|"([^"]*)"|(\w+)""")
@@ -32,7 +32,9 @@ def open_file(rules: Rules, name: str) -> Iterator[Reader]:
     with ExitStack() as stack:
         reader = stack.enter_context(_open(file, source.sheet, rules.scratch_folder))
         if source.sql:
-            reader = stack.enter_context(queried(reader, source.sql, rules, f"{rules.name}: sources.{name}.sql"))
+            reader = stack.enter_context(
+                queried(reader, "file", source.sql, rules, f"{rules.name}: sources.{name}.sql")
+            )
         yield _LocAsUrl(reader) if "url" in map(folded, rules.needs(name)) else reader
 
 

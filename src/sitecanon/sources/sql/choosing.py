@@ -17,7 +17,7 @@ _FORMS = "sqlite:///file.db, postgresql://user:password@host/name or mysql://use
 def database_of(rules: Rules, name: str, objects: Collection[str]) -> Database | None:
     """None for a source that no database serves. Nothing is opened yet."""
     source = rules.sources[name]
-    if name in objects or source.file or not source.sql:
+    if name in objects or not source.in_database:
         return None
     place = f"{rules.name}: sources.{name}.url" if source.url else f"{rules.name}: database.url"
     database = _database(rules, source.url or rules.database.url or "", place)

@@ -1,0 +1,60 @@
+"""A paged JSON API as a source. Messages name the page and never its URL, which may hold a token."""
+
+import time
+from collections.abc import Iterator
+
+from ada_url import URL, URLSearchParams
+
+from sitecanon.errors import RuleError, SourceError
+from sitecanon.net import Client, host_of
+from sitecanon.rules.model import Rules
+from sitecanon.rules.sources import Api
+from sitecanon.sources.api.answer import ABSENT, Answer, PageRequest, fetch, request_at
+from sitecanon.sources.api.wholeness import Tally
+from sitecanon.sources.spool import Spool, spooled
+from sitecanon.urls.cells import cell, read_integer
+
+
+def open_api(rules: Rules, name: str, api: Api) -> Spool:
+    if not host_of(api.url):
+        raise RuleError(f"{rules.name}: sources.{name}.api.url: this is not a URL. Start it with https:// or http://.")
+    return spooled(_rows(api, name, rules.database.timeout), f'source "{name}"', rules.scratch_folder)
+
+
+def _rows(api: Api, name: str, seconds: float) -> Iterator[object]:
+    deadline, tally, place = time.monotonic() + seconds, Tally(api), f'source "{name}"'
+    request: PageRequest | None = _first_request(api)
+    with Client([api.url], headers={"Accept": "application/json", **api.headers}, timeout=min(seconds, 60)) as client:
+        while request:
+            if time.monotonic() > deadline:
+                raise SourceError(f"{place}: still paging after {seconds:g} s. Fix the API, or raise database.timeout.")
+            answer = fetch(client, api, request, f"{place}, page {tally.pages + 1}", name)
+            tally.add(answer)
+            yield from answer.rows
+            if not (request := _next_request(api, answer, tally)):
+                tally.finish(answer)
+
+
+def _first_request(api: Api) -> PageRequest:
+    if not (parameter := api.page or api.offset):
+        return PageRequest(api.url)
+    given = api.variables.get(parameter) if api.graphql else URLSearchParams(URL(api.url).search).get(parameter)
+    start = read_integer(cell(given))
+    return request_at(api, (1 if api.page else 0) if start is None else start)
+
+
+def _next_request(api: Api, answer: Answer, tally: Tally) -> PageRequest | None:
+    position = answer.request.position
+    if answer.more is False:
+        return None
+    if api.cursor:
+        cursor = answer.at(api.cursor.from_)
+        has_ended = cursor is ABSENT or cursor in (None, "", "0", 0) or (cursor == position and not answer.rows)
+        return None if has_ended or answer.denies_more(tuple(api.cursor.from_.split("."))) else request_at(api, cursor)
+    if not api.parameter:
+        return PageRequest(url) if (url := answer.next_url()) else None
+    if not answer.rows and not (api.page and answer.more):
+        return None
+    if tally.is_at_total and not (tally.pages == 1 and answer.leads_on()):
+        return None  # If a first page still leads on, the second shows whether the total is only one page's count.
+    return request_at(api, position + (1 if api.page else len(answer.rows)))

@@ -1,0 +1,208 @@
+"""Requesting one page of an API, and reading its answer."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from urllib.parse import parse_qsl, quote, urlsplit
+
+from ada_url import URL, URLSearchParams
+
+from sitecanon.errors import SourceError, suggest
+from sitecanon.net import Client, NetError, Response, host_of
+from sitecanon.rules.sources import Api
+from sitecanon.sources.api.signs import KeyPath, Meaning, Sign, signs_in
+from sitecanon.urls.cells import CellError, cell, read_flag, read_integer
+
+ABSENT = object()
+
+
+@dataclass(frozen=True)
+class PageRequest:
+    url: str
+    position: Any = None
+    """The page's number, offset or cursor."""
+
+
+def request_at(api: Api, position: object) -> PageRequest:
+    """Ask for the page at `position`. The rest of the query keeps its spelling, since it may be signed."""
+    if api.graphql or position is None:
+        return PageRequest(api.url, position)
+    address, parameter = URL(api.url), api.parameter or ""
+    kept = [pair for pair in address.search[1:].split("&") if pair and not URLSearchParams(pair).has(parameter)]
+    address.search = "&".join([*kept, f"{parameter}={quote(cell(position), safe='')}"])
+    return PageRequest(address.href, position)
+
+
+def fetch(client: Client, api: Api, request: PageRequest, place: str, source: str) -> "Answer":
+    try:
+        if api.graphql:
+            position = {} if request.position is None else {api.parameter: request.position}
+            query = json.dumps({"query": api.graphql, "variables": api.variables | position}, default=cell)
+            response = client.fetch(request.url, body=query.encode(), headers={"Content-Type": "application/json"})
+        else:
+            response = client.fetch(request.url)
+    except NetError as error:
+        raise SourceError(f"{place}: {error.reason}. Check the API and try again.") from None
+    body = ABSENT
+    with suppress(ValueError, RecursionError):
+        body = json.loads(response.body)
+    if response.status != 200:
+        raise SourceError(f"{place}: the API answered {response.status}{_said(api, body)}. {_fix(api, response)}")
+    if body is ABSENT:
+        raise SourceError(f"{place}: the answer is not whole JSON. Check `url` and `headers`.")
+    # GraphQL and JSON:API report a failure with status 200, the former beside part of the data.
+    if isinstance(body, dict) and (body.get("errors") or body.get("error")):
+        raise SourceError(f"{place}: the answer reports an error{_said(api, body)}. Check the API and try again.")
+    return Answer(api, place, source, request, response, body)
+
+
+def _fix(api: Api, response: Response) -> str:
+    if response.status in (401, 403):
+        return "Check the credentials in `headers`."
+    if response.redirect:
+        return "Redirects are not followed, so put the final address in `url`."
+    if (api.page or api.offset) and response.status in (400, 404) and not (api.total or api.total_header or api.more):
+        return "If that is how the API ends its pages, set `total`, `total_header` or `more`."
+    return "Check the API and try again."
+
+
+def _said(api: Api, body: Any) -> str:
+    """Quote a GraphQL server's first error, which is the only clue to a mistake in the query."""
+    with suppress(LookupError, TypeError):
+        message = " ".join(str(body["errors"][0]["message"]).split())
+        url = urlsplit(api.url)
+        sent = [*api.headers.values(), *map(cell, api.variables.values()), *dict(parse_qsl(url.query)).values()]
+        for secret in " ".join([*sent, url.password or "", *url.path.split("/")]).split():
+            message = message.replace(secret, "***") if len(secret) > 7 else message
+        return f" ({message[:200].rstrip('.')})" if api.graphql else ""
+    return ""
+
+
+@dataclass(frozen=True)
+class Answer:
+    api: Api
+    place: str
+    source: str
+    request: PageRequest
+    response: Response
+    body: Any
+
+    def fault(self, complaint: str) -> SourceError:
+        return SourceError(f"{self.place}: {complaint}")
+
+    def at(self, path: str) -> Any:
+        return _at(self.body, path)
+
+    def nearest(self, path: str) -> str:
+        return suggest(path, map(".".join, _paths(self.body)), "Check the path against the API's answer.")
+
+    @cached_property
+    def rows(self) -> list[object]:
+        return list(self.at(self.rows_name) if self._rows_path else self.body)
+
+    @property
+    def rows_name(self) -> str:
+        return ".".join(self._rows_path)
+
+    @cached_property
+    def signs(self) -> list[Sign]:
+        nouns = self.source, urlsplit(self.api.url).path.rstrip("/").rpartition("/")[2]
+        signs = signs_in(self.body, self._rows_path, self.response.headers, nouns)
+        return [*signs, Sign(Meaning.LINK, ("Link",), in_header=True)] if self.response.links("next") else signs
+
+    @cached_property
+    def total(self) -> int | None:
+        if header := self.api.total_header:
+            total = read_integer(self.response.headers.get(header, "").rpartition("/")[2])  # As in Content-Range.
+            if total is None:
+                raise self.fault(f'there is no number in the header "{header}". Check `total_header`.')
+            return total
+        if path := self.api.total:
+            total = read_integer(cell(self.at(path)))
+            if total is None:
+                raise self.fault(f'there is no number at "{path}". {self.nearest(path)}')
+            return total
+        return None
+
+    @cached_property
+    def more(self) -> bool | None:
+        """The flag that `api.more` names."""
+        if not (path := self.api.more):
+            return None
+        try:
+            return read_flag(cell(self.at(path)), path)
+        except CellError:
+            raise self.fault(f'there is no true or false at "{path}". {self.nearest(path)}') from None
+
+    def denies_more(self, path: KeyPath) -> bool:
+        """Tell whether a false "more" flag outranks the cursor or link at `path`."""
+        if self.more is not None:
+            return not self.more
+        flags = {sign.meaning for sign in self.signs if sign.is_near(path)}
+        return Meaning.NO_MORE in flags and Meaning.MORE not in flags
+
+    def leads_on(self, *meanings: Meaning) -> Sign | None:
+        """Find a link or a cursor that no flag outranks."""
+        wanted = meanings or (Meaning.LINK, Meaning.CURSOR)
+        return next((sign for sign in self.signs if sign.meaning in wanted and not self.denies_more(sign.path)), None)
+
+    def next_url(self) -> str | None:
+        if path := self.api.next:
+            link = self.at(path)
+            link = link.get("href", link) if isinstance(link, dict) else link
+            if link is ABSENT or not link:
+                return None
+            if not isinstance(link, str) or not re.search("[/?]", link):
+                raise self.fault(f'"{path}" is not a URL. Set `next` to a link, or use `cursor` or `page`.')
+            url = self.response.absolute(link)
+        elif links := self.response.links("next"):
+            url = links[0][0]
+        else:
+            return None
+        if host_of(url) != host_of(self.api.url):
+            raise self.fault(
+                f"the next page is on another host ({host_of(url)}), and requests go only to the host of `url`."
+                " Use `page`, `offset` or `cursor`."
+            )
+        # An API behind a proxy often links to http://, where the headers would travel in the clear.
+        return URL(self.api.url).protocol + url.partition(":")[2]
+
+    @cached_property
+    def _rows_path(self) -> KeyPath:
+        if isinstance(self.body, list) and not self.api.rows:
+            return ()
+        arrays = [path for path in _paths(self.body) if isinstance(self.at(".".join(path)), list)]
+        if self.api.rows:
+            if not (named := [path for path in arrays if ".".join(path) == self.api.rows]):
+                raise self.fault(f'there is no array at "{self.api.rows}". {self.nearest(self.api.rows)}')
+            return named[0]
+        likely = [path for path in arrays if (path[0] == "data" if self.api.graphql else len(path) == 1)]
+        if len(likely) != 1:
+            names = ", ".join(map(".".join, arrays[:5]))
+            fix = f"Set `rows` to the right one of: {names}." if arrays else "Check `url`."
+            raise self.fault(f"the answer holds {len(likely)} arrays{'' if self.api.graphql else ' at its top'}. {fix}")
+        return likely[0]
+
+
+def _at(value: Any, path: str) -> Any:
+    """Follow a dotted path. A key may itself hold dots, and in an array of links a step names the `rel`."""
+    if isinstance(value, list):
+        links = (link for link in value if isinstance(link, dict))
+        value = {cell(link.get("rel") or link.get("relation")): {"href": link.get("url"), **link} for link in links}
+    if not isinstance(value, Mapping):
+        return ABSENT
+    if path in value:
+        return value[path]
+    inner = (_at(value[key], path[len(key) + 1 :]) for key in value if path.startswith(f"{key}."))
+    return next((found for found in inner if found is not ABSENT), ABSENT)
+
+
+def _paths(value: Any, depth: int = 8) -> Iterator[KeyPath]:
+    if isinstance(value, dict) and depth:
+        for key, inner in value.items():
+            yield (key,)
+            yield from ((key, *path) for path in _paths(inner, depth - 1))

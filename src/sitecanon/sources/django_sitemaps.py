@@ -1,0 +1,67 @@
+"""Django's `Sitemap` classes as rows. They are asked through `get_urls`, as Django's own view asks them."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from copy import copy
+from itertools import islice
+from types import SimpleNamespace
+from typing import Any
+
+from sitecanon.sources.objects import streamed
+
+# Django wants a domain to put before each path. It is taken off again, because the rules give the origin.
+_SITE = SimpleNamespace(domain="sitecanon.invalid", name="sitecanon.invalid")
+_CHUNK_ITEMS = 2000
+
+
+def sitemaps_in(value: object) -> list[Any]:
+    """Give the `Sitemap` classes or instances that `value` is or holds, or none if it is anything else."""
+    if not (module := sys.modules.get("django.contrib.sitemaps")):
+        return []
+    held = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else [value]
+    is_sitemap = (issubclass(each if isinstance(each, type) else type(each), module.Sitemap) for each in held)
+    return list(held) if any(is_sitemap) else []
+
+
+def sitemap_rows(sitemaps: list[Any]) -> Iterator[dict[str, object]]:
+    for each in sitemaps:
+        sitemap = each() if callable(each) else each
+        for part in _parts(sitemap):
+            for page in part.paginator.page_range:
+                yield from (_row(part, entry) for entry in part.get_urls(page=page, site=_SITE, protocol="https"))
+
+
+def _parts(sitemap: Any) -> Iterator[Any]:
+    """Split a sitemap into copies with a few items each, so that one streamed query serves them all.
+
+    Django itself would hold every item of an `i18n` sitemap in memory, and run the query again for each page.
+    """
+    stock = sys.modules["django.contrib.sitemaps"].Sitemap
+    if any(getattr(type(sitemap), name) is not getattr(stock, name) for name in ("get_urls", "_urls", "paginator")):
+        yield sitemap  # It has its own way from items to URLs, as Wagtail's has.
+        return
+    items = streamed(sitemap.items())
+    while chunk := list(islice(items, _CHUNK_ITEMS)):
+        part = copy(sitemap)
+        part.items = chunk.copy
+        yield part
+
+
+def _row(sitemap: Any, entry: Mapping[str, Any]) -> dict[str, object]:
+    url = _without_domain(entry["location"])
+    versions = {each["lang_code"]: _without_domain(each["location"]) for each in entry.get("alternates") or ()}
+    versions.pop("x-default", None)
+    if sitemap.i18n and isinstance(entry.get("item"), tuple):
+        locale = entry["item"][1]
+    else:
+        locale = next((code for code, version in versions.items() if version == url), None)
+    return {
+        "url": url,
+        **{name: entry.get(name) for name in ("lastmod", "changefreq", "priority")},
+        "locale": locale,
+        "group": min(url, *versions.values()) if versions else None,
+    }
+
+
+def _without_domain(location: object) -> str:
+    return str(location).removeprefix(f"https://{_SITE.domain}").removeprefix(f"http://{_SITE.domain}")

@@ -20,7 +20,8 @@ LINK = "{http://www.w3.org/1999/xhtml}link"
 
 def example(name, folder):
     """Copy an example into `folder`, with its database, and give the rule file."""
-    shutil.copytree(EXAMPLES / name, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("demo.db", "sitemaps"))
+    ignored = shutil.ignore_patterns("demo.db", "sitemaps", "web")
+    shutil.copytree(EXAMPLES / name, folder, dirs_exist_ok=True, ignore=ignored)
     if (folder / "schema.sql").exists():
         run_sql(folder / "demo.db", (folder / "schema.sql").read_text() + (folder / "data.sql").read_text())
     return folder / "site.toml"

@@ -26,7 +26,7 @@ def project(tmp_path_factory):
     """A copy of the working tree, so that what is tested need not be committed."""
     folder = tmp_path_factory.mktemp("project")
     for name in ("src", "examples"):
-        shutil.copytree(ROOT / name, folder / name)
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("node_modules", ".next"))
     for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(ROOT / name, folder)
     return folder

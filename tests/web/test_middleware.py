@@ -4,23 +4,13 @@ import asyncio
 import threading
 from wsgiref.util import setup_testing_defaults
 
-import django
 import httpx
 import pytest
-from django.conf import settings
-from django.core.asgi import get_asgi_application
-from django.core.wsgi import get_wsgi_application
-from django.http import HttpResponse
-from django.test import override_settings
-from django.urls import re_path
-from starlette.applications import Starlette
-from starlette.middleware import Middleware
-from starlette.responses import Response
-from starlette.routing import Route
 
 import sitecanon
 from sitecanon.web import ASGIMiddleware, WSGIMiddleware
 from tests.sites import ORIGIN, run_sql, write_rules
+from tests.web.stacks import STACKS, client_of, starlette_app
 
 RULES = """
 [database]
@@ -29,76 +19,30 @@ url = "sqlite:///site.db"
 paths = ["/p/{slug}/"]
 source = "posts"
 noindex_if = ["hidden"]
+gone_if = ["removed"]
 [sources.posts]
-sql = "SELECT * FROM posts"
+sql = "SELECT *, slug = 'old' AS removed FROM posts"
 """
 SITE = 'trailing_slash = "always"\nredirect = ["trailing_slash"]'
 
 
-def page(decision, query):
-    """What every view answers. The query may ask for a status, and for a header of the view's own."""
-    headers = {query["header"]: query["value"]} if "header" in query else {}
-    return f"{decision.status} {decision.head_tags()}", int(query.get("status", 200)), headers
-
-
-def django_view(request):
-    decision = getattr(request, "scope", request.META)["sitecanon.decision"]
-    body, status, headers = page(decision, request.GET)
-    return HttpResponse(body, status=status, headers=headers)
-
-
-class DjangoUrls:
-    urlpatterns = (re_path("", django_view),)
-
-
-def starlette_app(site):
-    async def view(request):
-        return Response(*page(request.scope["sitecanon.decision"], request.query_params))
-
-    routes = [Route("/{path:path}", view, methods=["GET", "POST"])]
-    return Starlette(routes=routes, middleware=[Middleware(ASGIMiddleware, site=site)])
-
-
-def asking(app):
-    async def ask(method, url, **options):
-        async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://testserver") as client:
-            return await client.request(method, url, **options)
-
-    return lambda *args, **options: asyncio.run(ask(*args, **options))
+@pytest.fixture
+def rules(tmp_path):
+    rows = "('a', 0), ('茶', 0), ('a/b', 0), ('100%', 0), ('secret', 1), ('old', 0)"
+    run_sql(tmp_path / "site.db", f"CREATE TABLE posts (slug, hidden); INSERT INTO posts VALUES {rows}")
+    return write_rules(tmp_path, RULES, SITE)
 
 
 @pytest.fixture
-def site(tmp_path):
-    rows = "('a', 0), ('茶', 0), ('a/b', 0), ('100%', 0), ('secret', 1)"
-    run_sql(tmp_path / "site.db", f"CREATE TABLE posts (slug, hidden); INSERT INTO posts VALUES {rows}")
-    with sitecanon.load(write_rules(tmp_path, RULES, SITE)) as loaded:
+def site(rules):
+    with sitecanon.load(rules) as loaded:
         yield loaded
 
 
-@pytest.fixture(params=["starlette", "django-asgi", "django-wsgi"])
-def ask(request, site):
-    if not settings.configured:
-        settings.configure()
-        django.setup()
-    with override_settings(ROOT_URLCONF=DjangoUrls, ALLOWED_HOSTS=["*"], MIDDLEWARE=[]):
-        if request.param == "starlette":
-            yield asking(starlette_app(site))
-        elif request.param == "django-asgi":
-            yield asking(ASGIMiddleware(get_asgi_application(), site))
-        else:
-            app = WSGIMiddleware(get_wsgi_application(), site)
-
-            def ask(method, url, **options):
-                def server(environ, start_response):
-                    path = environ["PATH_INFO"].encode().decode("latin-1")
-                    return app(
-                        {**environ, "RAW_URI": httpx.URL(url).raw_path.decode(), "PATH_INFO": path}, start_response
-                    )
-
-                with httpx.Client(transport=httpx.WSGITransport(server), base_url="http://testserver") as client:
-                    return client.request(method, url, **options)
-
-            yield ask
+@pytest.fixture(params=STACKS)
+def ask(request, rules):
+    with client_of(request.param, rules) as send:
+        yield send
 
 
 @pytest.mark.parametrize("slug", ["a", "%E8%8C%B6", "a%2Fb", "100%25"])
@@ -122,6 +66,13 @@ def test_only_get_and_head_are_redirected(ask):
     assert posted.status_code == 200 and "location" not in posted.headers
 
 
+def test_a_removed_page_is_410_without_the_application(ask):
+    answer, head = ask("GET", "/p/old/"), ask("HEAD", "/p/old/")
+    assert (answer.status_code, answer.text) == (410, "This page has been removed.\n")
+    assert (head.status_code, head.headers["content-length"]) == (410, answer.headers["content-length"])
+    assert ask("POST", "/p/old/").text == "410 "
+
+
 @pytest.mark.parametrize(("path", "decided"), [("/admin/", 404), ("/p/a/b/", 404), ("/p/%00/", 400)])
 def test_a_url_without_a_page_is_left_to_the_application(ask, path, decided):
     answer = ask("GET", path)
@@ -141,8 +92,8 @@ def test_the_applications_own_errors_and_redirects_get_no_canonical(ask, status)
 )
 def test_the_applications_own_headers_stay_and_are_not_contradicted(ask, header, value, links):
     answer = ask("GET", "/p/a/", params={"header": header, "value": value})
-    assert answer.headers.get_list(header)[0] == value
-    assert len(answer.headers.get_list("link")) == links
+    assert answer.headers.get_list(header, split_commas=True)[0] == value
+    assert len(answer.headers.get_list("link", split_commas=True)) == links
 
 
 def test_a_failing_source_does_not_take_the_page_down(ask, tmp_path, caplog):
@@ -155,23 +106,37 @@ def test_a_failing_source_does_not_take_the_page_down(ask, tmp_path, caplog):
 
 
 def test_the_host_header_cannot_choose_the_page(ask):
-    assert ask("GET", "/other/", headers={"Host": "testserver/p/a/?"}).text == "404 "
+    answer = ask("GET", "/other/", headers={"Host": "testserver/p/a/?"})
+    assert answer.text == "404 " or answer.status_code == 400  # Django refuses such a host itself.
+
+
+def wsgi_decision(site, **environ):
+    setup_testing_defaults(environ)
+    WSGIMiddleware(lambda *_: [], site)(environ, lambda *_: None)
+    return environ["sitecanon.decision"]
 
 
 @pytest.mark.parametrize(
-    ("path", "status"), [("/茶/", "200 OK"), ("/100%/", "200 OK"), ("/a", "301 Moved Permanently")]
+    ("environ", "path"),
+    [
+        ({"PATH_INFO": "/茶/".encode().decode("latin-1")}, "/p/%E8%8C%B6/"),
+        ({"PATH_INFO": "/100%/"}, "/p/100%25/"),
+        ({"PATH_INFO": "/a/b/", "RAW_URI": "/p/a%2Fb/?x"}, "/p/a%2Fb/"),
+        ({"PATH_INFO": "/a/b/", "RAW_URI": "/a%2Fb/?x"}, "/p/a%2Fb/"),
+        ({"PATH_INFO": "/p/", "REQUEST_URI": "/p/"}, "/p/p/"),
+        ({"PATH_INFO": "/pa/", "REQUEST_URI": "//pa/"}, "/p//pa/"),
+        ({"PATH_INFO": "/a/", "REQUEST_URI": "/a/", "SCRIPT_URL": "/a/"}, "/a/"),
+    ],
 )
-def test_a_mounted_wsgi_application_on_a_server_that_gives_no_raw_path(site, path, status):
-    def app(environ, start_response):
-        assert environ["sitecanon.decision"].status == 200
-        start_response("200 OK", [("Content-Type", "text/plain")])
-        return [b""]
+def test_script_name_counts_once_whether_or_not_a_proxy_strips_it(site, environ, path):
+    assert wsgi_decision(site, SCRIPT_NAME="/p", **environ).url == f"http://127.0.0.1{path}"
 
-    environ = {"SCRIPT_NAME": "/p", "PATH_INFO": path.encode().decode("latin-1"), "QUERY_STRING": ""}
-    setup_testing_defaults(environ)
-    started = []
-    list(WSGIMiddleware(app, site)(environ, lambda status, *_: started.append(status)))
-    assert started == [status]
+
+@pytest.mark.parametrize("stack", STACKS)
+@pytest.mark.parametrize("sent", ["/a%2Fb/", "/p/a%2Fb/"])
+def test_the_prefix_of_a_mounted_application_counts(rules, stack, sent):
+    with client_of(stack, rules, prefix="/p") as ask:
+        assert ask("GET", sent).headers["link"] == f'<{ORIGIN}/p/a%2Fb/>; rel="canonical"'
 
 
 @pytest.mark.parametrize("kind", ["lifespan", "websocket"])
@@ -190,7 +155,7 @@ def test_the_event_loop_runs_while_a_source_is_read(tmp_path):
     def rows():
         reading.set()
         if released.wait(30):
-            yield {"slug": "a", "hidden": 0}
+            yield {"slug": "a", "hidden": 0, "removed": 0}
 
     async def release():
         await asyncio.to_thread(reading.wait, 30)

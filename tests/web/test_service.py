@@ -1,37 +1,26 @@
 """`sitecanon serve`, over real HTTP."""
 
 import http.client
+import os
 import signal
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import closing
+from pathlib import Path
 
-import httpx
 import pytest
 
 import sitecanon as library
-from tests.running import COMMAND, sitecanon
+from tests.running import sitecanon
+from tests.servers.service import serving
 from tests.sites import example, expected, live_files, run_sql
-
-
-@contextmanager
-def serving(rules):
-    with subprocess.Popen([*COMMAND, "serve", rules, "--port", "0"], stderr=subprocess.PIPE, text=True) as process:
-        try:
-            url = process.stderr.readline().split()[-1]
-            assert url.startswith("http://127.0.0.1:")
-            with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
-                yield client
-        finally:
-            process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.stderr.read()
-    assert process.returncode == 0
 
 
 @pytest.fixture(scope="module")
 def rules(tmp_path_factory):
     path = example("short-drama", tmp_path_factory.mktemp("site"))
-    assert sitecanon("build", path, "--gzip").returncode == 0
+    with library.load(path) as site:
+        site.build(gzip=True)
     return path
 
 
@@ -44,7 +33,7 @@ def service(rules):
 def test_every_decision_of_the_example(service):
     for line in expected("short-drama", "decisions.jsonl"):
         answer = service.get("/resolve", params={"url": line["url"]})
-        assert (answer.status_code, answer.headers["cache-control"]) == (200, "no-store")
+        assert answer.status_code == 200
         decision = answer.json()
         assert decision | {key: value for key, value in line.items() if key in decision} == decision
 
@@ -52,7 +41,47 @@ def test_every_decision_of_the_example(service):
 def test_tags_and_headers_come_rendered(service):
     decision = service.get("/resolve", params={"url": "/theme/7/"}).json()
     assert decision["head"] == '<link rel="canonical" href="https://www.example.com/topics/city-collection/" />'
+    canonical = "https://www.example.com/topics/city-collection/"
+    assert decision["tags"] == {"robots": None, "canonical": canonical, "alternates": {}}
     assert decision["headers"] == {"Link": '<https://www.example.com/topics/city-collection/>; rel="canonical"'}
+
+
+def test_a_decision_says_how_long_it_may_be_cached(service):
+    def control(url):
+        return service.get("/resolve", params={"url": url}).headers["cache-control"]
+
+    assert control("/theme/7/") == "max-age=5, stale-if-error=86400"
+    assert control("/detail/no-such-work/") == "max-age=5"
+
+
+def test_a_decision_leads_to_the_published_file_that_its_url_names(service, rules):
+    def file(url):
+        return service.get("/resolve", params={"url": url}).json()["file"]
+
+    for path, stored in live_files(rules.parent / "sitemaps").items():
+        assert service.get(file(f"https://www.example.com/{path}?x=1")).content == stored
+    for url in ("/", "/robots.txt", "/sitemaps", "/../../../site.toml", "https://../sitemaps", "/%00", "http://[/"):
+        assert file(url) is None
+
+
+def test_workers_share_the_port_need_the_token_and_are_replaced(rules):
+    def statuses(path, **headers):
+        return {service.get(path, headers={"Connection": "close", **headers}).status_code for _ in range(4)}
+
+    with serving(rules, "--workers", "2", "--max-age", "60", token="s3cret") as service:
+        for path in ("/resolve?url=/", "/healthz"):
+            assert statuses(path) == statuses(path, Authorization="s3cret") == {401}
+            assert statuses(path, Authorization="Bearer s3cre") == statuses(path, Authorization=b"Bearer \xe9") == {401}
+            assert statuses(path, Authorization="bearer s3cret") == {200}
+        assert statuses("/sitemap.xml") == {200}
+        workers = service.workers()
+        assert len(workers) == 2
+        for worker in workers:
+            os.kill(worker, signal.SIGKILL)
+        answer = service.get("/resolve?url=/", headers={"Authorization": "Bearer s3cret"})
+        assert answer.headers["cache-control"].startswith("max-age=60,")
+        replacements = service.workers()
+    assert replacements and not any(Path(f"/proc/{worker}").exists() for worker in replacements)
 
 
 def test_bad_requests(service):
@@ -110,6 +139,7 @@ def test_health_follows_the_source(tmp_path):
         assert service.get("/healthz").status_code == 503
         answer = service.get("/resolve", params={"url": "/detail/9/"})
         assert (answer.status_code, answer.json()["status"]) == (200, 500)
+        assert answer.headers["cache-control"] == "no-store"
         away.rename(file)
         assert service.get("/healthz").json() == {"status": "ok"}
         file.rename(away)
@@ -121,6 +151,11 @@ def test_a_port_in_use_and_a_bucket_are_refused(service, rules):
     assert taken.returncode == 2 and "--port" in taken.stderr
     bucket = sitecanon("serve", rules, "--port", 0, "--out", "s3://bucket/site")
     assert bucket.returncode == 2 and "only a folder" in bucket.stderr
+
+
+def test_a_token_that_no_header_can_carry_is_refused_and_not_shown(rules):
+    done = sitecanon("serve", rules, "--port", 0, env={"SITECANON_TOKEN": "sécret"})
+    assert done.returncode == 2 and "SITECANON_TOKEN" in done.stderr and "cret" not in done.stderr
 
 
 def test_the_missing_extra_is_named(rules):

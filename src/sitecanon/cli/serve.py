@@ -1,24 +1,43 @@
 """The command that runs the HTTP service."""
 
+import os
 from pathlib import Path
 
 import click
 
-from sitecanon.cli.terminal import reporting_errors, rules_argument
+from sitecanon.cli.terminal import reporting_errors, rules_argument, warn
 
 
-@click.command(epilog="\b\nsitecanon serve site.toml --port 8000")
+@click.command(epilog="\b\nsitecanon serve site.toml --port 8000 --workers 2")
 @rules_argument
 @click.option("--out", metavar="DIR", help="The release folder. Default: sitemaps/ beside the rule file.")
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free port.")
-def serve(rules: Path, out: str | None, host: str, port: int) -> None:
+@click.option("--workers", type=click.IntRange(1, 256), metavar="N", default=1, show_default=True, help="Processes.")
+@click.option(
+    "--max-age",
+    type=click.IntRange(0),
+    metavar="SECONDS",
+    default=5,
+    show_default=True,
+    help="How long a client may cache a decision.",
+)
+def serve(rules: Path, out: str | None, host: str, **options: int) -> None:
     """Serve decisions and the published sitemaps over HTTP.
 
-    GET /resolve?url=URL gives a decision as JSON, and GET /healthz is the health check.
+    GET /resolve?url=URL gives a decision as JSON, and GET /healthz is the health check. Where SITECANON_TOKEN is set,
+    both need the header "Authorization: Bearer TOKEN".
     """
+    token = os.environ.get("SITECANON_TOKEN", "").strip()
+    if not (token.isascii() and token.isprintable()):
+        raise click.UsageError("SITECANON_TOKEN is sent in a header, so it must be printable ASCII.")
+    if not token and host not in ("127.0.0.1", "::1", "localhost"):
+        warn(f"anyone who can reach {host} can read /resolve and /healthz. Set SITECANON_TOKEN.")
     with reporting_errors():
-        from sitecanon.site import load_offline
         from sitecanon.web.service import run_service
 
-        run_service(load_offline(rules), out, host, port, lambda url: click.echo(f"Serving on {url}", err=True))
+        run_service(rules, out, host=host, token=token, announce=_announce, **options)
+
+
+def _announce(url: str) -> None:
+    click.echo(f"Serving on {url}", err=True)

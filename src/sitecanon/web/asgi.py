@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable, MutableMapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
-from sitecanon.web.exchange import DECISION_KEY, decide, escape_path, page_headers, redirect_headers, request_url
+from sitecanon.web.exchange import DECISION_KEY, decide, direct_response, page_headers, public_path, request_url
 
 if TYPE_CHECKING:
     from sitecanon.site import Site
@@ -18,7 +18,7 @@ _THREADS = 16
 
 
 class ASGIMiddleware:
-    """Redirects, adds `Link` and `X-Robots-Tag`, and leaves the decision in `scope["sitecanon.decision"]`."""
+    """Answers redirects and 410s, adds `Link` and `X-Robots-Tag`, and sets `scope["sitecanon.decision"]`."""
 
     def __init__(self, app: Callable[[_Message, _Receive, _Send], Awaitable[None]], site: "Site") -> None:
         self._app, self._site = app, site
@@ -30,9 +30,9 @@ class ASGIMiddleware:
             await self._app(scope, receive, send)
             return
         decision = await asyncio.get_running_loop().run_in_executor(self._threads, decide, self._site, _url(scope))
-        if redirect := redirect_headers(decision, scope["method"]):
-            await send({"type": "http.response.start", "status": decision.status, "headers": _encoded(redirect)})
-            await send({"type": "http.response.body", "body": b""})
+        if direct := direct_response(decision, scope["method"]):
+            await send({"type": "http.response.start", "status": direct.status, "headers": _encoded(direct.headers)})
+            await send({"type": "http.response.body", "body": direct.body})
             return
 
         async def send_with_headers(message: _Message) -> None:
@@ -48,8 +48,10 @@ class ASGIMiddleware:
 
 def _url(scope: _Message) -> str:
     host = next((value.decode("latin-1") for name, value in scope["headers"] if name == b"host"), "")
-    raw = scope.get("raw_path") or b""
-    path = raw.partition(b"?")[0] if raw.startswith(b"/") else escape_path(scope["path"].encode(errors="replace"))
+    prefix, decoded = scope.get("root_path", "").rstrip("/").encode(), scope["path"].encode(errors="replace")
+    # Servers differ in whether the path starts with `root_path`. Starlette tells by the same test.
+    rest = decoded[len(prefix) :] if (decoded + b"/").startswith(prefix + b"/") else decoded
+    path = public_path(scope.get("raw_path") or b"", prefix, rest)
     return request_url(scope.get("scheme", "http"), host, path, scope.get("query_string", b""))
 
 

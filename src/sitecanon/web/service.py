@@ -1,42 +1,87 @@
-"""The HTTP service, for front ends in other languages."""
+"""Runs the HTTP service, for front ends in other languages: its socket and its processes."""
 
+import logging
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from sitecanon.errors import RuleError
+from sitecanon.errors import RuleError, SitecanonError
+from sitecanon.site import Site, load_offline
 
 try:
     import uvicorn
     from starlette.applications import Starlette
-    from starlette.requests import Request
-    from starlette.responses import JSONResponse, Response
-    from starlette.routing import Route
+    from uvicorn.config import STARTUP_FAILURE
+    from uvicorn.supervisors import Multiprocess
 except ImportError:
     raise RuleError('The service is not installed. Run: pip install "sitecanon[serve]"') from None
 
-from sitecanon.web.exchange import decide
-from sitecanon.web.files import published_file
+from sitecanon.web.endpoints import ServiceSettings, create_application
 
-if TYPE_CHECKING:
-    from sitecanon.site import Site
+_log = logging.getLogger("sitecanon")
 
-_FRESH = {"Cache-Control": "no-store"}
-_SECONDS_TO_FINISH = 10
+_SHUTDOWN_SECONDS = 10
+# Longer than nginx (60 s) and Node.js (4 s) keep an idle connection, so that neither sends on one that is closing.
+_KEEP_ALIVE_SECONDS = 75
+# A new worker answers its supervisor only after its imports, which are slow on a busy machine.
+_WORKER_CHECK_SECONDS = 30
 
 
-def run_service(site: "Site", out: str | None, host: str, port: int, announce: Callable[[str], None]) -> None:
+def run_service(
+    rules: Path,
+    out: str | None,
+    *,
+    host: str,
+    port: int,
+    workers: int,
+    max_age: int,
+    token: str,
+    announce: Callable[[str], None],
+) -> None:
     """Serve until a signal says to stop. `announce` is given the base URL once the port is open."""
-    root = site.releases(out).location
-    if "://" in root:
+    site = load_offline(rules)  # With workers too, so that a faulty rule file is reported once.
+    if "://" in (public := site.releases(out).location):
         raise RuleError("--out: only a folder can be served. Leave --out out, and let the bucket serve its files.")
+    for warning in site._rules.warnings:
+        _log.warning("warning: %s", warning)
+    settings = ServiceSettings(rules=rules, public=Path(public), max_age=max_age, token=token)
+    config = uvicorn.Config(
+        _warm_application(site, settings) if workers == 1 else partial(_worker_application, settings),
+        factory=workers > 1,
+        workers=workers,
+        log_level="warning",
+        ws="none",
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+        timeout_worker_healthcheck=_WORKER_CHECK_SECONDS,
+    )
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
         announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
-        app = _application(site, Path(root))
-        config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=_SECONDS_TO_FINISH)
-        uvicorn.Server(config).run([listener])
+        if workers == 1:
+            uvicorn.Server(config).run([listener])
+            return
+        supervisor = Multiprocess(config, [listener])
+        supervisor.run()
+        if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
+            raise RuleError("A worker could not start, so the service has stopped. Fix the error above.")
+
+
+def _warm_application(site: Site, settings: ServiceSettings) -> Starlette:
+    """Open the sources first. Importing a driver or reading a file can take longer than a front end waits."""
+    for fault in site._source_faults():
+        _log.warning("warning: %s", fault)
+    return create_application(site, settings)
+
+
+def _worker_application(settings: ServiceSettings) -> Starlette:
+    try:
+        return _warm_application(load_offline(settings.rules), settings)
+    except SitecanonError as error:
+        _log.error("error: %s", error)
+        sys.exit(STARTUP_FAILURE)  # After any other status, uvicorn would start the worker again without end.
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -44,27 +89,6 @@ def _listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError) as error:
         raise RuleError(f"Cannot listen on {host}, port {port}: {error}. Give another --host or --port.") from None
-    # Connections inherit this. Without it, each answer on a kept connection waits 40 ms between its head and body.
+    # Connections inherit this. Without it, each response on a kept connection waits 40 ms between its head and body.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-def _application(site: "Site", root: Path) -> Starlette:
-    """Starlette runs these plain functions in threads, so that none of them blocks the event loop."""
-
-    def resolve(request: Request) -> Response:
-        if not (url := request.query_params.get("url")):
-            return JSONResponse({"error": "Give the page's URL, percent-encoded: /resolve?url=%2Fabout%2F"}, 400)
-        decision = decide(site, url)
-        rendered = {"head": decision.head_tags(), "headers": dict(decision.headers())}
-        return JSONResponse(decision.as_dict() | rendered, headers=_FRESH)
-
-    def health(request: Request) -> Response:
-        if faults := site._source_faults():
-            return JSONResponse({"status": "failing", "reasons": faults}, 503, _FRESH)
-        return JSONResponse({"status": "ok"}, headers=_FRESH)
-
-    def file(request: Request) -> Response:
-        return published_file(root, request.path_params["path"], request.headers)
-
-    return Starlette(routes=[Route("/resolve", resolve), Route("/healthz", health), Route("/{path:path}", file)])

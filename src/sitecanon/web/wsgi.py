@@ -9,9 +9,9 @@ from sitecanon.web.exchange import (
     DECISION_KEY,
     Headers,
     decide,
-    escape_path,
+    direct_response,
     page_headers,
-    redirect_headers,
+    public_path,
     request_url,
 )
 
@@ -20,16 +20,16 @@ if TYPE_CHECKING:
 
 
 class WSGIMiddleware:
-    """Redirects, adds `Link` and `X-Robots-Tag`, and leaves the decision in `environ["sitecanon.decision"]`."""
+    """Answers redirects and 410s, adds `Link` and `X-Robots-Tag`, and sets `environ["sitecanon.decision"]`."""
 
     def __init__(self, app: WSGIApplication, site: "Site") -> None:
         self._app, self._site = app, site
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         decision = environ[DECISION_KEY] = decide(self._site, _url(environ))
-        if redirect := redirect_headers(decision, environ["REQUEST_METHOD"]):
-            start_response(f"{decision.status} {HTTPStatus(decision.status).phrase}", redirect)
-            return [b""]
+        if direct := direct_response(decision, environ["REQUEST_METHOD"]):
+            start_response(f"{direct.status} {HTTPStatus(direct.status).phrase}", direct.headers)
+            return [direct.body]
 
         def start_with_headers(status: str, headers: Headers, exc_info: Any = None) -> Callable[[bytes], object]:
             return start_response(status, [*headers, *page_headers(decision, int(status[:3]), headers)], exc_info)
@@ -42,7 +42,8 @@ def _url(environ: WSGIEnvironment) -> str:
         # PEP 3333: these strings hold bytes, as Latin-1.
         return str(environ.get(key, "")).encode("latin-1", errors="replace")
 
-    # WSGI itself gives only the decoded path, in which %2F and / are one. Most servers add the raw one.
-    raw = (sent("RAW_URI") or sent("REQUEST_URI")).partition(b"?")[0]
-    path = raw if raw.startswith(b"/") else escape_path(sent("SCRIPT_NAME") + sent("PATH_INFO"))
+    # After Apache's mod_rewrite, SCRIPT_NAME may name a script that is in no public URL.
+    prefix = b"" if sent("REQUEST_URI") and (sent("SCRIPT_URL") or sent("REDIRECT_URL")) else sent("SCRIPT_NAME")
+    # WSGI itself gives only the decoded path. Most servers add the raw one.
+    path = public_path(sent("RAW_URI") or sent("REQUEST_URI"), prefix, sent("PATH_INFO"))
     return request_url(environ.get("wsgi.url_scheme", ""), environ.get("HTTP_HOST", ""), path, sent("QUERY_STRING"))

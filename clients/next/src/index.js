@@ -1,0 +1,2 @@
+export { getDecision, getMetadata } from "./page.js";
+export { createProxy } from "./proxy.js";

@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class SitecanonConfig(AppConfig):  # type: ignore[misc]
+    name = "sitecanon.django"
+    label = "sitecanon"

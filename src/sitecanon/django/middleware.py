@@ -1,0 +1,33 @@
+"""The class for `MIDDLEWARE`, under WSGI and ASGI."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.http import HttpRequest, HttpResponse
+from django.template import TemplateDoesNotExist, loader
+from django.utils.deprecation import MiddlewareMixin
+
+from sitecanon.django.project import decide_request, get_site
+from sitecanon.web.exchange import direct_response, page_headers
+
+
+class SitecanonMiddleware(MiddlewareMixin):  # type: ignore[misc]
+    """Answers redirects and 410s, adds `Link` and `X-Robots-Tag`, and sets `request.sitecanon`."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], object]) -> None:
+        super().__init__(get_response)
+        get_site()  # A faulty rule file stops the server's start, not each request.
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        request.sitecanon = decide_request(request)
+        if not (direct := direct_response(request.sitecanon, request.method)):
+            return None
+        if direct.status == 410:
+            with suppress(TemplateDoesNotExist):
+                return HttpResponse(loader.render_to_string("410.html", request=request), status=410)
+        return HttpResponse(direct.body, status=direct.status, headers=dict(direct.headers))
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        for name, value in page_headers(request.sitecanon, response.status_code, response.items()):
+            response[name] = f"{response[name]}, {value}" if name in response else value
+        return response

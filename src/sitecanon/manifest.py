@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import asdict, dataclass, field
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -49,6 +50,10 @@ class Shard:
     """URLs by section, then by locale."""
 
     @property
+    def address(self) -> str:
+        return host_name(self.origin) + self.path
+
+    @property
     def urls(self) -> int:
         return sum(sum(locales.values()) for locales in self.counts.values())
 
@@ -63,6 +68,10 @@ class Host:
     robots_txt: str | None = None
     included: tuple[str, ...] = ()
     """The URLs of other people's sitemap files that the index names."""
+
+    @property
+    def name(self) -> str:
+        return host_name(self.origin)
 
 
 @dataclass(frozen=True)
@@ -94,6 +103,19 @@ class Release:
     @property
     def index_xml(self) -> str:
         return self.hosts[0].index_xml
+
+    @property
+    def entry_files(self) -> dict[str, bytes]:
+        """The indexes and robots.txt files, by the name of their host and their path."""
+        indexes = {host.name + self.index_path: host.index_xml for host in self.hosts}
+        robots = {host.name + ROBOTS_PATH: host.robots_txt for host in self.hosts}
+        return {address: text.encode() for address, text in (indexes | robots).items() if text}
+
+    @property
+    def digests(self) -> dict[str, str]:
+        """The SHA-256 of every file that it serves, keyed as `entry_files` are."""
+        entry_files = {address: sha256(data).hexdigest() for address, data in self.entry_files.items()}
+        return {shard.address: shard.digest for shard in self.shards} | entry_files
 
     def shards_of(self, origin: str) -> list[Shard]:
         return [shard for shard in self.shards if shard.origin == origin]
@@ -133,7 +155,7 @@ class Release:
             hosts = tuple(Host(**_with_tuples(host)) for host in (first, *fields.pop("other_hosts", ())))
             shards = tuple(Shard(**{"origin": first["origin"]} | _with_tuples(shard)) for shard in fields.pop("shards"))
             return cls(**fields, hosts=hosts, shards=shards)
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise DamagedError(place, str(error)) from error
 
 

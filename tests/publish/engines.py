@@ -17,6 +17,7 @@ class StandIn(BaseHTTPRequestHandler):
         indexnow = url.path == "/indexnow"
         fields = json.loads(body) if indexnow else parse_qs(url.query)
         batch = fields.pop("urlList") if indexnow else body.decode().split("\n")
+        self.server.before_reply()
         status, answer = self.server.reply or ((200, {}) if indexnow else self.baidu(batch))
         self.server.calls.append((self.headers["Content-Type"], fields, batch))
         if status < 300:
@@ -39,6 +40,7 @@ class StandIn(BaseHTTPRequestHandler):
 def stand_in():
     with HTTPServer(("127.0.0.1", 0), StandIn) as server:
         server.reply, server.quota, server.calls, server.taken = None, 100_000, [], []
+        server.before_reply = lambda: None
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
             yield server

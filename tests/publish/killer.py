@@ -8,6 +8,7 @@ import sys
 from contextlib import contextmanager, suppress
 from importlib import import_module
 
+from tests.publish.shop import START
 from tests.running import ROOT
 
 CHANGES = {"os.chmod", "os.link", "os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.symlink", "os.utime", "open"}
@@ -44,7 +45,7 @@ def _build(rules, option, out, fatal_step):
 
     sys.addaudithook(audit)
     S3Store.put, S3Store.delete = counted(S3Store.put), counted(S3Store.delete)
-    load(rules).build(**{option: out})
+    load(rules, clock=lambda: START).build(**{option: out})
 
 
 if __name__ == "__main__":

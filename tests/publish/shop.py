@@ -13,6 +13,14 @@ from tests import running
 
 ORIGIN = "https://www.example.com"
 STABLE, HASHED = "/sitemap-{section}-{n}.xml", "/sitemaps/{section}-{n}-{hash}.xml"
+START = datetime(2026, 6, 1, tzinfo=UTC)
+GERMAN, FRENCH = "https://de.example.com", "https://example.fr"
+THREE_HOSTS = f"""
+[locales]
+list = ["en", {{ code = "de", origin = "{GERMAN}" }}, {{ code = "fr", origin = "{FRENCH}" }}]
+[robots]
+disallow = ["/cart"]
+"""
 
 RULES = """
 version = 1
@@ -34,7 +42,7 @@ lastmod = "updated"
 class Shop:
     def __init__(self, folder):
         self.folder, self.rules, self.out = folder, folder / "site.toml", folder / "out"
-        self.now = datetime(2026, 6, 1, tzinfo=UTC)
+        self.now = START
         self._settings = {"origin": ORIGIN, "index": "/sitemap.xml", "files": STABLE, "max_urls": 40}
         self.configure(path="/item/{id}", section="items", more="")
         self.stock(range(1, 101))
@@ -78,6 +86,9 @@ class Shop:
     def read(self, path):
         return (self.public / path.lstrip("/")).read_bytes()
 
+    def stored(self, key):
+        return (self.out / key).read_bytes()
+
     def listed(self):
         return crawl(self.read, self._settings["index"])
 
@@ -102,3 +113,11 @@ def crawl(read, index="/sitemap.xml"):
 
 def files(folder):
     return {f"/{file.relative_to(folder)}": file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def on_every_host(read, origins=(ORIGIN, GERMAN, FRENCH)):
+    """Each host's listed paths. `read` takes a key such as `hosts/example.fr/sitemap.xml`."""
+    roots = {origin: f"hosts/{urlsplit(origin).hostname}" for origin in origins}
+    listed = {origin: crawl(lambda path, root=root: read(root + path)) for origin, root in roots.items()}
+    assert all(url.startswith(origin) for origin in origins for url in listed[origin])
+    return [[url.removeprefix(origin) for url in listed[origin]] for origin in origins]

@@ -250,3 +250,35 @@ def test_a_failed_build_deletes_nothing_where_no_state_is_known_to_be_live(shop)
     before = files(shop.out / "store/releases"), files(shop.out / "store/files")
     assert shop.refused().outcome == "failed"
     assert (files(shop.out / "store/releases"), files(shop.out / "store/files")) == before
+
+
+def test_releases_survive_the_loss_of_both_pointers_to_the_live_state(shop):
+    kept = [shop.build(range(first, 101)).release for first in (1, 2)]
+    shop.public.unlink()
+    (shop.out / "store/live").write_text("")
+    assert shop.refused([1]).outcome == "held"
+    assert shop.build(range(2, 101)).outcome == "unchanged"
+    assert [each.release for each in shop.releases().kept()] == kept[::-1]
+
+
+def test_a_damaged_live_manifest_is_left_by_a_rollback(shop):
+    good, bad = shop.build().release, shop.build(range(2, 101)).release
+    (shop.out / f"store/releases/{bad}.json").write_text("{")
+    assert "roll back and then build with --resume" in shop.refused().error
+    assert [line.split()[1] for line in shop.run("releases").stdout.splitlines()] == ["damaged", "100"]
+    assert shop.releases().rollback().release == good
+    assert shop.build(resume=True).outcome == "published"
+
+
+def test_no_date_stays_in_the_future(shop):
+    shop.wait(days=3650)
+    shop.build()
+    shop.wait(days=-3650)
+    shop.build()
+    assert b"2036" not in shop.read("/sitemap.xml")
+
+
+def test_a_sites_own_folder_as_out_gets_a_warning(shop):
+    shop.out.mkdir()
+    (shop.out / "index.html").write_text("")
+    assert ["use --into" in warning for warning in shop.build().warnings] == [True]

@@ -1,7 +1,11 @@
+import subprocess
+import threading
+
 import pytest
 
 from tests.publish.engines import SECRET, turn_on
-from tests.publish.shop import ORIGIN, files, urls
+from tests.publish.shop import FRENCH, GERMAN, ORIGIN, THREE_HOSTS, files, urls
+from tests.running import COMMAND
 from tests.servers import free_port
 
 ALL = urls(range(1, 101))
@@ -25,7 +29,7 @@ def test_indexnow_gets_each_change_once(shop, engine, status):
     shop.build()
     shop.stock(range(2, 102), updated=[50])
     shop.build(dry_run=True)
-    assert shop.build().warnings == []
+    assert ["not yet confirmed the key" in warning for warning in shop.build().warnings] == [True] * (status == 202)
     shop.build()
     shop.refused([1])
     fields = {"host": "www.example.com", "key": SECRET, "keyLocation": f"{ORIGIN}/key.txt"}
@@ -56,7 +60,7 @@ def test_a_large_diff_goes_in_batches(shop, engine, name, batches):
         ("indexnow", 422, {}, "host"),
         ("indexnow", 429, {}, "too many"),
         ("baidu", 400, {"error": 400, "message": "over quota"}, "quota"),
-        ("baidu", 400, {"error": 400, "message": "site error"}, "registered"),
+        ("baidu", 400, {"error": 400, "message": "site init fail"}, "'site init fail'. If"),
         ("baidu", 401, {"error": 401, "message": f"token {SECRET} is not valid"}, "token"),
         ("baidu", 404, {"error": 404, "message": "not found"}, "404"),
         ("baidu", 500, {"error": 500, "message": "internal error, please try later"}, "500"),
@@ -127,3 +131,47 @@ def test_a_damaged_queue_does_not_stop_notification(shop, engine):
     (shop.out / "store/notify/indexnow.parquet").write_text("damaged")
     assert shop.build(range(2, 101)).warnings == []
     assert engine.calls[-1][2] == urls([1])
+
+
+def test_a_first_release_can_be_left_to_the_sitemap(shop, engine):
+    turn_on(shop, "indexnow", engine.server_port, "first_release = false")
+    shop.build()
+    shop.build(range(1, 102))
+    assert engine.taken == urls([101])
+
+
+def test_a_key_in_a_folder_covers_only_that_folder(shop, engine):
+    turn_on(shop, "indexnow", engine.server_port, f'indexnow_key_location = "{ORIGIN}/.well-known/{SECRET}.txt"')
+    [warning] = shop.build().warnings
+    assert "covers only that folder" in warning and SECRET not in warning and engine.calls == []
+
+
+def test_each_host_gets_calls_of_its_own(shop, engine):
+    turn_on(shop, "indexnow", engine.server_port, f'indexnow_key_location = "{ORIGIN}/key.txt"\n{THREE_HOSTS}')
+    shop.build([1, 2])
+    assert [(fields["keyLocation"], batch) for _, fields, batch in engine.calls] == [
+        (f"{origin}/key.txt", urls([1, 2], origin)) for origin in (ORIGIN, GERMAN, FRENCH)
+    ]
+
+
+def test_baidu_can_be_given_its_own_name_for_one_host(shop, engine):
+    turn_on(shop, "baidu", engine.server_port, f'baidu_site = "example.fr"\n{THREE_HOSTS}')
+    assert shop.build([1]).warnings == []
+    assert [(fields["site"], batch) for _, fields, batch in engine.calls] == [(["example.fr"], urls([1], FRENCH))]
+
+
+def test_a_slow_engine_does_not_hold_up_a_rollback_and_a_killed_run_keeps_its_progress(shop, engine):
+    first = shop.build([1]).release
+    shop.configure(max_urls=5_000)
+    shop.build(range(1, 4_002))
+    turn_on(shop, "baidu", engine.server_port)
+    stalled, finished = threading.Event(), threading.Event()
+    engine.before_reply = lambda: engine.calls and not finished.is_set() and (stalled.set(), finished.wait(60))
+    with subprocess.Popen([*COMMAND, "notify", shop.rules, "--out", shop.out]) as process:
+        assert stalled.wait(60)
+        second = shop.releases().kept()[0].release
+        assert shop.releases().rollback().release == first
+        process.kill()
+    finished.set()
+    shop.releases().rollback(second)
+    assert [told.sent for told in shop.releases().notify()] == [2_000]

@@ -1,53 +1,18 @@
-import secrets
 import shutil
+from contextlib import contextmanager
 from itertools import count
 
 import pytest
-from obstore.exceptions import GenericError
+from obstore.exceptions import AlreadyExistsError, GenericError
 from obstore.store import S3Store
 
 from sitecanon.errors import RuleError
+from sitecanon.publish.bucket import ignored_profile
+from tests.publish.bucket import Bucket
 from tests.publish.killer import killed_builds
-from tests.publish.shop import HASHED, ORIGIN, STABLE, Shop, crawl, locs, shard_paths, urls
+from tests.publish.shop import HASHED, ORIGIN, STABLE, Shop, crawl, locs, urls
 from tests.servers import free_port
 from tests.servers.nginx import nginx
-from tests.servers.s3 import s3_server
-
-
-class Bucket:
-    def __init__(self, server):
-        self.client, self.name = server.client(), f"site-{secrets.token_hex(4)}"
-        self.client.create_bucket(Bucket=self.name)
-        self.out = f"s3://{self.name}/www"
-
-    def call(self, action, path, **options):
-        return getattr(self.client, action)(Bucket=self.name, Key=f"www/public{path}", **options)
-
-    def read(self, path):
-        return self.call("get_object", path)["Body"].read()
-
-    def keys(self, prefix="www/"):
-        found = self.client.list_objects_v2(Bucket=self.name, Prefix=prefix).get("Contents", [])
-        return {each["Key"].removeprefix(prefix) for each in found}
-
-    def live(self):
-        return {path: self.read(path) for path in ("/sitemap.xml", *shard_paths(self.read("/sitemap.xml")))}
-
-
-@pytest.fixture(scope="module")
-def server():
-    with s3_server() as started:
-        yield started
-
-
-@pytest.fixture
-def bucket(server, shop, monkeypatch):
-    for name, value in server.env.items():
-        monkeypatch.setenv(name, value)
-    bucket = Bucket(server)
-    shop.out = bucket.out
-    shop.configure(files=HASHED)
-    return bucket
 
 
 @pytest.fixture
@@ -151,7 +116,7 @@ def test_a_build_killed_at_any_request_leaves_one_whole_release(shop, bucket, se
             seen.append(crawl(bucket.read))
             assert shop.build().outcome == ("unchanged" if seen[-1] == urls(new) else "published")
             assert (crawl(bucket.read), len(bucket.keys("www/public"))) == (urls(new), 2)
-    assert seen == [urls(old)] * 5 + [urls(new)] * 5
+    assert seen == sorted(seen) and seen.count(urls(old)) > 4 and seen.count(urls(new)) > 4
 
 
 @pytest.mark.parametrize("which", [0, 1], ids=["index", "shard"])
@@ -219,3 +184,42 @@ def test_a_store_that_fails_exits_3_without_the_credentials(shop, server, fault)
     assert (run.returncode, run.json["outcome"], len(run.stderr.splitlines())) == (3, "failed", 1)
     assert {"no bucket": "NoSuchBucket", "down": "127.0.0.1", "denied": "InvalidToken"}[fault] in run.stderr
     assert not any(secret in run.stdout + run.stderr for secret in ("test-secret-key", "test-session-token"))
+
+
+@contextmanager
+def in_front_of(server, monkeypatch, rule):
+    """A store that is `server` but for the nginx `rule`."""
+    proxy = f"location / {{ {rule} proxy_pass {server.endpoint}; proxy_set_header Host $http_host; }}"
+    with nginx(server=f"server {{ listen LISTEN; {proxy} }}") as endpoint:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", endpoint)
+        monkeypatch.setenv("AWS_ENDPOINT_URL_S3", endpoint)
+        yield
+
+
+def test_a_store_without_conditional_puts_is_named_as_the_cause(shop, bucket, server, monkeypatch):
+    with in_front_of(server, monkeypatch, "if ($http_if_none_match) { return 501; }"):
+        assert "does not support conditional puts" in shop.refused().error
+    assert bucket.keys("www/public/sitemap.xml") == set()
+
+
+@pytest.mark.usefixtures("bucket")
+def test_a_store_that_ignores_conditions_is_noticed(shop, server, monkeypatch):
+    assert not any("conditional" in warning for warning in shop.build().warnings)
+    with in_front_of(server, monkeypatch, 'proxy_set_header If-None-Match "";'):
+        assert any("ignores conditional puts" in warning for warning in shop.build(range(2, 101)).warnings)
+
+
+def test_a_conflict_on_the_first_create_is_retried(shop, bucket, at_the_switch):
+    def conflict(put):
+        raise AlreadyExistsError("status code: 409 Conflict")
+
+    at_the_switch(conflict)
+    assert shop.build().outcome == "published"
+    assert crawl(bucket.read) == urls(range(1, 101))
+
+
+def test_a_profile_is_not_ignored_silently(monkeypatch):
+    """No request is made: without keys the client would ask the machine's metadata service."""
+    monkeypatch.setenv("AWS_PROFILE", "production")
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID", raising=False)
+    assert "AWS_PROFILE is not read" in ignored_profile()

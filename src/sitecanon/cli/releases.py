@@ -41,7 +41,8 @@ def print_diff(diff: "Diff") -> None:
 
 def _print_release(kept: "KeptRelease") -> None:
     status = "live, pinned" if kept.pinned else "live" if kept.live else ""
-    click.echo(f"{kept.release}  {kept.urls:>11,} URLs  {kept.files:>5,} files  {kept.origin}  {status}".rstrip())
+    facts = "damaged" if kept.damaged else f"{kept.urls:>11,} URLs  {kept.files:>5,} files  {kept.origin}"
+    click.echo(f"{kept.release}  {facts}  {status}".rstrip())
 
 
 # What was built from a list of URLs has no rule file.
@@ -139,6 +140,6 @@ def notify(rules: Path, out: str | None, as_json: bool) -> None:
     for told in engines:
         if not as_json:
             click.echo(f"{told.engine}: {told.sent:,} sent, {told.pending:,} kept for the next time")
-        if told.error:
-            warn(told.error)
+        for message in filter(None, (told.warning, told.error)):
+            warn(message)
     sys.exit(ERRORS_FOUND if any(told.error for told in engines) else 0)

@@ -1,9 +1,15 @@
-"""Releases in a folder: `public` is a link to a web root of hard links, and a switch renames a new link over it."""
+"""Releases in a folder.
 
+Each state has a root of hard links, with a folder for each host. `public` is a link to one of those folders, and
+`hosts` is a link to `public/..`. So renaming a new link over `public` switches every host at one instant.
+"""
+
+import filecmp
 import os
+import re
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
@@ -14,6 +20,8 @@ from sitecanon.errors import PublishError
 from sitecanon.publish.state import STATE_NAME, State
 from sitecanon.publish.store import ROOTS, LockedError, digest_of, file_name
 
+_HOSTS_LINK = Path("public/..")
+
 
 class DiskStore:
     timeout = timedelta(0)
@@ -22,34 +30,35 @@ class DiskStore:
     def __init__(self, folder: Path) -> None:
         self.base = str(folder)
         self._folder = folder
-        self._public = folder / "public"
+        self._public, self._hosts = folder / "public", folder / "hosts"
         self._work = folder / "store" / "sitecanon-work"
         self._shown: dict[str, str | None] = {}  # The states that this run switched from, and their releases.
 
     @contextmanager
-    def lock(self) -> Iterator[Path]:
+    def lock(self, name: str = "lock") -> Iterator[Path]:
         self.switched_to()  # Refuse someone else's folder before writing anything into it.
         _make_folder(self._work.parent)
-        lock = FileLock(self._work.with_name("lock"))
+        lock = FileLock(self._work.with_name(name))
+        work = self._work if name == "lock" else self._work.with_name(f"{name}-work")
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            raise LockedError(f"Another run is publishing to {self.base}. Try again when it has finished.") from None
+            raise LockedError(f"Another run is at work in {self.base}. Try again when it has finished.") from None
         try:
-            shutil.rmtree(self._work, ignore_errors=True)
-            self._work.mkdir()
-            yield self._work
+            shutil.rmtree(work, ignore_errors=True)
+            work.mkdir()
+            yield work
         finally:
-            shutil.rmtree(self._work, ignore_errors=True)
+            shutil.rmtree(work, ignore_errors=True)
             lock.release()
 
-    def file_key(self, path: str, digest: str) -> str:
-        return f"store/files/{digest}"
+    def file_keys(self, address: str, digest: str, main_host: str) -> tuple[str, ...]:
+        return (_file_key(digest),)
 
     def read(self, key: str) -> bytes | None:
         try:
             return (self._folder / key).read_bytes()
-        except FileNotFoundError:
+        except (FileNotFoundError, IsADirectoryError):
             return None
 
     def fetch(self, key: str, folder: Path) -> Path | None:
@@ -75,42 +84,52 @@ class DiskStore:
         (self._folder / key).unlink(missing_ok=True)
 
     def switched_to(self) -> str | None:
-        if self._public.is_symlink():
-            target = self._public.readlink()
-            if str(target.parent) == ROOTS and STATE_NAME.fullmatch(target.name):
-                return target.name
-        elif not self._public.exists() or (self._public.is_dir() and not any(self._public.iterdir())):
+        if not (_is_vacant(self._hosts) or (self._hosts.is_symlink() and self._hosts.readlink() == _HOSTS_LINK)):
+            raise _not_ours(self._hosts)
+        if _is_vacant(self._public):
             return None
-        raise PublishError(
-            f"{self._public} holds files that sitecanon did not write, and is left as it is. "
-            "Move it away, or give --out a folder of its own."
-        )
+        target = self._public.readlink().as_posix() if self._public.is_symlink() else ""
+        if not (found := re.fullmatch(f"{ROOTS}/({STATE_NAME.pattern})(?:/[^/]+)?", target)):
+            raise _not_ours(self._public)
+        return found[1]
 
     def admit(self, live: State, state: State) -> None:
-        if clashes := set(self._foreign(live)) & set(map(file_name, state.served)):
-            raise PublishError(f"{self._public / min(clashes)} was not written by sitecanon. Move it away.")
+        if clashes := self._foreign(live, state).keys() & set(map(file_name, state.served)):
+            host, _, name = min(clashes).partition("/")
+            place = self._public / name if host == state.main_host else self._hosts / host / name
+            raise PublishError(f"{place} was not written by sitecanon. Move it away.")
 
     def serves(self, state: State) -> bool:
-        live = {path: digest for path, digest in state.served.items() if path not in state.expires}
-        return self._has_index(state) and all(
-            _same(self._public / file_name(path), self._file(digest)) for path, digest in live.items()
+        return (
+            self._public.resolve() == (self._hosts / state.main_host).resolve()
+            and all(self._is_intact(state.served[address]) for address in state.entry_points)
+            and all(_same(self._hosts / file_name(address), self._file(d)) for address, d in state.served.items())
         )
 
-    def switch(self, live: State, state: State, index: bytes) -> None:
-        if state.index and not self._has_index(state):
-            (file := self._work / "index").write_bytes(index)
-            self.put(self.file_key(state.index, state.served[state.index]), file, state.served[state.index])
-        self._show(live, state)
+    def switch(self, live: State, state: State, entry_files: Mapping[str, bytes]) -> None:
+        for address, data in entry_files.items():
+            if not self._is_intact(digest := state.served[address]):
+                (file := self._work / "entry").write_bytes(data)
+                self.put(_file_key(digest), file, digest)
+        root = self._make_root(live, state)
+        if not self._hosts.is_symlink():
+            self._link(self._hosts, _HOSTS_LINK)
+        self._link(self._public, (root / state.main_host).relative_to(self._folder))
+        with suppress(OSError):  # The release is live now, so this must not report that it is not.
+            _sync(self._folder)
+
+    def complete(self, live: State, entry_files: Mapping[str, bytes]) -> None:
+        """A switch is one rename."""
 
     def retire(self, state: State, live: State) -> bool:
         if state.name == live.parent or state.name in self._shown:
             return False  # A request may have followed the link to it a moment ago.
-        root = self._root(state)
-        carried = [name for name in self._foreign(state) if _same(root / name, self._root(live) / name)]
-        for name in (*map(file_name, state.served), *carried):
-            with suppress(FileNotFoundError, NotADirectoryError):
-                (root / name).unlink()
-        for folder, _, _ in os.walk(root, topdown=False):
+        foreign = self._foreign(state, live)
+        carried = [file for name, file in foreign.items() if _is_copy(file, self._place(live, name))]
+        for file in (*self._own_files(state), *carried):
+            with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+                file.unlink()
+        for folder, _, _ in os.walk(self._root(state), topdown=False):
             with suppress(OSError):  # What remains is the only copy of someone else's file.
                 Path(folder).rmdir()
         return True
@@ -118,54 +137,92 @@ class DiskStore:
     def _root(self, state: State) -> Path:
         return self._folder / ROOTS / (state.name or "none")
 
+    def _place(self, state: State, name: str) -> Path:
+        """Where the root of `state` has the file `HOST/PATH`."""
+        return self._root(state) / (name.partition("/")[2] if state.format == 1 else name)
+
+    def _own_files(self, state: State) -> set[Path]:
+        host = "" if state.hosts else "host"  # A dead state of format 1 names none.
+        return {self._place(state, file_name(host + address)) for address in state.served}
+
     def _file(self, digest: str) -> Path:
-        return self._folder / self.file_key("", digest)
+        return self._folder / _file_key(digest)
 
-    def _has_index(self, state: State) -> bool:
-        digest = state.served[state.index or ""]
-        return digest_of(self._file(digest)) == digest
+    def _is_intact(self, digest: str) -> bool:
+        return self.holds(_file_key(digest), digest)
 
-    def _foreign(self, state: State) -> list[str]:
-        """What others have put into a web root, such as robots.txt."""
-        root, ours = self._root(state), set(map(file_name, state.served))
-        names = (str(file.relative_to(root)) for file in root.rglob("*") if file.is_symlink() or not file.is_dir())
-        return [name for name in names if name not in ours]
+    def _foreign(self, state: State, heir: State) -> dict[str, Path]:
+        """What others have put into the web roots of `state`, such as a key file, by its name in those of `heir`.
 
-    def _show(self, live: State, state: State) -> None:
-        old, new = self._root(live), self._root(state)
-        ours = {file_name(path): self._file(digest) for path, digest in state.served.items()}
+        What is in `public` stays there when `site.origin` moves to a new host.
+        """
+        root, ours, found = self._root(state), self._own_files(state), {}
+        for file in root.rglob("*"):
+            if file not in ours and (file.is_symlink() or not file.is_dir()):
+                parts = file.relative_to(root).parts
+                host, *rest = (state.main_host, *parts) if state.format == 1 else parts
+                moves = host == state.main_host and host not in heir.hosts
+                found["/".join([heir.main_host if moves else host, *rest])] = file
+        return found
+
+    def _make_root(self, live: State, state: State) -> Path:
+        root = self._root(state)
+        ours = {file_name(address): self._file(digest) for address, digest in state.served.items()}
         self._shown[live.name] = live.live
         # A file that was already lost must not stop the switch that repairs or replaces it.
-        for path in state.served if state.live in self._shown.values() else state.expires:
-            if not ours[file_name(path)].exists():
-                del ours[file_name(path)]
-        _restamp(ours, old, map(file_name, live.served))
-        _make_folder(new)
-        for name, source in (ours | {name: old / name for name in self._foreign(live)}).items():
-            _make_folder((new / name).parent)
-            os.link(source, new / name, follow_symlinks=False)
-        for folder, _, _ in os.walk(new):
+        for address in state.served if state.live in self._shown.values() else state.expires:
+            if not ours[file_name(address)].exists():
+                del ours[file_name(address)]
+        _restamp(
+            [file for name, file in ours.items() if not _same(self._place(live, name), file)], self._own_files(live)
+        )
+        for host in state.hosts:
+            _make_folder(root / host)
+        for name, source in (ours | self._foreign(live, state)).items():
+            _make_folder((root / name).parent)
+            try:
+                os.link(source, root / name, follow_symlinks=False)
+            except PermissionError:  # Linux refuses a hard link to another user's file.
+                shutil.copy2(source, root / name, follow_symlinks=False)
+        for folder, _, _ in os.walk(root):
             _sync(Path(folder))
+        return root
 
-        link = self._work / "public"
-        link.symlink_to(new.relative_to(self._folder))
-        if self._public.is_dir() and not self._public.is_symlink():
-            self._public.rmdir()
-        link.replace(self._public)
-        with suppress(OSError):  # The release is live now, so this must not report that it is not.
-            _sync(self._folder)
+    def _link(self, link: Path, target: Path) -> None:
+        (new := self._work / link.name).symlink_to(target)
+        if link.is_dir() and not link.is_symlink():
+            link.rmdir()
+        new.replace(link)
 
 
-def _restamp(files: dict[str, Path], old_root: Path, old_names: Iterable[str]) -> None:
+def _file_key(digest: str) -> str:
+    return f"store/files/{digest}"
+
+
+def _is_vacant(path: Path) -> bool:
+    return not path.is_symlink() and (not path.exists() or (path.is_dir() and not any(path.iterdir())))
+
+
+def _not_ours(path: Path) -> PublishError:
+    return PublishError(
+        f"{path} holds files that sitecanon did not write, and is left as it is. Give --out a folder of its own,"
+        " or write into a site's folder with --into."
+    )
+
+
+def _restamp(new_files: Iterable[Path], old_files: Iterable[Path]) -> None:
     """Date each new file later than any that was served before.
 
     nginx's ETag is the size and the second of modification, so new bytes that share both would get a 304.
     """
-    earlier = (int(file.lstat().st_mtime) for name in old_names if (file := old_root / name).exists())
+    earlier = (int(file.lstat().st_mtime) for file in old_files if file.exists())
     stamp = max(int(time.time()), max(earlier, default=0) + 1)
-    for name, file in files.items():
-        if not _same(old_root / name, file):
-            os.utime(file, (stamp, stamp))
+    for file in new_files:
+        os.utime(file, (stamp, stamp))
+
+
+def _is_copy(one: Path, other: Path) -> bool:
+    return _same(one, other) or (one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False))
 
 
 def _same(one: Path, other: Path) -> bool:

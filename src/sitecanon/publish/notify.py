@@ -1,47 +1,27 @@
-"""Telling search engines what changed.
+"""Telling search engines what changed."""
 
-Each engine has a queue in the store: the URLs that it has not accepted, and the release up to which changes have been
-queued. A run that dies after its switch therefore loses nothing, because the next one starts from that release.
-"""
-
-import glob
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import duckdb
+from duckdb import DuckDBPyConnection
 
 from sitecanon.errors import PublishError
 from sitecanon.manifest import Release
 from sitecanon.net import Client, NetError
 from sitecanon.progress import Progress
 from sitecanon.publish.archive import fetch_lists, live_state, read_release
-from sitecanon.publish.diff import define_changes, parquet_rows
+from sitecanon.publish.diff import define_changes
 from sitecanon.publish.engines import Engine, Reply, configured
+from sitecanon.publish.queue import Queue
 from sitecanon.publish.result import Notification
 from sitecanon.publish.state import State
-from sitecanon.publish.store import Store, digest_of
+from sitecanon.publish.store import Store
 from sitecanon.publish.workspace import Scratch
-from sitecanon.quoting import literal
 from sitecanon.rules.publishing import Notify
 
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
-# The newest changes go first, so that a backlog never keeps them from a small quota.
-_QUEUE = """
-CREATE TABLE queue AS
-WITH due AS (
-    SELECT loc, (SELECT coalesce(max(round), 0) + 1 FROM waiting) AS round, kind = 'removed' AS removed FROM changes
-    UNION ALL
-    SELECT loc, round, false FROM waiting
-)
-SELECT loc, max(round) AS round FROM due
-WHERE starts_with(loc, $origin || '/')
-GROUP BY loc HAVING $takes_removed OR NOT bool_or(removed)
-"""
+# Saving writes the whole queue, so a long one is saved this many times, and not after every batch.
+_SAVES = 100
 
 
 def notify_engines(
@@ -49,41 +29,29 @@ def notify_engines(
 ) -> list[Notification]:
     state = live_state(store)
     live = read_release(store, state, state.live or "")
+    if live.closed:
+        return [Notification(engine.name, 0, 0, None) for engine in configured(settings)]
     told = []
     for engine in configured(settings):
-        key = f"store/notify/{engine.name}.parquet"
-        with scratch.database() as database:
-            since = _load_waiting(database, store.fetch(key, work))
-            total = _fill_queue(database, store, state, since, live, engine, work)
-            done, rejected, fault = _send(engine, settings, live.origin, _queued(database), total, progress)
-            if since != live.id or done:
-                _save_rest(database, done, rejected, live.id, file := work / "queue.parquet")
-                store.put(key, file, digest_of(file) or "")
-        sent = done - len(rejected)
-        told.append(Notification(engine.name, sent, total - sent, fault))
+        with scratch.database() as database, Client([engine.endpoint]) as client:
+            queue = Queue(database, store, engine.name, work)
+            _define_changes(database, store, state, queue.since, live, settings.first_release, work)
+            queue.fill(engine.origins(live.origins), engine.takes_removed)
+            if queue.since != live.id:
+                queue.save(live.id)
+            told.append(_Sender(engine, settings, client, queue, live, progress).send())
     return told
 
 
-def _load_waiting(database: "DuckDBPyConnection", file: Path | None) -> str | None:
-    """Fill the table `waiting`, and give the release that it is up to date with. A damaged queue starts afresh."""
-    database.execute("CREATE TABLE waiting (loc TEXT, round INTEGER)")
-    with suppress(duckdb.InvalidInputException, duckdb.IOException):
-        if file:
-            database.execute(f"INSERT INTO waiting SELECT loc, round {parquet_rows([file])}")
-            noted = "SELECT decode(value) FROM parquet_kv_metadata(?) WHERE decode(key) = 'release'"
-            return next((release for (release,) in database.execute(noted, [glob.escape(str(file))]).fetchall()), None)
-    return None
-
-
-def _fill_queue(
-    database: "DuckDBPyConnection",
+def _define_changes(
+    database: DuckDBPyConnection,
     store: Store,
     state: State,
     since: str | None,
     live: Release,
-    engine: Engine,
+    sends_all: bool,
     work: Path,
-) -> int:
+) -> None:
     """Where the changes since `since` are no longer known, the live release's stand in, or else all its URLs."""
 
     def fetch(names: list[str]) -> dict[str, Path]:
@@ -91,54 +59,57 @@ def _fill_queue(
 
     for earlier in filter(None, (since, state.before(live.id))):
         with suppress(PublishError):  # Raised before the database is touched.
-            define_changes(database, read_release(store, state, earlier), live, fetch)
-            break
-    else:
-        define_changes(database, None, live, fetch)
-    created = database.execute(_QUEUE, {"origin": live.origin, "takes_removed": engine.takes_removed})
-    return int(created.fetchall()[0][0])
+            return define_changes(database, read_release(store, state, earlier), live, fetch)
+    return define_changes(database, None if sends_all or since else live, live, fetch)
 
 
-def _queued(database: "DuckDBPyConnection") -> Iterator[str]:
-    database.execute("SELECT loc FROM queue ORDER BY round DESC, loc")
-    while rows := database.fetchmany(10_000):
-        yield from (url for (url,) in rows)
+@dataclass
+class _Sender:
+    engine: Engine
+    settings: Notify
+    client: Client
+    queue: Queue
+    live: Release
+    progress: Progress
+    sent: int = 0
+    unsaved: int = 0
+    warning: str | None = None
 
+    def send(self) -> Notification:
+        """Each host's URLs go in calls of their own. A fault ends only that host's."""
+        counts = {origin: self.queue.count(origin) for origin in self.engine.origins(self.live.origins)}
+        total = sum(counts.values())
+        try:
+            faults = [self._send_host(origin, count, total) for origin, count in counts.items()]
+        finally:
+            if self.unsaved:
+                self.queue.save(self.live.id)
+        error = " ".join(dict.fromkeys(filter(None, faults))) or None
+        return Notification(self.engine.name, self.sent, total - self.sent, error, self.warning)
 
-def _send(
-    engine: Engine, settings: Notify, origin: str, urls: Iterator[str], total: int, progress: Progress
-) -> tuple[int, list[str], str | None]:
-    """Give how many URLs of the queue were dealt with, those among them that were refused, and any fault."""
-    done, room, fault = 0, engine.batch, None
-    rejected: list[str] = []
-    ahead: list[str] = []
-    with Client([engine.endpoint]) as client:
-        while room and done < total:
-            ahead += islice(urls, max(0, room - len(ahead)))
-            batch = ahead[:room]
+    def _send_host(self, origin: str, count: int, total: int) -> str | None:
+        engine, rejected = self.engine, list[str]()
+        done, room, fault = 0, engine.batch, None
+        while room and done < count:
+            batch = self.queue.next(origin, done, room)
             try:
-                reply = engine.send(client, settings, origin, batch)
+                reply = engine.send(self.client, self.settings, origin, batch)
             except NetError as error:
                 reply = Reply(False, f"{error}.")
             if reply.taken:
-                done, ahead = done + len(batch), ahead[room:]
+                self.queue.mark_sent(origin, done, len(batch), sorted(reply.rejected))
+                done, self.warning = done + len(batch), reply.warning or self.warning
                 rejected += sorted(reply.rejected)
-                progress(f"Notifying {engine.name}", done, total)
-            fault = reply.fault if done < total else None
+                self._count(len(batch), len(reply.rejected), total)
+            fault = reply.fault if done < count else None
             room = min(engine.batch, reply.room) if reply.room is not None else engine.batch if reply.taken else 0
-    if rejected and not fault:
-        fault = f"{engine.name} refused {len(rejected):,} URLs as invalid or on another site, such as {rejected[0]}."
-    return done, rejected, fault
+        if rejected and not fault:
+            return f"{engine.name} refused {len(rejected):,} URLs as invalid or on another site, such as {rejected[0]}."
+        return fault
 
-
-def _save_rest(database: "DuckDBPyConnection", done: int, rejected: list[str], release: str, file: Path) -> None:
-    """Refused URLs go to the back, where they cannot keep others from being sent."""
-    database.execute(
-        f"""
-        COPY (
-            (SELECT loc, round FROM queue ORDER BY round DESC, loc OFFSET {done})
-            UNION ALL SELECT unnest(?::TEXT[]), 0
-        ) TO {literal(str(file))} (FORMAT parquet, COMPRESSION zstd, KV_METADATA {{release: {literal(release)}}})
-        """,
-        [rejected],
-    )
+    def _count(self, taken: int, rejected: int, total: int) -> None:
+        self.sent, self.unsaved = self.sent + taken - rejected, self.unsaved + taken
+        if self.unsaved * _SAVES >= total:
+            self.queue.save(self.live.id)
+            self.unsaved = 0
+        self.progress(f"Notifying {self.engine.name}", self.sent, total)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from sitecanon.errors import PublishError, RuleError
 from sitecanon.manifest import Draft, Release, Shard, host_name
-from sitecanon.publish.archive import LostListError, fetch_lists, holds_shard, live_state, read_release
+from sitecanon.publish.archive import LostListError, fetch_file, fetch_lists, holds_shard, live_release, live_state
 from sitecanon.publish.diff import Comparison, compare, compare_counts
 from sitecanon.publish.into import SiteFolder
 from sitecanon.publish.run import Builder, Run
 from sitecanon.publish.state import State
-from sitecanon.publish.store import Store, digest_of
+from sitecanon.publish.store import Store
 from sitecanon.publish.switch import Switch
 from sitecanon.publish.workspace import Scratch
 
@@ -20,7 +20,7 @@ from sitecanon.publish.workspace import Scratch
 def publish_to(store: Store, build: Builder, run: Run, scratch: Scratch, work: Path, into: SiteFolder | None) -> None:
     """Publish to the locked `store`, and then copy the live release `into` a site's folder."""
     base = live_state(store)
-    previous = run.live = read_release(store, base, base.live) if base.live else None
+    previous = run.live = live_release(store, base)
     run.note(release=base.live)
     built = run.draft(
         build,
@@ -71,8 +71,7 @@ def _compare(store: Store, base: State, draft: Draft, run: Run, scratch: Scratch
 
 
 def _stored_file(store: Store, shard: Shard, work: Path) -> Path:
-    file = store.fetch(store.file_key(shard.path, shard.digest), work)
-    if file is None or digest_of(file) != shard.digest:
+    if not (file := fetch_file(store, shard, work)):
         raise PublishError(f"{shard.path} is missing or damaged. Build again.")
     return file
 

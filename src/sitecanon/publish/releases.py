@@ -3,20 +3,19 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
 from sitecanon.errors import PublishError, RuleError, SitecanonError, suggest
-from sitecanon.manifest import Release
+from sitecanon.manifest import DamagedError, Release
 from sitecanon.progress import Progress, quiet
-from sitecanon.publish.archive import fetch_lists, holds_shard, live_state, read_release, sweep
+from sitecanon.publish.archive import fetch_lists, kept_releases, live_release, live_state, read_release, sweep
 from sitecanon.publish.diff import Fetch, compare, define_changes
 from sitecanon.publish.into import SiteFolder
 from sitecanon.publish.publishing import publish_to
 from sitecanon.publish.result import SUCCESSES, BuildResult, Diff, KeptRelease, Notification
 from sitecanon.publish.run import Builder, Run
 from sitecanon.publish.state import State
-from sitecanon.publish.store import Store, in_threads, store_address
+from sitecanon.publish.store import Store, store_address
 from sitecanon.publish.switch import Switch
 from sitecanon.publish.workspace import Scratch
 from sitecanon.rules.publishing import Notify, Publish
@@ -40,18 +39,16 @@ class Releases:
     def publish(self, build: Builder, run: Run, into: SiteFolder | None = None) -> BuildResult:
         """Call `build`, and make its draft live unless a guard holds it. Raises `NotPublishedError` otherwise."""
         with run.reporting(self._out, self.location), self._explaining():
-            store = self._store()
+            store = self._store(run.warn)
             with self._scratch.temporary() if run.dry_run else self._writing(store, run.warn) as work:
                 publish_to(store, build, run, self._scratch, work, into)
-                if self._notifies and run.result.outcome in SUCCESSES:
-                    self._notify_after(run, store, work)
+            if self._notifies and run.result.outcome in SUCCESSES:
+                self._notify_after(run, store)
         return run.result
 
     def live(self) -> Release | None:
         with self._explaining():
-            store = self._store()
-            state = live_state(store)
-            return read_release(store, state, state.live) if state.live else None
+            return live_release(store := self._store(), live_state(store))
 
     @contextmanager
     def url_lists(self, release: Release) -> Iterator[list[Path]]:
@@ -67,7 +64,8 @@ class Releases:
         with self._explaining():
             store = self._store()
             state = live_state(store)
-            return [_described(read_release(store, state, release), state) for release in reversed(state.releases)]
+            intact = {release.id: _described(release, state) for release in kept_releases(store, state)}
+        return [intact.get(release) or _damaged(release, state) for release in reversed(state.releases)]
 
     def diff(self, old: str | None = None, new: str | None = None) -> Diff:
         """`new` defaults to the live release, and `old` to the one that `new` replaced."""
@@ -91,11 +89,14 @@ class Releases:
                 base = self._published(store)
                 if not (target := self._chosen(base, to) if to else base.before(self._chosen(base, None))):
                     raise PublishError(f"{self._out} keeps no release before {base.live}, which stays live.")
-                release = read_release(store, base, target)
-                if not all(in_threads(partial(holds_shard, store, base), release.shards)):
-                    raise PublishError(f"Release {target} has missing or damaged files. Choose another with --to.")
                 switch = Switch(store, base, None, self._settings, self._now(), work, quiet)
-                return _described(release, switch.restore(release))
+                try:
+                    release = read_release(store, base, target)
+                    return _described(release, switch.restore(release))
+                except DamagedError as error:
+                    raise PublishError(
+                        f"Release {target} cannot be restored. {error} Choose another with --to."
+                    ) from None
 
     def notify(self, *, progress: Progress = quiet) -> list[Notification]:
         """Send each configured search engine the changes that it has not yet accepted."""
@@ -104,19 +105,23 @@ class Releases:
         store = self._store()
         with self._explaining():
             self._published(store)
-            with self._writing(store) as work:
-                return self._send(store, work, progress)
+            return self._send(store, progress)
 
-    def _store(self) -> Store:
+    def _store(self, warn: Callable[[str], None] = lambda message: None) -> Store:
         if not self._out.startswith("s3://"):
             from sitecanon.publish.disk import DiskStore
 
+            if Path(self._out, "index.html").exists():
+                warn(
+                    f"--out: {self._out} looks like a site's own folder, which would publish the private store/."
+                    " To write plain sitemap files there, use --into."
+                )
             return DiskStore(Path(self._out))
         try:
             from sitecanon.publish.s3 import S3Store
         except ImportError as error:
             raise RuleError('Publishing to s3:// needs an extra: pip install "sitecanon[s3]"') from error
-        return S3Store(self._out, self._scratch.folder)
+        return S3Store(self._out, self._scratch.folder, warn)
 
     def _now(self) -> datetime:
         return self._clock().astimezone(UTC)
@@ -161,15 +166,19 @@ class Releases:
     def _explaining(self) -> AbstractContextManager[None]:
         return self._scratch.explaining(self._out)
 
-    def _send(self, store: Store, work: Path, progress: Progress) -> list[Notification]:
+    def _send(self, store: Store, progress: Progress) -> list[Notification]:
+        """It has a lock of its own, so that a slow engine never holds up a rollback."""
         from sitecanon.publish.notify import notify_engines
 
-        return notify_engines(store, self._notify, self._scratch, work, progress)
+        with store.lock("notify-lock") as work:
+            return notify_engines(store, self._notify, self._scratch, work, progress)
 
-    def _notify_after(self, run: Run, store: Store, work: Path) -> None:
+    def _notify_after(self, run: Run, store: Store) -> None:
         try:
             with self._explaining():
-                for told in self._send(store, work, run.progress):
+                for told in self._send(store, run.progress):
+                    if told.warning:
+                        run.warn(told.warning)
                     if told.error:
                         run.warn(f"{told.error} {told.pending:,} URLs are kept for the next time.")
         except SitecanonError as error:
@@ -181,3 +190,8 @@ def _described(release: Release, state: State) -> KeptRelease:
     return KeptRelease(
         release.id, release.created, release.origin, release.urls, len(release.shards), live, live and state.pinned
     )
+
+
+def _damaged(release: str, state: State) -> KeptRelease:
+    live = release == state.live
+    return KeptRelease(release, "", "", 0, 0, live, live and state.pinned, damaged=True)

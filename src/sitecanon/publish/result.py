@@ -118,6 +118,8 @@ class KeptRelease:
     files: int
     live: bool
     pinned: bool
+    damaged: bool = False
+    """Its manifest cannot be read, so nothing else is known of it, and it cannot be restored."""
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -132,6 +134,8 @@ class Notification:
     pending: int
     """URLs kept for the next time."""
     error: str | None
+    warning: str | None = None
+    """What is doubtful about URLs that it did accept."""
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -1,76 +1,54 @@
-"""Releases in a bucket. There is no lock: the switch is a put of the index that only one rival can win."""
+"""Releases in a bucket. There is no lock: the switch is a put of the first index, which only one rival can win.
 
-import os
-import re
-from collections.abc import Iterator
+The other indexes and robots.txt files follow. Each names its state, so the next run can tell which are behind.
+"""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from datetime import timedelta
-from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Semaphore
 from typing import TYPE_CHECKING
 
-from obstore import exceptions, store
-
-from sitecanon.errors import PublishError, RuleError
+from sitecanon.errors import PublishError
 from sitecanon.publish.archive import all_states
-from sitecanon.publish.state import State
-from sitecanon.publish.store import LAST_LIVE, LockedError, digest_of, file_name
+from sitecanon.publish.bucket import Bucket, ConflictError, Head, ignored_profile
+from sitecanon.publish.state import STATE_NAME, State
+from sitecanon.publish.store import LAST_LIVE, LockedError, digest_of, file_name, in_threads, state_key
 
 if TYPE_CHECKING:
     from obstore import PutMode
 
-_DIGEST, _STATE = "sitecanon-sha256", "sitecanon-state"
-_TYPES = {".gz": "application/gzip", ".json": "application/json", ".parquet": "application/vnd.apache.parquet"}
-_FOREVER, _REVALIDATE, _PRIVATE = "public, max-age=31536000, immutable", "no-cache", "private, no-store"
-
-
-@dataclass(frozen=True)
-class _Head:
-    e_tag: str | None
-    digest: str | None
-    """None where someone else wrote the object: any put replaces all of its metadata."""
-    state: str | None
+# S3 answers 409 where two requests for one key overlap, and asks for a retry.
+_RETRY_SECONDS = (0.2, 1, 3)
 
 
 class S3Store:
     timeout = timedelta(days=1)
     switches_root = False
 
-    def __init__(self, address: str, temp: Path | None) -> None:
-        self.base, self._temp = address, temp
-        bucket, _, prefix = address.removeprefix("s3://").partition("/")
-        if not re.fullmatch(r"[\w.-]+", bucket):
-            raise RuleError("--out: write s3://bucket/prefix, with the credentials in the AWS_* environment variables.")
-        plain = any(
-            value.startswith("http://") for name, value in os.environ.items() if name.startswith("AWS_ENDPOINT")
-        )
-        try:
-            self._bucket = store.S3Store(
-                bucket,
-                prefix=prefix or None,
-                client_options={"allow_http": plain, "timeout": "300s", "read_timeout": "60s"},
-                retry_config={"max_retries": 4},
-            )
-        except (exceptions.BaseError, ValueError) as error:
-            raise RuleError(f"--out: {address} cannot be used: {_reason(error)}") from None
-        self._indexes: dict[str, _Head | None] = {}
+    def __init__(self, address: str, temp: Path | None, warn: Callable[[str], None]) -> None:
+        self.base, self._temp, self._warn = address, temp, warn
+        self._bucket = Bucket(address)
+        self._seen: dict[str, Head | None] = {}  # The first indexes, as they were before the sources were read.
         self._uploads = Semaphore(4)  # Each holds its whole file in memory.
+        if doubt := ignored_profile():
+            warn(doubt)
 
     @contextmanager
-    def lock(self) -> Iterator[Path]:
+    def lock(self, name: str = "lock") -> Iterator[Path]:
         with TemporaryDirectory(prefix="sitecanon-", dir=self._temp, ignore_cleanup_errors=True) as work:
             yield Path(work)
 
-    def file_key(self, path: str, digest: str) -> str:
-        return f"public/{file_name(path)}"
+    def file_keys(self, address: str, digest: str, main_host: str) -> tuple[str, ...]:
+        """A bucket has no links, so `public/` holds copies of the main host's files."""
+        host, _, path = address.partition("/")
+        return (*([f"public/{file_name(path)}"] * (host == main_host)), *([f"hosts/{file_name(address)}"] * bool(host)))
 
     def read(self, key: str) -> bytes | None:
-        with self._explaining(), suppress(FileNotFoundError, exceptions.NotFoundError):
-            return bytes(self._bucket.get(key).bytes())
-        return None
+        return self._bucket.read(key)
 
     def fetch(self, key: str, folder: Path) -> Path | None:
         if (data := self.read(key)) is None:
@@ -79,98 +57,113 @@ class S3Store:
         return file
 
     def names(self, prefix: str) -> list[str]:
-        with self._explaining():
-            return [found["path"].removeprefix(f"{prefix}/") for page in self._bucket.list(prefix) for found in page]
+        return self._bucket.names(prefix)
 
     def holds(self, key: str, digest: str) -> bool:
-        return (head := self._head(key)) is not None and head.digest == digest
+        return self._is_intact(key, self._bucket.head(key), digest)
 
     def put(self, key: str, file: Path, digest: str) -> None:
         # Checked first, because a repair overwrites a name that is being served.
         if digest_of(file) != digest:
             raise PublishError(f"{file} did not read back as it was written. Check the disk.")
-        attributes = _attributes(key, digest, _FOREVER if key.startswith("public/") else _PRIVATE)
-        with self._uploads, self._explaining():
-            # In one piece, because the parts of a killed upload would stay in the bucket unseen.
-            self._bucket.put(key, file, attributes=attributes, use_multipart=False)
-            stored = sha256()
-            for chunk in self._bucket.get(key).stream(min_chunk_size=2**20):
-                stored.update(chunk)
-        if stored.hexdigest() != digest and key != LAST_LIVE:  # A rival may have written that one since.
-            raise PublishError(f"{self.base}/{key} did not read back as it was written. Check the object store.")
+        with self._uploads:
+            self._bucket.put(key, file)
+            if self._bucket.digest_of(key) != digest and key != LAST_LIVE:  # A rival may have written that one since.
+                raise PublishError(f"{self.base}/{key} did not read back as it was written. Check the object store.")
 
     def delete(self, key: str) -> None:
-        if (head := self._head(key)) and head.digest:
-            with self._explaining():
-                self._bucket.delete(key)
+        if (head := self._bucket.head(key)) and head.digest:
+            self._bucket.delete(key)
 
     def switched_to(self) -> str | None:
-        paths = {state.index for state in all_states(self) if state.index}
-        self._indexes = {path: self._head(self.file_key(path, "")) for path in paths}
-        return max((head.state for head in self._indexes.values() if head and head.state), default=None)
+        firsts = {key for state in all_states(self) for key in [*self._entry_keys(state)][:2]}
+        self._seen = {key: self._bucket.head(key) for key in firsts}
+        named = (head.state for head in self._seen.values() if head and head.state)
+        return max(filter(STATE_NAME.fullmatch, named), default=None)
 
     def admit(self, live: State, state: State) -> None:
-        self._condition(live, state)
+        self._refuse_rival(live)
+        ours = {key for address in live.served for key in self.file_keys(address, "", live.main_host)}
+        for key in (key for key in self._entry_keys(state) if key not in ours):
+            if (head := self._bucket.head(key)) and not head.state:
+                raise PublishError(f"{self.base}/{key} was not written by sitecanon. Move it away.")
 
     def serves(self, state: State) -> bool:
-        return (head := self._indexes.get(state.index or "")) is not None and head.state == state.name
+        return not any(self._behind(state))
 
-    def switch(self, live: State, state: State, index: bytes) -> None:
-        key = self.file_key(state.index or "", "")
-        attributes = _attributes(key, sha256(index).hexdigest(), _REVALIDATE) | {_STATE: state.name}
-        condition = self._condition(live, state)
+    def switch(self, live: State, state: State, entry_files: Mapping[str, bytes]) -> None:
+        key, address = next(iter(self._entry_keys(state).items()))
+        self._test_conditions(state)
+        for pause in (*_RETRY_SECONDS, None):
+            head = self._bucket.head(key)
+            self._refuse_rival(live)
+            if head and head.state and head.state > live.name:
+                raise self._lost()
+            try:
+                self._bucket.put(key, entry_files[address], state.name, _unless_changed(head))
+                break
+            except PublishError as error:
+                # The put may have landed although its answer was lost, and a retry then fails the condition.
+                if (head := self._bucket.head(key)) and head.state == state.name:
+                    break
+                if pause is None or not isinstance(error, ConflictError):
+                    self._refuse_rival(live)
+                    raise PublishError(f"The index was not switched. {error}") from None
+                time.sleep(pause)
         try:
-            with self._explaining():
-                self._bucket.put(key, index, attributes=attributes, mode=condition, use_multipart=False)
+            self.complete(state, entry_files)
         except PublishError as error:
-            # The put may have landed although its answer was lost, and a retry then fails the condition.
-            if (head := self._head(key)) and head.state == state.name:
-                return
-            self._condition(live, state)
-            raise PublishError(f"The index was not switched. {error}") from None
+            raise PublishError(f"{key} was switched, but not yet every host. The next run does that. {error}") from None
+
+    def complete(self, live: State, entry_files: Mapping[str, bytes]) -> None:
+        for key, address, head in self._behind(live) if live.format > 1 else ():
+            for pause in (*_RETRY_SECONDS, None):
+                if head and head.state and head.state > live.name:  # A later run has switched since.
+                    return
+                try:
+                    self._bucket.put(key, entry_files[address], live.name, _unless_changed(head))
+                    break
+                except ConflictError:
+                    if pause is None:
+                        raise
+                    time.sleep(pause)
+                    head = self._bucket.head(key)
 
     def retire(self, state: State, live: State) -> bool:
         return True
 
-    def _condition(self, live: State, state: State) -> "PutMode":
-        """The version of the index that the switch may replace, which is the one seen before the build."""
-        rival = LockedError(f"Another run published to {self.base} in the meantime, and its release stands.")
-        heads = {path: self._head(self.file_key(path, "")) for path in {live.index, state.index} if path}
-        if live.index and heads[live.index] != self._indexes.get(live.index):
-            raise rival
-        if (head := heads[state.index or ""]) is None:
-            return "create"
-        if state.index in live.served:
-            return {"e_tag": head.e_tag}
-        if head.state:
-            raise rival
-        raise PublishError(f"{self.base}/public{state.index} was not written by sitecanon. Move it away.")
+    def _entry_keys(self, state: State) -> dict[str, str]:
+        """The address of each index and robots.txt, by key, in the order in which they switch."""
+        return {key: address for address in state.entry_points for key in self.file_keys(address, "", state.main_host)}
 
-    def _head(self, key: str) -> _Head | None:
-        with self._explaining(), suppress(FileNotFoundError, exceptions.NotFoundError):
-            found = self._bucket.get(key, options={"head": True})
-            return _Head(found.meta["e_tag"], found.attributes.get(_DIGEST), found.attributes.get(_STATE))
-        return None
+    def _behind(self, state: State) -> Iterator[tuple[str, str, Head | None]]:
+        keys = self._entry_keys(state)
+        for (key, address), head in zip(keys.items(), in_threads(self._bucket.head, keys), strict=True):
+            if not (head and head.state == state.name and self._is_intact(key, head, state.served[address])):
+                yield key, address, head
 
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except (exceptions.BaseError, OSError, ValueError) as error:
-            raise PublishError(
-                f"{self.base}: {_reason(error)}. Check the bucket's name and the AWS_* environment variables."
-            ) from None
+    def _is_intact(self, key: str, head: Head | None, digest: str) -> bool:
+        """An ETag is the content's MD5 unless the store encrypts with its own keys. Then only a download can tell."""
+        if head is None or head.digest != digest:
+            return False
+        return (head.e_tag or "").strip('"') == head.md5 or self._bucket.digest_of(key) == digest
 
+    def _refuse_rival(self, live: State) -> None:
+        if (key := next(iter(self._entry_keys(live)), None)) and self._bucket.head(key) != self._seen.get(key):
+            raise self._lost()
 
-def _attributes(key: str, digest: str, cache: str) -> dict[str, str]:
-    other = "application/xml" if key.startswith("public/") else "text/plain"
-    return {"Content-Type": _TYPES.get(Path(key).suffix, other), "Cache-Control": cache, _DIGEST: digest}
+    def _lost(self) -> LockedError:
+        return LockedError(f"Another run published to {self.base} in the meantime, and its release stands.")
+
+    def _test_conditions(self, state: State) -> None:
+        """Some stores ignore conditions. Creating the state's record a second time shows it, and changes nothing."""
+        with suppress(ConflictError):
+            self._bucket.put(state_key(state.name), state.dumps(), condition="create")
+            self._warn(
+                f"{self.base} ignores conditional puts (If-None-Match), so of two builds at once neither would lose."
+                " Make sure that only one runs at a time."
+            )
 
 
-def _reason(error: Exception) -> str:
-    """S3's error document is cut down to its code, because it can quote the access key and the session token."""
-    text = str(error)
-    status, code = re.search(r"status code: (\d+)", text), re.search(r"<Code>(\w+)</Code>", text)
-    if status or code:
-        return " ".join(["the answer was", *(found[1] for found in (status, code) if found)])
-    return re.sub(r"//[^/ ]*@", "//", re.split(r"[\n<]", text, maxsplit=1)[0])
+def _unless_changed(head: Head | None) -> "PutMode":
+    return {"e_tag": head.e_tag} if head else "create"

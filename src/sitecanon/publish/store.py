@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from datetime import timedelta
@@ -19,6 +19,8 @@ STATES = "store/states"
 ROOTS = "store/roots"
 LAST_LIVE = "store/live"
 """Names the state that was last seen live, for when someone has deleted the web root or its index."""
+
+_OWNED = ("store/files/", "store/lists/", "store/releases/", "public/", "hosts/")
 
 _Item = TypeVar("_Item")
 _Answer = TypeVar("_Answer")
@@ -38,11 +40,11 @@ class Store(Protocol):
     switches_root: bool
     """Whether a switch replaces the whole web root. If not, it replaces the index, and a file is served once stored."""
 
-    def lock(self) -> AbstractContextManager[Path]:
-        """Keep other writers out where that is possible, and give a folder from which `put` is cheap."""
+    def lock(self, name: str = "lock") -> AbstractContextManager[Path]:
+        """Keep out others who ask for that lock, where possible, and give a folder from which `put` is cheap."""
 
-    def file_key(self, path: str, digest: str) -> str:
-        """Where the file that is served as `path` is kept."""
+    def file_keys(self, address: str, digest: str, main_host: str) -> tuple[str, ...]:
+        """Where the file that is served at `address` is kept. Each key holds a copy."""
 
     def read(self, key: str) -> bytes | None: ...
 
@@ -67,8 +69,11 @@ class Store(Protocol):
     def serves(self, state: State) -> bool:
         """Whether the web root shows the live `state` whole, given that its stored files are sound."""
 
-    def switch(self, live: State, state: State, index: bytes) -> None:
-        """Make `state` live in one step."""
+    def switch(self, live: State, state: State, entry_files: Mapping[str, bytes]) -> None:
+        """Make `state` live in one step. In a bucket, `complete` then brings the other hosts along."""
+
+    def complete(self, live: State, entry_files: Mapping[str, bytes]) -> None:
+        """Serve those of the live state's indexes and robots.txt files that its switch has not yet."""
 
     def retire(self, state: State, live: State) -> bool:
         """Remove what a switch made for `state`. False means not yet."""
@@ -99,19 +104,24 @@ def list_key(url_list: str) -> str:
     return f"store/lists/{url_list}"
 
 
-def file_name(path: str) -> str:
-    """The name under the web root at which a web server looks for the URL path `path`."""
-    name = unquote(path).removeprefix("/")
+def file_name(address: str) -> str:
+    """The name at which a web server looks for a URL path, or for a host's name and a path."""
+    name = unquote(address).removeprefix("/")
     if "\0" in name or {"", ".", ".."} & set(name.split("/")):
-        raise PublishError(f'"{path}" cannot be a file under the web root. Change sitemap.index or sitemap.files.')
+        raise PublishError(f'"{address}" cannot be a file under the web root. Change sitemap.index or sitemap.files.')
     return name
+
+
+def is_deletable(key: str) -> bool:
+    """Whether a state can rightly name `key`. One of format 1 has no digest to vouch for it."""
+    return key.startswith(_OWNED) and not {"", ".", ".."} & set(key.split("/")) and "\0" not in key
 
 
 def digest_of(file: Path) -> str | None:
     try:
         with file.open("rb") as stream:
             return file_digest(stream, "sha256").hexdigest()
-    except FileNotFoundError:
+    except (FileNotFoundError, IsADirectoryError):
         return None
 
 

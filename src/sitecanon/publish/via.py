@@ -9,22 +9,22 @@ from sitecanon.net import Client, NetError, Response
 from sitecanon.progress import Progress
 
 
-def check_served(shards: Sequence[Shard], origin: str, via: str, progress: Progress) -> None:
-    """Raise unless the server at `via`, asked for `origin`, gives each shard's own bytes."""
+def check_served(shards: Sequence[Shard], via: str, progress: Progress) -> None:
+    """Raise unless the server at `via`, asked for each shard's origin, gives each shard's own bytes."""
     done = 0
 
     def confirm(shard: Shard, answer: Response | NetError) -> None:
         nonlocal done
         if fault := _fault(shard, answer):
             raise PublishError(
-                f"{shard.path} could not be fetched through {via}: {fault}. "
+                f"{shard.origin}{shard.path} could not be fetched through {via}: {fault}. "
                 "Make the web server serve the release's web root, or change publish.check_via."
             )
         done += 1
         progress("Fetching through the web server", done, len(shards))
 
     with Client(via=via, timeout=120, concurrency=2) as client:
-        client.fetch_each(((origin + shard.path, shard) for shard in shards), confirm)
+        client.fetch_each(((shard.origin + shard.path, shard) for shard in shards), confirm)
 
 
 def _fault(shard: Shard, answer: Response | NetError) -> str | None:

@@ -51,14 +51,19 @@ class Publish(Table):
 class Notify(Table):
     """Search engines to tell about added, changed and removed URLs. None is contacted without its key or token."""
 
+    first_release: bool = True
+    """False sends nothing for a first release, which engines find through its sitemap. Only later changes go out."""
     indexnow_key: SecretStr = SecretStr("")
     """Turns IndexNow on: 8 to 128 letters, digits or hyphens. The site must serve the key as `/<key>.txt`."""
     indexnow_key_location: SecretStr = SecretStr("")
-    """The key file's URL, where that is not `/<key>.txt`."""
+    """The key file's URL, where that is not `/<key>.txt`. Every host serves it at that path."""
     indexnow_endpoint: _Address = "https://api.indexnow.org/indexnow"
     """Where IndexNow calls go."""
     baidu_token: SecretStr = SecretStr("")
     """Turns Baidu's push API on: the token that Baidu's search resource platform shows for the site."""
+    baidu_site: str = ""
+    """The `site` that Baidu is given, as it is registered there, such as `www.example.com`. Only that host's URLs are
+    then sent. Default: each origin."""
     baidu_endpoint: _Address = "http://data.zz.baidu.com/urls"
     """Where Baidu calls go."""
 

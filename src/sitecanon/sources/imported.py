@@ -6,7 +6,7 @@ import threading
 from contextlib import AbstractContextManager
 from functools import reduce
 from importlib import import_module, invalidate_caches
-from importlib.machinery import PathFinder
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
 
@@ -41,7 +41,7 @@ def _find(target: str, folder: str, key: str) -> object:
         module = _import(module_name, folder, key)
     except ModuleNotFoundError as error:
         raise RuleError(
-            f'{key}: there is no module "{error.name}". Put it beside the rule file, or install it for {sys.executable}.'
+            f'{key}: there is no module "{error.name}". Put it beside the rules, or install it for {sys.executable}.'
         ) from error
 
     def step(holder: object, name: str) -> object:
@@ -50,7 +50,8 @@ def _find(target: str, folder: str, key: str) -> object:
             raise RuleError(f'{key}: {module_name} has no "{path}". {suggest(name, known, "Check the name.")}')
         return getattr(holder, name)
 
-    return reduce(step, path.split("."), module)
+    found: object = module
+    return reduce(step, path.split("."), found)
 
 
 def _import(name: str, folder: str, key: str) -> ModuleType:
@@ -80,9 +81,7 @@ def _forget_namesake(package: str, folder: str, key: str) -> None:
     loaded, own = sys.modules.get(package), PathFinder.find_spec(package, [folder])
     if not (loaded and own):
         return
-    theirs, ours = (
-        _home(spec and spec.origin, spec and spec.submodule_search_locations) for spec in (loaded.__spec__, own)
-    )
+    theirs, ours = _home(loaded.__spec__), _home(own)
     if theirs == ours:
         return
     if theirs and any(theirs.parent == Path(other).resolve() for other in _rule_folders):
@@ -92,8 +91,8 @@ def _forget_namesake(package: str, folder: str, key: str) -> None:
         raise RuleError(f'{key}: Python has another module called "{package}" already. Rename {ours}.')
 
 
-def _home(file: str | None, folders: list[str] | None) -> Path | None:
-    home = next(iter(folders or ()), file)
+def _home(spec: ModuleSpec | None) -> Path | None:
+    home = next(iter(spec.submodule_search_locations or ()), spec.origin) if spec else None
     return Path(home).resolve() if home else None
 
 

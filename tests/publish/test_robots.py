@@ -1,0 +1,57 @@
+"""`[robots]` and `sitemap.include`."""
+
+import pytest
+
+from tests.publish.engines import turn_on
+from tests.publish.shop import ORIGIN, files, locs
+
+
+def test_robots_txt_has_the_rules_and_goes_with_its_table(shop):
+    rules = (
+        f'allow = ["/cart/help"]\ndisallow = ["/cart"]\nsitemaps = ["{ORIGIN}/x.xml"]\nagents.GPTBot.disallow = ["/"]'
+    )
+    shop.configure(more=f"[robots]\n{rules}")
+    shop.build()
+    assert shop.read("/robots.txt").decode().split("\n", 1)[1].split("\n\n") == [
+        "User-agent: *\nAllow: /cart/help\nDisallow: /cart",
+        "User-agent: GPTBot\nDisallow: /",
+        f"Sitemap: {ORIGIN}/sitemap.xml\nSitemap: {ORIGIN}/x.xml\n",
+    ]
+    shop.configure(more="")
+    assert shop.build().outcome == "published"
+    assert "/robots.txt" not in files(shop.public)
+
+
+@pytest.mark.parametrize(
+    ("rule", "named"),
+    [('disallow = ["/item/7$"]', "/item/7 to every"), ('agents.Googlebot.disallow = ["/*.xml$"]', "the sitemap")],
+)
+def test_a_rule_that_forbids_what_is_listed_holds_the_release(shop, rule, named):
+    shop.configure(more=f"[robots]\n{rule}")
+    held = shop.refused(allow_shrink=True)
+    assert held.outcome == "held" and named in held.error
+
+
+def test_closing_an_open_site_is_held_and_a_closed_one_notifies_nobody(shop, engine, monkeypatch):
+    turn_on(shop, "indexnow", engine.server_port, '[robots]\nclosed = "${STAGING:-false}"')
+    shop.build()
+    monkeypatch.setenv("STAGING", "true")
+    assert "would close a site" in shop.refused(range(1, 102)).error
+    shop.build(allow_shrink=True)
+    assert shop.read("/robots.txt").endswith(b"User-agent: *\nDisallow: /\n")
+    assert (shop.releases().notify()[0].sent, len(engine.calls)) == (0, 1)
+
+
+def test_an_included_sitemap_is_named_and_never_written(shop):
+    text = shop.rules.read_text().replace("sitemap = { ", f'sitemap = {{ include = ["{ORIGIN}/blog/map.xml?a&b"], ')
+    shop.rules.write_text(text)
+    assert shop.build().files == 3
+    assert locs(shop.read("/sitemap.xml"))[-1] == f"{ORIGIN}/blog/map.xml?a&b"
+    shop.rules.write_text(text.replace("blog/map.xml?a&b", "sitemap.xml"))
+    assert "Take it out of sitemap.include" in shop.refused().error
+
+
+def test_files_in_a_folder_are_said_once_to_need_search_console(shop):
+    shop.configure(index="/seo/index.xml")
+    assert ["Search Console" in warning for warning in shop.build().warnings] == [True]
+    assert shop.build(range(2, 101)).warnings == []

@@ -7,7 +7,7 @@ import sqlite3
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 from xml.etree import ElementTree
 
 from tests.running import ROOT
@@ -45,19 +45,24 @@ def write_rules(folder, text, site=""):
     return path
 
 
-def shards(out, only=None, root="public"):
-    """The XML of each file that a live index names, by its path."""
-    public = Path(out) / root
+def shards(out, only=None):
+    """The XML of each file that the live index names, by its path."""
+    public = Path(out) / "public"
     paths = [urlsplit(loc.text).path for loc in ElementTree.parse(public / "sitemap.xml").iter(f"{SITEMAP}loc")]
-    files = {path: public / path.lstrip("/") for path in paths if only in (None, path)}
-    stored = {path: file.read_bytes() for path, file in files.items() if "/blog/" not in path}  # The shop's include.
-    return {path: gzip.decompress(data) if path.endswith(".gz") else data for path, data in stored.items()}
+    return {path: _document(public, path) for path in paths if only in (None, path)}
 
 
 def every_shard(out):
-    """The XML of the files of every host."""
-    indexes = sorted(Path(out).glob("hosts/*/sitemap.xml")) or [Path(out, "public/sitemap.xml")]
-    return [document for index in indexes for document in shards(out, root=index.parent.relative_to(out)).values()]
+    """The XML of the files that every host's index names, apart from those of `sitemap.include`, which have no date."""
+    for root in sorted(Path(out, "hosts").iterdir()):
+        for index in root.rglob("sitemap.xml"):
+            own = (entry for entry in ElementTree.parse(index).getroot() if entry.find(f"{SITEMAP}lastmod") is not None)
+            yield from (_document(root, urlsplit(entry.findtext(f"{SITEMAP}loc")).path) for entry in own)
+
+
+def _document(root, path):
+    data = (root / unquote(path).lstrip("/")).read_bytes()
+    return gzip.decompress(data) if path.endswith(".gz") else data
 
 
 def entries(out):

@@ -6,7 +6,7 @@ import pytest
 from lxml import etree
 
 from tests.running import corpus, sitecanon
-from tests.sites import assert_lists_the_example, example, expected, shards
+from tests.sites import assert_lists_the_example, every_shard, example, expected
 
 BUILT = ["short-drama", "blog", "multilingual", "shop"]
 
@@ -25,7 +25,7 @@ def test_files_are_valid_against_the_schemas(name, tmp_path):
     urlset, index = (etree.XMLSchema(file=str(corpus(f"xsd/{xsd}.xsd"))) for xsd in ("all-urlset", "siteindex"))
     sitecanon("build", example(name, tmp_path))
     index.assertValid(etree.parse(tmp_path / "sitemaps/public/sitemap.xml"))
-    for document in shards(tmp_path / "sitemaps").values():
+    for document in every_shard(tmp_path / "sitemaps"):
         urlset.assertValid(etree.fromstring(document))
 
 

@@ -1,6 +1,6 @@
 """What a build tells its user about the rows that it left out or had to fix."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
@@ -59,24 +59,27 @@ def excluded_counts(workspace: Workspace, pages: Pages) -> dict[str, int]:
     return dict(sorted(workspace.fetch(counts)))
 
 
-def page_warnings(workspace: Workspace, pages: Pages) -> Iterator[str]:
+def page_warnings(workspace: Workspace, pages: Pages, excluded: Collection[str]) -> Iterator[str]:
+    """`excluded` are the reasons that occur."""
     table, problem = pages.table, "coalesce(conflict, reason)"
-    for reason, count, examples in workspace.fetch(f"""
-        SELECT {problem}, count(*), min(coalesce(path, detail), {_EXAMPLES}) FROM {table}
-        WHERE {problem} IN ({literals(_REASONS)}) GROUP BY ALL ORDER BY 1"""):
-        yield str(Tally(_REASONS[reason], count, examples or ()))
-    for route, count, examples in workspace.fetch(f"""
-        SELECT route, count(*), min(detail, {_EXAMPLES}) FROM {table}
-        WHERE route IN (SELECT route FROM {table} WHERE reason = 'no_path')
-        GROUP BY route HAVING count(url_hash) = 0 ORDER BY route"""):
-        what = f'no row of route "{pages.layout.routes[route]}" can build a path. Check its columns\' types'
-        yield str(Tally(what, count, examples))
-    for column, what in _DOUBTS.items():
+    if not _REASONS.keys().isdisjoint(excluded):
+        for reason, count, examples in workspace.fetch(f"""
+            SELECT {problem}, count(*), min(coalesce(path, detail), {_EXAMPLES}) FROM {table}
+            WHERE {problem} IN ({literals(_REASONS)}) GROUP BY ALL ORDER BY 1"""):
+            yield str(Tally(_REASONS[reason], count, examples or ()))
+    if "no_path" in excluded:
+        for route, count, examples in workspace.fetch(f"""
+            SELECT route, count(*), min(detail, {_EXAMPLES}) FROM {table}
+            GROUP BY route HAVING count(url_hash) = 0 AND bool_or(reason = 'no_path') ORDER BY route"""):
+            what = f'no row of route "{pages.layout.routes[route]}" can build a path. Check its columns\' types'
+            yield str(Tally(what, count, examples))
+    [counts] = workspace.fetch(f"SELECT {', '.join(f'count({column})' for column in _DOUBTS)} FROM {table}")
+    for column in (column for column, count in zip(_DOUBTS, counts, strict=True) if count):
         [(count, examples)] = workspace.fetch(f"""
             SELECT count(*), min(concat_ws(' ', path, '(' || {column} || ')'), {_EXAMPLES}) FROM {table}
             WHERE {column} IS NOT NULL AND ({IS_LISTED} OR {column == "uuid_as_id"})""")
         if count:
-            yield str(Tally(what, count, examples))
+            yield str(Tally(_DOUBTS[column], count, examples))
 
 
 def write_excluded(workspace: Workspace, pages: Pages, file: Path) -> None:

@@ -158,6 +158,11 @@ class Workspace:
         self.database.execute(f"SET threads = {self.threads}")
 
 
+def chunk_bytes(memory: int, threads: int) -> int:
+    """A chunk grows several times over on its way to XML, and a few are in flight for each thread."""
+    return memory // (12 * threads)
+
+
 @contextmanager
 def open_workspace(settings: BuildRule, scratch: Path | None, progress: Progress) -> Iterator[Workspace]:
     """`scratch` takes the workspace's folder; the default is the system's temporary folder."""
@@ -170,7 +175,7 @@ def open_workspace(settings: BuildRule, scratch: Path | None, progress: Progress
             ThreadPoolExecutor(threads) as pool,
         ):
             database.execute("SET enable_external_file_cache = false")
-            yield Workspace(database, Path(folder), pool, threads, memory // (12 * threads), progress)
+            yield Workspace(database, Path(folder), pool, threads, chunk_bytes(memory, threads), progress)
     except duckdb.OutOfMemoryException as error:
         raise PublishError(f"The build needs more than build.memory, {memory // MIB} MiB. Raise it.") from error
     except duckdb.IOException as error:

@@ -40,7 +40,7 @@ class Located(NamedTuple):
     def has_own_values(self) -> bool:
         """Whether the request spells the row's own URL, not just one that the row also answers at."""
         template, row = self.match.pattern.template, self.page.row
-        if template is not self.page.template and template is not self.page.template.later:
+        if template is not self.page.template and template != self.page.template.later:
             return False
         own = [placeholder.key(row) or "" for placeholder in template.placeholders]
         return own == self.match.captured or template.fill(own) == template.fill(self.match.captured)

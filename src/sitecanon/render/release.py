@@ -37,7 +37,8 @@ class Build:
         settings = self.settings
         with open_workspace(settings.build, settings.scratch_folder or folder, self.progress) as workspace:
             pages = self.page_table(workspace)
-            excluded, warnings = excluded_counts(workspace, pages), list(page_warnings(workspace, pages))
+            excluded = excluded_counts(workspace, pages)
+            warnings = list(page_warnings(workspace, pages, excluded))
             if self.excluded_file:
                 write_excluded(workspace, pages, self.excluded_file)
 

@@ -112,9 +112,11 @@ class Template:
 
     def under(self, prefix: str, root_slash: bool) -> "Template":
         """The same template below an encoded prefix, such as `/de`. `root_slash` makes `/` into `/de/`."""
-        if not prefix or self.is_stored:
+        if not prefix:
             return self
         slash, later = self.slash or (not self.path and root_slash), self.later and self.later.under(prefix, root_slash)
+        if self.is_stored:
+            return replace(self, later=later)
         return Template(prefix + self.text, (prefix, *self.path), slash, self.query, later)
 
     @cached_property

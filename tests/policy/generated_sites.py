@@ -59,7 +59,9 @@ def some_of(*values):
 
 def table(model, *required, only=None, **given):
     """Each key that is not required is there or not, apart from the others."""
-    keys = {key: value for key, value in KEYS[model].items() if value is not BY_SITE and (only is None or key in only)} | given
+    keys = {
+        key: value for key, value in KEYS[model].items() if value is not BY_SITE and (only is None or key in only)
+    } | given
     optional = {key: value for key, value in keys.items() if key not in required}
     return st.fixed_dictionaries({key: keys[key] for key in required}, optional=optional)
 
@@ -269,7 +271,11 @@ def pages(draw):
 def route(draw, name, is_multilingual):
     """A route's table, its source's, and its rows."""
     kind = draw(one_of("objects", "objects", "objects", "file", "file", "sql", "values", "none"))
-    often = draw(st.sets(st.sampled_from([key for key, strategy in KEYS[RouteRule].items() if strategy is not BY_SITE]), max_size=5))
+    often = draw(
+        st.sets(
+            st.sampled_from([key for key, strategy in KEYS[RouteRule].items() if strategy is not BY_SITE]), max_size=5
+        )
+    )
     rule = {"paths": draw(PATHS), **{key: draw(KEYS[RouteRule][key]) for key in sorted(often)}}
     if is_multilingual:
         rule |= draw(one_of({}, {"localized": False}, *[{"locale": "locale", "group": "family"}] * 2))

@@ -29,6 +29,7 @@ _DOUBTS = {
     "digit_slug": "pages have a slug of digits alone, which a request would read as an id, so they use their id",
     "faulty_extension": "pages are listed without a faulty element",
     "slash_in_slug": 'pages have a "/" in a slug, which is written as %2F. Give its column the type "path" to keep it',
+    "needs_scan": "pages will be 404, because with scan = false no index finds their value. Fix it, or allow the scan",
     "uuid_as_id": 'rows have a UUID in a column of type "id", which takes only numbers. Give it the type "slug"',
 }
 

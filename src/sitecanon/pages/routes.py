@@ -1,8 +1,10 @@
 """One route's query: from the rows of its source to rows of the page table."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 
+from sitecanon.lookup.irregular import irregular_keys, is_indexable
 from sitecanon.pages.sql import cells, times
 from sitecanon.pages.sql.paths import Paths
 from sitecanon.pages.sql.query import RowQuery, first_case
@@ -14,7 +16,7 @@ from sitecanon.quoting import literal
 from sitecanon.rules.locales import Locale
 from sitecanon.rules.model import Route
 from sitecanon.rules.routes import RedirectTo
-from sitecanon.urls.columns import Id, Path, Slug
+from sitecanon.urls.columns import Column, Id, Path, Slug
 from sitecanon.urls.encoding import trim
 from sitecanon.urls.hreflang import spell_code
 from sitecanon.urls.stored import redirect_target
@@ -187,7 +189,19 @@ class RouteQuery:
                 doubts.setdefault("slash_in_slug", []).append((f"contains({built}, '%2F')", cell.sql))
             if isinstance(kind, Id):
                 doubts.setdefault("uuid_as_id", []).append((f"{built} IS NULL AND {cell.matches(_UUID)}", cell.sql))
+        if self._route.indexed_only:
+            doubts["needs_scan"] = list(self._irregular_values())
         return {name: first_case(cases) for name, cases in doubts.items()}
+
+    def _irregular_values(self) -> Iterator[tuple[str, str]]:
+        """Where a look-up by index alone would miss the row."""
+        for template in (own[0] for own in self._route.templates.values()):
+            holes = [hole for hole in template.placeholders if not hole.decorative]
+            indexed = [hole for hole in holes if is_indexable([(column, "") for column in hole.columns])]
+            for column in (column for hole in indexed or holes for column in hole.columns):
+                cell, built = self._query.cell(column.name), self._paths.pieces[column]
+                key = cell.python(partial(_irregular_key, column))
+                yield f"CASE WHEN {built} <> {cell} THEN {key} END IS NOT NULL", cell.sql
 
     def _fixed_lastmod(self, now: datetime) -> dict[str, str]:
         route, fixed = self._route, self._route.rule.lastmod
@@ -196,6 +210,10 @@ class RouteQuery:
         by_code = fixed if isinstance(fixed, dict) else dict.fromkeys(route.templates, fixed)
         days = {spell_code(code): route.calendar.lastmod(write_time(day), "", now) for code, day in by_code.items()}
         return {"lastmod": self._paths.by_locale(lambda own: literal(day) if (day := days.get(own.code)) else "NULL")}
+
+
+def _irregular_key(column: Column, text: str, _: str) -> str | None:
+    return next(irregular_keys(column, text), None)
 
 
 # The reasons for which the policy finds no page at all.

@@ -35,6 +35,7 @@ SCHEMA = {
     "is_news": "BOOLEAN",
     # The values that warnings quote.
     **dict.fromkeys(("faulty_lastmod", "faulty_extension", "digit_slug", "slash_in_slug", "uuid_as_id"), "VARCHAR"),
+    "needs_scan": "VARCHAR",
 }
 """`ownership` adds `conflict`, which is `duplicate` or `shadowed` where the URL is another page's."""
 

@@ -136,8 +136,8 @@ class UrlPattern:
         else:
             keys = [normal_path(request.spelled, lower)]
         if self.by_parameters:
-            pairs = query_pairs(request.query)
-            keys = parameter_keys(keys[0], [p for p in pairs if not suffix or p.split("=")[0] != suffix.parameter])
+            page_parameter = suffix.parameter if suffix and not suffix.whole else None
+            keys = parameter_keys(keys[0], [p for p in query_pairs(request.query) if p.split("=")[0] != page_parameter])
         probes = [(column, key) for key in keys]
         return Match(self, keys[:1], [probes], self._page_number(request, number)) if probes else None
 

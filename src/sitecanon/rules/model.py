@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
 from zoneinfo import ZoneInfo
 
 from sitecanon.errors import RuleError
@@ -47,8 +46,8 @@ class Route:
     """The columns that it reads, each with the key that asks for it."""
     flags: frozenset[str]
     """Those of them that it reads only as flags."""
-    counts: frozenset[str]
-    """Those that it reads as totals or ids."""
+    indexed_only: bool
+    """Whether its source is a database with `scan = false`."""
     target: "Route | None" = None
     """The route that `redirect_to.route` names."""
     wants: tuple[str, ...] = ()
@@ -163,12 +162,3 @@ class Rules(Settings):
         routes = (route for route in self.routes.values() if route.source == source)
         wanted = [*([] if self.sources[source].order else ["id"]), *(name for route in routes for name in route.wants)]
         return [name for name in dict.fromkeys(wanted) if name not in self.needs(source)]
-
-    def use_of(self, source: str, column: str) -> Literal["flag", "count", "text"]:
-        """What a source may assume of a column, to read it more quickly."""
-        routes = [
-            route for route in self.routes.values() if route.source == source and column in (*route.needs, *route.wants)
-        ]
-        if routes and all(column in route.flags for route in routes):
-            return "flag"
-        return "count" if any(column in route.counts for route in routes) else "text"

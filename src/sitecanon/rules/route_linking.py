@@ -89,8 +89,6 @@ class RouteLinker:
         }
         self._check_locales_differ(templates)
         otherwise = (column for key, column in _named_columns(rule) if not key.endswith(("_if", "_unless")))
-        holes = (hole for template in shared for hole in template.placeholders)
-        ids = (column.name for hole in holes for column in hole.columns if isinstance(column.type, types.Id))
         return Route(
             name=self.name,
             rule=rule,
@@ -109,9 +107,7 @@ class RouteLinker:
             keep_query=site.keep_query if rule.keep_query is None else rule.keep_query,
             needs=in_rules | in_paths,
             flags=frozenset({*rule.flag_columns} - {*in_paths, *otherwise, self.source.order}),
-            counts=frozenset(
-                {*ids, *(column for key, column in _named_columns(rule) if key == "pages.total" and column)}
-            ),
+            indexed_only=self.source.in_database and not self.source.scan,
         )
 
     def _parse(

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from queue import Empty, Full, Queue
 from typing import TYPE_CHECKING, Self
 
@@ -83,7 +83,7 @@ class Snapshot:
         place, query = place_of(self._rules, name), subquery(self._rules.sources[name].sql or "")
         fields = worker.describe(place, query)
         matched = match_columns(self._rules, name, list(fields))
-        wanted = [replace(fields[own], use=self._rules.use_of(name, column)) for column, own in matched.items()]
+        wanted = [fields[own] for own in matched.values()]
         return _Opened(list(matched), lambda: worker.batches(place, query, wanted))
 
     def _open_reader(self, name: str) -> _Opened:

@@ -164,3 +164,27 @@ def test_a_sqlite_file_that_a_writer_holds(sqlite, fails, tmp_path):
 def test_a_url_that_asks_for_a_certificate_gets_no_plain_connection(fails, mysql, value):
     fill(mysql, 1)
     assert "SSL" in fails(f"{mysql.url}?ssl_verify_cert={value}")
+
+
+def test_a_reading_process_that_crashes_gives_its_cause(postgres, tmp_path):
+    (tmp_path / "adbc_driver_postgresql.py").write_text(
+        "import os, sys; print('no libpq for pg-s3cret', file=sys.stderr, flush=True); os._exit(1)"
+    )
+    run = sitecanon("build", rules_for(tmp_path, postgres.url), env={"PYTHONPATH": str(tmp_path)})
+    assert run.returncode == 3 and "ended: no libpq for ***" in run.stderr
+
+
+def test_a_standbys_recovery_conflict_gets_its_fix(postgres, fails):
+    postgres.run("""CREATE FUNCTION slugs() RETURNS text LANGUAGE plpgsql
+                    AS $$ BEGIN RAISE 'canceling statement due to conflict with recovery'; END $$""")
+    assert "hot_standby_feedback" in fails(postgres.url, "SELECT slugs() AS slug")
+
+
+def test_scan_false_warns_about_rows_that_only_a_scan_finds(sqlite, tmp_path):
+    sqlite.run("CREATE TABLE posts (slug TEXT); INSERT INTO posts VALUES ('plain'), ('über'), (' padded ')")
+    rules = rules_for(tmp_path, sqlite.url)
+    rules.write_text(rules.read_text().replace("[sources.posts]", "[sources.posts]\nscan = false"))
+    site = library.load(rules)
+    [warning] = site.build().warnings
+    assert "scan = false" in warning and warning.endswith("(1): /p/padded/ ( padded )")
+    assert [site.resolve(path).status for path in ("/p/über/", "/p/padded/")] == [200, 404]

@@ -72,7 +72,7 @@ def _open(file: File, sheet: str | None, scratch: Path | None) -> AbstractContex
         raise file.fault("the file is empty. Check what wrote it.")
     if _MARKUP.match(start):  # Its lines hold slashes, so they would pass for paths.
         raise file.fault("this is XML, HTML or rich text, not a list or a table. Save it as plain text or CSV.")
-    looks_like_json = re.match(r'\[\s*[\[\]{"]|\{\s*["}]', start) and file.suffix not in (".csv", ".tsv")
+    looks_like_json = re.match(r'\[\s*[\[\]{"]|\{\s*["}]', start)
     if looks_like_json or file.suffix in (".json", ".jsonl", ".ndjson"):
         return open_json(file, scratch)
     return nullcontext(open_delimited(file))

@@ -1,16 +1,22 @@
 """A database's URL, taken apart so that its password can be kept out of every message."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
-# The password runs to the last @, so that one with an unescaped @, / or # is never mistaken for a host.
+from sitecanon.errors import suggest
+
+_SERVER = r"(?:\[[^\]]+\]|[^:,\[\]/?@=]*)(?::[0-9]{1,5})?"
+# A password may hold an unescaped @, / or #, so it runs to the last @ before the query. Only where the URL cannot be
+# read so does it hold a ? too. An @ in the query, as in ?user=me@corp, is the option's.
 _URL = re.compile(
-    r"(?P<scheme>\w+)(?:\+\w+)?://(?:(?P<user>[^:/]*)(?::(?P<password>.*))?@)?"
-    r"(?P<host>[^/?]*)(?:/(?P<name>[^?]*))?(?:\?(?P<query>.*))?",
+    r"(?P<scheme>\w+)(?:\+\w+)?://(?:(?P<login>[^?]*)@||(?P<odd_login>[^/?]*:.*?)@)"
+    rf"(?P<host>{_SERVER}(?:,{_SERVER})*)(?:/(?P<name>[^?]*))?(?:\?(?P<query>.*))?",
     re.DOTALL,
 )
-_HOSTS = re.compile(r"(?:(?:\[[^\]]+\]|[^:,\[\]]*)(?::[0-9]{1,5})?(?:,|\Z))+")
+_POOL_OPTIONS = ("connection_limit", "pool_timeout", "socket_timeout", "statement_cache_size", "pgbouncer")
+"""Prisma's settings for its own connection pool, which mean nothing to a server."""
 
 
 @dataclass(frozen=True)
@@ -27,18 +33,27 @@ class Address:
     @classmethod
     def parse(cls, url: str) -> "Address | None":
         found = _URL.fullmatch(url.strip())
-        if not found or not _HOSTS.fullmatch(found["host"]):
+        if not found:
             return None
         part = found.groupdict("")
+        if "=" in part["name"] and not part["scheme"].lower().startswith("sqlite"):  # Options that lack their "?".
+            return None
+        user, _, password = (part["login"] or part["odd_login"]).partition(":")
         pairs = (option.partition("=") for option in part["query"].split("&") if option)
         return cls(
             scheme=part["scheme"].lower(),
             name=part["name"],
             host=part["host"],
-            user=unquote(part["user"]),
-            password=unquote(part["password"]),
-            options=tuple((unquote(key), unquote(value)) for key, _, value in pairs),
+            user=unquote(user),
+            password=unquote(password),
+            options=tuple((unquote(key), unquote(value)) for key, _, value in pairs if key not in _POOL_OPTIONS),
         )
+
+    def check_names(self, known: Collection[str]) -> None:
+        """Raises ValueError for an unknown option. One that is no plain word may be part of a password."""
+        for name in (name for name, _ in self.options if name not in known):
+            shown = f' "{name}"' if re.fullmatch("[a-zA-Z_-]{1,30}", name) and dict(self.options)[name] else ""
+            raise ValueError(f"unknown option{shown}. {suggest(name, known, 'Remove it.')}")
 
     def __str__(self) -> str:
         return self.name if self.scheme == "sqlite" else f"{self.scheme}://{self.host}/{self.name}"

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from importlib.util import find_spec
 
-from sitecanon.errors import RuleError, suggest
+from sitecanon.errors import RuleError
 from sitecanon.rules.model import Rules
 from sitecanon.sources.sql.address import Address
 from sitecanon.sources.sql.database import Database
-from sitecanon.sources.sql.mysql import OPTIONS, SWITCH_VALUES, SWITCHES, MySQL
+from sitecanon.sources.sql.mysql import MySQL
 from sitecanon.sources.sql.postgresql import PostgreSQL
 from sitecanon.sources.sql.sqlite import SQLite
 
@@ -23,22 +23,20 @@ def database_of(rules: Rules, name: str, objects: Collection[str]) -> Database |
     database = _database(rules, source.url or rules.database.url or "", place)
     if not all(map(find_spec, database.drivers)):
         raise RuleError(f'{place}: the driver is not installed. Run: pip install "sitecanon[{database.extra}]"')
-    return database
+    try:
+        return database.checked()
+    except ValueError as error:
+        raise RuleError(f"{place}: {error}") from None
 
 
 def _database(rules: Rules, url: str, place: str) -> Database:
-    address, zone = Address.parse(url), rules.database.mysql_timezone
+    address = Address.parse(url)
     match address:
         case Address(scheme="sqlite" | "sqlite3", host="", name=name) if name:
             return SQLite(Address("sqlite", str((rules.folder / name).absolute())), None)
-        case Address(scheme="postgresql" | "postgres"):
+        case Address(scheme="postgresql" | "postgres" | "postgis" | "pgsql"):
             return PostgreSQL(address, rules.site.timezone)
-        case Address(scheme="mysql" | "mariadb"):
-            for option, value in address.options:
-                if option not in OPTIONS:
-                    raise RuleError(f'{place}: unknown option "{option}". {suggest(option, OPTIONS)}')
-                if option in SWITCHES and value.lower() not in SWITCH_VALUES:
-                    raise RuleError(f'{place}: the option "{option}" must be true or false.')
-            return MySQL(address, zone)
+        case Address(scheme="mysql" | "mariadb" | "mysql2" | "mysqlgis"):
+            return MySQL(address, rules.database.mysql_timezone)
     # The URL is not shown, because there is no telling where its password is.
-    raise RuleError(f"{place}: not a database URL that sitecanon reads. Write {_FORMS}.")
+    raise RuleError(f"{place}: not a database URL that sitecanon reads. Write {_FORMS}, with any options after a ?.")

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 from sitecanon.errors import SourceError
 from sitecanon.sources.sql.address import Address
@@ -54,8 +54,6 @@ class Field:
 
     sql: str
     kind: Kind
-    use: Literal["flag", "count", "text"] = "text"
-    """How the rules read it: only as a flag; as a total or an id, which is probably an integer; or otherwise."""
 
     def can_hold(self, text: str) -> bool:
         """Whether a server can compare the column with `text`. If not, PostgreSQL would raise and MySQL would guess."""
@@ -127,6 +125,10 @@ class Database(ABC):
     def irregular(self, field: Field, signs: IrregularSigns) -> Condition:
         """True of at least the values that show one of `signs`."""
 
+    def checked(self) -> Self:
+        """This database, with its URL's options in the driver's own terms. Raises ValueError with the fix."""
+        return self
+
     def comparable(self, field: Field) -> str:
         """SQL for a value that `among` finds again."""
         return self.text(field)
@@ -164,15 +166,16 @@ class Database(ABC):
         columns = ", ".join(map(self.text, fields)) or "''"
         return f"SELECT {columns} FROM {query}"
 
-    def stream(self, connection: BulkConnection, query: str, fields: Sequence[Field]) -> Iterator["pa.RecordBatch"]:
-        """A build's rows, which `cell` and `read_flag` read as they would those of `select`."""
-        return connection.batches(self.select(query, fields))
-
     def fault(self, place: str, error: BaseException | str) -> SourceError:
         numbered = isinstance(error, Exception) and len(error.args) == 2 and isinstance(error.args[0], int)
         said = str(error.args[1] if numbered and isinstance(error, Exception) else error) or type(error).__name__
         reason = " ".join(self.address.without_secrets(said).split())[:400].rstrip(".")
-        return SourceError(f"{place}: cannot read {self.address}: {reason}. Check the database and the source's `sql`.")
+        fix = self.fix_for(reason) or "Check the database and the source's `sql`."
+        return SourceError(f"{place}: cannot read {self.address}: {reason}. {fix}")
+
+    def fix_for(self, reason: str) -> str | None:
+        """The cause and the fix, where the driver's own words would mislead."""
+        return None
 
 
 def one_of(sql: str, values: Sequence[object]) -> Condition:

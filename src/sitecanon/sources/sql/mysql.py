@@ -4,10 +4,12 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import unquote, urlsplit
 
+from sitecanon.sources.sql import tls
 from sitecanon.sources.sql.database import (
     BATCH_ROWS,
     MARK,
@@ -25,10 +27,8 @@ from sitecanon.urls.cells import cell
 if TYPE_CHECKING:
     import pyarrow as pa
 
-SWITCHES = ("ssl_disabled", "ssl_verify_cert", "ssl_verify_identity")
-OPTIONS = ("unix_socket", "ssl_ca", "ssl_cert", "ssl_key", *SWITCHES, "charset")
+_OPTIONS = ("unix_socket", *tls.OPTIONS, "charset")
 """What a URL may set. `charset` has no effect, because the server converts every column to utf8mb4."""
-SWITCH_VALUES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 # The protocol's column types.
 _DECIMALS = (0, 4, 5, 246)
@@ -47,6 +47,13 @@ class MySQL(Database):
     extra = "mysql"
     drivers = ("pymysql",)
     quote = "`"
+
+    def checked(self) -> Self:
+        options = {name.lower().replace("-", "_"): value for name, value in self.address.options}
+        address = replace(self.address, options=tuple(options.items()))
+        address.check_names(_OPTIONS)
+        tls.mode_of(options)
+        return replace(self, address=address)
 
     def connect(self, seconds: float) -> "_Connection":
         return _Connection(self, min(seconds, _LONGEST_TIMEOUT))
@@ -79,11 +86,13 @@ class _Connection:
         import pymysql
 
         address, server = database.address, urlsplit(f"//{database.address.host}")
-        options = {key: SWITCH_VALUES[value.lower()] if key in SWITCHES else value for key, value in address.options}
+        options = dict(address.options)
         # Integers and times stay the text that the server sent. That is quicker, and a zero date is like any other.
         known = pymysql.converters.conversions
         self._connection = pymysql.connect(
-            **{**options, "charset": "utf8mb4"},
+            **tls.connect_arguments(options),
+            unix_socket=options.get("unix_socket"),
+            charset="utf8mb4",
             host=server.hostname,
             port=server.port or 3306,
             user=address.user or None,

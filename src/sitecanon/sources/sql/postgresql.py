@@ -3,9 +3,11 @@
 import math
 import time
 from collections.abc import Generator, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any, Self
 from urllib.parse import quote, urlencode
 
+from sitecanon.quoting import literal
 from sitecanon.sources.sql.database import (
     MARK,
     BulkConnection,
@@ -17,9 +19,6 @@ from sitecanon.sources.sql.database import (
     Kind,
     percent_style,
 )
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 _KINDS = {
     **dict.fromkeys(("text", "character varying", "character", "name", "citext"), Kind.TEXT),
@@ -41,11 +40,41 @@ _BATCH_BYTES = 8 << 20
 _FETCH_ROWS = 10_000
 _LONGEST_TIMEOUT_MS = 2**31 - 1
 _UNTRANSLATABLE_CHARACTER = "22P05"
+# What Prisma, JDBC, node-postgres and asyncpg write, in libpq's terms. The schema is a setting of each transaction.
+_SCHEMA = "schema"
+_OPTION_NAMES = {"currentSchema": _SCHEMA, "search_path": _SCHEMA, "ssl": "sslmode", "ssl-mode": "sslmode"}
+_SSL_MODES = {
+    **dict.fromkeys(("true", "1", "required", "no-verify"), "require"),
+    **dict.fromkeys(("false", "0", "disabled"), "disable"),
+    "preferred": "prefer", "verify_ca": "verify-ca", "verify_identity": "verify-full",
+}
 
 
 class PostgreSQL(Database):
     extra = "postgresql"
     drivers = ("adbc_driver_postgresql", "psycopg")
+
+    def checked(self) -> Self:
+        from psycopg import ProgrammingError, conninfo, pq
+
+        options = {_OPTION_NAMES.get(name, name): value for name, value in self.address.options}
+        if mode := options.get("sslmode", "").lower():
+            options["sslmode"] = _SSL_MODES.get(mode, mode)
+        database = replace(self, address=replace(self.address, options=tuple(options.items())))
+        database.address.check_names([_SCHEMA, *(option.keyword.decode() for option in pq.Conninfo.get_defaults())])
+        try:
+            conninfo.conninfo_to_dict(database._uri(1))
+        except (ProgrammingError, UnicodeError):  # libpq's message quotes the URL.
+            raise ValueError("PostgreSQL's client cannot read it. Percent-encode its special characters.") from None
+        return database
+
+    def fix_for(self, reason: str) -> str | None:
+        if "conflict with recovery" in reason:
+            return (
+                "The standby ended the query to apply changes from the primary. Set hot_standby_feedback = on there,"
+                " raise max_standby_streaming_delay, or read from the primary."
+            )
+        return None
 
     def connect(self, seconds: float) -> Connection:
         return _Connection(self._uri(seconds), f"BEGIN READ ONLY; {self._settings(seconds)}", seconds)
@@ -83,13 +112,6 @@ class PostgreSQL(Database):
             return super().among(Field(self.text(field), Kind.INTEGER), values)
         return super().among(field, values)
 
-    def stream(self, connection: BulkConnection, query: str, fields: Sequence[Field]) -> Iterator["pa.RecordBatch"]:
-        from sitecanon.sources.sql.bits import with_packed_flags
-
-        flags = ((position, field) for position, field in enumerate(fields) if field.use == "flag")
-        bits = {position: f"({field.sql} IS TRUE)::int" for position, field in flags if field.kind is Kind.BOOLEAN}
-        return with_packed_flags(connection, query, list(map(self.text, fields)), bits)
-
     def irregular(self, field: Field, signs: IrregularSigns) -> Condition:
         if field.kind is Kind.BYTES:
             return "true", ()
@@ -104,7 +126,8 @@ class PostgreSQL(Database):
         address = self.address
         login = ":".join(quote(part, safe="") for part in (address.user, address.password)).removesuffix(":")
         defaults = {"connect_timeout": min(math.ceil(seconds), 30), "fallback_application_name": "sitecanon"}
-        options = urlencode({**defaults, **dict(address.options), "client_encoding": "UTF8"}, quote_via=quote)
+        own = {name: value for name, value in address.options if name != _SCHEMA}
+        options = urlencode({**defaults, **own, "client_encoding": "UTF8"}, quote_via=quote)
         return f"postgresql://{login}{'@' if login else ''}{address.host}/{address.name}?{options}"
 
     def _settings(self, seconds: float) -> str:
@@ -113,13 +136,16 @@ class PostgreSQL(Database):
         settings = {
             "statement_timeout": limit,
             "idle_in_transaction_session_timeout": limit,
-            "TimeZone": (self.zone or "UTC").replace("'", "''"),
+            "TimeZone": self.zone or "UTC",
             "DateStyle": "ISO",
             "cursor_tuple_fraction": "1",
             # Compiling a query of many subqueries takes longer than running it.
             "jit": "off",
         }
-        return "SELECT " + ", ".join(f"set_config('{name}', '{value}', true)" for name, value in settings.items())
+        if schemas := dict(self.address.options).get(_SCHEMA):
+            settings["search_path"] = ", ".join('"{}"'.format(name.replace('"', '""')) for name in schemas.split(","))
+        calls = (f"set_config('{name}', {literal(str(value))}, true)" for name, value in settings.items())
+        return f"SELECT {', '.join(calls)}"
 
 
 class _Connection:

@@ -1,12 +1,12 @@
 """SQLite, where any column may hold any type."""
 
+import os
 import re
 import sqlite3
 import time
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sitecanon.sources.sql.database import (
     BATCH_ROWS,
@@ -22,9 +22,6 @@ from sitecanon.sources.sql.database import (
     one_of,
 )
 from sitecanon.sources.stamps import file_stamp
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 _NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?")
 _STEPS_BETWEEN_CHECKS = 200_000
@@ -59,36 +56,6 @@ class SQLite(Database):
         # ADBC guesses a column's type from its first batch, and fails when a later one differs.
         return f"ifnull(CAST({field.sql} AS TEXT), '')"
 
-    def stream(self, connection: BulkConnection, query: str, fields: Sequence[Field]) -> Iterator["pa.RecordBatch"]:
-        """Integers are much quicker to read than their text, so columns that should hold them are tried as they are.
-
-        Where one holds anything else, the query is run again as text, and the rows already given are passed over.
-        """
-        import pyarrow as pa
-
-        from sitecanon.sources.sql.bits import with_packed_flags
-
-        given, last = 0, None
-        if integers := [position for position, field in enumerate(fields) if field.use != "text"]:
-            columns = [self.text(field) if field.use == "text" else field.sql for field in fields]
-            bit = "CASE {0} WHEN 0 THEN 0 WHEN 1 THEN 1 ELSE -({0} IS NOT NULL) END"
-            bits = {position: bit.format(field.sql) for position, field in enumerate(fields) if field.use == "flag"}
-            with suppress(OSError, ValueError, pa.ArrowException):  # A fault of any other kind comes again below.
-                for batch in with_packed_flags(connection, query, columns, bits):
-                    if any(batch.column(position).type != pa.int64() for position in integers):
-                        break
-                    yield batch
-                    given, last = given + len(batch), _row(batch, len(batch) - 1, fields) if len(batch) else last
-                else:
-                    return
-        for batch in super().stream(connection, query, fields):
-            if 0 < given <= len(batch) and _row(batch, given - 1, fields) != last:
-                break
-            yield batch[given:]
-            given = max(given - len(batch), 0)
-        if given:
-            raise OSError("the query gives its rows in another order each time. Add ORDER BY with a unique column")
-
     def comparable(self, field: Field) -> str:
         return field.sql
 
@@ -112,17 +79,20 @@ class SQLite(Database):
     def stamp(self) -> Hashable:
         return file_stamp(self.address.name), file_stamp(f"{self.address.name}-wal")
 
+    def fix_for(self, reason: str) -> str | None:
+        folder = Path(self.address.name).parent
+        if re.search("readonly database|unable to open", reason) and not os.access(folder, os.W_OK):
+            return (
+                f"Even a reader of a database in WAL mode creates files beside it. Let this user write to {folder},"
+                " or keep the application running, or use PRAGMA journal_mode = DELETE."
+            )
+        return None
+
     def _uri(self) -> str:
         path = Path(self.address.name)
         if not path.is_file():
             raise OSError("there is no such file")
         return f"{path.as_uri()}?mode=ro"
-
-
-def _row(batch: "pa.RecordBatch", index: int, fields: Sequence[Field]) -> list[bytes]:
-    """What tells a row from others, whether it was read as integers or as text."""
-    cells = (column[index : index + 1] for column, f in zip(batch.columns, fields, strict=True) if f.use != "flag")
-    return [cell.cast("string").cast("binary")[0].as_py() or b"" for cell in cells]
 
 
 class _Connection:

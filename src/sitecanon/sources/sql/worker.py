@@ -7,6 +7,7 @@ could corrupt the database of an application that builds its own sitemap (sqlite
 
 import os
 import pickle
+import signal
 import socket
 import subprocess
 import sys
@@ -15,6 +16,7 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
 
 from sitecanon.errors import SourceError
@@ -32,6 +34,7 @@ class Worker:
 
     def __init__(self, database: Database, deadline: float) -> None:
         self._database, self._deadline = database, deadline
+        self._errors = TemporaryFile()  # noqa: SIM115
         self._socket, theirs = socket.socketpair()
         with theirs:
             theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
@@ -40,7 +43,7 @@ class Worker:
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
+                stderr=self._errors,
             )
         self._answers = self._socket.makefile("rb")
         self._socket.sendall(pickle.dumps((database, deadline - time.monotonic())))
@@ -57,6 +60,7 @@ class Worker:
         self._process.communicate()
         self._answers.close()
         self._socket.close()
+        self._errors.close()
 
     def _ask(self, place: str, query: str, fields: Sequence[Field] | None) -> Iterator[Any]:
         try:
@@ -68,7 +72,16 @@ class Worker:
         except TimeoutError:
             raise
         except (OSError, EOFError, pickle.UnpicklingError):
-            raise self._database.fault(place, f"the process that was reading it, {sys.executable}, ended") from None
+            raise self._database.fault(place, f"the process that was reading it ended: {self._cause()}") from None
+
+    def _cause(self) -> str:
+        """The signal that ended the process, or else the last line of its error output."""
+        with suppress(subprocess.TimeoutExpired):
+            if (status := self._process.wait(1)) < 0:
+                return f"{signal.strsignal(-status)}{', perhaps for want of memory' if status == -9 else ''}"
+        self._errors.seek(0)
+        lines = self._errors.read().decode(errors="replace").strip().splitlines()
+        return lines[-1] if lines else f"{sys.executable} gave no reason"
 
     def _receive(self) -> Any:
         self._socket.settimeout(min(max(self._deadline - time.monotonic(), 0.001), threading.TIMEOUT_MAX))
@@ -96,7 +109,7 @@ def work(descriptor: int) -> None:
             if fields is None:
                 send(database.describe(connection, query))
             else:
-                for batch in database.stream(connection, query, fields):
+                for batch in connection.batches(database.select(query, fields)):
                     send(_plain(batch))
         except Exception as error:
             send(database.fault(place, error))

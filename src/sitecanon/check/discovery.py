@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sitecanon.check import limits
-from sitecanon.check.folders import children_beside, sitemaps_in
+from sitecanon.check.folders import sitemaps_in
 from sitecanon.check.ledger import NOWHERE, Place
 from sitecanon.check.reading.entries import Entries, Setting
 from sitecanon.check.reading.file import read_sitemap
 from sitecanon.check.values import origin_of, resolved, url_key
 from sitecanon.errors import RuleError
+from sitecanon.markup.sitemap import children_beside
 from sitecanon.progress import Progress
 
 if TYPE_CHECKING:

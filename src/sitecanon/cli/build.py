@@ -18,7 +18,7 @@ from sitecanon.cli.terminal import (
 if TYPE_CHECKING:
     from sitecanon.publish import BuildResult
 
-_LIST_OPTIONS = ("origin", "timezone", "x_default", "date_order", "encoding", "sheet")
+_LIST_OPTIONS = ("origin", "clean_urls", "timezone", "x_default", "date_order", "encoding", "sheet")
 _HEADLINES = {"published": "Published", "unchanged": "Unchanged:", "dry_run": "Dry run:", "held": "Held:"}
 
 
@@ -38,6 +38,7 @@ _HEADLINES = {"published": "Published", "unchanged": "Unchanged:", "dry_run": "D
 @json_option
 @click.option("--origin", metavar="URL", multiple=True, help="The site's address, where there is no rule file.")
 @click.option("--base-path", metavar="PATH", help="The folder that the site lives under, such as /docs/.")
+@click.option("--clean-urls", is_flag=True, help="For a folder: leave .html out of its URLs.")
 @click.option("--timezone", metavar="ZONE", help="For a list: the zone of times that carry none. Default: UTC.")
 @click.option("--x-default", metavar="CODE", help="For a list: the locale that x-default points at.")
 @click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="For a list: how to read 03/04/2025.")
@@ -48,12 +49,13 @@ def build(file: str, as_json: bool, **options: Any) -> None:
 
     FILE is a rule file. With --origin it is a list of URLs or paths instead: text, CSV, TSV, JSON, JSON Lines,
     Parquet, xlsx, or - for standard input. A table has the column url, and may have lastmod, noindex, locale and group.
+    It may also be an existing sitemap, or a folder of HTML files, whose own tags decide what is listed.
     """
     from sitecanon.publish import NotPublishedError
     from sitecanon.site import load_offline
     from sitecanon.site.url_list import build_urls
 
-    for_list = {name: value for name in _LIST_OPTIONS if (value := options.pop(name)) not in (None, ())}
+    for_list = {name: value for name in _LIST_OPTIONS if (value := options.pop(name)) not in (None, (), False)}
     base_path = options.pop("base_path")
     _check_usage(file, for_list)
     refusal = None
@@ -84,7 +86,8 @@ def _check_usage(file: str, for_list: dict[str, str]) -> None:
         raise click.UsageError(f"--{flag} is for a list of URLs. In a rule file, set it as a key.")
     if not is_rules and "origin" not in for_list:
         raise click.UsageError(
-            f"{file} is not a .toml rule file. For a list of URLs, add --origin https://www.example.com with your site."
+            f"{file} is not a .toml rule file. For a list of URLs, a sitemap or a folder, add"
+            " --origin https://www.example.com with your site."
         )
 
 

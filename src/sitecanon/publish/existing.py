@@ -1,20 +1,17 @@
 """Reading the sitemap that a site's folder already holds, whoever wrote it, so that the guards can compare with it."""
 
-import gzip
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import file_digest
-from io import BufferedIOBase
 from pathlib import Path
 from urllib.parse import urlsplit
-from xml.etree import ElementTree
 
-from sitecanon.errors import PublishError
-from sitecanon.manifest import URL_LIST_COLUMNS, DamagedError, Shard
+from sitecanon.errors import PublishError, SourceError
+from sitecanon.manifest import URL_LIST_COLUMNS, Shard
+from sitecanon.markup.sitemap import entries, opened, root_name, text_of
 from sitecanon.urls.listed import absolute_url
 
 
@@ -56,23 +53,16 @@ def existing_files(
         if (root := root_name(index)) == "urlset":
             named[index] = "", None
         elif root == "sitemapindex":
-            for entry in _entries(index, "sitemap"):
-                if file := file_of(url := _text(entry, "loc") or ""):
-                    named[file] = url, _zoned_time(_text(entry, "lastmod"))
+            for entry in entries(index, "sitemap"):
+                if file := file_of(url := text_of(entry, "loc") or ""):
+                    named[file] = url, _zoned_time(text_of(entry, "lastmod"))
         elif root:
             raise PublishError(f"{index} is not a sitemap, and is left as it is. Move it away, or set sitemap.index.")
     found = []
     for file, (url, changed) in named.items():
-        with skipping_damage(warn), suppress(FileNotFoundError), _opened(file) as stream:
+        with skipping_damage(warn), suppress(FileNotFoundError), opened(file) as stream:
             found.append(ExistingFile(url, file, file_digest(stream, "sha256").hexdigest(), changed))
     return found
-
-
-def root_name(file: Path) -> str | None:
-    """The name of an XML file's root element, or None where there is no such file."""
-    with suppress(FileNotFoundError), _opened(file) as stream:
-        return str(next(ElementTree.iterparse(stream, ["start"]))[1].tag.rpartition("}")[2])
-    return None
 
 
 def write_url_list(file: Path, origin: str, section: str, target: Path) -> tuple[list[str], dict[str, int]]:
@@ -84,10 +74,10 @@ def write_url_list(file: Path, origin: str, section: str, target: Path) -> tuple
     import pyarrow.parquet as pq
 
     rows: dict[str, tuple[str | None, str]] = {}
-    for entry in _entries(file, "url"):
-        if url := absolute_url(loc := _text(entry, "loc") or "", origin):
+    for entry in entries(file, "url"):
+        if url := absolute_url(loc := text_of(entry, "loc") or "", origin):
             codes = (link.get("hreflang", "") for link in entry.iterfind("{*}link") if link.get("href") == loc)
-            rows[url] = _text(entry, "lastmod"), next((code for code in codes if code != "x-default"), "")
+            rows[url] = text_of(entry, "lastmod"), next((code for code in codes if code != "x-default"), "")
     dates, locales = ([row[place] for row in rows.values()] for place in (0, 1))
     columns = (list(rows), dates, [None] * len(rows), [section] * len(rows), locales)
     pq.write_table(pa.table([pa.array(column, pa.string()) for column in columns], URL_LIST_COLUMNS), target)
@@ -99,29 +89,8 @@ def write_url_list(file: Path, origin: str, section: str, target: Path) -> tuple
 def skipping_damage(warn: Callable[[str], None]) -> Iterator[None]:
     try:
         yield
-    except DamagedError as error:
+    except SourceError as error:
         warn(f"{error} The guards could not compare with it.")
-
-
-@contextmanager
-def _opened(file: Path) -> Iterator[BufferedIOBase]:
-    try:
-        with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as stream:
-            yield stream
-    except (ElementTree.ParseError, gzip.BadGzipFile, zlib.error, EOFError, LookupError, ValueError) as error:
-        raise DamagedError(str(file), str(error)) from error
-
-
-def _entries(file: Path, name: str) -> Iterator[ElementTree.Element]:
-    with _opened(file) as stream:
-        for _, element in ElementTree.iterparse(stream):
-            if element.tag.rpartition("}")[2] == name:
-                yield element
-                element.clear()
-
-
-def _text(entry: ElementTree.Element, name: str) -> str | None:
-    return entry.findtext(f"{{*}}{name}", "").strip() or None
 
 
 def _zoned_time(text: str | None) -> str | None:

@@ -11,10 +11,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from sitecanon.errors import PublishError, RuleError
-from sitecanon.manifest import ROBOTS_MARK, ROBOTS_PATH, DamagedError, Draft, Host, Release, Shard
+from sitecanon.errors import PublishError, RuleError, SourceError
+from sitecanon.manifest import ROBOTS_MARK, ROBOTS_PATH, Draft, Host, Release, Shard
+from sitecanon.markup.sitemap import root_name
 from sitecanon.publish.diff import compare
-from sitecanon.publish.existing import ExistingFile, existing_files, root_name, skipping_damage, write_url_list
+from sitecanon.publish.existing import ExistingFile, existing_files, skipping_damage, write_url_list
 from sitecanon.publish.result import BuildResult
 from sitecanon.publish.run import Builder, Run
 from sitecanon.publish.store import file_name
@@ -60,7 +61,7 @@ class SiteFolder:
                 "Use --out alone, and copy each host's folder from its hosts/."
             )
         for file in {self._file(shard.path) for shard in release.shards} - {each.file for each in existing}:
-            with suppress(DamagedError):
+            with suppress(SourceError):
                 if root_name(file) in (None, "urlset"):  # A killed run may have left it.
                     continue
             raise PublishError(f"{file} was not written by sitecanon. Move it away, or change sitemap.files.")

@@ -13,23 +13,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sitecanon.manifest import Shard
+from sitecanon.markup.sitemap import EXTENSIONS, NAMESPACE
 
 Text: TypeAlias = str | pa.Array
 
 FOOTER = b"</urlset>\n"
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
-_NAMESPACE = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'
-_EXTENSIONS = {
-    "xhtml": "http://www.w3.org/1999/xhtml",
-    "image": "http://www.google.com/schemas/sitemap-image/1.1",
-    "video": "http://www.google.com/schemas/sitemap-video/1.1",
-    "news": "http://www.google.com/schemas/sitemap-news/0.9",
-}
+_NAMESPACE = f'xmlns="{NAMESPACE}"'
 
 
 def header(namespaces: Collection[str]) -> bytes:
-    declared = "".join(f' xmlns:{prefix}="{name}"' for prefix, name in _EXTENSIONS.items() if prefix in namespaces)
+    declared = "".join(f' xmlns:{prefix}="{name}"' for prefix, name in EXTENSIONS.items() if prefix in namespaces)
     return f"{_DECLARATION}<urlset {_NAMESPACE}{declared}>\n".encode()
 
 

@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 
 from sitecanon.errors import RuleError, SourceError
 from sitecanon.policy.origin import choose_origin
+from sitecanon.progress import quiet
 from sitecanon.rules.document import SiteRule
 from sitecanon.rules.model import Settings
 from sitecanon.rules.reading import validate_flags
@@ -34,6 +35,7 @@ def build_urls(
     origin: str | Sequence[str],
     out: str | PathLike[str] | None = None,
     base_path: str | None = None,
+    clean_urls: bool = False,
     timezone: str = "UTC",
     x_default: str | None = None,
     date_order: DateOrder | None = None,
@@ -42,8 +44,16 @@ def build_urls(
     clock: Clock = system_clock,
     **options: Unpack[BuildOptions],
 ) -> "BuildResult":
-    """Build and publish from a file, or from URLs or rows in hand. `out` defaults to `sitemaps` here."""
+    """Build and publish from a list, a sitemap, a folder of HTML, or URLs or rows in hand.
+
+    `out` defaults to `sitemaps` here.
+    """
     name, given = _name_of(urls), [origin] if isinstance(origin, str) else list(origin)
+    folder = Path(urls) if isinstance(urls, str | PathLike) and fspath(urls) and Path(urls).is_dir() else None
+    if clean_urls and not folder:
+        raise RuleError(f"--clean-urls is for a folder of HTML files, and {name} is none. Leave it out.")
+    if folder and base_path is None and (path := path_of(given[0] if given else "")):
+        base_path = f"{path}/"
     site = validate_flags(SiteRule, timezone=timezone, base_path=base_path)
     source = validate_flags(Source, file=name, date_order=date_order, encoding=encoding, sheet=sheet)
     cut_off = [path for text in given if (path := path_of(text)) and path.strip("/") != site.base_path.strip("/")]
@@ -56,10 +66,21 @@ def build_urls(
     def read(settings: Settings) -> Iterator[PageTable]:
         from sitecanon.pages.url_list import UrlList
 
-        calendar = Calendar(ZoneInfo(site.timezone), source.date_order)
-        url_list = UrlList(name, _origins(given), site.base, calendar, x_default, warnings)
-        with _open(urls, source, settings.scratch_folder) as listing:
-            yield lambda workspace: url_list.pages(workspace, listing, clock().astimezone())
+        calendar, origins, now = (
+            Calendar(ZoneInfo(site.timezone), source.date_order),
+            _origins(given),
+            clock().astimezone(),
+        )
+        url_list = UrlList(name, origins, site.base, calendar, x_default, warnings)
+        if folder:
+            from sitecanon.sources.folder import HtmlFolder
+
+            pages = HtmlFolder(folder, origins[0], site.base, clean_urls, now, options.get("progress", quiet))
+            opened = pages.opened(settings.scratch_folder)
+        else:
+            opened = _open(urls, source, origins[0], settings.scratch_folder)
+        with opened as listing:
+            yield lambda workspace: url_list.pages(workspace, listing, now)
 
     return build_and_publish(Settings(folder=Path.cwd(), base_path=site.base), read, clock, out, options)
 
@@ -80,8 +101,10 @@ def _name_of(urls: object) -> str:
 
 
 @contextmanager
-def _open(urls: object, source: Source, scratch: Path | None) -> Iterator["Listing"]:
+def _open(urls: object, source: Source, origin: str, scratch: Path | None) -> Iterator["Listing"]:
+    from sitecanon.markup.sitemap import is_xml
     from sitecanon.pages.url_list import OPTIONAL_COLUMNS
+    from sitecanon.sources.existing_sitemap import open_sitemap
     from sitecanon.sources.files import open_table
     from sitecanon.sources.listing import Listing
     from sitecanon.sources.objects import open_object
@@ -90,6 +113,9 @@ def _open(urls: object, source: Source, scratch: Path | None) -> Iterator["Listi
     with ExitStack() as stack:
         if isinstance(urls, str | PathLike | BufferedIOBase):
             path = _as_file(urls, name, Path(stack.enter_context(TemporaryDirectory(prefix="sitecanon-", dir=scratch))))
+            if is_xml(path):
+                yield stack.enter_context(open_sitemap(path, name, origin, scratch))
+                return
             wanted = ("url", *OPTIONAL_COLUMNS)
             table = open_table(path, name, wanted, encoding=source.encoding, sheet=source.sheet, scratch=scratch)
             yield Listing(stack.enter_context(table))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from xml.sax.saxutils import quoteattr
 
 from sitecanon.sources.reader import Reader
 
@@ -21,3 +22,8 @@ class Listing:
     namespaces: frozenset[str] = frozenset()
     """The prefixes that EXTENSIONS uses."""
     warnings: Sequence[str] = ()
+
+
+def link_xml(code: str, url: str) -> str:
+    """An alternate, for EXTENSIONS."""
+    return f'<xhtml:link rel="alternate" hreflang={quoteattr(code)} href={quoteattr(url)}/>'

@@ -14,6 +14,8 @@ _MEANT_LANGUAGE |= {"iw": "he", "in": "id", "ji": "yi", "fil": "tl"}
 
 def spell_code(code: str) -> str:
     """The conventional spelling: `zh_cn` gives `zh-CN`."""
+    if code.strip().lower() == X_DEFAULT:
+        return X_DEFAULT
     language, *rest = code.strip().replace("_", "-").split("-")
     return "-".join([language.lower(), *(part.title() if len(part) == 4 else part.upper() for part in rest)])
 

@@ -28,7 +28,9 @@ def works(folder, url):
 )
 def test_postgresql_urls(postgres, tmp_path, form):
     postgres.run(POSTS.format("", ""))
-    assert works(tmp_path, form.format(host=f"127.0.0.1:{postgres.port}", name=postgres.name, password=postgres.password))
+    assert works(
+        tmp_path, form.format(host=f"127.0.0.1:{postgres.port}", name=postgres.name, password=postgres.password)
+    )
 
 
 def test_prismas_schema(postgres, tmp_path):
@@ -63,7 +65,9 @@ def test_no_message_holds_the_password(tmp_path, url, status):
 
 def certificate(folder, name):
     command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", f"/CN={name}"]
-    subprocess.run([*command, "-keyout", f"{name}.key", "-out", f"{name}.pem"], cwd=folder, check=True, capture_output=True)
+    subprocess.run(
+        [*command, "-keyout", f"{name}.key", "-out", f"{name}.pem"], cwd=folder, check=True, capture_output=True
+    )
     (folder / f"{name}.key").chmod(0o644)
     return folder / f"{name}.pem"
 

@@ -5,24 +5,17 @@ makes it safe to take a run of entries past it.
 """
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from xml.parsers import expat
 
 from sitecanon.check import limits
 from sitecanon.check.reading.entries import Entries
 from sitecanon.check.reading.fields import Element
+from sitecanon.markup.sitemap import EXTENSIONS, NAMESPACE, extension_of
 
-_SITEMAP = "http://www.sitemaps.org/schemas/sitemap/0.9"
-_EXTENSIONS = {
-    "xhtml": "http://www.w3.org/1999/xhtml",
-    "image": "http://www.google.com/schemas/sitemap-image/1.1",
-    "video": "http://www.google.com/schemas/sitemap-video/1.1",
-    "news": "http://www.google.com/schemas/sitemap-news/0.9",
-}
 # For each root: its entries' name and depth, and the namespaces that it may have.
 _FORMATS = {
-    "urlset": ("url", 2, (_SITEMAP,)),
-    "sitemapindex": ("sitemap", 2, (_SITEMAP,)),
+    "urlset": ("url", 2, (NAMESPACE,)),
+    "sitemapindex": ("sitemap", 2, (NAMESPACE,)),
     "rss": ("item", 3, ("",)),
     "feed": ("entry", 2, ("http://www.w3.org/2005/Atom", "http://purl.org/atom/ns#")),
 }
@@ -67,15 +60,6 @@ def _blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
     yield rest
 
 
-@lru_cache(maxsize=256)
-def _extension(namespace: str) -> str | None:
-    """The extension that `namespace` is, or was meant to be."""
-    for prefix, known in _EXTENSIONS.items():
-        if known.removeprefix("http://www.").rstrip("/.0123456789") in namespace.lower():
-            return prefix
-    return None
-
-
 class _Reader:
     def __init__(self, entries: Entries) -> None:
         self._entries = entries
@@ -99,7 +83,7 @@ class _Reader:
     def read(self, block: bytes) -> None:
         if not block:
             return
-        links_allowed = self._root_prefixes.get("xhtml") == _EXTENSIONS["xhtml"]
+        links_allowed = self._root_prefixes.get("xhtml") == EXTENSIONS["xhtml"]
         line = self._parser.CurrentLineNumber
         if self._between_entries and (breaks := self._entries.add_regular(block, line, links_allowed)) is not None:
             self._feed(b"\n" * breaks)  # The parser goes on counting lines.
@@ -145,10 +129,10 @@ class _Reader:
             self._root_prefixes[prefix] = namespace  # They are checked once the root has told the format.
             return
         # A feed may well use these prefixes for other things.
-        meant = _extension(namespace) or (prefix if prefix in _EXTENSIONS and self._entry_name == "url" else None)
-        if meant and namespace != _EXTENSIONS[meant] and meant not in self._misnamed:
+        meant = extension_of(namespace) or (prefix if prefix in EXTENSIONS and self._entry_name == "url" else None)
+        if meant and namespace != EXTENSIONS[meant] and meant not in self._misnamed:
             self._misnamed.add(meant)
-            self._wrong_namespace(namespace, _EXTENSIONS[meant])
+            self._wrong_namespace(namespace, EXTENSIONS[meant])
 
     def _wrong_namespace(self, found: str, right: str) -> None:
         detail = f'found "{found}", expected "{right}"' if found else f'found none, expected "{right}"'
@@ -168,7 +152,7 @@ class _Reader:
     def _name(self, qualified: str) -> str:
         namespace, _, name = qualified.rpartition(" ")
         if namespace != self._root_namespace:
-            name = f"{_extension(namespace) or 'other'}:{name}"
+            name = f"{extension_of(namespace) or 'other'}:{name}"
         self._names[qualified] = name
         if len(self._names) > limits.ENTRY_ELEMENTS:
             raise self._stop("file-too-large", f"it has over {limits.ENTRY_ELEMENTS:,} kinds of element")

@@ -46,7 +46,9 @@ _OPTION_NAMES = {"currentSchema": _SCHEMA, "search_path": _SCHEMA, "ssl": "sslmo
 _SSL_MODES = {
     **dict.fromkeys(("true", "1", "required", "no-verify"), "require"),
     **dict.fromkeys(("false", "0", "disabled"), "disable"),
-    "preferred": "prefer", "verify_ca": "verify-ca", "verify_identity": "verify-full",
+    "preferred": "prefer",
+    "verify_ca": "verify-ca",
+    "verify_identity": "verify-full",
 }
 
 

@@ -23,7 +23,9 @@ class Mode(IntEnum):
 
 _MODES = {
     **{mode.name.lower(): mode for mode in Mode},
-    "disable": Mode.DISABLED, "false": Mode.DISABLED, "prefer": Mode.PREFERRED,
+    "disable": Mode.DISABLED,
+    "false": Mode.DISABLED,
+    "prefer": Mode.PREFERRED,
     **dict.fromkeys(("require", "true", "accept_invalid_certs"), Mode.REQUIRED),
     **dict.fromkeys(("verify_full", "strict"), Mode.VERIFY_IDENTITY),
 }

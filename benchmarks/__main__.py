@@ -4,19 +4,23 @@ import compileall
 import sys
 
 import sitecanon
-from benchmarks import answering, building, checking
+from benchmarks import answering, building, checking, comparing, crawling, folders, shapes
 
+LONG = (building.huge, shapes.shapes_scale, crawling.crawl_scale)
+"""These run only when they are named."""
 BENCHMARKS = {
     function.__name__: function
     for function in (
         *(building.plain, building.hreflang, building.sqlite, building.postgres, building.million),
-        *(building.scale, building.chinese, building.rebuild, checking.check, checking.live),
-        *(answering.decide, answering.resolve, answering.start, building.huge),
+        *(building.scale, building.chinese, building.rebuild, shapes.shapes, shapes.images, shapes.video, shapes.hosts),
+        *(folders.folder, comparing.compare, checking.check, checking.check_scale, checking.live, crawling.crawl),
+        *(answering.decide, answering.resolve, answering.redirects, answering.nextjs, answering.start),
+        *LONG,
     )
 }
 
 compileall.compile_dir(sitecanon.__path__[0], quiet=1)  # As pip does for an installed package.
-for name in sys.argv[1:] or [name for name in BENCHMARKS if name != "huge"]:
+for name in sys.argv[1:] or [name for name, function in BENCHMARKS.items() if function not in LONG]:
     if name not in BENCHMARKS:
         sys.exit(f"There is no benchmark {name}. Choose from: {', '.join(BENCHMARKS)}.")
     results = BENCHMARKS[name]()

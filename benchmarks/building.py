@@ -28,7 +28,7 @@ def _emptied(folder):
     return folder
 
 
-def _build(file, env=None, fresh=True):
+def build(file, env=None, fresh=True):
     if fresh:
         _emptied(OUT)
     origin = [] if file.suffix == ".toml" else ["--origin", ORIGIN]
@@ -40,16 +40,16 @@ def _documents(folder):
 
 
 def _contents(folder):
-    """The number of URLs, a sum that depends on every one of them but not on their order, and the number of links."""
-    totals = [0, 0, 0]
+    """The number of URLs, a sum that depends on every one of them but not on their order, and that of links and media."""
+    totals = [0] * 5
     for document in _documents(folder):
         urls = re.findall(rb"<loc>([^<]*)", document)
-        found = len(urls), sum(map(hash, urls)), document.count(b"<xhtml:link")
+        found = len(urls), sum(map(hash, urls)), *map(document.count, (b"<xhtml:link", b"<image:loc", b"<video:title"))
         totals = [total + more for total, more in zip(totals, found, strict=True)]
     return totals
 
 
-def _peer(name, source):
+def peer(name, source):
     """Run a peer, and confirm that it wrote the URLs that sitecanon last did."""
     if not (PEERS / "node_modules").exists():
         subprocess.run(["npm", "install", "--silent", "--no-package-lock"], cwd=PEERS, check=True)
@@ -63,20 +63,20 @@ def _floor():
     finished = _emptied(data.WORK / "finished")
     for number, document in enumerate(_documents(OUT / "public")):
         (finished / f"{number}.xml").write_bytes(document)
-    result = _peer("floor", finished)
+    result = peer("floor", finished)
     shutil.rmtree(finished)
     return result
 
 
 def _beside(file, *peers):
-    runs = {name: partial(_peer, name, file) for name in peers}
-    return in_turns({"sitecanon": partial(_build, file), **runs, "compressing and writing only": _floor})
+    runs = {name: partial(peer, name, file) for name in peers}
+    return in_turns({"sitecanon": partial(build, file), **runs, "compressing and writing only": _floor})
 
 
 def plain():
     """3 million URLs from CSV"""
     file = data.plain_list(3 * MILLION)
-    return {**_beside(file, "sitemap.js", "xml-sitemap-writer"), "Django, run once": _peer("django", file)}
+    return {**_beside(file, "sitemap.js", "xml-sitemap-writer"), "Django, run once": peer("django", file)}
 
 
 def hreflang():
@@ -91,11 +91,11 @@ def _given_finished_urls():
             file.writelines(
                 b"%b,%b\n" % row for row in re.findall(rb"<loc>([^<]*)</loc>(?:<lastmod>([^<]*))?", document)
             )
-    return _peer("sitemap.js", finished)
+    return peer("sitemap.js", finished)
 
 
 def _drama(env=None):
-    ours = partial(_build, data.drama_site(MILLION), env)
+    ours = partial(build, data.drama_site(MILLION), env)
     return in_turns({"sitecanon": ours, "sitemap.js, given the finished URLs": _given_finished_urls}, rounds=5)
 
 
@@ -114,7 +114,7 @@ def postgres():
 
 def million():
     """The short-drama rules, 1 million URLs from SQLite"""
-    return in_turns({"sitecanon": partial(_build, data.drama_site(MILLION // 3))})
+    return in_turns({"sitecanon": partial(build, data.drama_site(MILLION // 3))})
 
 
 def scale():
@@ -124,13 +124,13 @@ def scale():
         for shuffled in (False, True)
         for millions in (1, 10)
     }
-    return in_turns({name: partial(_build, file) for name, file in lists.items()})
+    return in_turns({name: partial(build, file) for name, file in lists.items()})
 
 
 def chinese():
     """3 million slugs from CSV"""
-    sites = {name: data.posts_site(3 * MILLION, name == "Chinese") for name in ("ASCII", "Chinese")}
-    return in_turns({name: partial(_build, rules) for name, rules in sites.items()})
+    sites = {"ASCII": data.posts_site(3 * MILLION), "Chinese": data.posts_site(3 * MILLION, "zh", slug=data.CHINESE)}
+    return in_turns({name: partial(build, rules) for name, rules in sites.items()})
 
 
 def rebuild():
@@ -141,11 +141,11 @@ def rebuild():
 
     def again():
         before = files()
-        result = _build(data.posts_site(10 * MILLION + 1000), fresh=False)
+        result = build(data.posts_site(10 * MILLION + 1000), fresh=False)
         assert (json.loads(result.stdout)["added"], len(before), len(files() - before)) == (1000, 200, 1)
         return result
 
-    full = partial(_build, data.posts_site(10 * MILLION))
+    full = partial(build, data.posts_site(10 * MILLION))
     return in_turns({"full build": full, "rebuild, 1 of 201 files written": again})
 
 
@@ -160,7 +160,7 @@ def huge():
             most = max(most, free - shutil.disk_usage(data.WORK).free)
 
     threading.Thread(target=watch_disk, daemon=True).start()
-    result = _build(file, fresh=False)
+    result = build(file, fresh=False)
     done.set()
     assert json.loads(result.stdout)["urls"] == 100 * MILLION
     kept = free - shutil.disk_usage(OUT).free

@@ -12,19 +12,19 @@ from tests.sites import EXAMPLES, ORIGIN
 WORK = Path(__file__).parent / "work"
 LOCALES = ["en", "de", "fr", "es", "ja"]
 
-_LASTMOD = "strftime(TIMESTAMP '2024-01-01' + to_seconds(n * 37 % 60000000), '%Y-%m-%dT%H:%M:%SZ')"
+TIME = "TIMESTAMP '2024-01-01' + to_seconds(n * 37 % 60000000)"
+_LASTMOD = f"strftime({TIME}, '%Y-%m-%dT%H:%M:%SZ')"
 # Four Chinese characters, which are different for each n.
-_CHINESE = " || ".join(f"chr((19968 + n * 7 // {3000**power} % 3000)::INTEGER)" for power in (0, 1, 2, 0))
+CHINESE = " || ".join(f"chr((19968 + n * 7 // {3000**power} % 3000)::INTEGER)" for power in (0, 1, 2, 0))
 
 _POSTS_RULES = f"""version = 1
 [site]
 origin = "{ORIGIN}"
-[routes.post]
-paths = ["/blog/{{slug}}/"]
-source = "posts"
-lastmod = "lastmod"
 [sources.posts]
 file = "posts.csv"
+[routes.post]
+source = "posts"
+lastmod = "lastmod"
 """
 
 _DRAMA = """
@@ -66,11 +66,12 @@ def hreflang_list(count, shuffled=False):
     return _csv(f"hreflang-{count}{'-shuffled' * shuffled}.csv", query)
 
 
-def posts_site(count, chinese=False):
-    slug = _CHINESE if chinese else "'article-' || n"
-    query = f"SELECT n + 1 AS id, {slug} AS slug, {_LASTMOD} AS lastmod FROM range({count}) AS t(n)"
-    rules = _csv(f"posts-{count}{'-chinese' * chinese}/posts.csv", query).with_name("site.toml")
-    rules.write_text(_POSTS_RULES)
+def posts_site(count, name="posts", keys='paths = ["/blog/{slug}/"]', **columns):
+    """`keys` are the route's. `columns` are SQL over the row's number, `n`."""
+    columns = {"id": "n + 1", "slug": "'article-' || n", "lastmod": _LASTMOD} | columns
+    selected = ", ".join(f'{sql} AS "{column}"' for column, sql in columns.items())
+    rules = _csv(f"{name}-{count}/posts.csv", f"SELECT {selected} FROM range({count}) AS t(n)").with_name("site.toml")
+    rules.write_text(f"{_POSTS_RULES}{keys}\n")
     return rules
 
 

@@ -18,6 +18,7 @@ class Measure:
     seconds: float
     peak_mib: float
     stdout: str
+    processor_seconds: float = 0
 
 
 def measure(command, env=None, cwd=None, statuses=(0,)):
@@ -26,7 +27,7 @@ def measure(command, env=None, cwd=None, statuses=(0,)):
     with tempfile.NamedTemporaryFile("r") as largest:
         started, together = time.perf_counter(), 0
         process = subprocess.Popen(
-            ["time", "--quiet", "--format=%M", f"--output={largest.name}", *map(str, command)],
+            ["time", "--quiet", "--format=%M %U %S", f"--output={largest.name}", *map(str, command)],
             env={**os.environ, **(env or {})},
             cwd=cwd,
             stdout=subprocess.PIPE,
@@ -41,7 +42,8 @@ def measure(command, env=None, cwd=None, statuses=(0,)):
         seconds = time.perf_counter() - started
         if process.returncode not in statuses:
             raise RuntimeError(f"{command} ended with status {process.returncode}: {stderr[-2000:]}")
-        return Measure(seconds, max(int(largest.read()), together) / 1024, stdout)
+        peak, user, system = map(float, largest.read().split())
+        return Measure(seconds, max(peak, together) / 1024, stdout, user + system)
 
 
 def in_turns(runs, rounds=3):
@@ -55,6 +57,7 @@ def in_turns(runs, rounds=3):
             median(turn[name].seconds for turn in turns),
             max(turn[name].peak_mib for turn in turns),
             turns[-1][name].stdout,
+            median(turn[name].processor_seconds for turn in turns),
         )
         for name in runs
     }

@@ -64,6 +64,6 @@ def test_the_api_page_names_everything_public():
 
 def test_each_commands_help_ends_with_a_line_to_paste():
     commands = re.findall(r"^  ([a-z]+)  ", running.sitecanon("--help").stdout, re.MULTILINE)
-    assert len(commands) == 10
+    assert len(commands) == 11
     for command in commands:
         assert running.sitecanon(command, "--help").stdout.splitlines()[-1].strip().startswith(f"sitecanon {command}")

@@ -40,15 +40,26 @@ function writeVersions() {
   return ready;
 }
 
-let rest = "", header = true;
+// The columns of benchmarks/shapes.py.
+function post([, slug, lastmod, ...media]) {
+  const item = { url: `https://www.example.com/blog/${slug}/`, lastmod };
+  if (header.includes("thumbnail_loc")) {
+    const [thumbnail_loc, title, description, content_loc, duration] = media;
+    item.video = [{ thumbnail_loc, title, description, content_loc, duration: +duration }];
+  } else item.img = media.map((url) => ({ url }));
+  return item;
+}
+
+let rest = "", header, isPosts;
 for await (const chunk of createReadStream(csv, "utf8")) {
   const lines = (rest + chunk).split("\n");
   rest = lines.pop();
   for (const line of lines) {
-    if (header) { header = false; continue; }
+    if (!header) { header = line.split(","); isPosts = header[0] === "id"; continue; }
     const row = line.split(",");
     let ready = true;
-    if (row.length === 2) ready = write({ url: row[0], lastmod: row[1] || undefined });
+    if (isPosts) ready = write(post(row));
+    else if (row.length === 2) ready = write({ url: row[0], lastmod: row[1] || undefined });
     else {
       if (versions.length && versions[0][3] !== row[3]) ready = writeVersions();
       versions.push(row);

@@ -50,7 +50,7 @@ def test_links_are_distinct_and_split_by_nofollow():
 
 def test_the_shortcuts_for_links_equal_a_browsers_resolution():
     rng = random.Random(1)
-    pieces = [*"//..?#ab:%\\ \t'@&=;é", "%2e", "%2E", "https://", "http:", "https:", "x.example", "\x01"]
+    pieces = [*"//..?#ab:%\\ \t'@&=;é", "%2e", "%2E", "https://", "http:", "https:", "x.example", "\x01", SITE]
     for url in (URL, f"{SITE}/", f"{SITE}:8443/a/b/#c"):
         references = ["".join(rng.choices(pieces, k=rng.randrange(6))) for _ in range(4000)]
         content = "".join(f'<a href="{escape(reference)}"></a>' for reference in references).encode()

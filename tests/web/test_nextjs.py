@@ -52,14 +52,14 @@ def test_verify_finds_nothing_on_any_host(shop, rules):
 
 @pytest.mark.heavy
 def test_a_crawl_of_the_three_hosts_finds_no_error(shop):
-    report = sitecanon.check_sitemaps(HOSTS, crawl=True, via=shop.address, rate=0)
+    report = sitecanon.check_sitemaps(*HOSTS, crawl=True, via=shop.address, rate=0)
     assert (report.errors, report.urls) == (0, len(expected("shop", "sitemap.jsonl")) + 1), report.findings
 
 
 @pytest.mark.heavy
 def test_a_visitor_cannot_forge_the_decision(shop):
     name = re.search('DECISION_HEADER = "(.*)"', (ROOT / "clients/next/src/header.js").read_text())[1]
-    assert canonical(shop(f"{ORIGIN}/", **{name: "forged"})) == [ORIGIN]
+    assert canonical(shop(f"{ORIGIN}/", **{name: "forged"})) == [f"{ORIGIN}/"]
     echoed = shop(f"{ORIGIN}/api/anything", **{name: "forged"})
     assert (echoed.status_code, "forged" in echoed.text, "link" in echoed.headers) == (200, False, False)
 
@@ -87,8 +87,12 @@ def test_the_guides_files_work_with_next_intl(app, tmp_path):
         (guide / name).write_text(text)
     nextjs.install(guide, "next-intl@4")
     nextjs.run(guide, "npm", "run", "build")
-    with sitecanon.load(rules := example("multilingual", tmp_path)) as site:
+    rules = example("multilingual", tmp_path)
+    rules.write_text(f"{rules.read_text()}\n[robots]\n")
+    with sitecanon.load(rules) as site:
         site.build()
         with serving(rules) as service, nextjs.started(guide, service.url) as request:
             report = site.verify(all=True, via=request.address, rate=0)
-    assert (report.errors, report.coverage.sampled) == (0, len(expected("multilingual", "sitemap.jsonl"))), report
+    assert (report.errors, report.coverage.sampled) == (0, len(expected("multilingual", "sitemap.jsonl"))), (
+        report.findings
+    )

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from io import BufferedReader, BytesIO
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,10 @@ from sitecanon.progress import Progress
 
 if TYPE_CHECKING:
     from sitecanon.check.live.server import Server
+
+
+def file_or_url(target: str | PathLike[str]) -> Path | str:
+    return target if isinstance(target, str) and target.lower().startswith(("http://", "https://")) else Path(target)
 
 
 @dataclass(eq=False)
@@ -37,6 +42,8 @@ class Sitemap:
     named_at: list[tuple[Place, str]] = field(default_factory=list)
     """Each index entry that names it, with the address as written there."""
     read: bool = False
+    cut_short: bool = False
+    """Whether a fault ended the reading."""
     is_index: bool = False
     first_origin: str | None = None
 
@@ -133,7 +140,7 @@ class Discovery:
         if isinstance(sitemap.source, Path):
             try:
                 with sitemap.source.open("rb") as stream:
-                    read_sitemap(stream, entries, or_table=not sitemap.named_at)
+                    sitemap.cut_short = not read_sitemap(stream, entries, or_table=not sitemap.named_at)
             except OSError as error:
                 self._ledger.report("missing-sitemap", place, address, f"{sitemap.source}: {error.strerror}")
                 return []
@@ -142,7 +149,7 @@ class Discovery:
             body = self._server.download(sitemap.source, place, address)
             if body is None:
                 return []
-            read_sitemap(BufferedReader(BytesIO(body)), entries)
+            sitemap.cut_short = not read_sitemap(BufferedReader(BytesIO(body)), entries)
         sitemap.read, sitemap.is_index, sitemap.first_origin = True, entries.is_index, entries.origin
         return entries.children
 

@@ -10,43 +10,59 @@ from sitecanon.urls.hreflang import X_DEFAULT, code_fault
 
 _REPORT = "INSERT INTO findings (code, file, line, url, detail, hreflang, target)"
 
+# A set is sound if its links are valid, no code repeats, and the pages that carry it are just those that it names.
+# Sums of hashes show that in one pass, without holding any URL in memory. Only the other sets are looked at closely.
+_DOUBTFUL_SETS = f"""
+CREATE TABLE doubtful_sets AS
+SELECT link_set FROM (
+    SELECT link_set, if(lower(code) = '{X_DEFAULT}', 0, hash(href) >> 1)::BIGINT AS balance,
+        1::UBIGINT << bit AS codes, reason IS NOT NULL OR NOT absolute AS invalid
+    FROM alternates JOIN codes USING (code)
+    UNION ALL
+    SELECT link_set, -(hash(url) >> 1)::BIGINT, NULL, false FROM hreflang_pages WHERE link_set IS NOT NULL)
+GROUP BY link_set HAVING sum(balance) <> 0 OR bool_or(invalid) OR bit_count(bit_or(codes)) < count(codes);
+
+CREATE TABLE doubtful_links AS FROM alternates SEMI JOIN doubtful_sets USING (link_set);
+CREATE TABLE doubtful_pages AS FROM hreflang_pages SEMI JOIN doubtful_sets USING (link_set);
+"""
+
 # These depend on a set of links alone, so they are found once for each set and then given to its pages.
 _FAULTY_LINKS = f"""
 {_REPORT}
 WITH repeated_codes AS (
-    SELECT link_set, lower(code) AS language FROM alternates GROUP BY ALL HAVING count(*) > 1),
+    SELECT link_set, lower(code) AS language FROM doubtful_links GROUP BY ALL HAVING count(*) > 1),
 faults AS (
     SELECT link_set, 'hreflang-invalid-code' AS fault, reason AS detail, code, code AS target
-    FROM alternates JOIN bad_codes USING (code)
+    FROM doubtful_links JOIN codes USING (code) WHERE reason IS NOT NULL
     UNION
-    SELECT link_set, 'hreflang-not-absolute', href, code, href FROM alternates WHERE NOT absolute
+    SELECT link_set, 'hreflang-not-absolute', href, code, href FROM doubtful_links WHERE NOT absolute
     UNION
     SELECT link_set, 'hreflang-conflict', min(code) || ' is ' || min(href) || ' and ' || max(href), min(code), language
-    FROM (SELECT *, lower(code) AS language FROM alternates) SEMI JOIN repeated_codes USING (link_set, language)
+    FROM (SELECT *, lower(code) AS language FROM doubtful_links) SEMI JOIN repeated_codes USING (link_set, language)
     GROUP BY link_set, language HAVING min(href) <> max(href))
 SELECT DISTINCT fault, file, line, coalesce(written, url), detail, code, target
-FROM hreflang_pages JOIN faults USING (link_set)
+FROM doubtful_pages JOIN faults USING (link_set)
 """
 
 # A link is sound where its target carries the very same set and that set names the page. Only the others are followed.
 # An x-default target is not: a language chooser need not be listed, nor link back.
 _DOUBTFUL_PAIRS = f"""
 CREATE TABLE selfless AS
-SELECT * FROM hreflang_pages p
-WHERE link_set IS NOT NULL AND NOT EXISTS (FROM alternates l WHERE l.link_set = p.link_set AND l.href = p.url);
+FROM doubtful_pages p WHERE NOT EXISTS (FROM doubtful_links l WHERE l.link_set = p.link_set AND l.href = p.url);
 
 {_REPORT} SELECT DISTINCT 'hreflang-missing-self', file, line, coalesce(written, url), '', NULL, NULL FROM selfless;
 
 CREATE VIEW versions AS
-FROM alternates ANTI JOIN unchecked_alternates USING (link_set, href) WHERE absolute AND lower(code) <> '{X_DEFAULT}';
+FROM doubtful_links ANTI JOIN unchecked_alternates USING (link_set, href)
+WHERE absolute AND lower(code) <> '{X_DEFAULT}';
 
 CREATE TABLE strays AS
 SELECT link_set, href, min(code) AS code FROM versions l
-WHERE NOT EXISTS (FROM hreflang_pages p WHERE p.link_set = l.link_set AND p.url = l.href) GROUP BY ALL;
+WHERE NOT EXISTS (FROM doubtful_pages p WHERE p.link_set = l.link_set AND p.url = l.href) GROUP BY ALL;
 
 CREATE TABLE pairs AS
 SELECT file, line, url, written, link_set, href, code
-FROM hreflang_pages ANTI JOIN selfless USING (link_set, url) JOIN strays USING (link_set) WHERE absolute
+FROM doubtful_pages ANTI JOIN selfless USING (link_set, url) JOIN strays USING (link_set) WHERE absolute
 UNION ALL
 SELECT file, line, url, written, link_set, href, code
 FROM selfless JOIN (
@@ -59,11 +75,15 @@ _FOLLOWED_PAIRS = f"""
 CREATE TABLE targets AS
 SELECT DISTINCT url AS href, link_set AS target_set FROM hreflang_pages WHERE url IN (SELECT href FROM pairs);
 
+CREATE TABLE unlisted_pairs AS FROM pairs ANTI JOIN targets USING (href);
+
+CREATE TABLE listed_hosts AS
+SELECT DISTINCT split_part(url, '/', 3) AS host FROM hreflang_pages WHERE absolute AND EXISTS (FROM unlisted_pairs);
+
 {_REPORT}
-SELECT DISTINCT
-    if(split_part(href, '/', 3) IN (SELECT DISTINCT split_part(url, '/', 3) FROM hreflang_pages WHERE absolute),
-       'hreflang-unlisted-target', 'hreflang-other-host'), file, line, coalesce(written, url), href, code, href
-FROM pairs ANTI JOIN targets USING (href);
+SELECT DISTINCT if(split_part(href, '/', 3) IN (FROM listed_hosts), 'hreflang-unlisted-target', 'hreflang-other-host'),
+    file, line, coalesce(written, url), href, code, href
+FROM unlisted_pairs;
 
 CREATE TABLE compared_links AS
 SELECT DISTINCT link_set, lower(code) AS language, href FROM alternates
@@ -93,10 +113,12 @@ def check_hreflang(ledger: Ledger) -> None:
     codes = [code for (code,) in ledger.rows("SELECT DISTINCT code FROM alternates")]
     if not codes:
         return
-    database = ledger.database
-    faults = {code: fault for code in codes if code.lower() != X_DEFAULT and (fault := code_fault(code))}
-    columns = {"code": pa.array(faults, pa.string()), "reason": pa.array(faults.values(), pa.string())}
-    database.register("bad_codes", pa.table(columns))
-    database.execute(_FAULTY_LINKS)
-    database.execute(_DOUBTFUL_PAIRS)
-    database.execute(_FOLLOWED_PAIRS)
+    languages = {language: number for number, language in enumerate({code.lower() for code in codes})}
+    columns = {
+        "code": pa.array(codes, pa.string()),
+        "bit": pa.array([languages[code.lower()] % 64 for code in codes], pa.uint8()),
+        "reason": pa.array([None if code.lower() == X_DEFAULT else code_fault(code) for code in codes], pa.string()),
+    }
+    ledger.database.register("codes", pa.table(columns))
+    for query in (_DOUBTFUL_SETS, _FAULTY_LINKS, _DOUBTFUL_PAIRS, _FOLLOWED_PAIRS):
+        ledger.database.execute(query)

@@ -1,7 +1,6 @@
 """`check_sitemaps`: the steps of a check, in order."""
 
 import os
-import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -10,7 +9,7 @@ from pathlib import Path
 from sitecanon.check.access import CONCURRENCY, RATE, TIMEOUT, Access
 from sitecanon.check.baseline import read_baseline
 from sitecanon.check.crosschecks import cross_check
-from sitecanon.check.discovery import Discovery
+from sitecanon.check.discovery import Discovery, file_or_url
 from sitecanon.check.hreflang import check_hreflang
 from sitecanon.check.ledger import open_ledger
 from sitecanon.check.live.options import AuditOptions
@@ -22,8 +21,6 @@ from sitecanon.check.values import resolved
 from sitecanon.errors import RuleError
 from sitecanon.machine import thread_count
 from sitecanon.progress import Progress, quiet
-
-_URL = re.compile(r"https?://", re.IGNORECASE)
 
 # The locale is the code by which a URL is linked; the section is the first folder that is not a language's.
 _PAGES = r"""
@@ -71,7 +68,7 @@ def check_sitemaps(
     plan = AuditOptions(live, crawl, moved, sample, seed, max_pages, Path(map) if map else None)
     if pages_csv and not plan.requests_pages:
         raise RuleError("--pages-csv lists the pages that were requested, so it needs --live, --crawl or --moved.")
-    named = [target if isinstance(target, str) and _URL.match(target) else Path(target) for target in targets]
+    named = [file_or_url(target) for target in targets]
     urls = [target for target in named if isinstance(target, str)]
     redirect_map = read_map(plan.map) if plan.map else None
     hosts = [*allow_hosts, *(redirect_map.origins if redirect_map else ())]

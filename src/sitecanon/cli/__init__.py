@@ -12,6 +12,7 @@ _COMMANDS = {
     "resolve": "resolve",
     "check": "check",
     "verify": "check",
+    "compare": "compare",
     "releases": "releases",
     "diff": "releases",
     "rollback": "releases",

@@ -109,7 +109,7 @@ def check(targets: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """
     from sitecanon.check import check_sitemaps
 
-    with terminal.reporting_errors(terminal.ERRORS_FOUND), terminal.progress_bar() as progress:
+    with terminal.progress_bar() as progress:
         report = check_sitemaps(*targets, progress=progress, **_given(options))
     _present(report, as_json, options["max_findings"])
 
@@ -128,11 +128,7 @@ def verify(rules: Path, as_json: bool, **options: Any) -> None:
     """
     from sitecanon.site import load_offline
 
-    with (
-        terminal.reporting_errors(terminal.ERRORS_FOUND),
-        terminal.progress_bar() as progress,
-        load_offline(rules) as site,
-    ):
+    with terminal.progress_bar() as progress, load_offline(rules) as site:
         report = site.verify(progress=progress, **_given(options))
     _present(report, as_json, options["max_findings"])
 

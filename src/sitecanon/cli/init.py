@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from sitecanon.cli.terminal import BAD_USAGE, json_option, print_json, reporting_errors
+from sitecanon.cli.terminal import json_option, print_json
+from sitecanon.errors import RuleError, SitecanonError
 
 
 @click.command(epilog="\b\nsitecanon init --example short-drama && sitecanon build site.toml")
@@ -36,7 +37,7 @@ def init(
     if schema:
         click.echo(starter.schema_text(), nl=False)
         return
-    with reporting_errors(BAD_USAGE):
+    try:
         if example is not None:
             started = starter.example(example)
         elif database is not None:
@@ -46,6 +47,8 @@ def init(
         else:
             started = starter.first(origin)
         started.write(Path.cwd())
+    except SitecanonError as error:  # Exit status 3 is about publishing, and here any fault is an argument's.
+        raise RuleError(str(error)) from error
     if as_json:
         print_json({"files": list(started.files), "warnings": list(started.notes)})
     else:

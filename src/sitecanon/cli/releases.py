@@ -12,6 +12,7 @@ from sitecanon.cli.terminal import (
     after_publishing,
     json_option,
     out_option,
+    print_difference,
     print_json,
     progress_bar,
     rules_argument,
@@ -95,10 +96,7 @@ def diff(rules: Path | None, old: str | None, new: str | None, out: str | None, 
     published = _open(rules, out)
     if every:
         for section, change, url in published.changes(old, new):
-            if as_json:
-                print_json({"section": section, "change": change, "url": url})
-            else:
-                sys.stdout.write(f"{section}\t{change}\t{url}\n")
+            print_difference(section, change, url, as_json)
     elif as_json:
         print_json(published.diff(old, new).as_dict())
     else:

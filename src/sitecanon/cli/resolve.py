@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sitecanon.cli.terminal import json_option, print_json, reporting_errors, rules_argument, warn
+from sitecanon.cli.terminal import json_option, print_json, rules_argument, warn
 from sitecanon.errors import RuleError
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def resolve(rules: Path, urls: tuple[str, ...], origin: str | None, base_path: s
     """
     from sitecanon.site import load_offline
 
-    with reporting_errors(), load_offline(rules, origin=origin, base_path=base_path) as site:
+    with load_offline(rules, origin=origin, base_path=base_path) as site:
         for warning in site.warnings:
             warn(warning)
         for url in _each(urls):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from sitecanon.cli.terminal import reporting_errors, rules_argument, warn
+from sitecanon.cli.terminal import rules_argument, warn
 
 
 @click.command(epilog="\b\nsitecanon serve site.toml --port 8000 --workers 2")
@@ -33,10 +33,9 @@ def serve(rules: Path, out: str | None, host: str, **options: int) -> None:
         raise click.UsageError("SITECANON_TOKEN is sent in a header, so it must be printable ASCII.")
     if not token and host not in ("127.0.0.1", "::1", "localhost"):
         warn(f"anyone who can reach {host} can read /resolve and /healthz. Set SITECANON_TOKEN.")
-    with reporting_errors():
-        from sitecanon.web.service import run_service
+    from sitecanon.web.service import run_service
 
-        run_service(rules, out, host=host, token=token, announce=_announce, **options)
+    run_service(rules, out, host=host, token=token, announce=_announce, **options)
 
 
 def _announce(url: str) -> None:

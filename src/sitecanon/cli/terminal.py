@@ -24,6 +24,13 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value))
 
 
+def print_difference(section: str, change: str, url: str, as_json: bool) -> None:
+    if as_json:
+        print_json({"section": section, "change": change, "url": url})
+    else:
+        sys.stdout.write(f"{section}\t{change}\t{url}\n")
+
+
 def warn(message: str) -> None:
     with suppress(OSError):
         click.echo(f"warning: {message}", err=True)
@@ -43,12 +50,6 @@ def discard_output() -> None:
     """Python flushes standard output again at exit, and a failure then would change the exit status."""
     with suppress(OSError), Path(os.devnull).open("w") as nowhere:
         os.dup2(nowhere.fileno(), sys.stdout.fileno())
-
-
-@contextmanager
-def reporting_errors(status: int = NOT_PUBLISHED) -> Iterator[None]:
-    """Not needed: `failures` wraps every command."""
-    yield
 
 
 @contextmanager

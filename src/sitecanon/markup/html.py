@@ -28,10 +28,8 @@ _NEVER_NESTED = re.compile(
     rb"area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr|p|li|d[dt]|t[dhr]|option|path|use|circle|rect"
 )
 _SHOWS_SOMETHING = "script, body :is(img, svg, iframe, video, audio, object, embed, canvas, form), frameset"
-# A reference that a browser appends to its base unchanged: no scheme, dot segment, or character to escape.
-_PLAIN_REFERENCE = re.compile(
-    r"(?!//|\?|#|\Z)((?:/?(?!%2[Ee])[-\w~%+,=&@][-\w~%+,=&@.]*+)*+/?(?:\?[-\w~%+,=&@./:]*+)?)(?:#.*)?", re.ASCII
-)
+# A path that a browser appends to the origin unchanged: no dot segment, and no character to escape.
+_PLAIN_PATH = re.compile(r"(?=/)(?:/[-A-Za-z0-9_~][-A-Za-z0-9_~.%]*+)*+/?")
 
 
 class Hreflang(NamedTuple):
@@ -159,21 +157,26 @@ def _read_anchors(document: LexborHTMLParser, tags: PageTags, base: str) -> None
 def _targets(anchors: list[LexborNode], base: str) -> dict[str, None]:
     """Resolving is most of the cost of a link, so plain references are appended, and the others are cached."""
     root, folder = (_link_target("/", base), _link_target("./", base)) if anchors else (None, None)
-    targets: dict[str, None] = {}
-    for reference in dict.fromkeys([anchor.attributes.get("href") or "" for anchor in anchors]):
-        if not (root and folder):
-            target = _link_target(reference, base)
-        elif plain := _PLAIN_REFERENCE.fullmatch(reference):
-            target = root + plain[1][1:] if reference[0] == "/" else folder + plain[1]
-        elif reference.startswith(("/", "https://", "http://")):
-            target = _link_target(reference, root)
-        elif reference.startswith("."):
-            target = _link_target(reference, folder)
-        else:
-            target = _link_target("" if reference.startswith("#") else reference, base)
-        if target:
-            targets[target] = None
-    return targets
+    references = [anchor.attributes.get("href") or "" for anchor in anchors]
+    if root and folder:
+        origin, is_plain = root[:-1], _PLAIN_PATH.fullmatch
+        found = [origin + href if is_plain(href) else _target(href, base, root, folder) for href in references]
+    else:
+        found = [_link_target(href, base) for href in references]
+    return dict.fromkeys(filter(None, found))
+
+
+def _target(reference: str, base: str, root: str, folder: str) -> str | None:
+    """Resolve against as little of `base` as matters, so that pages share the cache."""
+    if reference.startswith(root) and _PLAIN_PATH.fullmatch(reference, len(root) - 1):
+        return reference
+    if reference.startswith(("/", "https://", "http://")):
+        return _link_target(reference, root)
+    if reference and _PLAIN_PATH.fullmatch(f"/{reference}"):
+        return folder + reference
+    if reference.startswith("."):
+        return _link_target(reference, folder)
+    return _link_target("" if reference.startswith("#") else reference, base)
 
 
 @lru_cache(maxsize=2**15)

@@ -65,6 +65,11 @@ class Snapshot:
         self._closed.set()
         self._stack.close()
 
+    @property
+    def names(self) -> list[str]:
+        """Those of the sources in use."""
+        return list(self._workers)
+
     def columns(self, name: str) -> list[str]:
         """What the rules need, in their spelling, and `id` where that gives the order."""
         return self._sources[name].columns or [PLACEHOLDER]

@@ -12,7 +12,7 @@ from sitecanon.check.findings import KINDS
 from sitecanon.check.ledger import Ledger
 from sitecanon.check.output.text import counted, place
 from sitecanon.check.report import Report
-from sitecanon.urls.hreflang import X_DEFAULT, spell_code
+from sitecanon.urls.hreflang import spell_code
 
 _BARS = 10
 _GRID_SIDE = 24
@@ -57,7 +57,7 @@ def render(report: Report, ledger: Ledger, subjects: Sequence[str]) -> str:
 
 
 def _spelled(code: str) -> str:
-    return spell_code(code)[:12] if code != X_DEFAULT else code
+    return spell_code(code)[:12]
 
 
 def _counts(ledger: Ledger, label: str) -> Bars:

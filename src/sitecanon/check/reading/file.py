@@ -26,8 +26,8 @@ _ADDRESS_LINE = re.compile(rb"^[ \t]*(?:https?:|/|www\.)", re.IGNORECASE | re.MU
 _DAMAGED: tuple[type[Exception], ...] = (EOFError, BadGzipFile, isal_zlib.error)  # type: ignore[assignment]
 
 
-def read_sitemap(stream: BufferedReader, entries: Entries, or_table: bool = False) -> None:
-    """Whatever is wrong with the content becomes a finding, and the entries before it are kept.
+def read_sitemap(stream: BufferedReader, entries: Entries, or_table: bool = False) -> bool:
+    """Gives whether it was read to its end. A fault becomes a finding, and the entries before it are kept.
 
     `or_table` also accepts a CSV file with a header. No crawler does, so it is only for a file that the user named.
     """
@@ -37,7 +37,10 @@ def read_sitemap(stream: BufferedReader, entries: Entries, or_table: bool = Fals
             entries.report("empty-sitemap")
     except Unreadable as fault:
         entries.report(fault.code, fault.line, detail=fault.detail)
-    entries.close()
+        return False
+    finally:
+        entries.close()
+    return True
 
 
 def root_name(stream: BufferedReader) -> str | None:

@@ -1,0 +1,76 @@
+"""`sitecanon check --crawl` beside Scrapy, against nginx on loopback."""
+
+import json
+import random
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks.measuring import in_turns, measure
+from tests.check.writing import index, url, urlset, write
+from tests.running import COMMAND
+from tests.servers import open_folder
+from tests.servers.nginx import nginx
+
+SPIDER = Path(__file__).parent / "peers" / "spider.py"
+LINKS = 100
+CONCURRENCY = 16
+
+
+def write_site(root, address, pages):
+    """Each page links to the next and to 99 others at random, so no link is like a menu's. One link is broken."""
+    chance = random.Random(1)
+    paths = ["/", *(f"/section-{n // 1000}/page-{n}.html" for n in range(1, pages))]
+    for number, path in enumerate(paths):
+        targets = [paths[(number + 1) % pages], *chance.sample(paths, LINKS - 1)]
+        if number == pages // 2:
+            targets[-1] = "/missing.html"
+        head = f'<meta charset="utf-8"><title>Page {number}</title><link rel="canonical" href="{address}{path}">'
+        body = "".join(f'<p>Some words, and <a href="{target}">a link</a> among them.</p>\n' for target in targets)
+        write(root, {path[1:] or "index.html": f"<!doctype html><html><head>{head}</head><body>{body}</body></html>"})
+    sitemaps = {
+        f"sitemap-{start}.xml": urlset(*(url(address + path) for path in paths[start : start + 50_000]))
+        for start in range(0, pages, 50_000)
+    }
+    write(root, sitemaps | {"sitemap.xml": index(*(f"{address}/{name}" for name in sitemaps))})
+    write(root, {"robots.txt": f"User-agent: *\nDisallow: /private/\nSitemap: {address}/sitemap.xml\n"})
+
+
+@contextmanager
+def served_site(pages):
+    with open_folder() as root, nginx(root) as address:
+        write_site(root, address, pages)
+        yield address
+
+
+def our_crawl(address, pages):
+    options = ("--rate", 0, "--concurrency", CONCURRENCY, "--max-pages", 2 * pages, "--json")
+    run = measure([*COMMAND, "check", address, "--crawl", *options], statuses=[1])
+    report = json.loads(run.stdout)
+    assert (report["counts"], report["coverage"]["answered"]) == ({"link-broken": 1}, pages + 1)
+    return run
+
+
+def scrapy_crawl(address, pages):
+    run = measure([sys.executable, SPIDER, address, CONCURRENCY])
+    assert json.loads(run.stdout) == {"200": pages, "404": 1}
+    return run
+
+
+def crawl(pages=20_000, rounds=3):
+    """Crawling 20,000 pages with 100 links each"""
+    with served_site(pages) as address:
+        runs = {
+            "sitecanon check --crawl": lambda: our_crawl(address, pages),
+            "Scrapy, tuned": lambda: scrapy_crawl(address, pages),
+        }
+        return in_turns(runs, rounds)
+
+
+def crawl_scale(small=20_000, large=200_000):
+    """Crawling 20,000 and 200,000 pages"""
+    results = {}
+    for pages in (small, large):
+        with served_site(pages) as address:
+            results[f"{pages:,} pages"] = our_crawl(address, pages)
+    return results

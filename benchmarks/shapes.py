@@ -1,0 +1,95 @@
+"""`sitecanon build` on each shape of data, in processor time beside plain slugs."""
+
+from dataclasses import replace
+from functools import partial
+
+from benchmarks import data
+from benchmarks.building import MILLION, build, peer
+from benchmarks.measuring import in_turns
+from tests.sites import ORIGIN
+
+_PATHS = 'paths = ["/blog/{slug}/"]'
+_IMAGE = "'https://cdn.example.com/images/' || n || '-%s.jpg'"
+_VIDEO = ("thumbnail_loc", "title", "description", "content_loc", "duration")
+
+# The route's keys, and SQL for the columns beside or in place of id, slug and lastmod.
+SHAPES = {
+    "plain slugs": (_PATHS, {}),
+    "one image": (f'{_PATHS}\nimages = "image"', {"image": _IMAGE % "a"}),
+    "three images": (f'{_PATHS}\nimages = ["a", "b", "c"]', {name: _IMAGE % name for name in "abc"}),
+    "video": (
+        f"{_PATHS}\n" + "".join(f'video.{key} = "{key}"\n' for key in _VIDEO),
+        {
+            "thumbnail_loc": _IMAGE % "a",
+            "title": "'Episode ' || n",
+            "description": "'What happens in episode ' || n || ' & after'",
+            "content_loc": "'https://cdn.example.com/videos/' || n || '.mp4'",
+            "duration": "60 + n % 3000",
+        },
+    ),
+    "news": (
+        f'{_PATHS}\nnews = {{ publication = "Daily", language = "en", date = "lastmod", title = "title" }}',
+        {"title": "'Story ' || n"},
+    ),
+    "priority from a column": (f'{_PATHS}\npriority = "priority"', {"priority": "n % 10 / 10"}),
+    "stored escapes": (_PATHS, {"slug": "lower(url_encode('καλημέρα-' || n))"}),
+    "spelled dates": (_PATHS, {"lastmod": f"strftime({data.TIME}, '%d %b %Y %H:%M:%S')"}),
+    "overlapping fallback paths": (
+        'paths = ["/{category}/{slug}/", "/{author}/{slug}/"]',
+        {"category": "CASE WHEN n % 10 > 0 THEN 'topic-' || n % 50 END", "author": "'writer-' || n % 200"},
+    ),
+    "editors' canonicals": (
+        'paths = ["/{show}/{slug}/"]\ncanonical = "canonical"',
+        {
+            "show": "'show-' || n // 20",
+            "slug": "'episode-' || n % 20",
+            "canonical": f"CASE WHEN n % 10 = 9 THEN '{ORIGIN}/show-' || n // 20 || '/episode-0/' END",
+        },
+    ),
+}
+
+
+def _site(shape, count):
+    keys, columns = SHAPES[shape]
+    return data.posts_site(count, "".join(filter(str.isalnum, shape)), keys, **columns)
+
+
+def _in_processor_time(results):
+    return {name: replace(result, seconds=result.processor_seconds) for name, result in results.items()}
+
+
+def shapes(count=MILLION, rounds=3):
+    """1 million rows of CSV, in processor time"""
+    return _in_processor_time(in_turns({shape: partial(build, _site(shape, count)) for shape in SHAPES}, rounds))
+
+
+def shapes_scale():
+    """10 million rows of CSV, in processor time"""
+    return shapes(10 * MILLION, rounds=1)
+
+
+def _beside_sitemap_js(shape):
+    rules = _site(shape, MILLION)
+    theirs = partial(peer, "sitemap.js", rules.with_name("posts.csv"))
+    return in_turns({"sitecanon": partial(build, rules), "sitemap.js": theirs})
+
+
+def images():
+    """1 million rows with three images each"""
+    return _beside_sitemap_js("three images")
+
+
+def video():
+    """1 million rows with a video each"""
+    return _beside_sitemap_js("video")
+
+
+def hosts():
+    """1 million rows in four locales"""
+    codes = ("de", "fr", "es")
+    own_hosts = ", ".join(f'{{ code = "{code}", origin = "https://{code}.example.com" }}' for code in codes)
+    lists = {"four prefixes": str(["en", *codes]), "four hosts": f'["en", {own_hosts}]'}
+    columns = {"locale": "['en', 'de', 'fr', 'es'][n % 4 + 1]", "post": "n // 4"}
+    keys = f'{_PATHS}\nlocale = "locale"\ngroup = "post"\n[locales]\nlist = '
+    sites = {name: data.posts_site(MILLION, name[5:], keys + locales, **columns) for name, locales in lists.items()}
+    return in_turns({name: partial(build, rules) for name, rules in sites.items()})

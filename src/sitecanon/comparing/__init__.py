@@ -1,0 +1,1 @@
+"""What a change to a rule file, or to a sitemap, does to a site's addresses."""

@@ -1,0 +1,101 @@
+"""The ways in which an address can change, and which of them lose search traffic."""
+
+from dataclasses import dataclass
+
+from sitecanon.policy.decision import Decision
+
+_TEMPORARY = (302, 307)
+
+
+@dataclass(frozen=True)
+class ChangeKind:
+    singular: str
+    plural: str
+    breaking: bool = False
+    total: str = "changed"
+    """Which of the totals `added`, `removed` and `changed` counts it."""
+    nouns: tuple[str, str] = ("page", "pages")
+
+
+_OLD = ("old address", "old addresses")
+
+KINDS = {
+    "lost": ChangeKind("now ends in an error", "now end in an error", True, "removed"),
+    "redirect_lost": ChangeKind("no longer leads to a page", "no longer lead to a page", True, "removed", _OLD),
+    "noindex": ChangeKind("now ends in noindex", "now end in noindex", True),
+    "indexable": ChangeKind("was noindex, and is now indexable", "were noindex, and are now indexable", True),
+    "canonical": ChangeKind("has a new canonical, with no redirect", "have a new canonical, with no redirect", True),
+    "moved": ChangeKind("moves, and its old address redirects", "move, and their old addresses redirect"),
+    "moved_temporarily": ChangeKind("moves, with a temporary redirect", "move, with a temporary redirect"),
+    "moved_away": ChangeKind(
+        "now redirects to a URL that the rules do not know", "now redirect to URLs that the rules do not know"
+    ),
+    "redirect_added": ChangeKind("now redirects", "now redirect", total="added", nouns=_OLD),
+    "redirect_changed": ChangeKind("redirects differently", "redirect differently", nouns=_OLD),
+    "unlisted": ChangeKind("leaves the sitemap", "leave the sitemap"),
+    "listed": ChangeKind("joins the sitemap", "join the sitemap"),
+    "added": ChangeKind("is added", "are added", total="added"),
+    "removed": ChangeKind("is removed", "are removed", total="removed"),
+    "changed": ChangeKind("changes", "change"),
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one address answers under one rule file."""
+
+    first: Decision
+    last: Decision | None
+    """At the end of its redirects. None where they lead to a URL that the rules do not know."""
+    target: str | None
+    """Where its redirects end."""
+
+    @property
+    def is_error(self) -> bool:
+        return self.last is not None and self.last.status != 200
+
+    @property
+    def is_noindex(self) -> bool:
+        return self.last is not None and self.last.status == 200 and not self.last.indexable
+
+    @property
+    def canonical(self) -> str | None:
+        return self.last.canonical if self.last else self.target
+
+    def __str__(self) -> str:
+        first = self.first
+        if first.redirect:
+            end = self.last.status if self.last and self.is_error else "noindex" if self.is_noindex else ""
+            return f"{first.status} to {self.target}" + (f" ({end})" if end else "")
+        facts = [first.robots, first.canonical not in (None, first.url) and f"canonical {first.canonical}"]
+        facts += [bool(first.alternates) and f"hreflang {' '.join(first.alternates)}", first.in_sitemap and "listed"]
+        return ", ".join([str(first.status), *(str(fact) for fact in facts if fact)])
+
+
+def kind_of_change(old: Outcome, new: Outcome) -> str | None:
+    """A key of KINDS, or None where nothing changes."""
+    before, after = old.first, new.first
+    if old.is_error:
+        if not new.is_error:
+            return "redirect_added" if after.redirect else "added"
+        return "changed" if before.status != after.status else None
+    if new.is_error or (before.redirect and old.last and not new.last and old.target == new.target):
+        return "redirect_lost" if before.redirect else "removed" if old.is_noindex else "lost"
+    if new.is_noindex and not old.is_noindex:
+        return "noindex"
+    if old.is_noindex and new.last and not new.is_noindex:
+        return "indexable"
+    if not after.redirect:
+        return "canonical" if old.canonical != new.canonical else _in_place(before, after)
+    if (before.status, old.target) == (after.status, new.target):
+        return None
+    if not new.last:
+        return "moved_away"
+    return "redirect_changed" if before.redirect else "moved_temporarily" if after.status in _TEMPORARY else "moved"
+
+
+def _in_place(before: Decision, after: Decision) -> str | None:
+    if before.in_sitemap != after.in_sitemap:
+        return "listed" if after.in_sitemap else "unlisted"
+    tags = [(each.status, each.robots, dict(each.alternates)) for each in (before, after)]
+    return "changed" if tags[0] != tags[1] else None

@@ -1,0 +1,143 @@
+"""Compare two rule files. Joins find the addresses that differ, and the policy says what each difference means."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from sitecanon.comparing.kinds import kind_of_change
+from sitecanon.comparing.result import ChangeTally, Comparison, Example, OnDifference
+from sitecanon.comparing.sides import Side, read_sides
+from sitecanon.pages.sql.query import literals
+from sitecanon.pages.workspace import Table, Workspace, open_workspace
+from sitecanon.progress import Progress
+from sitecanon.rules.model import Rules
+
+DECIDED_IN_A_GROUP = 1000
+"""Where this many addresses of a group all change in one way, the rest of the group is counted with them."""
+_DECIDED_AT_ONCE = 20_000
+
+
+def compare_rules(
+    old: Rules,
+    new: Rules,
+    objects: Mapping[str, object],
+    now: datetime,
+    on_difference: OnDifference | None,
+    progress: Progress,
+) -> Comparison:
+    with open_workspace(new.build, new.scratch_folder, progress) as workspace:
+        judge = _Judge(*read_sides(workspace, old, new, objects, now), ChangeTally(on_difference))
+        progress("Comparing pages", 0, None)
+        differing = _differing(workspace, judge.old, judge.new)
+        judge.count_pages(workspace, differing)
+        judge.count_samples(workspace, differing)
+    warnings = [
+        f"New: {warning}" for warning in new.warnings if warning.replace(new.name, old.name) not in old.warnings
+    ]
+    if old.robots != new.robots:
+        warnings.append("[robots] differs. `sitecanon build --dry-run` shows whether it forbids a listed URL.")
+    return Comparison(judge.tally.changes(), tuple(warnings))
+
+
+def _facts(workspace: Workspace, side: Side, is_new: bool) -> Table:
+    """For each address, hashes of its URL, of what it answers, of its row, and of the rules that bear on it."""
+    layout, pages = side.layout, f"(FROM {side.pages} WHERE path IS NOT NULL AND conflict IS NULL)"
+    route, locale = (
+        f"[{literals(layout.routes)}][route + 1]",
+        f"[{literals(x.code for x in layout.locales)}][locale + 1]",
+    )
+    row = "CASE WHEN isinf(order_number) AND order_text = '' THEN row_number ELSE order_number END, order_text"
+    targets = f"""
+        SELECT hash(origin || path) AS target_key, min(coalesce(reason, '')) AS at_target FROM {pages}
+        WHERE hash(origin || path) IN (SELECT hash(target) FROM {pages} WHERE reason = 'redirect') GROUP BY ALL"""
+    if not any(route.rule.redirect_to for route in side.policy.rules.routes.values()):
+        targets = "SELECT 0::UBIGINT AS target_key, '' AS at_target LIMIT 0"
+    return workspace.save(
+        "facts",
+        f"""
+        SELECT {is_new} AS is_new, origin || path AS url, hash(url) AS url_key,
+               hash(url_key, reason, target, at_target) AS answer_key,
+               hash({route}, {locale}, number, {row}) AS row_key,
+               hash({is_new}, route, locale, pattern, reason, at_target) >> 24 AS traits
+        FROM {pages} LEFT JOIN ({targets}) ON target_key = hash(target)""",
+    )
+
+
+def _differing(workspace: Workspace, old: Side, new: Side) -> Table:
+    """The addresses whose facts differ. Those of one `family` differ alike, and so do their rows' other addresses.
+
+    The new address of a page that moves is left out, since its old one tells the change.
+    """
+    before, after = _facts(workspace, old, is_new=False), _facts(workspace, new, is_new=True)
+    unmatched = workspace.save(
+        "unmatched",
+        f"""FROM {before} ANTI JOIN {after} USING (answer_key)
+            UNION ALL FROM {after} ANTI JOIN {before} USING (answer_key)""",
+    )
+    return workspace.save(
+        "differing",
+        f"""
+        WITH of_rows AS (
+            SELECT row_key, sum(traits)::UBIGINT AS row_traits, bool_and(is_new) AS is_new_row FROM {unmatched}
+            GROUP BY ALL),
+        of_urls AS (
+            SELECT url_key, sum(traits + 31 * row_traits)::UBIGINT AS family, min(is_new) AS is_new
+            FROM {unmatched} JOIN of_rows USING (row_key) GROUP BY url_key HAVING bool_or(is_new_row OR NOT is_new))
+        SELECT url, url_key, family FROM {unmatched} JOIN of_urls USING (url_key, is_new)""",
+    )
+
+
+class _Verdict(NamedTuple):
+    route: str
+    kind: str
+    example: Example
+
+
+@dataclass
+class _Judge:
+    old: Side
+    new: Side
+    tally: ChangeTally
+
+    def count_pages(self, workspace: Workspace, differing: Table) -> None:
+        first = f"SELECT family, count(DISTINCT url_key), min_by(url, url_key, {DECIDED_IN_A_GROUP}) FROM {differing}"
+        families = workspace.fetch(f"{first} GROUP BY family")
+        verdicts = self._verdicts([url for _, _, urls in families for url in urls])
+        mixed = []
+        for family, size, urls in families:
+            found = [verdicts[url] for url in dict.fromkeys(urls)]
+            if size > len(found) and (self.tally.on_difference or len({each and each[:2] for each in found}) > 1):
+                mixed.append(family)
+                continue
+            for position, verdict in enumerate(filter(None, found)):
+                self.tally.add(*verdict, count=1 if position else 1 + size - len(found))
+        for urls in _in_batches(workspace, f"SELECT DISTINCT url FROM {differing} WHERE family IN {mixed}::UBIGINT[]"):
+            for verdict in filter(None, self._verdicts(urls).values()):
+                self.tally.add(*verdict)
+
+    def count_samples(self, workspace: Workspace, differing: Table) -> None:
+        drawn = pa.table({"url": pa.array({*self.old.samples(), *self.new.samples()}, pa.string())})
+        urls = workspace.query(f"SELECT url FROM drawn ANTI JOIN {differing} ON url_key = hash(drawn.url)", drawn=drawn)
+        for verdict in filter(None, self._verdicts(sorted(urls["url"].to_pylist())).values()):
+            if verdict.kind not in ("added", "redirect_added"):  # Every new page brings new aliases.
+                self.tally.add(*verdict, sampled=True)
+
+    def _verdicts(self, urls: Sequence[str]) -> dict[str, _Verdict | None]:
+        before, after = self.old.outcomes(urls), self.new.outcomes(urls)
+
+        def verdict(url: str) -> _Verdict | None:
+            old, new = before[url], after[url]
+            route = (new if old.is_error else old).first.route or old.first.route or ""
+            return (
+                _Verdict(route, kind, Example(url, str(old), str(new))) if (kind := kind_of_change(old, new)) else None
+            )
+
+        return {url: verdict(url) for url in urls}
+
+
+def _in_batches(workspace: Workspace, query: str) -> Iterator[list[str]]:
+    for chunk in workspace.stream(f"{query} ORDER BY url"):
+        yield from (batch["url"].to_pylist() for batch in chunk.combine_chunks().to_batches(_DECIDED_AT_ONCE))

@@ -1,0 +1,43 @@
+"""`compare`, for two rule files or two sitemaps."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike, fspath
+from pathlib import Path
+
+from sitecanon.comparing.result import Comparison, OnDifference
+from sitecanon.errors import RuleError
+from sitecanon.progress import Progress, quiet
+from sitecanon.rules.reading import read_rules
+from sitecanon.site.building import Clock, system_clock
+from sitecanon.sources.replay import replayable
+
+
+def compare(
+    old: str | PathLike[str],
+    new: str | PathLike[str],
+    *,
+    sources: Mapping[str, object] | None = None,
+    via: str | None = None,
+    allow_hosts: Sequence[str] = (),
+    on_difference: OnDifference | None = None,
+    clock: Clock = system_clock,
+    progress: Progress = quiet,
+) -> Comparison:
+    """Show what changes between two rule files, or between two sitemaps. Nothing is published.
+
+    `on_difference` is called with the route, the kind and the URL of every difference.
+    """
+    old, new, now = fspath(old), fspath(new), clock().astimezone()
+    if not any(name.lower().endswith(".toml") for name in (old, new)):
+        from sitecanon.comparing.sitemaps import compare_sitemaps
+
+        return compare_sitemaps(old, new, via, allow_hosts, now, on_difference, progress)
+    for name in (name for name in (old, new) if "://" in name or name.endswith((".xml", ".gz")) or Path(name).is_dir()):
+        shown = name.rpartition("@")[2].partition("?")[0]
+        raise RuleError(f"{shown} is not a rule file, and the other side is one. Give two rule files, or two sitemaps.")
+    from sitecanon.comparing.rules import compare_rules
+
+    before, after = (read_rules(Path(name), sources or ()) for name in (old, new))
+    objects = replayable(after, sources or {})
+    return compare_rules(replace(before, folder=after.folder), after, objects, now, on_difference, progress)

@@ -40,7 +40,7 @@ def _documents(folder):
 
 
 def _contents(folder):
-    """The number of URLs, a sum that depends on every one of them but not on their order, and that of links and media."""
+    """The number of URLs, a sum that depends on each of them but not on their order, and counts of links and media."""
     totals = [0] * 5
     for document in _documents(folder):
         urls = re.findall(rb"<loc>([^<]*)", document)

@@ -23,7 +23,7 @@ environment, and `$${NAME}` stays as `${NAME}`. Relative paths start at the rule
 FINDINGS_OPENING = """\
 # Findings
 
-<!-- Written by docs/generate.py from src/sitecanon/check/findings.py. Edit the definitions there. -->
+<!-- Written by docs/generate.py from src/sitecanon/check/findings/. Edit the definitions there. -->
 
 What [`sitecanon check` and `sitecanon verify`](checking.md) report. An error gives exit status 1, and a warning does
 not. `--ignore CODE` leaves a code out.
@@ -89,6 +89,8 @@ def _type(field: Schema, keys: dict[str, str]) -> str:
         return " or ".join(dict.fromkeys(_type(side, keys) for side in field["anyOf"]))
     if choices := field.get("enum") or ([field["const"]] if "const" in field else None):
         return ", ".join(f"`{json.dumps(choice)}`" for choice in choices)
+    if field.get("additionalProperties") is True:
+        return "table"
     if inner := field.get("items") or field.get("additionalProperties"):
         named = _type(inner, keys)
         several = " or " in named or "`, `" in named

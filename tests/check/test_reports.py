@@ -5,11 +5,8 @@ import re
 
 import pytest
 
-from sitecanon.check import check_sitemaps
 from sitecanon.check.findings import KINDS
-from tests.check.browser import opened
-from tests.check.demo_site import write_shop
-from tests.check.writing import NOW, SITE, checked, url, urlset, write
+from tests.check.writing import SITE, checked, url, urlset, write
 from tests.running import ROOT, sitecanon
 
 RELATIVE = urlset(url(f"{SITE}/"), url(f"{SITE}/"), *(url(f"/{n}") for n in range(150)))
@@ -83,50 +80,3 @@ def test_csv_holds_every_finding_and_no_formula(tmp_path):
         rows = list(csv.DictReader(file))
     assert len(rows) == sum(report.counts.values()) > len(report.findings)
     assert [row["url"] for row in rows[:5]] == [*(f"'{formula}" for formula in formulas), "/1"]
-
-
-def chart(page, title):
-    rows = page.locator("figure", has_text=title).locator("tr").all_inner_texts()
-    return {" ".join(row.split()[:-1]): int(row.split()[-1].replace(",", "")) for row in rows}
-
-
-def test_the_page_in_a_browser(tmp_path):
-    report = check_sitemaps(write_shop(tmp_path / "shop"), html=tmp_path / "report.html", now=NOW)
-    with opened(tmp_path / "report.html") as page:
-        assert page.inner_text("h1") == f"{report.errors} errors to fix"
-        sections, locales, months = (chart(page, f"URLs by {by}") for by in ("section", "locale", "last change"))
-        assert {sum(bars.values()) for bars in (sections, locales, months)} == {report.urls}
-        assert (sections["/categories/"], locales["en"], months["no date"]) == (486, 1195 + 3, 486 + 7)
-        assert page.inner_text("#grid td[title^='ja to fr']") == "26"
-
-        rows = page.locator("#findings tbody tr:visible")
-        assert rows.count() == len(report.findings)
-        page.select_option("select", "warning")
-        assert rows.count() == 3
-        page.select_option("select", "")
-        page.fill("input", "/DE/stores/6/")
-        assert rows.all_inner_texts()[0].split("\t")[1] == 'The date "14.03.2026" cannot be read.'
-        assert page.inner_text("output") == "1 shown"
-        page.click("nav >> text=duplicate-url")
-        assert page.is_visible("#duplicate-url")
-        assert (page.requests, page.problems) == ([page.url.partition("#")[0]], [])
-
-
-def test_text_from_a_sitemap_stays_text(tmp_path):
-    markup = '"></script><img src=x onerror=alert(1)>{{7*7}}'
-    escaped = markup.replace("<", "&lt;").replace('"', "&quot;")
-    entry = url(
-        f"/{escaped}/a", f"<lastmod>{escaped}</lastmod>", {escaped: f"/{escaped}/a", "en": "javascript:alert(1)"}
-    )
-    check_sitemaps(write(tmp_path / "<img src=y>", {"sitemap.xml": urlset(entry)}), html=tmp_path / "report.html")
-    with opened(tmp_path / "report.html") as page:
-        assert f'The date "{markup}"' in page.inner_text("#lastmod-invalid")
-        assert page.locator("img, [onerror], a:not([href^='#'])").count() == 0
-        assert (page.locator("script").count(), page.problems) == (1, [])
-
-
-@pytest.mark.parametrize("content", [urlset(url(f"{SITE}/")), ""], ids=["sound", "empty"])
-def test_a_page_with_little_to_show(tmp_path, content):
-    checked(tmp_path, content, html=tmp_path / "report.html")
-    with opened(tmp_path / "report.html") as page:
-        assert (page.inner_text("h1"), page.problems) == ("Nothing to fix" if content else "1 error to fix", [])

@@ -6,7 +6,7 @@ import pytest
 
 import sitecanon
 from tests import running
-from tests.sites import ORIGIN, example, write_rules
+from tests.sites import ORIGIN, example, run_sql, write_rules
 
 PRODUCT = 'paths = ["/p/{slug}-{sku}.html"]'
 NEW_PRODUCT = 'paths = ["/shop/{slug}-{sku}"]'
@@ -26,6 +26,7 @@ def shop(tmp_path):
 
     def edited(old="", new="", added=""):
         rules = example("shop", tmp_path / "checkout")
+        run_sql(rules.with_name("demo.db"), "UPDATE products SET hidden = 1 WHERE id = 12")
         (tmp_path / "old.toml").write_text(text := rules.read_text())
         assert re.search(old, text)
         rules.write_text(re.sub(old, lambda _: new, text, count=1) + added)

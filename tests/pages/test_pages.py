@@ -231,5 +231,4 @@ def test_sqlite_ids_that_turn_into_text_late_in_a_table(make_site, tmp_path, out
     source = POSTS + '[database]\nurl = "sqlite:///db"\n[sources.posts]\nsql = "SELECT * FROM t'
     assert make_site(source + '"').build().excluded == {}
     assert paths(out) == {f"/{n}/" for n in range(1, 70_002)}
-    with pytest.raises(sitecanon.NotPublishedError, match="another order each time"):
-        make_site(source + ' ORDER BY typeof(id), random()"').build()
+    assert make_site(source + ' ORDER BY typeof(id), random()"').build().outcome == "unchanged"

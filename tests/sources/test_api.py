@@ -118,7 +118,7 @@ def third(answer):
         (lambda page: {"rows": on(page), "next": link(page)}, "", 'Set next = "next"'),
         (lambda page: {"rows": on(page), "next": link(page)}, 'next = "nxt"', 'Did you mean "next"'),
         (lambda page: {"rows": on(page), "meta": {"total": 7}}, "", '2 of 7 rows.*total = "meta.total"'),
-        (lambda page: (200, {"x-wp-total": 7}, on(page)), "", '2 of 7 rows.*total_header = "X-WP-Total"'),
+        (lambda page: (200, {"x-wp-total": 7}, on(page)), "", '2 of 7 rows.*total_header = "x-wp-total"'),
         (lambda page: {"rows": on(page), "to": None, "go": True}, f'{CURSOR}\nmore = "go"', '"go" says that there are'),
         (lambda page: {"rows": on(page), "go": True}, 'page = "page"\nmore = "goo"', 'Did you mean "go"'),
         (lambda page: [] if page else {"rows": on(1), "has_more": True}, 'offset = "page"', "there are more rows"),

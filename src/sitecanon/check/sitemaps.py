@@ -1,6 +1,7 @@
 """`check_sitemaps`: the steps of a check, in order."""
 
 import os
+import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -11,7 +12,7 @@ from sitecanon.check.baseline import read_baseline
 from sitecanon.check.crosschecks import cross_check
 from sitecanon.check.discovery import Discovery, file_or_url
 from sitecanon.check.hreflang import check_hreflang
-from sitecanon.check.ledger import open_ledger
+from sitecanon.check.ledger import Ledger, open_ledger
 from sitecanon.check.live.options import AuditOptions
 from sitecanon.check.live.redirect_map import read_map
 from sitecanon.check.output.files import Outputs
@@ -22,11 +23,12 @@ from sitecanon.errors import RuleError
 from sitecanon.machine import thread_count
 from sitecanon.progress import Progress, quiet
 
-# The locale is the code by which a URL is linked; the section is the first folder that is not a language's.
+# The locale is the code by which a URL is linked. The section is the first folder within the site's that is not a
+# language's.
 _PAGES = r"""
 CREATE VIEW listed_pages AS
-SELECT coalesce(written, url) AS written, lastmod, locale,
-  regexp_extract(url, '^(?:https?://[^/]+)?(?:/[a-z]{2}(?:[-_][A-Za-z]{2}|-[Hh]an[st])?)?(/[^/?]+/)[^?]', 1) AS section
+SELECT coalesce(written, url) AS written, lastmod, locale, regexp_extract(
+    url[%d:], '^(?:https?://[^/]+)?(?:/[a-z]{2}(?:[-_][A-Za-z]{2}|-[Hh]an[st])?)?(/[^/?]+/)[^?]', 1) AS section
 FROM entries LEFT JOIN (
     SELECT href AS url, min(code) AS locale FROM alternates WHERE lower(code) <> 'x-default' GROUP BY href) USING (url)
 """
@@ -94,10 +96,18 @@ def check_sitemaps(
             check_hreflang(ledger)
         (count,) = next(ledger.rows("SELECT count(*) FROM entries"))
         report = summarise(ledger, len(sitemaps), count, coverage, ignored, max_findings, earlier)
-        ledger.database.execute(_PAGES)
-        outputs.write(report, ledger, [_shown(target) for target in named])
+        if html:
+            ledger.database.execute(_PAGES % max(1, len(_site_folder(ledger))))
+        outputs.write(report, ledger, [_shown(target) for target in named], setting.now)
     return report
 
 
 def _shown(target: Path | str) -> str:
     return str(target) if isinstance(target, Path) else (resolved(target, target) or "").partition("?")[0]
+
+
+def _site_folder(ledger: Ledger) -> str:
+    """The URL of the folder that holds every listed URL. Empty where they are on several hosts."""
+    ends = next(ledger.rows("SELECT coalesce(min(url), ''), coalesce(max(url), '') FROM entries"))
+    folder = re.match(r"https?://[^?]*/", os.path.commonprefix(ends))  # noqa: RUF071 (the pattern cuts it at a slash)
+    return folder[0] if folder else ""

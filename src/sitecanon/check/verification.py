@@ -79,7 +79,7 @@ def verify_site(
         coverage = _request_pages(server, release, chosen, progress)
         files = sum(bool(host.index_xml) for host in release.hosts) + len(release.shards)
         report = summarise(ledger, files, release.urls, coverage, ignored, max_findings, earlier)
-        outputs.write(report, ledger, [f"{', '.join(origins)}, release {release.id}"])
+        outputs.write(report, ledger, [f"Release {release.id}", *origins], datetime.now(UTC))
     return report
 
 

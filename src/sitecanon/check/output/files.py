@@ -4,6 +4,7 @@ import csv
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from operator import attrgetter
 from pathlib import Path
 
@@ -36,13 +37,13 @@ class Outputs:
             if path.resolve() in map(Path.resolve, paths[:number]):
                 raise RuleError(f"Two reports would be written to {path}. Give each a file of its own.")
 
-    def write(self, report: Report, ledger: Ledger, subjects: Sequence[str]) -> None:
+    def write(self, report: Report, ledger: Ledger, subjects: Sequence[str], now: datetime) -> None:
         """The ledger must have a view `listed_pages(written, lastmod, locale, section)`."""
         try:
             if self.html:
                 from sitecanon.check.output.html import render  # Only now, because jinja2 is slow to import.
 
-                Path(self.html).write_text(render(report, ledger, subjects), encoding="utf-8", errors="replace")
+                Path(self.html).write_text(render(report, ledger, subjects, now), encoding="utf-8", errors="replace")
             if self.csv:
                 findings = (finding for code in report.counts for finding in findings_of(ledger, code))
                 _write_csv(self.csv, report.finding_keys, map(attrgetter(*report.finding_keys), findings))

@@ -1,12 +1,16 @@
 """One self-contained page for a reader who does not use a terminal."""
 
+import re
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from hashlib import sha256
 from importlib.resources import files
+from typing import Any
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+from markupsafe import Markup
 
 from sitecanon.check.findings import KINDS
 from sitecanon.check.ledger import Ledger
@@ -25,6 +29,24 @@ SELECT lower(coalesce(locale, 'unknown')) AS source, lower(coalesce(hreflang, so
 FROM findings LEFT JOIN (SELECT written, min(locale) AS locale FROM listed_pages GROUP BY ALL) ON written = url
 WHERE starts_with(code, 'hreflang-') AND list_contains(?, code) GROUP BY ALL ORDER BY 3 DESC, 1, 2
 """
+_STATUSES = "SELECT coalesce(status::VARCHAR, 'no answer'), count(*) FROM pages GROUP BY status ORDER BY status"
+_DEPTHS = f"""
+SELECT CASE WHEN level IS NULL THEN 'not reached'
+            WHEN level = {_BARS - 2} THEN level || ' or more' ELSE level::VARCHAR END,
+       count(*)
+FROM (SELECT if(depth > {_BARS - 2}, {_BARS - 2}, depth) AS level FROM pages WHERE robots IS NOT NULL)
+GROUP BY level ORDER BY level
+"""
+# In the order in which pages.js reads them.
+_PAGES = """
+SELECT redacted(url), status, robots, redacted(coalesce(redirect, nullif(canonical, url))), listed::INTEGER, depth,
+       inbound, (redirect IS NOT NULL)::INTEGER, indexable::INTEGER
+FROM pages ORDER BY url
+"""
+_CHAINS = """
+SELECT [redacted(step) FOR step IN chain], statuses, loops FROM redirects ORDER BY loops DESC, steps DESC, url LIMIT 200
+"""
+_TITLES = {"live": "Check of listed pages", "crawl": "Site audit", "moved": "Migration check", "verify": "Verification"}
 
 
 @dataclass(frozen=True)
@@ -34,26 +56,59 @@ class _Grid:
     left_out: int
 
 
-def render(report: Report, ledger: Ledger, subjects: Sequence[str]) -> str:
-    folder = files(__package__)
-    template, style, script = (folder.joinpath(f"report.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
-    locales = _counts(ledger, "coalesce(locale, '')")
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+@dataclass(frozen=True)
+class _Requested:
+    rows: list[tuple[Any, ...]]
+    chains: list[tuple[Any, ...]]
+    redirects: int
+
+
+def render(report: Report, ledger: Ledger, subjects: Sequence[str], now: datetime) -> str:
+    def text_of(name: str) -> str:
+        return files(__package__).joinpath(name).read_text("utf-8")
+
+    environment = Environment(
+        loader=FunctionLoader(text_of), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
     environment.filters |= {"number": "{:,}".format, "counted": counted, "place": place, "code": _spelled}
-    return environment.from_string(template).render(
+    environment.filters["link"] = _link
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    script, locales = text_of("report.js") + text_of("pages.js"), _counts(ledger, "coalesce(locale, '')")
+    charts = {
+        "Pages by status": list(ledger.rows(_STATUSES)) if report.coverage else [],
+        "Pages by clicks from the home page": list(ledger.rows(_DEPTHS)) if _is_crawl(report) else [],
+        "URLs by section": _largest(_counts(ledger, "coalesce(section, '')"), "top level"),
+        "URLs by locale": _largest(locales, "no locale") if any(locale for locale, _ in locales) else [],
+        "URLs by last change": _periods(ledger),
+    }
+    return environment.get_template("report.html").render(
         report=report,
         kinds=KINDS,
         subjects=subjects,
-        charts={
-            "URLs by section": _largest(_counts(ledger, "coalesce(section, '')"), "top level"),
-            "URLs by locale": _largest(locales, "no locale"),
-            "URLs by last change": _periods(ledger),
-        },
+        date=f"{now.astimezone(UTC):%Y-%m-%d, %H:%M} UTC",
+        title=_TITLES[report.coverage.mode] if report.coverage else "Sitemap check",
+        charts={title: bars for title, bars in charts.items() if bars},
         grid=_grid(ledger, report, [locale for locale, _ in locales if locale]),
-        style=style,
+        requested=_requested(ledger) if report.coverage else None,
+        style=text_of("report.css"),
         script=script,
         script_digest=b64encode(sha256(script.encode()).digest()).decode(),
     )
+
+
+def _is_crawl(report: Report) -> bool:
+    return report.coverage is not None and report.coverage.mode == "crawl"
+
+
+def _requested(ledger: Ledger) -> _Requested:
+    (redirects,) = next(ledger.rows("SELECT count(*) FROM redirects"))
+    return _Requested(list(ledger.rows(_PAGES)), list(ledger.rows(_CHAINS)), redirects)
+
+
+def _link(url: str | None) -> str:
+    """A link where the URL is http or https, and otherwise text."""
+    is_web = re.match(r"https?://", url or "", re.IGNORECASE)
+    return Markup('<a href="{0}" rel="noreferrer">{0}</a>').format(url) if is_web else url or ""
 
 
 def _spelled(code: str) -> str:

@@ -5,13 +5,14 @@ function filter() {
   const kind = form.elements.kind.value;
   let total = 0;
   for (const group of document.querySelectorAll("#findings article")) {
-    const chosen = ["", group.id, group.dataset.severity].includes(kind);
+    const chosen = ["", "new", group.id, group.dataset.severity].includes(kind);
     let shown = 0;
     for (const row of group.querySelectorAll("tbody tr")) {
-      row.hidden = !chosen || !`${group.id} ${row.textContent}`.toLowerCase().includes(text);
+      const fits = `${group.id} ${row.textContent}`.toLowerCase().includes(text);
+      row.hidden = !chosen || !fits || (kind === "new" && !row.matches(".new"));
       shown += !row.hidden;
     }
-    group.hidden = !chosen || (text !== "" && shown === 0);
+    group.hidden = !chosen || ((text !== "" || kind === "new") && shown === 0);
     total += shown;
   }
   form.elements.shown.value = `${total} shown`;

@@ -69,7 +69,8 @@ class Tally:
         pages = max(self.pages - (not last.rows), 1)
         # A total that held over several pages is not one page's count.
         is_counted = self.pages > 1 and self.is_at_total
-        for sign in () if is_counted else (*first.signs, *last.signs):
+        signs = sorted((*first.signs, *last.signs), key=lambda sign: sign.meaning is not Meaning.TOTAL)
+        for sign in () if is_counted else signs:
             if sign.meaning is Meaning.TOTAL and sign.number > self.rows:
                 return f'only {self.rows:,} of {sign.number:,} rows came, by "{sign.name}"'
             # The rows may themselves be called pages.

@@ -12,7 +12,7 @@ _SERVER = r"(?:\[[^\]]+\]|[^:,\[\]/?@=]*)(?::[0-9]{1,5})?"
 # read so does it hold a ? too. An @ in the query, as in ?user=me@corp, is the option's.
 _URL = re.compile(
     r"(?P<scheme>\w+)(?:\+\w+)?://(?:(?P<login>[^?]*)@||(?P<odd_login>[^/?]*:.*?)@)"
-    rf"(?P<host>{_SERVER}(?:,{_SERVER})*)(?:/(?P<name>[^?]*))?(?:\?(?P<query>.*))?",
+    rf"(?P<host>{_SERVER}(?:,{_SERVER})*)(?:/(?P<name>[^?]*))?(?:\?(?P<query>[^@=]*(?:=.*)?))?",
     re.DOTALL,
 )
 _POOL_OPTIONS = ("connection_limit", "pool_timeout", "socket_timeout", "statement_cache_size", "pgbouncer")

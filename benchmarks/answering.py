@@ -101,9 +101,9 @@ def redirects():
             query = "SELECT * FROM products WHERE sku = %s"
             results = {
                 "the bare indexed query": _each(lambda n: database.execute(query, [f"SK{n:06}"]).fetchall(), ids),
-                "a hit": answering("/p/tea-{0}-SK{0:06}.html", 200),
-                "a 301 from an old slug": answering("/product/old-tea-{}", 301),
-                "a 410": answering("/p/tea-{0}-SK{0:06}.html", 410, shift=1),
+                "a hit: the row, and its versions": answering("/p/tea-{0}-SK{0:06}.html", 200),
+                "a 301: the old slug, and its target": answering("/product/old-tea-{}", 301),
+                "a 410: the row, and any redirect": answering("/p/tea-{0}-SK{0:06}.html", 410, shift=1),
             }
             database.execute("INSERT INTO old_slugs (id, old_slug, product_id) VALUES (-1, 'just-renamed', 20)")
             assert site.resolve("/product/just-renamed").status == 301

@@ -22,6 +22,7 @@ _POSTS_RULES = f"""version = 1
 origin = "{ORIGIN}"
 [sources.posts]
 file = "posts.csv"
+lists = %s
 [routes.post]
 source = "posts"
 lastmod = "lastmod"
@@ -71,7 +72,7 @@ def posts_site(count, name="posts", keys='paths = ["/blog/{slug}/"]', **columns)
     columns = {"id": "n + 1", "slug": "'article-' || n", "lastmod": _LASTMOD} | columns
     selected = ", ".join(f'{sql} AS "{column}"' for column, sql in columns.items())
     rules = _csv(f"{name}-{count}/posts.csv", f"SELECT {selected} FROM range({count}) AS t(n)").with_name("site.toml")
-    rules.write_text(f"{_POSTS_RULES}{keys}\n")
+    rules.write_text(_POSTS_RULES % [column for column, sql in columns.items() if "to_json" in sql] + f"{keys}\n")
     return rules
 
 

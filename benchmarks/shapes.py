@@ -17,6 +17,10 @@ SHAPES = {
     "plain slugs": (_PATHS, {}),
     "one image": (f'{_PATHS}\nimages = "image"', {"image": _IMAGE % "a"}),
     "three images": (f'{_PATHS}\nimages = ["a", "b", "c"]', {name: _IMAGE % name for name in "abc"}),
+    "one to three images in a list": (
+        f'{_PATHS}\nimages = "images"',
+        {"images": f"to_json([{', '.join(_IMAGE % name for name in 'abc')}][:1 + n % 3])"},
+    ),
     "video": (
         f"{_PATHS}\n" + "".join(f'video.{key} = "{key}"\n' for key in _VIDEO),
         {

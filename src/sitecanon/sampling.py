@@ -3,13 +3,12 @@
 What each address should answer is left to the policy, so one that leads nowhere does no harm.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import duckdb
-import pyarrow as pa
 
 from sitecanon.policy.page import Page, locale_of, page_of
 from sitecanon.policy.routing import Router, UrlPattern
@@ -18,9 +17,6 @@ from sitecanon.rules.model import Route, Rules
 from sitecanon.urls.cells import CellError, Row, cell
 from sitecanon.urls.encoding import encode
 from sitecanon.urls.template import Part, Placeholder, Template
-
-Batches = Callable[[str], Iterable[pa.RecordBatch]]
-"""Gives a source's rows, by its name."""
 
 ROWS_IN_DEPTH = 2
 """The fewest rows that are drawn from a group. For these, later pages and parameters are added."""
@@ -33,7 +29,7 @@ _STALE_SLUG = "stale"
 # The filter spares the sort all but a few of a large group's rows.
 _DRAW = f"""
 WITH lots AS NOT MATERIALIZED (
-    SELECT drawn, hash({{traits}}) AS kind, hash(drawn, $seed) / pow(2, 64) AS lot FROM source_rows drawn),
+    SELECT drawn, hash({{traits}}) AS kind, hash(drawn, $seed) / pow(2, 64) AS lot FROM {{table}} drawn),
 groups AS (
     SELECT kind, count(*) AS size, min(lot) AS lowest,
         least(size, greatest({ROWS_IN_DEPTH}, least($most, ceil(size * $share)))) AS quota
@@ -62,24 +58,27 @@ class SampledAddress(NamedTuple):
 
 
 def sample_addresses(
-    rules: Rules, origin: str, batches: Batches, database: duckdb.DuckDBPyConnection, sample: RowSample
+    rules: Rules,
+    origin: str,
+    table_of: Callable[[str], str | None],
+    database: duckdb.DuckDBPyConnection,
+    sample: RowSample,
 ) -> Iterator[SampledAddress]:
-    """Read each source once, through the table `source_rows`. `origin` is the site's. A URL may come more than once."""
+    """`table_of` is asked once for each source, and gives SQL for its rows or None. A URL may come more than once."""
     router = Router(rules)
     patterns = [p for p in (*router.patterns, *router.redirects) if not (p.paged or p.by_parameters)]
     with database.cursor() as cursor:
         for source in dict.fromkeys(route.source for route in rules.routes.values()):
-            loaded = source is not None and _load(cursor, batches(source))
+            table = source and table_of(source)
             for route in (route for route in rules.routes.values() if route.source == source):
                 own_patterns = [pattern for pattern in patterns if pattern.route is route]
-                for row, stands_for, position in _draw(cursor, route, sample) if loaded else _literal_rows(route):
+                for row, stands_for, position in _draw(cursor, table, route, sample) if table else _literal_rows(route):
                     in_depth = position <= ROWS_IN_DEPTH
                     with suppress(CellError):  # The policy gives 500 for such a row, so there is nothing to compare.
                         for url in _row_urls(route, own_patterns, row, origin):
                             yield SampledAddress(url, stands_for, in_depth)
                         for url in _invented_urls(rules, route, row, origin) if in_depth else ():
                             yield SampledAddress(url, 0, True)
-        cursor.execute("DROP TABLE IF EXISTS source_rows")
 
 
 def _literal_rows(route: Route) -> Iterator[tuple[Row, float, int]]:
@@ -87,17 +86,9 @@ def _literal_rows(route: Route) -> Iterator[tuple[Row, float, int]]:
     return ((row, 1, position) for position, row in enumerate(rows, 1))
 
 
-def _load(database: duckdb.DuckDBPyConnection, batches: Iterable[pa.RecordBatch]) -> bool:
-    loaded = False
-    database.execute("DROP TABLE IF EXISTS source_rows")
-    for batch in batches:
-        rows = database.from_arrow(pa.table(batch))
-        rows.insert_into("source_rows") if loaded else rows.create("source_rows")
-        loaded = True
-    return loaded
-
-
-def _draw(database: duckdb.DuckDBPyConnection, route: Route, sample: RowSample) -> Iterator[tuple[Row, float, int]]:
+def _draw(
+    database: duckdb.DuckDBPyConnection, table: str, route: Route, sample: RowSample
+) -> Iterator[tuple[Row, float, int]]:
     """Rows are grouped by how the rules treat them, so one excluded row among millions is still drawn."""
     rule, pages = route.rule, route.rule.pages
     in_paths = [column.name for path in route.shared for hole in path.placeholders for column in hole.columns]
@@ -111,7 +102,7 @@ def _draw(database: duckdb.DuckDBPyConnection, route: Route, sample: RowSample) 
     if pages and pages.total:
         total = f"coalesce(try_cast({text(pages.total)} AS DOUBLE), 0)"
         traits += [f"{total} > 0", f"{total} > {pages.size or 0}"]
-    query = _DRAW.format(traits=", ".join(traits) or "0")
+    query = _DRAW.format(table=table, traits=", ".join(traits) or "0")
     database.execute(query, {"seed": sample.seed, "share": sample.share, "most": sample.most})
     while rows := database.fetchmany(2048):
         yield from rows

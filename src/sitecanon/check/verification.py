@@ -1,11 +1,13 @@
 """`verify`: the running site against a published release and the rules' decisions."""
 
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+
+import pyarrow as pa
 
 from sitecanon.check.access import CONCURRENCY, RATE, TIMEOUT, Access
 from sitecanon.check.baseline import read_baseline
@@ -24,7 +26,10 @@ from sitecanon.manifest import URL_LIST_COLUMNS, Release
 from sitecanon.policy.decision import Decision
 from sitecanon.progress import Progress, quiet
 from sitecanon.rules.model import Rules
-from sitecanon.sampling import Batches, RowSample, sample_addresses
+from sitecanon.sampling import RowSample, sample_addresses
+
+Batches = Callable[[str], Iterable[pa.RecordBatch]]
+"""Gives a source's rows, by its name."""
 
 SAMPLE = 1000
 
@@ -105,9 +110,21 @@ def _choose(ledger: Ledger, subject: Subject, rows: RowSample, progress: Progres
         database.execute(f"CREATE TABLE listed ({' VARCHAR, '.join(URL_LIST_COLUMNS)} VARCHAR, filename VARCHAR)")
     database.execute(_PAGES)
     with subject.open_sources() as batches:  # No transaction stays open while pages are fetched.
-        addresses = sample_addresses(subject.rules, release.origin, batches, database, rows)
+        addresses = sample_addresses(
+            subject.rules, release.origin, lambda name: _load(ledger, batches(name)), database, rows
+        )
         choose_addresses(ledger, addresses, rows.share, rows.seed)
     return expect_decisions(ledger, subject.decide, files, subject.rules.languages.hreflang, progress)
+
+
+def _load(ledger: Ledger, batches: Iterable[pa.RecordBatch]) -> str | None:
+    """Put a source in place of the last one, and give its table's name. None where it has no rows."""
+    table = None
+    with ledger.database.cursor() as cursor:
+        cursor.execute("DROP TABLE IF EXISTS source_rows")
+        for rows in (cursor.from_arrow(pa.table(batch)) for batch in batches):
+            rows.insert_into(table) if table else rows.create(table := "source_rows")
+    return table
 
 
 def _request_pages(server: Server, release: Release, chosen: Chosen, progress: Progress) -> Coverage:

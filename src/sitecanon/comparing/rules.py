@@ -15,8 +15,8 @@ from sitecanon.pages.workspace import Table, Workspace, open_workspace
 from sitecanon.progress import Progress
 from sitecanon.rules.model import Rules
 
-DECIDED_IN_A_GROUP = 1000
-"""Where this many addresses of a group all change in one way, the rest of the group is counted with them."""
+DECIDED_IN_A_FAMILY = 1000
+"""Where this many addresses of a family all change in one way, the rest of it is counted with them."""
 _DECIDED_AT_ONCE = 20_000
 
 
@@ -50,19 +50,17 @@ def _facts(workspace: Workspace, side: Side, is_new: bool) -> Table:
         f"[{literals(x.code for x in layout.locales)}][locale + 1]",
     )
     row = "CASE WHEN isinf(order_number) AND order_text = '' THEN row_number ELSE order_number END, order_text"
-    targets = f"""
-        SELECT hash(origin || path) AS target_key, min(coalesce(reason, '')) AS at_target FROM {pages}
-        WHERE hash(origin || path) IN (SELECT hash(target) FROM {pages} WHERE reason = 'redirect') GROUP BY ALL"""
-    if not any(route.rule.redirect_to for route in side.policy.rules.routes.values()):
-        targets = "SELECT 0::UBIGINT AS target_key, '' AS at_target LIMIT 0"
+    leads_to_page = "false"
+    if any(route.rule.redirect_to for route in side.policy.rules.routes.values()):
+        leads_to_page = f"hash(target) IN (SELECT hash(origin || path) FROM {pages} WHERE reason IS NULL)"
     return workspace.save(
         "facts",
         f"""
-        SELECT {is_new} AS is_new, origin || path AS url, hash(url) AS url_key,
-               hash(url_key, reason, target, at_target) AS answer_key,
+        SELECT {is_new} AS is_new, hash(origin || path) AS url_key,
+               hash(url_key, reason, target, is_sound) AS answer_key,
                hash({route}, {locale}, number, {row}) AS row_key,
-               hash({is_new}, route, locale, pattern, reason, at_target) >> 24 AS traits
-        FROM {pages} LEFT JOIN ({targets}) ON target_key = hash(target)""",
+               hash({is_new}, route, locale, pattern, reason, is_sound) >> 24 AS traits
+        FROM (SELECT *, {leads_to_page} AS is_sound FROM {pages})""",
     )
 
 
@@ -82,11 +80,9 @@ def _differing(workspace: Workspace, old: Side, new: Side) -> Table:
         f"""
         WITH of_rows AS (
             SELECT row_key, sum(traits)::UBIGINT AS row_traits, bool_and(is_new) AS is_new_row FROM {unmatched}
-            GROUP BY ALL),
-        of_urls AS (
-            SELECT url_key, sum(traits + 31 * row_traits)::UBIGINT AS family, min(is_new) AS is_new
-            FROM {unmatched} JOIN of_rows USING (row_key) GROUP BY url_key HAVING bool_or(is_new_row OR NOT is_new))
-        SELECT url, url_key, family FROM {unmatched} JOIN of_urls USING (url_key, is_new)""",
+            GROUP BY ALL)
+        SELECT url_key, sum(traits + 31 * row_traits)::UBIGINT AS family
+        FROM {unmatched} JOIN of_rows USING (row_key) GROUP BY url_key HAVING bool_or(is_new_row OR NOT is_new)""",
     )
 
 
@@ -103,20 +99,27 @@ class _Judge:
     tally: ChangeTally
 
     def count_pages(self, workspace: Workspace, differing: Table) -> None:
-        first = f"SELECT family, count(DISTINCT url_key), min_by(url, url_key, {DECIDED_IN_A_GROUP}) FROM {differing}"
-        families = workspace.fetch(f"{first} GROUP BY family")
+        keys = f"min(url_key, {DECIDED_IN_A_FAMILY}) AS keys"
+        sizes = f"SELECT family, count(*) AS size, {keys} FROM {differing} GROUP BY ALL"
+        first = self._with_urls(f"SELECT family, size, unnest(keys) AS url_key FROM ({sizes})")
+        families = workspace.fetch(f"SELECT family, size, list(url ORDER BY url) FROM ({first}) GROUP BY ALL")
         verdicts = self._verdicts([url for _, _, urls in families for url in urls])
         mixed = []
         for family, size, urls in families:
-            found = [verdicts[url] for url in dict.fromkeys(urls)]
+            found = [verdicts[url] for url in urls]
             if size > len(found) and (self.tally.on_difference or len({each and each[:2] for each in found}) > 1):
                 mixed.append(family)
                 continue
             for position, verdict in enumerate(filter(None, found)):
                 self.tally.add(*verdict, count=1 if position else 1 + size - len(found))
-        for urls in _in_batches(workspace, f"SELECT DISTINCT url FROM {differing} WHERE family IN {mixed}::UBIGINT[]"):
+        rest = self._with_urls(f"FROM {differing} WHERE family IN {mixed}")
+        for urls in _in_batches(workspace, rest) if mixed else ():
             for verdict in filter(None, self._verdicts(urls).values()):
                 self.tally.add(*verdict)
+
+    def _with_urls(self, addresses: str) -> str:
+        urls = " UNION ALL ".join(f"SELECT origin || path AS url FROM {side.pages}" for side in (self.old, self.new))
+        return f"SELECT DISTINCT * FROM ({urls}) JOIN ({addresses}) ON url_key = hash(url)"
 
     def count_samples(self, workspace: Workspace, differing: Table) -> None:
         drawn = pa.table({"url": pa.array({*self.old.samples(), *self.new.samples()}, pa.string())})

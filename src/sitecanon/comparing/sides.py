@@ -4,8 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-import pyarrow as pa
-
 from sitecanon.comparing.kinds import Outcome
 from sitecanon.pages.bulk_lookup import BulkLookup
 from sitecanon.pages.rows import SourceRows
@@ -39,14 +37,13 @@ class Side:
     def samples(self) -> Iterator[str]:
         """The aliases and parameters that `verify` would draw."""
         rules, sample = self.policy.rules, RowSample(most=_ROWS_OF_A_GROUP)
-        drawn = sample_addresses(rules, self.layout.origins[0], self._batches, self.workspace.database, sample)
+        drawn = sample_addresses(rules, self.layout.origins[0], self._rows, self.workspace.database, sample)
         return (address.url for address in drawn)
 
-    def _batches(self, name: str) -> Iterator[pa.RecordBatch]:
+    def _rows(self, name: str) -> str:
         rows = self.sources[name]
         columns = ", ".join(f"c{n} AS {identifier(column)}" for n, column in enumerate(rows.columns))
-        for chunk in self.workspace.stream(f"SELECT {columns} FROM {rows.keep()}"):
-            yield from chunk.combine_chunks().to_batches()
+        return f"(SELECT {columns} FROM {rows.keep()})"
 
     def _outcome(self, url: str) -> Outcome:
         first = last = self._decide(url)

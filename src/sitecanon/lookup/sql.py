@@ -175,4 +175,5 @@ class SqlFinder:
         return tuple(value for value in values if not isinstance(value, str) or value.isascii() or is_storable(value))
 
     def _fetch(self, shape: _Shape, clause: str, parameters: Sequence[object], stamp: Hashable) -> list[_Values]:
-        return self._pool.run(lambda connection: list(connection.rows(f"{shape.select} {clause}", parameters)), stamp)
+        query = f"{shape.select} {clause}"
+        return self._pool.run(lambda connection: self._database.few_rows(connection, query, parameters), stamp)

@@ -87,8 +87,8 @@ class _Page:
         lists, unreadable = zip(
             *(self._list(column, self._url) for column in self.route.rule.image_columns), strict=True
         )
-        urls, fault = let(f"list_concat({', '.join(lists)})"), let(f"coalesce({', '.join(unreadable)})")
-        usable = let(_distinct(urls))
+        urls = let(f"flatten([{', '.join(lists)}])" if lists[1:] else lists[0])
+        fault, usable = let(f"coalesce({', '.join(unreadable)})"), let(_distinct(urls))
         xml = _tags(f"{usable}[:{_MAX_IMAGES}]", "<image:image><image:loc>", "</image:loc></image:image>")
         faults = [
             (f"{fault} IS NOT NULL", fault),

@@ -5,12 +5,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from sitecanon.check.report import Report
-from sitecanon.check.verification import Subject, verify_site
+from sitecanon.check.verification import Batches, Subject, verify_site
 from sitecanon.errors import RuleError
 from sitecanon.policy.decision import Decision
 from sitecanon.publish import Releases
 from sitecanon.rules.model import Rules
-from sitecanon.sampling import Batches
 from sitecanon.sources.snapshot import Snapshot
 
 

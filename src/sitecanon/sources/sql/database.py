@@ -141,6 +141,10 @@ class Database(ABC):
             return one_of(field.sql, [int(value) for value in held])
         return one_of(field.sql, held) if bare else one_of(self.text(field), held)
 
+    def few_rows(self, connection: Connection, sql: str, parameters: Sequence[object]) -> list[tuple[Any, ...]]:
+        """The rows of a look-up, which need not be streamed."""
+        return list(connection.rows(sql, parameters))
+
     def is_charset_fault(self, error: Exception) -> bool:
         """Whether a parameter had a character that the column's character set lacks."""
         return False

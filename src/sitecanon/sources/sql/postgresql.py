@@ -121,6 +121,10 @@ class PostgreSQL(Database):
         pattern = "".join(sign if sign.isascii() else f"\\U{ord(sign):08x}" for sign in signs.regex)
         return f'({self.text(field)})::text COLLATE "C" ~ {MARK}', [pattern]
 
+    def few_rows(self, connection: Connection, sql: str, parameters: Sequence[object]) -> list[tuple[Any, ...]]:
+        assert isinstance(connection, _Connection)
+        return connection.few_rows(sql, parameters)
+
     def is_charset_fault(self, error: Exception) -> bool:
         return getattr(error, "sqlstate", None) == _UNTRANSLATABLE_CHARACTER
 
@@ -175,6 +179,11 @@ class _Connection:
             rows = self._connection.execute(fetch).fetchall()
         self._connection.execute("ROLLBACK")
         yield from rows
+
+    def few_rows(self, sql: str, parameters: Sequence[object]) -> list[tuple[Any, ...]]:
+        """With no cursor, it takes one round trip in place of two."""
+        message = percent_style(f"{self._begin}; {sql}; ROLLBACK")
+        return self._connection.execute(message, parameters).set_result(-2).fetchall()
 
     def close(self) -> None:
         self._connection.close()

@@ -13,7 +13,15 @@ BENCHMARKS = {
     for function in (
         *(building.plain, building.hreflang, building.sqlite, building.postgres, building.million),
         *(building.scale, building.chinese, building.rebuild, shapes.shapes, shapes.images, shapes.video, shapes.hosts),
-        *(folders.folder, comparing.compare, checking.check, checking.check_scale, checking.live, crawling.crawl),
+        *(
+            building.yoast,
+            folders.folder,
+            comparing.compare,
+            checking.check,
+            checking.check_scale,
+            checking.live,
+            crawling.crawl,
+        ),
         *(answering.decide, answering.resolve, answering.redirects, answering.nextjs, answering.start),
         *LONG,
     )

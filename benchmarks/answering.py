@@ -30,6 +30,7 @@ INSERT INTO products (id, sku, market, slug, hidden, discontinued, updated_at)
 SELECT n, 'SK' || lpad(n::text, 6, '0'), 'en', 'tea-' || n, 0, (n % 10 = 1)::int, '2025-01-01'
 FROM generate_series(0, {WORKS - 1}) AS n;
 INSERT INTO old_slugs (id, old_slug, product_id) SELECT id, 'old-' || slug, id FROM products WHERE id % 10 = 0;
+INSERT INTO redirects (id, old_path, target) SELECT id, '/legacy/' || id, '/' FROM old_slugs;
 """
 
 

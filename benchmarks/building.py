@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import threading
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from benchmarks import data
 from benchmarks.measuring import in_turns, measure
 from tests.running import COMMAND
 from tests.servers.postgresql import postgresql
+from tests.servers.wordpress import wordpress
 from tests.sites import ORIGIN
 
 PEERS = Path(__file__).parent / "peers"
@@ -165,3 +167,29 @@ def huge():
     assert json.loads(result.stdout)["urls"] == 100 * MILLION
     kept = free - shutil.disk_usage(OUT).free
     return {f"sitecanon, with {most / 2**30:.1f} GiB of disk at most and {kept / 2**30:.1f} GiB kept": result}
+
+
+_TAGS = """
+INSERT IGNORE INTO wp_terms (term_id, name, slug) SELECT seq, seq, CONCAT('tag-', seq) FROM seq_1000_to_{last};
+INSERT IGNORE INTO wp_term_taxonomy (term_taxonomy_id, term_id, taxonomy, description, count)
+SELECT seq, seq, 'post_tag', '', 1 FROM seq_1000_to_{last}
+"""
+_YOAST = """
+foreach (range(1000, {last}) as $id) {{
+    $tags[$id] = ['wpseo_title' => "{{Tag}} $id", 'wpseo_noindex' => $id % 2 ? 'noindex' : 'default'];
+}}
+update_option('wpseo_taxonomy_meta', ['post_tag' => $tags], false);
+"""
+
+
+def yoast():
+    """The rules of `init --wordpress`, for tags with Yoast's fields"""
+    results = {}
+    with wordpress() as blog, tempfile.TemporaryDirectory() as folder:
+        measure([*COMMAND, "init", "--wordpress", blog.database.url], cwd=folder)
+        for tags in (2000, 20_000, 60_000):
+            blog.database.run(_TAGS.format(last=999 + tags))
+            blog.php(_YOAST.format(last=999 + tags))
+            results[f"{tags:,} tags"] = run = build(Path(folder, "site.toml"), {"DATABASE_URL": blog.database.url})
+            assert json.loads(run.stdout)["excluded"]["noindex"] == tags // 2
+    return results

@@ -96,8 +96,7 @@ def _draw(
     def text(column: str) -> str:
         return f"trim(coalesce(drawn.{identifier(column)}::VARCHAR, ''))"
 
-    flags = (*rule.noindex_if, *rule.noindex_unless, *rule.nofollow_if, *rule.gone_if)
-    traits = [text(column) for column in (*flags, rule.locale) if column]
+    traits = [text(column) for column in (*rule.flag_columns, rule.locale) if column]
     traits += [f"{text(column)} = ''" for column in (*in_paths, rule.canonical) if column]
     if pages and pages.total:
         total = f"coalesce(try_cast({text(pages.total)} AS DOUBLE), 0)"

@@ -80,7 +80,7 @@ KEYS = {
         "timezone": one_of("UTC", "Asia/Shanghai", "America/New_York"),
         "trailing_slash": SLASH,
         "case": one_of("preserve", "lower"),
-        "redirect": some_of("trailing_slash", "raw_query", "alias"),
+        "redirect": some_of("trailing_slash", "raw_query", "page_number", "alias"),
         "out_of_range": one_of("not_found", "first_page"),
         "page_suffix": SUFFIXES,
         "keep_query": some_of("k", "utm"),
@@ -119,6 +119,7 @@ KEYS = {
         "index": one_of(True, True, False),
         "sitemap": one_of(True, True, False),
         "empty": one_of("noindex", "index", "unlisted"),
+        "out_of_range": one_of("not_found", "first_page"),
         "suffix": SUFFIXES,
         "path": one_of("/{slug}-{n}/", "/{slug}-{n}.html", "/a/{id}/{n}", "/?p={id}&n={n}", "/{n}/"),
         "first": one_of(0, 1),
@@ -136,6 +137,7 @@ KEYS = {
         "robots": one_of("index,nofollow", "max-snippet:5", "noindex"),
         "noindex_if": st.just(["hidden"]),
         "noindex_unless": st.just(["shown"]),
+        "unlisted_if": st.just(["removed"]),
         "nofollow_if": st.just(["removed"]),
         "gone_if": st.just(["removed"]),
         "canonical": st.just("own"),
@@ -161,7 +163,7 @@ WITHOUT_BEARING = {
     Source: {"url", "encoding", "sheet", "api", "python", "cache", "scan"},  # How rows are fetched.
 }
 
-_READS_ROWS = {"noindex_if", "noindex_unless", "nofollow_if", "gone_if", "canonical"}
+_READS_ROWS = {"noindex_if", "noindex_unless", "unlisted_if", "nofollow_if", "gone_if", "canonical"}
 
 
 @dataclass(frozen=True)

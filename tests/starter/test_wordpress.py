@@ -1,12 +1,18 @@
 import json
 import re
+import shutil
 from urllib.parse import unquote
 
+import httpx
 import pytest
 
-from tests.running import sitecanon
+from tests.running import ROOT, sitecanon
+from tests.servers import open_folder
+from tests.servers.nginx import nginx
 from tests.servers.wordpress import ORIGIN, ORPHAN, wordpress
 from tests.sites import entries
+
+pytestmark = pytest.mark.heavy
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +52,8 @@ def test_the_pages_are_those_that_wordpress_lists(blog, tmp_path, structure, bas
     blog.set_permalinks(structure, category_base=bases and "on-topic", tag_base=bases and "on-tag")
     ours, theirs = set(build(blog, tmp_path)), spelled(blog.listed())
     # WordPress lists a page that it cannot serve, and leaves out a category whose posts are all in its child.
-    assert theirs - ours == ({ORIGIN + orphan} if orphan else set())
+    locked = spelled([blog.php("echo get_permalink(get_page_by_path('locked', OBJECT, 'post'));")])
+    assert theirs - ours == locked | ({ORIGIN + orphan} if orphan else set())
     assert not orphan or blog.get(ORIGIN + orphan)[0] == 404
     assert ours - theirs == {ORIGIN + parent_only}
     singles = 0
@@ -57,13 +64,14 @@ def test_the_pages_are_those_that_wordpress_lists(blog, tmp_path, structure, bas
         if decision["route"] in ("post", "page"):  # WordPress gives its archives no canonical.
             assert spelled(re.findall('<link rel="canonical" href="(.*?)"', html)) == {url}
             singles += 1
-    assert singles == (20 if orphan else 21)
+    assert singles == (19 if orphan else 20)
 
 
 def test_dates_and_decisions(blog, tmp_path):
     blog.set_permalinks("/%category%/%postname%/", category_base="", tag_base="")
     listed = build(blog, tmp_path)
     assert listed[f"{ORIGIN}/news/plain/"]["lastmod"] == "2021-02-28T22:30:00Z"  # 00:30 in Athens.
+    assert listed[f"{ORIGIN}/tag/red/"]["lastmod"] == listed[f"{ORIGIN}/zebra/two-cats/"]["lastmod"]
     assert f"{ORIGIN}/ελλάδα/新闻/你好世界/" in map(unquote, listed)
     urls = ["/apple/two-cats/", "/?p=1", "/news/plain", "/category/news/page/2/", "/category/news/page/3/", ORPHAN]
     decisions = resolve(blog, tmp_path, *urls)
@@ -76,6 +84,7 @@ function post($slug) { return get_page_by_path($slug, OBJECT, ['post', 'page'])-
 function term($slug, $taxonomy = 'category') { return get_term_by('slug', $slug, $taxonomy)->term_id; }
 update_post_meta(post('plain'), '_yoast_wpseo_meta-robots-noindex', '1');
 update_post_meta(post('multi'), '_yoast_wpseo_meta-robots-noindex', '2');
+update_post_meta(post('multi'), '_yoast_wpseo_meta-robots-nofollow', '1');
 update_post_meta(post('locked'), '_yoast_wpseo_canonical', 'https://example.org/original');
 update_post_meta(post('two-cats'), '_yoast_wpseo_primary_category', term('apple'));
 update_post_meta(post('nested'), '_yoast_wpseo_primary_category', term('zebra'));
@@ -83,7 +92,7 @@ update_post_meta(post('sample-page'), '_yoast_wpseo_meta-robots-noindex', '1');
 update_user_meta(get_user_by('login', 'maria')->ID, 'wpseo_noindex_author', 'on');
 update_option('wpseo_titles', ['noindex-tax-post_tag' => true, 'noindex-post' => false]);
 update_option('wpseo_taxonomy_meta', [
-    'category' => [term('zebra') => ['wpseo_title' => 'Z', 'wpseo_noindex' => 'noindex'],
+    'category' => [term('zebra') => ['wpseo_title' => '{Z} "茶" \\\\', 'wpseo_noindex' => 'noindex'],
                    term('apple') => ['wpseo_canonical' => 'https://example.org/apple']],
     'post_tag' => [term('red', 'post_tag') => ['wpseo_noindex' => 'index']]]);
 update_option('show_on_front', 'page'); update_option('page_on_front', post('about'));
@@ -95,12 +104,46 @@ def test_yoast_fields_and_a_static_front_page(tmp_path):
         blog.php(YOAST)
         ours, theirs = set(build(blog, tmp_path)), spelled(blog.listed())
         overridden = resolve(blog, tmp_path, "/news/locked/", "/category/apple/")
+        assert resolve(blog, tmp_path, "/news/multi/2/")[0]["robots"] == "index,nofollow"
     assert {unquote(url.removeprefix(ORIGIN)) for url in theirs - ours} == {
         *("/news/plain/", "/news/locked/", "/zebra/two-cats/", "/sample-page/", "/orphan/"),
         *("/author/maria/", "/tag/中文/", "/category/zebra/", "/category/apple/"),
     }
     assert ours - theirs == {f"{ORIGIN}/apple/two-cats/", f"{ORIGIN}/category/parent-only/"}
     assert [d["canonical"] for d in overridden] == ["https://example.org/original", "https://example.org/apple"]
+
+
+STATIC_FRONT = """
+function page($title, $text = '') {
+    return wp_insert_post(['post_title' => $title, 'post_content' => $text, 'post_type' => 'page',
+        'post_status' => 'publish']);
+}
+page('Long', 'One.<!--nextpage-->Two.');
+update_option('show_on_front', 'page'); update_option('page_on_front', page('Front'));
+update_option('page_for_posts', page('Blog'));
+"""
+
+
+def test_verify_finds_only_the_canonicals_that_wordpress_leaves_out(tmp_path):
+    with wordpress() as blog:
+        blog.php(STATIC_FRONT)
+        build(blog, tmp_path)
+        decisions = resolve(blog, tmp_path, "/blog/page/2/", "/news/multi/2/", "/long/2/", "/news/old-name/")
+        assert [decision["status"] for decision in decisions] == [200, 200, 200, 301]
+        section = (ROOT / "docs/guides/wordpress.md").read_text().split("```nginx\n")[1].partition("```")[0]
+        with open_folder() as root:
+            shutil.copytree(tmp_path / "sitemaps/public", root / "public")
+            upstream = f"location / {{ proxy_pass {blog.url}; proxy_set_header Host $host; }}"
+            with nginx(
+                server=f"server {{ listen LISTEN; {section.replace('/srv/sitemaps', str(root))} {upstream} }}"
+            ) as via:
+                flags = "--all", "--via", via, "--rate", 0, "--json"
+                report = sitecanon("verify", "site.toml", *flags, cwd=tmp_path, env={"DATABASE_URL": blog.database.url})
+                earlier = httpx.get(f"{via}/sitemap_index.xml", trust_env=False)
+    assert (earlier.status_code, earlier.headers["location"].endswith("/sitemap.xml")) == (301, True)
+    assert report.json["counts"].keys() == {"canonical-missing", "sitemap-not-in-robots"}, report.json["findings"]
+    archives = [finding["url"] for finding in report.json["findings"] if finding["code"] == "canonical-missing"]
+    assert {url.split("/")[3].partition("?")[0] for url in archives} == {"category", "tag", "author", "blog"}
 
 
 def test_a_site_in_a_folder_beside_another_site(blog, tmp_path):

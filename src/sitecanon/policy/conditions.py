@@ -67,7 +67,7 @@ def conditions_of(route: Route) -> tuple[Condition, ...]:
 
 def _gone(route: Route) -> Iterator[Condition]:
     for column in route.rule.gone_if:
-        yield _flag(route, "gone_if", column, True, Effect.GONE)
+        yield _flag(route, "gone_if", column, True, Effect.GONE, "gone")
 
 
 def _noindex(route: Route) -> Iterator[Condition]:
@@ -75,9 +75,9 @@ def _noindex(route: Route) -> Iterator[Condition]:
     if route.always_noindex:
         yield Condition("noindex", noindex, f'robots is "{rule.robots}"', python=lambda *_: True, sql="true")
     for column in rule.noindex_if:
-        yield _flag(route, "noindex_if", column, True, noindex)
+        yield _flag(route, "noindex_if", column, True, noindex, "noindex")
     for column in rule.noindex_unless:
-        yield _flag(route, "noindex_unless", column, False, noindex)
+        yield _flag(route, "noindex_unless", column, False, noindex, "noindex")
     if rule.pages and rule.pages.total and rule.pages.empty == "noindex":
         yield _empty_list(noindex)
     if rule.pages and not rule.pages.index:
@@ -103,6 +103,8 @@ def _not_canonical(route: Route) -> Iterator[Condition]:
             detail="override",
             per_page=True,
         )
+    for column in route.rule.unlisted_if:
+        yield _flag(route, "unlisted_if", column, True, Effect.NOT_CANONICAL, "unlisted")
     yield Condition(
         "too_long",
         Effect.NOT_CANONICAL,
@@ -123,10 +125,10 @@ def _unlisted(route: Route) -> Iterator[Condition]:
         yield _later_page(Effect.UNLISTED, "only the first page of this list is listed")
 
 
-def _flag(route: Route, key: str, column: str, value: bool, effect: Effect) -> Condition:
+def _flag(route: Route, key: str, column: str, value: bool, effect: Effect, reason: str) -> Condition:
     state = f"{column} is {str(value).lower()}"
     return Condition(
-        effect.value,
+        reason,
         effect,
         f"{key}: {state}",
         python=lambda page, _: read_flag(cell(page.row[column]), column) is value,

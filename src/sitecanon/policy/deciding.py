@@ -188,6 +188,8 @@ def _redirect(request: Request, found: Located, rules: Rules) -> tuple[int, str,
     elif is_raw and "?" not in page.first_path and "raw_query" in asked_for:
         known = (*page.route.keep_query, *(name for name, _ in parameters.judged_parameters(request, page.route)))
         return status, parameters.kept_query(request, known, page), "a raw query has a plain path"
+    elif "page_number" in asked_for and page.number == 1 and found.match.is_numbered and not pattern.misreads_own_urls:
+        why = "the first page has no number"
     elif "alias" in asked_for and (_is_stale(found) if is_raw else not request.is_spelled(page.path)):
         why = "an alias leads to the page's own URL"
     elif "trailing_slash" in asked_for and request.path and request.slash != slash:

@@ -164,8 +164,9 @@ class Locator:
         return min(candidates, key=rank) if len(candidates) > 1 else candidates[0]
 
     def _in_range(self, found: Located, notes: list[str]) -> Located:
-        page = found.page
-        if page.number > 1 and not page.exists and self.rules.site.out_of_range == "first_page":
+        page, pages = found.page, found.page.route.rule.pages
+        out_of_range = (pages and pages.out_of_range) or self.rules.site.out_of_range
+        if page.number > 1 and not page.exists and out_of_range == "first_page":
             notes.append(f"page {page.number} is past the end, so this is the first page")
             page.number = 1
         return found

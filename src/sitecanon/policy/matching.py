@@ -125,7 +125,7 @@ class UrlPattern:
             if not alternatives:
                 return None
             probes.append(alternatives)
-        return Match(self, captured, probes, self._page_number(request, number))
+        return self._match(request, captured, probes, number)
 
     def _match_stored(self, request: Request, path: str, lower: bool) -> "Match | None":
         column, suffix, number = self.template.placeholders[0].columns[0], self.route.suffix, None
@@ -139,17 +139,17 @@ class UrlPattern:
             page_parameter = suffix.parameter if suffix and not suffix.whole else None
             keys = parameter_keys(keys[0], [p for p in query_pairs(request.query) if p.split("=")[0] != page_parameter])
         probes = [(column, key) for key in keys]
-        return Match(self, keys[:1], [probes], self._page_number(request, number)) if probes else None
+        return self._match(request, keys[:1], [probes], number) if probes else None
 
-    def _page_number(self, request: Request, captured: str | None) -> int:
+    def _match(self, request: Request, captured: list[str], probes: list[list[Probe]], label: str | None) -> "Match":
+        """`label` is the page number, where the path holds one."""
         suffix = self.route.suffix
-        if not suffix:
-            return 1
-        if captured is None and request.query and not suffix.whole and (suffix.in_query or self.has_query):
-            captured = next(iter(request.values(suffix.parameter)), "")
-        if not captured:
-            return 1
-        return int(captured) + 1 - suffix.first if is_digits(captured) and len(captured) <= _MAX_PAGE_DIGITS else 0
+        if suffix and label is None and request.query and not suffix.whole and (suffix.in_query or self.has_query):
+            label = next(iter(request.values(suffix.parameter)), "")
+        if not (suffix and label):
+            return Match(self, captured, probes, 1)
+        number = int(label) + 1 - suffix.first if is_digits(label) and len(label) <= _MAX_PAGE_DIGITS else 0
+        return Match(self, captured, probes, number, is_numbered=True)
 
 
 @dataclass(slots=True)
@@ -163,6 +163,8 @@ class Match:
     """The page asked for, from 1; 0 where that is no page number."""
     ignored: str = ""
     """The suffix that was left out to get this match."""
+    is_numbered: bool = False
+    """Whether the request gives a page number."""
 
     @property
     def fits(self) -> bool:

@@ -95,8 +95,8 @@ class SiteRule(Table):
     """`always`, `never`, or `exact`: as each path is written, and the other form is another page."""
     case: Literal["preserve", "lower"] = "preserve"
     """`lower` builds lower-case URLs and matches any case."""
-    redirect: tuple[Literal["trailing_slash", "raw_query", "alias"], ...] = ()
-    """Which other spellings of a page answer 301: any of `trailing_slash`, `raw_query` and `alias`."""
+    redirect: tuple[Literal["trailing_slash", "raw_query", "page_number", "alias"], ...] = ()
+    """Which other spellings of a page answer 301: any of `trailing_slash`, `raw_query`, `page_number` and `alias`."""
     out_of_range: Literal["not_found", "first_page"] = "not_found"
     """What a page past the end of a list is: `not_found`, or the `first_page`."""
     page_suffix: str = "page/{n}/"

@@ -249,6 +249,7 @@ def _named_columns(rule: RouteRule) -> Iterator[tuple[str, str | None]]:
     """The keys outside `paths` that name a column, each with that column."""
     yield from (("noindex_if", column) for column in rule.noindex_if)
     yield from (("noindex_unless", column) for column in rule.noindex_unless)
+    yield from (("unlisted_if", column) for column in rule.unlisted_if)
     yield from (("nofollow_if", column) for column in rule.nofollow_if)
     yield "redirect_to.column", rule.redirect_to.column if rule.redirect_to else None
     yield from (("gone_if", column) for column in rule.gone_if)

@@ -109,6 +109,8 @@ class Pages(Table):
     """False lists only the first page."""
     empty: Literal["noindex", "index", "unlisted"] = "noindex"
     """What a list with no items is: `noindex`, `index`, or `unlisted`, which is indexable but not in the sitemap."""
+    out_of_range: Literal["not_found", "first_page"] | None = None
+    """In place of `site.out_of_range`."""
     suffix: str | None = None
     """In place of `site.page_suffix`."""
     path: str | None = None
@@ -215,6 +217,8 @@ class RouteRule(Table):
     """Flag columns. Any that is true makes the page noindex."""
     noindex_unless: tuple[str, ...] = ()
     """Flag columns. Any that is false makes the page noindex."""
+    unlisted_if: tuple[str, ...] = ()
+    """Flag columns. Any that is true keeps the page indexable, but out of the sitemap and of its hreflang set."""
     nofollow_if: tuple[str, ...] = ()
     """Flag columns. Any that is true makes the page nofollow."""
     gone_if: tuple[str, ...] = ()
@@ -280,7 +284,8 @@ class RouteRule(Table):
     @property
     def flag_columns(self) -> tuple[str, ...]:
         """The flags that a decision reads."""
-        return tuple(dict.fromkeys((*self.gone_if, *self.noindex_if, *self.noindex_unless, *self.nofollow_if)))
+        flags = (*self.gone_if, *self.noindex_if, *self.noindex_unless, *self.unlisted_if, *self.nofollow_if)
+        return tuple(dict.fromkeys(flags))
 
     @property
     def image_columns(self) -> tuple[str, ...]:

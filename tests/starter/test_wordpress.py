@@ -93,6 +93,7 @@ update_user_meta(get_user_by('login', 'maria')->ID, 'wpseo_noindex_author', 'on'
 update_option('wpseo_titles', ['noindex-tax-post_tag' => true, 'noindex-post' => false]);
 update_option('wpseo_taxonomy_meta', [
     'category' => [term('zebra') => ['wpseo_title' => '{Z} "茶" \\\\', 'wpseo_noindex' => 'noindex'],
+                   term('news') => ['wpseo_noindex' => 'default'],
                    term('apple') => ['wpseo_canonical' => 'https://example.org/apple']],
     'post_tag' => [term('red', 'post_tag') => ['wpseo_noindex' => 'index']]]);
 update_option('show_on_front', 'page'); update_option('page_on_front', post('about'));

@@ -103,3 +103,13 @@ def test_names_without_a_number_serve_until_a_split(make_site, out):
     with pytest.raises(sitecanon.NotPublishedError, match=r"2 files would be named /item.xml.gz. Put \{n\}"):
         make_site(rules, items=items([1, 2, 3])).build()
     assert set(entries(out)) == {f"{ORIGIN}/item-1/", f"{ORIGIN}/item-2/"}
+
+
+def test_small_neighbours_are_merged_as_rows_come_and_go(make_site, out):
+    rng, rows = random.Random(1), {n: {"id": n, "slug": f"p{n}"} for n in range(200)}
+    rules = '[sitemap]\nmax_urls = 20\n[routes.post]\npaths = ["/{slug}/"]\nsource = "posts"'
+    for release in range(1, 21):
+        result = make_site(rules, posts=list(rows.values())).build(allow_shrink=True)
+        rows = {n: rows[n] for n in rng.sample(sorted(rows), 160)}
+        rows |= {n: {"id": n, "slug": f"p{n}"} for n in range(release * 200, release * 200 + 40)}
+    assert result.files <= 2 * 10

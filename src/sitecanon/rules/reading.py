@@ -35,7 +35,7 @@ def read_rules(
         raise RuleError(f"{path}: {error.strerror}. Check the path; `sitecanon init` writes a rule file.") from None
     except UnicodeDecodeError:
         raise RuleError(f"{path}: the file is not UTF-8. Save it as UTF-8, as TOML requires.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise RuleError(f"{path}: not valid TOML: {error}. Fix the syntax there.") from None
     try:
         document = validate(Document, _expand(written, ""))
@@ -76,6 +76,8 @@ def _expand(value: Any, key: str) -> Any:
         return {name: _expand(item, f"{key}.{name}".lstrip(".")) for name, item in value.items()}
     if isinstance(value, list):
         return [_expand(item, key) for item in value]
+    if isinstance(value, str) and "\0" in value:
+        raise RuleError(f"{key}: it holds a NUL character. Remove it.")
     return _VARIABLE.sub(fill, value) if isinstance(value, str) else value
 
 

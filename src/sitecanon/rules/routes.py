@@ -81,7 +81,7 @@ class ColumnRule(Table):
             raise ValueError("write `pattern` without JavaScript's slashes, and start it with (?i) to ignore case.")
         try:
             re.compile(self.pattern or "", re.ASCII)
-        except re.error as error:
+        except (re.error, OverflowError, RecursionError) as error:
             raise ValueError(f"`pattern` is not a regular expression ({error}). Fix it.") from None
         return self
 

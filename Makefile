@@ -2,9 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 SITES ?= 20000
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
+PYTEST := $(BIN)/pytest $(PARALLEL)
+TEST_TOOLS := boto3 build django flask httpx hypothesis jsonschema lxml "moto[s3]" flask-cors openpyxl pandas playwright \
+  pytest pytest-xdist
 
-.PHONY: demo test trials fuzz lint docs bench clean
+# The tests in another environment: its folder, and options for pip.
+define test-in
+	$(PYTHON) -m venv $(1)
+	$(1)/bin/pip install --quiet $(2) --editable ".[all]" $(TEST_TOOLS)
+	$(1)/bin/pytest $(PARALLEL) -m "not heavy" $(ONLY)
+endef
+
+.PHONY: demo test test-oldest test-newest trials fuzz lint docs bench clean
 
 demo: .venv/.installed
 	rm -rf demo && mkdir demo
@@ -12,6 +22,15 @@ demo: .venv/.installed
 
 test: .venv/.developing
 	$(PYTEST) -m "not heavy"
+
+test-oldest:
+	mkdir -p .venv-oldest
+	sed -nE 's/#.*//; /^dependencies/,/^all/p' pyproject.toml | grep -oE '"[^"]*>=[^",]*' \
+	  | sed -E 's/"|\[.*\]//g; s/>=/==/' > .venv-oldest/constraints.txt
+	$(call test-in,.venv-oldest,--constraint .venv-oldest/constraints.txt)
+
+test-newest:
+	$(call test-in,.venv-newest,--upgrade --upgrade-strategy eager)
 
 trials: .venv/.developing
 	$(PYTEST) -m heavy
@@ -33,7 +52,7 @@ bench: .venv/.developing
 	$(BIN)/python -m benchmarks $(ONLY)
 
 clean:
-	rm -rf .venv demo benchmarks/work
+	rm -rf .venv .venv-* demo benchmarks/work
 
 .venv/.installed: pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv

@@ -53,11 +53,12 @@ def git_url(project):
     return f"git+{project.as_uri()}"
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("package", [wheel, git_url])
 def test_every_example_builds(project, programs, tmp_path, package):
     succeed(programs / "pip", "uninstall", "--yes", "sitecanon")
     succeed(programs / "pip", "install", "--no-compile", package(project))
-    for name in ("blog", "multilingual", "short-drama"):
+    for name in ("blog", "multilingual", "shop", "short-drama"):
         (folder := tmp_path / name).mkdir()
         succeed(programs / "sitecanon", "init", "--example", name, cwd=folder)
         succeed(programs / "sitecanon", "build", "site.toml", cwd=folder)

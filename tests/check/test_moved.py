@@ -168,6 +168,7 @@ server {
 """
 
 
+@pytest.mark.heavy
 def test_a_migration_of_10000_urls_through_nginx(tmp_path):
     numbers = random.Random(1).sample(range(10_000), 250)
     codes = ("redirect-chain", "redirect-loop", "redirect-temporary", "moved-wrong-target", "moved-lost")

@@ -55,6 +55,7 @@ def test_an_example_that_renders_its_decisions_passes_both_live_checks(tmp_path,
     assert len(routes - {None}) == rules.read_text().count("[routes.")
 
 
+@pytest.mark.heavy
 def test_wordpress_lists_a_page_that_answers_404():
     with wordpress() as blog:
         done = running.sitecanon("check", blog.origin, "--live", "--via", blog.url, "--json")

@@ -134,6 +134,7 @@ def test_only_the_chosen_carrier_has_the_alternates(make_site, out, carrier):
     assert [name for name, has in carried.items() if has] == [carrier]
 
 
+@pytest.mark.heavy
 def test_20_locales_by_30000_pages_split_on_bytes_and_every_cluster_is_whole(make_site, out):
     codes = "en de fr es it pt nl sv da fi pl cs hu ro el tr ru uk ja ko".split()  # noqa: SIM905
     rules = f'[routes.a]\npaths = ["/articles/{{id}}/"]\nsource = "s"\n[locales]\nlist = {codes}\nprefix_default = true'

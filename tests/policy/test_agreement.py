@@ -92,6 +92,7 @@ def test_the_sitemap_is_what_the_policy_would_list(number):
     for_generated_sites(assert_agreement, number, SITES_A_SEED)
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("reason", ["gone", "canonical_elsewhere"])
 def test_a_condition_that_only_one_evaluator_has_is_caught(reason):
     def without_it(route):

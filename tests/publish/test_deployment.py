@@ -52,6 +52,7 @@ def body(server, path):
     return data
 
 
+@pytest.mark.heavy
 def test_a_crawler_meets_only_whole_releases_during_50_publishes(shop, server):
     shop.configure(files=HASHED, more=f'[publish]\nkeep = 2\ncheck_via = "{server}"')
     releases = [range(first, first + 100) for first in range(1, 52)]

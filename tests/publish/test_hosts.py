@@ -97,6 +97,7 @@ def test_a_site_whose_own_origin_has_no_pages(shop, bucket):
     assert (on_every_host(bucket.stored, [GERMAN]), bucket.keys("www/public")) == ([NEW], set())
 
 
+@pytest.mark.heavy
 def test_a_kill_at_any_step_leaves_every_host_on_one_release(shop):
     shop.configure(more=THREE_HOSTS)
     shop.build([1, 2])

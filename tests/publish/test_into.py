@@ -143,6 +143,7 @@ def test_the_command_writes_a_list_of_urls(site):
 
 
 @pytest.mark.parametrize("names", [STABLE, HASHED])
+@pytest.mark.heavy
 def test_a_run_killed_at_any_step_leaves_a_valid_index(shop, site, names):
     old, new = range(1, 4), range(2, 7)
     shop.configure(files=names, max_urls=3)

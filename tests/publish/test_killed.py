@@ -2,6 +2,8 @@ import shutil
 import subprocess
 from itertools import count
 
+import pytest
+
 from tests.publish.killer import killed_builds
 from tests.publish.shop import files, urls
 from tests.servers.nginx import nginx
@@ -20,6 +22,7 @@ def assert_nothing_is_left_over(shop):
     assert not (store / "sitecanon-work").exists()
 
 
+@pytest.mark.heavy
 def test_a_first_build_killed_at_any_step_leaves_nothing_or_all(shop):
     shop.stock(NEW)
     with killed_builds(shop) as build_until:
@@ -34,6 +37,7 @@ def test_a_first_build_killed_at_any_step_leaves_nothing_or_all(shop):
     assert step > 20
 
 
+@pytest.mark.heavy
 def test_a_build_killed_at_any_step_leaves_one_whole_release(shop):
     """One file is replaced and one is new, so both halves of `check_via` are on the way."""
     seen = []

@@ -102,6 +102,7 @@ def test_a_switch_whose_answer_is_lost_is_still_a_success(shop, bucket, at_the_s
     assert crawl(bucket.read) == urls(range(1, 101))
 
 
+@pytest.mark.heavy
 def test_a_build_killed_at_any_request_leaves_one_whole_release(shop, bucket, server):
     shop.configure(more="[publish]\nkeep = 1\ngrace_hours = 0")
     old, new, seen = [1, 2], [2, 3], []

@@ -136,6 +136,7 @@ def files_of(folder):
     return {file: (file.read_bytes(), file.stat().st_mtime_ns) for file in folder.rglob("*") if file.is_file()}
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("generator", [hugo, mkdocs])
 def test_a_generators_output_gets_its_sitemap_and_passes_the_crawl(generator):
     with open_folder() as root, nginx(root) as address:

@@ -1,6 +1,5 @@
-"""The configuration on the deployment page, and `check_via`, against real nginx."""
+"""The configuration in the production guide, and `check_via`, against real nginx."""
 
-import json
 import os
 import re
 import shutil
@@ -15,17 +14,18 @@ from threading import Event
 import pytest
 
 from tests.publish.shop import HASHED, STABLE, crawl, files, urls
-from tests.running import COMMAND, ROOT, unavailable
-from tests.servers import free_port, wait_for_port
+from tests.running import ROOT, unavailable
+from tests.servers import free_port
 from tests.servers.nginx import nginx
-from tests.sites import example
 
 # What the page's server block has to get past: another site on the address, and a cache of open files.
 NEIGHBOURS = "open_file_cache max=100; server { listen LISTEN default_server; return 404; }"
 
 
 def from_the_page(title, **places):
-    text = re.search(rf'title="{re.escape(title)}"\n(.*?)```', (ROOT / "docs/deployment.md").read_text(), re.DOTALL)[1]
+    text = re.search(
+        rf'title="{re.escape(title)}"\n(.*?)```', (ROOT / "docs/guides/production.md").read_text(), re.DOTALL
+    )[1]
     for written, here in places.items():
         assert written in text
         text = text.replace(written, str(here))
@@ -155,35 +155,3 @@ def test_systemd_accepts_the_units(tmp_path):
         unit.write_text(from_the_page(unit.name).replace("/opt/sitecanon/bin", str(Path(sys.executable).parent)))
     run = subprocess.run(["systemd-analyze", "verify", *units], capture_output=True, text=True)
     assert (run.returncode, "sitecanon" in run.stderr) == (0, False), run.stderr
-
-
-NAVIGATION = """
-const stop = (name) => () => { throw new Error(name); };
-export const notFound = stop("notFound"), redirect = stop("redirect"), permanentRedirect = stop("permanentRedirect");
-"""
-CALLER = """
-import { generateMetadata } from "./page.mjs";
-const ask = (key) => generateMetadata({ params: Promise.resolve({ key }), searchParams: Promise.resolve({ a: "&" }) });
-console.log(JSON.stringify(await Promise.all(process.argv.slice(2).map((key) => ask(key).catch((e) => e.message)))));
-"""
-
-
-def test_generate_metadata_gives_the_services_decision(tmp_path):
-    if not shutil.which("node"):
-        unavailable("Node.js is not installed")
-    """Next.js itself is not run: its three navigation functions are stand-ins."""
-    rules, port = example("short-drama", tmp_path), free_port()
-    (tmp_path / "page.mjs").write_text(from_the_page("app/detail/[key]/page.js", **{"next/navigation": "./next.mjs"}))
-    (tmp_path / "next.mjs").write_text(NAVIGATION)
-    (tmp_path / "caller.mjs").write_text(CALLER)
-    with subprocess.Popen([*COMMAND, "serve", rules, "--port", str(port)]) as service:
-        try:
-            wait_for_port(port, service)
-            env = {**os.environ, "SITECANON_URL": f"http://127.0.0.1:{port}"}
-            printed = subprocess.check_output(
-                ["node", "caller.mjs", "city-story", "no-such-work"], cwd=tmp_path, env=env
-            )
-        finally:
-            service.terminate()
-    alternates = {"canonical": "https://www.example.com/detail/city-story/", "languages": {}}
-    assert json.loads(printed) == [{"robots": "index,follow", "alternates": alternates}, "notFound"]

@@ -9,7 +9,7 @@ import pytest
 from tests.publish.bucket import Bucket
 from tests.publish.killer import killed_builds
 from tests.publish.shop import FRENCH, GERMAN, ORIGIN, THREE_HOSTS, crawl, files, on_every_host, urls
-from tests.running import sitecanon
+from tests.running import ROOT, sitecanon
 from tests.servers import open_folder
 from tests.servers.nginx import nginx
 from tests.sites import example
@@ -52,7 +52,9 @@ def test_diff_rollback_and_check_via_cover_every_host(shop):
 
 
 def test_the_shop_through_one_root_line_has_no_hreflang_fault():
-    with open_folder() as folder, nginx(server=by_host(folder / "sitemaps")) as server:
+    block = (ROOT / "docs/guides/several-domains.md").read_text().split('"hosts.conf"\n')[1].partition("```")[0]
+    block = block.replace("127.0.0.1:8080", "LISTEN")
+    with open_folder() as folder, nginx(server=block.replace("/srv", str(folder))) as server:
         origins = sitecanon("build", example("shop", folder), "--json").json["origins"]
         report = sitecanon("check", *(host["index_url"] for host in origins.values()), "--via", server, "--json").json
     assert len(origins) == 3

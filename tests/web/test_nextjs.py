@@ -77,22 +77,24 @@ def test_the_site_outlives_the_service(app, rules):
 
 
 @pytest.mark.heavy
-def test_the_guides_files_work_with_next_intl(app, tmp_path):
-    guide = app.with_name("guide")
-    (guide / "app/[locale]/[[...path]]").mkdir(parents=True)
-    (guide / "app/[locale]/[[...path]]/page.js").write_text("export default () => <h1>Page</h1>;")
+@pytest.mark.parametrize(
+    ("manual", "name", "route"),
+    [("guides/nextjs.md", "multilingual", "[locale]/[[...path]]"), ("quickstart.zh.md", "short-drama", "[[...path]]")],
+)
+def test_the_manuals_files_make_a_site_that_follows_the_rules(app, tmp_path, manual, name, route):
+    guide = app.with_name(name)
+    (guide / "app" / route).mkdir(parents=True)
+    (guide / "app" / route / "page.js").write_text("export default () => <h1>Page</h1>;")
     (guide / "package.json").write_text((app / "package.json").read_text().replace('"type": "module",', ""))
     (guide / ".npmrc").write_text((app / ".npmrc").read_text())
-    for name, text in re.findall(r'(?ms)^```js title="(.*?)"\n(.*?)^```', (ROOT / "docs/guides/nextjs.md").read_text()):
-        (guide / name).write_text(text)
+    for file, text in re.findall(r'(?ms)^```js title="(.*?)"\n(.*?)^```', (ROOT / "docs" / manual).read_text()):
+        (guide / file).write_text(text)
     nextjs.install(guide, "next-intl@4")
     nextjs.run(guide, "npm", "run", "build")
-    rules = example("multilingual", tmp_path)
+    rules = example(name, tmp_path)
     rules.write_text(f"{rules.read_text()}\n[robots]\n")
     with sitecanon.load(rules) as site:
         site.build()
         with serving(rules) as service, nextjs.started(guide, service.url) as request:
             report = site.verify(all=True, via=request.address, rate=0)
-    assert (report.errors, report.coverage.sampled) == (0, len(expected("multilingual", "sitemap.jsonl"))), (
-        report.findings
-    )
+    assert (report.errors, report.coverage.sampled) == (0, len(expected(name, "sitemap.jsonl"))), report.findings

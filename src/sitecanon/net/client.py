@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+import socket
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping
@@ -308,7 +309,7 @@ class Client:
             return (
                 f"the TLS handshake with {error.host} failed ({getattr(error.os_error, 'verify_message', 'not TLS')})"
             )
-        if isinstance(error, aiohttp.ClientConnectorDNSError):
+        if isinstance(error, aiohttp.ClientConnectorError) and isinstance(error.os_error, socket.gaierror):
             return f"the name {error.host} could not be resolved"
         if isinstance(error, aiohttp.ClientConnectorError):
             return f"could not connect to {error.host}:{error.port}"

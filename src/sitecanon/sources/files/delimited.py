@@ -148,7 +148,7 @@ class _Table:
                 pa.BufferReader(block),
                 pyarrow.csv.ReadOptions(column_names=self.names, use_threads=False, block_size=len(block) + 1),
                 pyarrow.csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True, invalid_row_handler=judge),
-                pyarrow.csv.ConvertOptions(default_column_type=pa.string(), check_utf8=False),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(self.names, pa.string()), check_utf8=False),
             )
         except pa.ArrowInvalid as error:
             if not ragged:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from sitecanon.rules.document import Document, SiteRule
 from sitecanon.rules.locales import LocaleRule, LocalesRule
-from sitecanon.rules.routes import ColumnRule, Pages, RedirectTo, RouteRule
+from sitecanon.rules.routes import ColumnRule, PagesRule, RedirectTo, RouteRule
 from sitecanon.rules.sources import Source
 from tests.sites import ORIGIN
 
@@ -112,7 +112,7 @@ KEYS = {
         "escaped": one_of("!'", "()"),
         "decorative": BY_SITE,
     },
-    Pages: {
+    PagesRule: {
         "total": BY_SITE,
         "size": BY_SITE,
         "max": one_of(1, 2, 3),
@@ -261,7 +261,7 @@ def columns(draw):
 @st.composite
 def pages(draw):
     counted = draw(one_of({}, {"total": "total", "size": 1}, {"total": "total", "size": 2}))
-    chosen = draw(table(Pages)) | counted
+    chosen = draw(table(PagesRule)) | counted
     if "path" in chosen and draw(st.booleans()):
         chosen.pop("suffix", None)
     else:

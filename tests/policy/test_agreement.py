@@ -107,4 +107,4 @@ def test_every_key_that_bears_on_a_decision_is_generated():
     for model, generated in KEYS.items():
         assert {*generated, *WITHOUT_BEARING.get(model, ())} == set(model.model_fields), model
         inner = {table.__name__ for key in generated for table in _tables(model.model_fields[key].annotation)}
-        assert inner <= {"Database", "SitemapRule", "OriginFromSource", *(known.__name__ for known in KEYS)}
+        assert inner <= {"DatabaseRule", "SitemapRule", "OriginFromSource", *(known.__name__ for known in KEYS)}

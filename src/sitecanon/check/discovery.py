@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from sitecanon.check import limits
 from sitecanon.check.folders import sitemaps_in
 from sitecanon.check.ledger import NOWHERE, Place
-from sitecanon.check.reading.entries import Entries, Setting
+from sitecanon.check.reading.entries import EntryChecker, Setting
 from sitecanon.check.reading.file import read_sitemap
 from sitecanon.check.values import origin_of, resolved, url_key
 from sitecanon.errors import RuleError
@@ -135,7 +135,7 @@ class Discovery:
             pool.shutdown(cancel_futures=True)
 
     def _read_one(self, sitemap: Sitemap) -> list[tuple[int, str]]:
-        entries = Entries(self._setting, sitemap.number)
+        entries = EntryChecker(self._setting, sitemap.number)
         place, address = sitemap.named_at[0] if sitemap.named_at else ((sitemap.number, None), None)
         if isinstance(sitemap.source, Path):
             try:

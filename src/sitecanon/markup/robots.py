@@ -34,7 +34,7 @@ _FOR_OTHERS = (
 
 
 @dataclass(frozen=True)
-class RobotsRule:
+class PathRule:
     """One `Allow` or `Disallow` line."""
 
     allows: bool
@@ -69,15 +69,15 @@ class RobotsRule:
 class AgentRules:
     """The rules that one crawler obeys."""
 
-    rules: tuple[RobotsRule, ...] = ()
+    rules: tuple[PathRule, ...] = ()
     """By precedence: the longest first, and `Allow` before `Disallow` (RFC 9309, 2.2.2)."""
 
-    def deciding(self, url: str) -> RobotsRule | None:
+    def deciding(self, url: str) -> PathRule | None:
         """The rule that decides a URL or a path, which must be percent-encoded. None where no rule matches."""
         path = path_of(url)
         return next((rule for rule in self.rules if rule.matches(path)), None)
 
-    def forbidding(self, url: str) -> RobotsRule | None:
+    def forbidding(self, url: str) -> PathRule | None:
         """The rule that forbids a URL or a path, or None where it may be fetched."""
         if not path_of(url).startswith(self._forbidden_prefixes):
             return None
@@ -101,7 +101,7 @@ class RobotsTxt:
         """The values of the `Sitemap:` lines, as they are written."""
         self.doubts: list[tuple[int, str]] = []
         """Each line that Google ignores or reads unexpectedly: its number, and a sentence that says how."""
-        self._rules: dict[str, list[RobotsRule]] = {}
+        self._rules: dict[str, list[PathRule]] = {}
         self._group: dict[str, str] = {}
         self._group_has_rules = False
         self._ignored_line = ""
@@ -140,7 +140,7 @@ class RobotsTxt:
             if not _ABSOLUTE.match(value):
                 yield f'Google ignores "{text}", because a sitemap needs an absolute URL'
         else:
-            yield from self._add_rule(RobotsRule(field == "allow", _TO_ESCAPE.sub(_escape, value), number, text))
+            yield from self._add_rule(PathRule(field == "allow", _TO_ESCAPE.sub(_escape, value), number, text))
 
     def _add_agent(self, value: str, text: str) -> Iterator[str]:
         if self._group_has_rules:
@@ -159,7 +159,7 @@ class RobotsTxt:
         elif token == "google" or (not token.startswith("googlebot") and "googlebot" in value.lower()):
             yield f'Googlebot ignores the rules under "{text}", because the name must start with "Googlebot"'
 
-    def _add_rule(self, rule: RobotsRule) -> Iterator[str]:
+    def _add_rule(self, rule: PathRule) -> Iterator[str]:
         if not self._group:
             yield f'Google ignores "{rule.text}", because no User-agent line comes before it'
             return
@@ -169,7 +169,7 @@ class RobotsTxt:
         rules = [rule]
         folder, slash, name = rule.pattern.rpartition("/")
         if rule.allows and slash and name.startswith("index.htm"):  # Google then allows the folder's own URL too.
-            rules.append(RobotsRule(True, f"{folder}/$", rule.line, rule.text))
+            rules.append(PathRule(True, f"{folder}/$", rule.line, rule.text))
         for token in self._group:
             self._rules[token] += rules
         if not rule.pattern.startswith(("/", "*")):

@@ -35,7 +35,7 @@ _DOUBTS = {
 
 
 @dataclass
-class Tally:
+class WarningTally:
     """A warning that counts its cases, and keeps the first few. Threads may add to it at once."""
 
     what: str
@@ -67,20 +67,20 @@ def page_warnings(workspace: Workspace, pages: Pages, excluded: Collection[str])
         for reason, count, examples in workspace.fetch(f"""
             SELECT {problem}, count(*), min(coalesce(path, detail), {_EXAMPLES}) FROM {table}
             WHERE {problem} IN ({literals(_REASONS)}) GROUP BY ALL ORDER BY 1"""):
-            yield str(Tally(_REASONS[reason], count, examples or ()))
+            yield str(WarningTally(_REASONS[reason], count, examples or ()))
     if "no_path" in excluded:
         for route, count, examples in workspace.fetch(f"""
             SELECT route, count(*), min(detail, {_EXAMPLES}) FROM {table}
             GROUP BY route HAVING count(url_hash) = 0 AND bool_or(reason = 'no_path') ORDER BY route"""):
             what = f'no row of route "{pages.layout.routes[route]}" can build a path. Check its columns\' types'
-            yield str(Tally(what, count, examples))
+            yield str(WarningTally(what, count, examples))
     [counts] = workspace.fetch(f"SELECT {', '.join(f'count({column})' for column in _DOUBTS)} FROM {table}")
     for column in (column for column, count in zip(_DOUBTS, counts, strict=True) if count):
         [(count, examples)] = workspace.fetch(f"""
             SELECT count(*), min(concat_ws(' ', path, '(' || {column} || ')'), {_EXAMPLES}) FROM {table}
             WHERE {column} IS NOT NULL AND ({IS_LISTED} OR {column == "uuid_as_id"})""")
         if count:
-            yield str(Tally(_DOUBTS[column], count, examples))
+            yield str(WarningTally(_DOUBTS[column], count, examples))
 
 
 def write_excluded(workspace: Workspace, pages: Pages, file: Path) -> None:

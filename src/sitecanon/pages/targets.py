@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from sitecanon.pages.bulk_lookup import BulkLookup
-from sitecanon.pages.report import Tally
+from sitecanon.pages.report import WarningTally
 from sitecanon.pages.sql.urls import ENCODED_PATH, ORIGIN
 from sitecanon.pages.table import IS_LISTED, Layout
 from sitecanon.pages.workspace import Table, Workspace
@@ -69,7 +69,7 @@ class TargetChecks:
             for fault, example in some:
                 found.setdefault(fault, []).append(example)
         for fault, examples in sorted(found.items()):
-            (tally := Tally(fault)).add(examples)
+            (tally := WarningTally(fault)).add(examples)
             yield str(tally)
         if count > MAX_FOLLOWED:
             yield f"Not checked: {count:,} {what} name no page directly, and only {MAX_FOLLOWED:,} were followed."

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 
 from sitecanon.errors import RuleError, suggest
 from sitecanon.pages import ownership
-from sitecanon.pages.report import Tally
+from sitecanon.pages.report import WarningTally
 from sitecanon.pages.rows import SourceRows
 from sitecanon.pages.sql import cells, times
 from sitecanon.pages.sql.query import RowQuery, first_case
@@ -130,5 +130,7 @@ def _twins(workspace: Workspace, shared: Table) -> Iterator[str]:
     [(count, examples)] = workspace.fetch(f"SELECT count(*), min(path, 3) FROM ({twins} HAVING min(path) <> max(path))")
     if count:
         yield str(
-            Tally("URLs are listed both with and without a trailing slash. Keep the canonical one", count, examples)
+            WarningTally(
+                "URLs are listed both with and without a trailing slash. Keep the canonical one", count, examples
+            )
         )

@@ -10,7 +10,7 @@ from sitecanon.policy.request import Request, parse_request
 from sitecanon.policy.routing import Router
 from sitecanon.rules.model import Route, Rules
 from sitecanon.urls.cells import Row, cell
-from sitecanon.urls.columns import Column, Date, Id, Probe
+from sitecanon.urls.columns import Column, Probe
 from sitecanon.urls.encoding import normal_path, unicode_forms
 from sitecanon.urls.stored import query_pairs
 
@@ -211,8 +211,3 @@ def _satisfies(row: Row, alternatives: Sequence[Probe]) -> bool:
         if key in keys:
             return True
     return False
-
-
-def selectivity(column: Column) -> int:
-    """How few rows a value of this column is likely to name, and so how fit it is for a look-up."""
-    return 0 if column.is_list else 1 if isinstance(column.type, Date) else 3 if isinstance(column.type, Id) else 2

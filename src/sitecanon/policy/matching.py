@@ -57,14 +57,9 @@ class UrlPattern:
 
     @cached_property
     def regex(self) -> str:
-        """One group for each placeholder of the path, and one for the page number at `number_group`."""
+        """One group for each placeholder of the path, and one for the page number."""
         suffix = self.route.suffix
         return self.template.regex + (suffix.regex if self.paged and suffix and not suffix.whole else "")
-
-    @cached_property
-    def number_group(self) -> int | None:
-        groups = self._groups
-        return groups.index(PAGE_NUMBER) if PAGE_NUMBER in groups else None
 
     @property
     def key_groups(self) -> list[int]:

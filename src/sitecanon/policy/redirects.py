@@ -1,12 +1,12 @@
 """Redirect routes: the row that names an old address, its target, and the chain that follows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from urllib.parse import unquote
 
 from sitecanon.policy.decision import Decision
 from sitecanon.policy.locating import Located, Locator
-from sitecanon.policy.page import locale_of, page_of
+from sitecanon.policy.page import page_of
 from sitecanon.policy.parameters import own_parameters, query_without, with_query
 from sitecanon.policy.request import BadRequestError, Request
 from sitecanon.rules.locales import Locale
@@ -16,13 +16,6 @@ from sitecanon.urls.stored import query_pair, query_pairs, redirect_target
 
 MAX_REDIRECTS = 10
 _TEMPORARY = (302, 307)
-
-
-def old_addresses(route: Route, row: Row) -> Iterator[tuple[Locale, str]]:
-    """The path of a redirect route's row, in each locale that has it."""
-    for locale in [locale_of(route, row)] if route.rule.locale else route.locales:
-        if locale and (page := page_of(route, row, locale)):
-            yield locale, page.path
 
 
 def target_of(route: Route, row: Row, locale: Locale, site_origin: str = "") -> str | None:

@@ -59,7 +59,7 @@ SELECT section, locale, count(*) FROM moved ANTI JOIN later USING (loc) GROUP BY
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ReleaseComparison:
     diff: Diff
     lost: Counter[tuple[str, str]]
     """By section and locale, the URLs that the later release lacks, even at an origin that replaced theirs."""
@@ -101,9 +101,11 @@ def define_changes(
     database.execute(_CHANGES)
 
 
-def compare(old: Release | None, new: Release, fetch: Fetch, scratch: Scratch, extras: bool = True) -> Comparison:
+def compare(
+    old: Release | None, new: Release, fetch: Fetch, scratch: Scratch, extras: bool = True
+) -> ReleaseComparison:
     if old is None:
-        return Comparison(_all_added(new, fetch), Counter())
+        return ReleaseComparison(_all_added(new, fetch), Counter())
     if _lists(old) == _lists(new):
         return compare_counts(old, new)
     with scratch.database() as database:
@@ -112,15 +114,15 @@ def compare(old: Release | None, new: Release, fetch: Fetch, scratch: Scratch, e
         lost = [(section, locale, urls) for kind, section, locale, urls, _ in rows if kind == "removed"]
         if moves := _moved_origins(old, new):
             lost = database.execute(_LOST, {"old": list(moves), "new": list(moves.values())}).fetchall()
-    return Comparison(_by_section(rows), Counter({(section, locale): urls for section, locale, urls in lost}))
+    return ReleaseComparison(_by_section(rows), Counter({(section, locale): urls for section, locale, urls in lost}))
 
 
-def compare_counts(old: Release | None, new: Release) -> Comparison:
+def compare_counts(old: Release | None, new: Release) -> ReleaseComparison:
     """The net differences, from the manifests alone."""
     before = old.counts if old else Counter()
     net = {"added": new.counts - before, "removed": before - new.counts}
     diff = _by_section([(kind, *part, urls, []) for kind, parts in net.items() for part, urls in parts.items()])
-    return Comparison(diff, net["removed"])
+    return ReleaseComparison(diff, net["removed"])
 
 
 def _moved_origins(old: Release, new: Release) -> dict[str, str]:

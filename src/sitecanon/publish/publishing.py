@@ -8,7 +8,7 @@ from pathlib import Path
 from sitecanon.errors import PublishError, RuleError
 from sitecanon.manifest import Draft, Release, Shard, host_name
 from sitecanon.publish.archive import LostListError, fetch_file, fetch_lists, holds_shard, live_release, live_state
-from sitecanon.publish.diff import Comparison, compare, compare_counts
+from sitecanon.publish.diff import ReleaseComparison, compare, compare_counts
 from sitecanon.publish.into import SiteFolder
 from sitecanon.publish.run import Builder, Run
 from sitecanon.publish.state import State
@@ -58,7 +58,7 @@ def _refuse_stable_names(store: Store, release: Release) -> None:
         )
 
 
-def _compare(store: Store, base: State, draft: Draft, run: Run, scratch: Scratch, work: Path) -> Comparison:
+def _compare(store: Store, base: State, draft: Draft, run: Run, scratch: Scratch, work: Path) -> ReleaseComparison:
     def fetch(names: list[str]) -> dict[str, Path]:
         staged = {name: file for name in names if (file := draft.folder / name).exists()}
         return staged | fetch_lists(store, base, set(names) - set(staged), work)

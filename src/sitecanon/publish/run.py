@@ -10,7 +10,7 @@ from pathlib import Path
 from sitecanon.errors import RuleError, describe
 from sitecanon.manifest import Built, Release, Shard
 from sitecanon.progress import Progress
-from sitecanon.publish.diff import Comparison
+from sitecanon.publish.diff import ReleaseComparison
 from sitecanon.publish.guards import Overrides, reasons_to_hold
 from sitecanon.publish.metrics import write_metrics
 from sitecanon.publish.result import SUCCESSES, BuildResult, NotPublishedError, OriginResult
@@ -99,7 +99,7 @@ class Run:
         self.progress("Comparing with the live release", 0, None)
         return built
 
-    def may_publish(self, previous: Release | None, built: Built, comparison: Comparison, pinned: bool) -> bool:
+    def may_publish(self, previous: Release | None, built: Built, comparison: ReleaseComparison, pinned: bool) -> bool:
         """Apply the guards. Where they or `--dry-run` end the run, `result` says so."""
         guards = reasons_to_hold(previous, built.draft.release, comparison.lost, pinned, self.settings, self.overrides)
         hold = " ".join([*built.holds, *guards]) or None

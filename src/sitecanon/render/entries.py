@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from sitecanon.pages import alternates
 from sitecanon.pages.alternates import HreflangSets, hreflang_sets
-from sitecanon.pages.report import Tally
+from sitecanon.pages.report import WarningTally
 from sitecanon.pages.table import IS_LISTED, Pages
 from sitecanon.pages.workspace import Workspace
 from sitecanon.render import xml
@@ -38,8 +38,10 @@ class Entries:
         self._listed = f"FROM {pages.table} WHERE {IS_LISTED}"
         [(self.total, grouped)] = workspace.fetch(f"SELECT count(*), count(group_key) {self._listed}")
         self._grouped = grouped > 0 and sum(bool(locale.code) for locale in pages.layout.locales) > 1
-        self._repeats = Tally("pages share their group and locale with an earlier row, so they have no alternates")
-        self._long_headers = Tally(
+        self._repeats = WarningTally(
+            "pages share their group and locale with an earlier row, so they have no alternates"
+        )
+        self._long_headers = WarningTally(
             "pages have a Link header too long for nginx's default proxy_buffer_size."
             ' Raise that, or take "header" out of locales.hreflang'
         )

@@ -3,7 +3,7 @@
 from pydantic import BaseModel, ConfigDict
 
 
-class Table(BaseModel):
+class TomlTable(BaseModel):
     """Frozen, with unknown keys refused. A field's docstring is its entry in the schema and the reference page."""
 
     model_config = ConfigDict(

@@ -8,12 +8,12 @@ from pydantic import AfterValidator, Field
 
 from sitecanon.errors import suggest
 from sitecanon.machine import LEAST_MEMORY, parse_size
-from sitecanon.rules.base import Table
+from sitecanon.rules.base import TomlTable
 from sitecanon.rules.locales import LocalesRule
 from sitecanon.rules.publishing import Notify, Publish
 from sitecanon.rules.robots import RobotsRule, SitemapUrl
 from sitecanon.rules.routes import Columns, Name, RouteRule
-from sitecanon.rules.sources import Database, Source
+from sitecanon.rules.sources import DatabaseRule, Source
 from sitecanon.urls.origin import clean_origin
 from sitecanon.urls.template import Template, TrailingSlash, encode_literal
 
@@ -69,7 +69,7 @@ def _memory(size: str) -> str:
     return size
 
 
-class OriginFromSource(Table):
+class OriginFromSource(TomlTable):
     """An origin that the site's own configuration holds."""
 
     source: str
@@ -78,7 +78,7 @@ class OriginFromSource(Table):
     """Dotted paths: a column, then keys within its JSON. The first valid origin is taken."""
 
 
-class SiteRule(Table):
+class SiteRule(TomlTable):
     """What holds for every URL."""
 
     origin: str | OriginFromSource = ""
@@ -126,7 +126,7 @@ class SiteRule(Table):
             return ""
 
 
-class SitemapRule(Table):
+class SitemapRule(TomlTable):
     """The files."""
 
     index: Annotated[str, AfterValidator(_index_path)] = "/sitemap.xml"
@@ -143,7 +143,7 @@ class SitemapRule(Table):
     """The most bytes in a file, before compression."""
 
 
-class BuildRule(Table):
+class BuildRule(TomlTable):
     """What a build may use of the machine."""
 
     memory: Annotated[str, AfterValidator(_memory)] | None = None
@@ -155,13 +155,13 @@ class BuildRule(Table):
     """The folder for scratch files. Default: within the release folder, where the next run clears them."""
 
 
-class Document(Table):
+class Document(TomlTable):
     """A sitecanon rule file."""
 
     version: Literal[1]
     """The rule file's format."""
     site: SiteRule = SiteRule()
-    database: Database = Database()
+    database: DatabaseRule = DatabaseRule()
     sitemap: SitemapRule = SitemapRule()
     robots: RobotsRule | None = None
     build: BuildRule = BuildRule()

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from sitecanon.errors import RuleError, suggest
-from sitecanon.rules.base import Table
+from sitecanon.rules.base import TomlTable
 from sitecanon.urls.encoding import trim
 from sitecanon.urls.hreflang import code_fault, spell_code
 from sitecanon.urls.origin import clean_origin
@@ -19,7 +19,7 @@ from sitecanon.urls.template import encode_literal
 Carrier = Literal["sitemap", "head", "header"]
 
 
-class LocaleRule(Table):
+class LocaleRule(TomlTable):
     """One locale. `"de"` is short for `{ code = "de" }`."""
 
     code: str
@@ -40,7 +40,7 @@ class LocaleRule(Table):
     """False makes its pages noindex, and keeps them out of the sitemap and of all alternates."""
 
 
-class LocalesRule(Table):
+class LocalesRule(TomlTable):
     """The site's languages."""
 
     default: str | None = None

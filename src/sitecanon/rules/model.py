@@ -12,7 +12,7 @@ from sitecanon.rules.locales import NO_LOCALE, Locale, LocalesRule, locale_value
 from sitecanon.rules.publishing import Notify, Publish
 from sitecanon.rules.robots import RobotsRule
 from sitecanon.rules.routes import RouteRule
-from sitecanon.rules.sources import Database, Source
+from sitecanon.rules.sources import DatabaseRule, Source
 from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Column
 from sitecanon.urls.origin import host_of
@@ -124,7 +124,7 @@ class Rules(Settings):
     name: str
     """The rule file, as messages name it."""
     site: SiteRule
-    database: Database
+    database: DatabaseRule
     languages: LocalesRule
     sources: Mapping[str, Source]
     routes: Mapping[str, Route]

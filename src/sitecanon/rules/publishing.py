@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, field_validator
 
-from sitecanon.rules.base import Table
+from sitecanon.rules.base import TomlTable
 
 
 def _web_address(value: str) -> str:
@@ -27,7 +27,7 @@ def _server_or_off(value: str) -> str:
 _Address = Annotated[str, AfterValidator(_web_address)]
 
 
-class Publish(Table):
+class Publish(TomlTable):
     """How a release replaces the live one."""
 
     check_via: Annotated[str, AfterValidator(_server_or_off)] = ""
@@ -48,7 +48,7 @@ class Publish(Table):
     """A `.prom` file for Prometheus's text collector, rewritten after every build but a dry run. Empty means none."""
 
 
-class Notify(Table):
+class Notify(TomlTable):
     """Search engines to tell about added, changed and removed URLs. None is contacted without its key or token."""
 
     first_release: bool = True

@@ -11,12 +11,12 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from sitecanon.errors import RuleError, suggest
-from sitecanon.rules.base import Table
+from sitecanon.rules.base import TomlTable
 from sitecanon.rules.document import Document, SiteRule
 from sitecanon.rules.linking import link
 from sitecanon.rules.model import Rules
 
-AnyTable = TypeVar("AnyTable", bound=Table)
+AnyTable = TypeVar("AnyTable", bound=TomlTable)
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
 _SECRET_KEYS = {"url", "token", "key", "headers", "api"}
@@ -120,15 +120,15 @@ def _complaint(key: str, error: ErrorDetails) -> str:
 
 
 def _known_keys(error: ErrorDetails) -> list[str]:
-    table: type[Table] = Document
+    table: type[TomlTable] = Document
     for step in error["loc"][:-1]:
         if step in table.model_fields and (inner := list(_tables(table.model_fields[str(step)].annotation))):
             table = inner[0]
     return list(table.model_fields)
 
 
-def _tables(annotation: Any) -> Iterator[type[Table]]:
-    if isinstance(annotation, type) and issubclass(annotation, Table):
+def _tables(annotation: Any) -> Iterator[type[TomlTable]]:
+    if isinstance(annotation, type) and issubclass(annotation, TomlTable):
         yield annotation
     for argument in get_args(annotation):
         yield from _tables(argument)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
-from sitecanon.rules.base import Table
+from sitecanon.rules.base import TomlTable
 from sitecanon.urls.encoding import CONTROLS, encode_url
 from sitecanon.urls.listed import absolute_url
 
@@ -38,7 +38,7 @@ _Switch = Annotated[
 ]
 
 
-class AgentRule(Table):
+class AgentRule(TomlTable):
     """The rules for one crawler, which then ignores those for every crawler."""
 
     allow: tuple[RobotsPath, ...] = ()
@@ -47,7 +47,7 @@ class AgentRule(Table):
     """Paths that it may not fetch."""
 
 
-class RobotsRule(Table):
+class RobotsRule(TomlTable):
     """Publishes `/robots.txt` for each host. Paths start at the host's root, and may hold `*` and a final `$`."""
 
     allow: tuple[RobotsPath, ...] = ()

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
-from sitecanon.rules.base import Table
+from sitecanon.rules.base import TomlTable
 from sitecanon.urls.encoding import DELIMITERS, MARKS
 from sitecanon.urls.stored import redirect_target
 from sitecanon.urls.template import TrailingSlash
@@ -48,7 +48,7 @@ def _name(name: str) -> str:
 Name = Annotated[str, AfterValidator(_name), WithJsonSchema({"type": "string", "pattern": f"^{_NAME}$"})]
 
 
-class ColumnRule(Table):
+class ColumnRule(TomlTable):
     """How a column becomes part of a URL. `name = "id"` is short for `name = { type = "id" }`."""
 
     type: TypeName = "slug"
@@ -94,7 +94,7 @@ class ColumnRule(Table):
 Columns = dict[str, TypeName | ColumnRule]
 
 
-class Pages(Table):
+class PagesRule(TomlTable):
     """A list's pagination."""
 
     total: str | None = None
@@ -127,7 +127,7 @@ class Pages(Table):
         return self
 
 
-class Video(Table):
+class Video(TomlTable):
     """The columns of a page's video. It needs `content_loc` or `player_loc`."""
 
     thumbnail_loc: str
@@ -158,7 +158,7 @@ class Video(Table):
         return self
 
 
-class News(Table):
+class News(TomlTable):
     """A news entry, written while the article is under two days old."""
 
     publication: str = Field(min_length=1)
@@ -171,7 +171,7 @@ class News(Table):
     """The column that holds the headline."""
 
 
-class RedirectTo(Table):
+class RedirectTo(TomlTable):
     """Makes each row an old address. It needs one of `route`, `column` and `url`."""
 
     route: str | None = None
@@ -196,7 +196,7 @@ class RedirectTo(Table):
         return self
 
 
-class RouteRule(Table):
+class RouteRule(TomlTable):
     """One kind of page."""
 
     paths: tuple[str, ...] = Field(min_length=1)
@@ -226,7 +226,7 @@ class RouteRule(Table):
     redirect_to: RedirectTo | None = None
     canonical: str | None = None
     """The column that holds an editor's own canonical, used verbatim where it is set."""
-    pages: Pages | None = None
+    pages: PagesRule | None = None
     """Makes the route a list with later pages."""
     indexable_query: dict[str, tuple[Annotated[str, BeforeValidator(_as_text)], ...]] = Field(default_factory=dict)
     """For each query parameter, the values that leave the page indexable. A key may hold `*`, as in `"filter_*"`."""

@@ -5,11 +5,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from sitecanon.rules.base import Table
+from sitecanon.rules.base import TomlTable
 from sitecanon.urls.times import DateOrder
 
 
-class Database(Table):
+class DatabaseRule(TomlTable):
     """The database that `sql` sources read."""
 
     url: str | None = Field(None, repr=False)
@@ -37,7 +37,7 @@ def _python_name(text: str) -> str:
     return text
 
 
-class Cursor(Table):
+class Cursor(TomlTable):
     """Paging by a cursor, which each answer gives for the next request."""
 
     from_: str = Field(alias="from")
@@ -46,7 +46,7 @@ class Cursor(Table):
     """The query parameter that takes it. With `graphql`, the variable."""
 
 
-class Api(Table):
+class Api(TomlTable):
     """A JSON API. Without `page`, `offset`, `cursor` or `next`, a `Link` header with `rel="next"` is followed."""
 
     url: str = Field(repr=False)
@@ -98,7 +98,7 @@ class Api(Table):
         return self
 
 
-class Source(Table):
+class Source(TomlTable):
     """Rows for routes. With none of `sql`, `file`, `api` and `python`, the caller passes an object of this name."""
 
     sql: str | None = None

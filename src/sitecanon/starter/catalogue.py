@@ -48,7 +48,7 @@ _COLUMNS: dict[type[Database], str] = {
 
 
 @dataclass(frozen=True)
-class Table:
+class DatabaseTable:
     schema: str
     name: str
     types: dict[str, str]
@@ -74,12 +74,12 @@ class Catalogue:
         with _reporting(self.database, self.option):
             return [list(map(cell, row)) for row in self.connection.rows(sql, parameters)]
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[DatabaseTable]:
         tables = []
         for (schema, name), rows in groupby(self._columns(), lambda row: row[:2]):
             columns = [row[2:] for row in rows]
             types = {column: kind.lower() for column, kind, _ in columns}
-            tables.append(Table(schema, name, types, tuple(column for column, _, key in columns if key == "1")))
+            tables.append(DatabaseTable(schema, name, types, tuple(column for column, _, key in columns if key == "1")))
         return tables
 
     def _columns(self) -> Iterator[list[str]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sitecanon.errors import SourceError
-from sitecanon.starter.catalogue import Catalogue, Table, open_catalogue
+from sitecanon.starter.catalogue import Catalogue, DatabaseTable, open_catalogue
 from sitecanon.starter.writing import RULE_FILE, Starter, rule_file
 from sitecanon.urls.cells import FALSE_WORDS, TRUE_WORDS
 
@@ -73,12 +73,12 @@ def _snake(name: str) -> str:
     return re.sub(r"\W+", "_", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name)).strip("_").lower()
 
 
-def _free_name(table: Table, taken: Collection[str]) -> str:
+def _free_name(table: DatabaseTable, taken: Collection[str]) -> str:
     stem = re.sub("[^a-z0-9_]", "", _snake(table.name))[:60] or "table"
     return next(name for name in (stem, *(f"{stem}_{n}" for n in range(2, len(taken) + 3))) if name not in taken)
 
 
-def _route(catalogue: Catalogue, table: Table, name: str) -> _Route | None:
+def _route(catalogue: Catalogue, table: DatabaseTable, name: str) -> _Route | None:
     source = catalogue.quoted(table.schema, table.name)
 
     def called(pattern: str, unless_of_type: str = _OPAQUE) -> list[str]:

@@ -130,10 +130,6 @@ class Template:
         parts = (*self.path, *dict(self.query).values())
         return tuple(part for part in parts if isinstance(part, Placeholder) and part is not PAGE_NUMBER)
 
-    @property
-    def path_placeholders(self) -> tuple[Placeholder, ...]:
-        return tuple(part for part in self.path if isinstance(part, Placeholder) and part is not PAGE_NUMBER)
-
     @cached_property
     def shared_segments(self) -> tuple[SharedSegment, ...]:
         shared, before = [], 0

@@ -7,7 +7,7 @@ from io import BufferedReader, BytesIO
 
 from sitecanon.check.ledger import NOWHERE, Place, open_ledger
 from sitecanon.check.live.server import Server
-from sitecanon.check.reading.entries import Entries, Setting
+from sitecanon.check.reading.entries import EntryChecker, Setting
 from sitecanon.check.reading.file import read_sitemap, root_name
 from sitecanon.check.values import origin_of, resolved, url_key
 from sitecanon.net import Response, without_secrets
@@ -102,7 +102,7 @@ def _children(body: bytes) -> list[str]:
     if root_name(_stream(body)) != "sitemapindex":
         return []
     with open_ledger(None, 1, None) as ledger:
-        entries = Entries(Setting(ledger, datetime.now(UTC), ()), ledger.number(""))
+        entries = EntryChecker(Setting(ledger, datetime.now(UTC), ()), ledger.number(""))
         read_sitemap(_stream(body), entries)
     return [address for _, address in entries.children]
 

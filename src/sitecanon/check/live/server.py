@@ -10,7 +10,7 @@ from sitecanon.check.access import Access
 from sitecanon.check.ledger import NOWHERE, Ledger, Place
 from sitecanon.check.values import origin_of, resolved, url_key
 from sitecanon.errors import RuleError
-from sitecanon.markup.robots import AgentRules, RobotsRule, RobotsTxt
+from sitecanon.markup.robots import AgentRules, PathRule, RobotsTxt
 from sitecanon.net import Client, NetError, Response, TimedOut, TooLarge, host_of, without_secrets
 
 UNDECIDED = frozenset({408, 429, 502, 503, 504})
@@ -69,7 +69,7 @@ class Server:
         answer = self.robots_answer(origin)
         return f", because {trouble(answer)} for it" if answer and answer.status >= 300 else ""
 
-    def forbidding(self, url: str, origin: str | None = None) -> RobotsRule | None:
+    def forbidding(self, url: str, origin: str | None = None) -> PathRule | None:
         """The rule that keeps Googlebot from a URL, among those fetched so far."""
         rules = self._rules.get(origin or origin_of(url))
         if not rules or not rules.rules:

@@ -29,7 +29,7 @@ class Setting:
     link_sets: LinkSets = field(default_factory=LinkSets)
 
 
-class Entries:
+class EntryChecker:
     def __init__(self, setting: Setting, file: int) -> None:
         self.setting, self._file = setting, file
         self.count = self.without_address = 0

@@ -11,7 +11,7 @@ from itertools import chain
 from isal import igzip, isal_zlib
 
 from sitecanon.check import limits
-from sitecanon.check.reading.entries import Entries
+from sitecanon.check.reading.entries import EntryChecker
 from sitecanon.check.reading.table import UrlColumn, find_url_column
 from sitecanon.check.reading.xml import Unreadable, read_xml
 
@@ -26,7 +26,7 @@ _ADDRESS_LINE = re.compile(rb"^[ \t]*(?:https?:|/|www\.)", re.IGNORECASE | re.MU
 _DAMAGED: tuple[type[Exception], ...] = (EOFError, BadGzipFile, isal_zlib.error)  # type: ignore[assignment]
 
 
-def read_sitemap(stream: BufferedReader, entries: Entries, or_table: bool = False) -> bool:
+def read_sitemap(stream: BufferedReader, entries: EntryChecker, or_table: bool = False) -> bool:
     """Gives whether it was read to its end. A fault becomes a finding, and the entries before it are kept.
 
     `or_table` also accepts a CSV file with a header. No crawler does, so it is only for a file that the user named.
@@ -58,7 +58,7 @@ def _decompressed(stream: BufferedReader) -> BufferedReader | igzip.IGzipFile:
     return stream
 
 
-def _chunks(stream: BufferedReader, entries: Entries) -> Iterator[bytes]:
+def _chunks(stream: BufferedReader, entries: EntryChecker) -> Iterator[bytes]:
     content, size = _decompressed(stream), 0
     try:
         while chunk := content.read(CHUNK_BYTES):
@@ -71,7 +71,7 @@ def _chunks(stream: BufferedReader, entries: Entries) -> Iterator[bytes]:
         entries.report("file-too-large", detail=f"{size:,} bytes before compression")
 
 
-def _read(chunks: Iterator[bytes], entries: Entries, or_table: bool) -> None:
+def _read(chunks: Iterator[bytes], entries: EntryChecker, or_table: bool) -> None:
     first = next(chunks, b"").removeprefix(BOM_UTF8)
     if first.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         raise Unreadable("wrong-encoding", "UTF-16")
@@ -92,7 +92,7 @@ def _read(chunks: Iterator[bytes], entries: Entries, or_table: bool) -> None:
         raise Unreadable("not-a-sitemap", "it is neither XML nor a list of URLs")
 
 
-def _declaration_first(start: bytes, entries: Entries) -> bytes:
+def _declaration_first(start: bytes, entries: EntryChecker) -> bytes:
     """Report what stands before the XML declaration, and drop all but its line breaks, so that the rest can be read."""
     declaration = _DECLARATION.search(start)
     if not declaration or not (before := start[: declaration.start()]) or _ROOT.search(before):
@@ -117,7 +117,7 @@ def _lines(chunks: Iterable[bytes]) -> Iterator[tuple[int, str]]:
         first_line += whole.count(b"\n") + len(ended)
 
 
-def _read_table(lines: Iterable[tuple[int, str]], column: UrlColumn, entries: Entries) -> None:
+def _read_table(lines: Iterable[tuple[int, str]], column: UrlColumn, entries: EntryChecker) -> None:
     entries.is_table, number = True, 0
 
     def below_header() -> Iterator[str]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from xml.parsers import expat
 
 from sitecanon.check import limits
-from sitecanon.check.reading.entries import Entries
+from sitecanon.check.reading.entries import EntryChecker
 from sitecanon.check.reading.fields import Element
 from sitecanon.markup.sitemap import EXTENSIONS, NAMESPACE, extension_of
 
@@ -40,7 +40,7 @@ class Unreadable(Exception):
         self.code, self.detail, self.line = code, detail, line
 
 
-def read_xml(chunks: Iterable[bytes], entries: Entries) -> None:
+def read_xml(chunks: Iterable[bytes], entries: EntryChecker) -> None:
     reader = _Reader(entries)
     for block in _blocks(chunks):
         reader.read(block)
@@ -61,7 +61,7 @@ def _blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 class _Reader:
-    def __init__(self, entries: Entries) -> None:
+    def __init__(self, entries: EntryChecker) -> None:
         self._entries = entries
         self._parser = parser = expat.ParserCreate("utf-8", namespace_separator=" ")
         parser.buffer_text = True

@@ -9,8 +9,8 @@ from sitecanon.errors import RuleError, SourceError
 from sitecanon.net import Client, host_of
 from sitecanon.rules.model import Rules
 from sitecanon.rules.sources import Api
-from sitecanon.sources.api.answer import ABSENT, Answer, PageRequest, fetch, request_at
-from sitecanon.sources.api.wholeness import Tally
+from sitecanon.sources.api.answer import ABSENT, ApiAnswer, PageRequest, fetch, request_at
+from sitecanon.sources.api.wholeness import PagesRead
 from sitecanon.sources.spool import Spool, spooled
 from sitecanon.urls.cells import cell, read_integer
 
@@ -22,7 +22,7 @@ def open_api(rules: Rules, name: str, api: Api) -> Spool:
 
 
 def _rows(api: Api, name: str, seconds: float) -> Iterator[object]:
-    deadline, tally, place = time.monotonic() + seconds, Tally(api), f'source "{name}"'
+    deadline, tally, place = time.monotonic() + seconds, PagesRead(api), f'source "{name}"'
     request: PageRequest | None = _first_request(api)
     with Client([api.url], headers={"Accept": "application/json", **api.headers}, timeout=min(seconds, 60)) as client:
         while request:
@@ -43,7 +43,7 @@ def _first_request(api: Api) -> PageRequest:
     return request_at(api, (1 if api.page else 0) if start is None else start)
 
 
-def _next_request(api: Api, answer: Answer, tally: Tally) -> PageRequest | None:
+def _next_request(api: Api, answer: ApiAnswer, tally: PagesRead) -> PageRequest | None:
     position = answer.request.position
     if answer.more is False:
         return None

@@ -37,7 +37,7 @@ def request_at(api: Api, position: object) -> PageRequest:
     return PageRequest(address.href, position)
 
 
-def fetch(client: Client, api: Api, request: PageRequest, place: str, source: str) -> "Answer":
+def fetch(client: Client, api: Api, request: PageRequest, place: str, source: str) -> "ApiAnswer":
     try:
         if api.graphql:
             position = {} if request.position is None else {api.parameter: request.position}
@@ -57,7 +57,7 @@ def fetch(client: Client, api: Api, request: PageRequest, place: str, source: st
     # GraphQL and JSON:API report a failure with status 200, the former beside part of the data.
     if isinstance(body, dict) and (body.get("errors") or body.get("error")):
         raise SourceError(f"{place}: the answer reports an error{_said(api, body)}. Check the API and try again.")
-    return Answer(api, place, source, request, response, body)
+    return ApiAnswer(api, place, source, request, response, body)
 
 
 def _fix(api: Api, response: Response) -> str:
@@ -83,7 +83,7 @@ def _said(api: Api, body: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ApiAnswer:
     api: Api
     place: str
     source: str

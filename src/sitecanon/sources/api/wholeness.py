@@ -3,19 +3,19 @@
 import json
 
 from sitecanon.rules.sources import Api
-from sitecanon.sources.api.answer import ABSENT, Answer
+from sitecanon.sources.api.answer import ABSENT, ApiAnswer
 from sitecanon.sources.api.signs import Meaning, Sign, names_what_follows, words
 
 _WAYS = "`page`, `offset`, `cursor` or `next`"
 _IDS = {"id", "_id", "uid", "uuid", "documentId", "sys", "node", "objectID"}
 
 
-class Tally:
+class PagesRead:
     """What has been read so far."""
 
     def __init__(self, api: Api) -> None:
         self._api = api
-        self._first: Answer | None = None
+        self._first: ApiAnswer | None = None
         self._page_by_hash: dict[int, int] = {}
         self.rows = self.pages = 0
 
@@ -23,7 +23,7 @@ class Tally:
     def is_at_total(self) -> bool:
         return self._first is not None and self._first.total is not None and self.rows >= self._first.total
 
-    def add(self, answer: Answer) -> None:
+    def add(self, answer: ApiAnswer) -> None:
         first = self._first = self._first or answer
         self.pages += 1
         self._refuse_overlap(answer, first)
@@ -33,7 +33,7 @@ class Tally:
             )
         self.rows += len(answer.rows)
 
-    def finish(self, last: Answer) -> None:
+    def finish(self, last: ApiAnswer) -> None:
         """Raise unless `last` is the end of the rows."""
         api, first = self._api, self._first or last
         if not api.whole and (complaint := self._more(first, last)):
@@ -47,7 +47,7 @@ class Tally:
         if (hint := _misspelling(api, first)) and not (is_vouched_for or names_what_follows(tuple(path.split(".")))):
             raise first.fault(f"{hint}If a lone page leaves it out, set `total` or `more` too.")
 
-    def _refuse_overlap(self, answer: Answer, first: Answer) -> None:
+    def _refuse_overlap(self, answer: ApiAnswer, first: ApiAnswer) -> None:
         hashes = [hash(json.dumps(row)) for row in answer.rows]
         # Empty pages are all alike, and only their address can show a loop.
         whole_page = hash(tuple(hashes) or repr(answer.request))
@@ -64,7 +64,7 @@ class Tally:
                 )
         self._page_by_hash.update(dict.fromkeys(hashes, self.pages))
 
-    def _more(self, first: Answer, last: Answer) -> str | None:
+    def _more(self, first: ApiAnswer, last: ApiAnswer) -> str | None:
         """Say why there may be more rows."""
         pages = max(self.pages - (not last.rows), 1)
         # A total that held over several pages is not one page's count.
@@ -91,16 +91,16 @@ class Tally:
                     return f'the page is full, by "{sign.name}", and nothing says that it is the last'
         return None
 
-    def _counts_rows(self, sign: Sign, answer: Answer) -> bool:
+    def _counts_rows(self, sign: Sign, answer: ApiAnswer) -> bool:
         return sign.number == self.rows and "page" in words(answer.rows_name)
 
 
-def _misspelling(api: Api, answer: Answer) -> str:
+def _misspelling(api: Api, answer: ApiAnswer) -> str:
     path = api.next_path
     return f'There is no "{path}". {answer.nearest(path)} ' if path and answer.at(path) is ABSENT else ""
 
 
-def _advice(answer: Answer) -> str:
+def _advice(answer: ApiAnswer) -> str:
     """Give the settings that fit the signs in an answer."""
     by_meaning = {sign.meaning: sign for sign in reversed(answer.signs)}
     in_body = {sign.meaning: sign for sign in reversed(answer.signs) if not sign.in_header}

@@ -118,6 +118,17 @@ def test_only_a_new_broken_link_fails_against_a_baseline(tmp_path):
     assert crawl(pages | {"/": page("/", "/gone", "/new")}, baseline=baseline)[0].new_errors == 1
 
 
+@pytest.mark.parametrize(
+    ("options", "why"), [(["--crawl", "--max-pages", 1], "this check was cut short"), ([], "made with --crawl")]
+)
+def test_a_finding_that_was_not_looked_for_is_not_fixed(tmp_path, options, why):
+    pages, baseline = listing("/") | {"/": page("/", "/gone")}, tmp_path / "baseline.json"
+    baseline.write_text(json.dumps(crawl(pages)[0].as_dict()))
+    with serving(lambda request: pages.get(request.path, MISSING)) as server:
+        done = sitecanon("check", SITE, "--via", server.url, "--baseline", baseline, *options)
+    assert ", 0 fixed\nNothing counts as fixed" in done.stdout and why in done.stdout
+
+
 def test_a_site_without_a_sitemap():
     report, _ = crawl({"/": page("/", "/a"), "/a": page("/a", "/gone")})
     errors = [(finding.code, finding.url) for finding in report.findings if finding.severity == "error"]
@@ -128,6 +139,7 @@ def test_a_site_without_a_sitemap():
     ("pages", "code"),
     [
         ({}, "url-status"),
+        ({"/": (200, {"X-Robots-Tag": "noindex", "Content-Type": "text/html"}, "<p>Home")}, "url-noindex"),
         ({"/": redirect("https://example.org/")}, "unreachable"),
         ({"/robots.txt": (200, {}, "User-agent: *\nDisallow: /")}, "blocked-by-robots"),
     ],

@@ -116,3 +116,22 @@ def test_new_pages_and_unlisted_ones_pass(tmp_path):
 def test_a_rule_file_and_a_sitemap_are_refused(shop):
     done = running.sitecanon("compare", "https://me:secret@www.example.com/sitemap.xml", shop()[1])
     assert (done.returncode, "two rule files" in done.stderr, "secret" in done.stderr) == (2, True, False)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "warning"),
+    [
+        ("hreflang = .*", "hreflang = []", "were in ['head', 'sitemap'], and are now in []"),
+        ("include = .*", "", f"no longer names {ORIGIN}/blog/sitemap.xml"),
+        ("(?=include = )", 'index = "/index.xml"\n', "moves from /sitemap.xml to /index.xml"),
+    ],
+)
+def test_a_setting_that_crawlers_notice_is_not_passed_in_silence(shop, old, new, warning):
+    [given] = sitecanon.compare(*shop(old, new)).warnings
+    assert warning in given
+
+
+def test_an_example_always_shows_what_differs(shop):
+    changes = sitecanon.compare(*shop("https://de.example.com", "https://www.example.de")).changes
+    assert "changed" in {change.kind for change in changes}
+    assert [example for change in changes for example in change.examples if example.old == example.new] == []

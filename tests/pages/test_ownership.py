@@ -97,3 +97,13 @@ def test_a_link_header_too_long_for_nginx(make_site):
     codes = [f"en-{region}" for region in re.findall("..", "USGBAUCAIEINNZSGZADEFRESITNLSENODKFIPLPT")]
     site = make_site(f'{POSTS}[locales]\nlist = {codes}\nhreflang = ["header"]', posts=[{"slug": "茶" * 20}])
     assert "proxy_buffer_size" in str(site.build().warnings)
+
+
+def test_later_pages_of_a_stored_url_follow_their_own_template(make_site, out):
+    rules = """[routes.list]
+paths = ["{url}"]
+columns = { url = "url", id = "id" }
+source = "lists"
+pages = { max = 2, path = "/list/{id}/{n}/" }"""
+    agreed(make_site(rules, lists=[{"id": 4, "url": "/tea.html"}]), out)
+    assert paths(out) == {"/tea.html", "/list/4/2/"}

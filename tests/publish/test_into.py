@@ -7,6 +7,7 @@ from itertools import count
 import pytest
 
 from sitecanon import NotPublishedError, RuleError
+from tests.check.writing import index
 from tests.publish.killer import killed_builds
 from tests.publish.shop import HASHED, ORIGIN, STABLE, crawl, files, urls
 from tests.running import sitecanon
@@ -163,3 +164,12 @@ def test_a_run_killed_at_any_step_leaves_a_valid_index(shop, site, names):
             assert b"2026-06-01T00:01:00" not in (site / "sitemap.xml").read_bytes()
             shutil.rmtree(site)
     assert urls(old) in seen and urls(new) in seen
+
+
+def test_a_generators_file_that_the_index_no_longer_names_is_reported(shop, site):
+    (site / "en").mkdir()
+    (site / "en/sitemap.xml").write_text(urlset(urls(range(1, 101))))
+    (site / "sitemap.xml").write_text(index(f"{ORIGIN}/en/sitemap.xml"))
+    [warning] = build(shop, site).warnings
+    assert "en/sitemap.xml stays, but the index no longer names it" in warning
+    assert build(shop, site).warnings == []

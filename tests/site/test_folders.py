@@ -159,3 +159,10 @@ def test_debians_python_manual_has_file_canonicals(out):
     done = running.sitecanon("build", PYTHON_DOCS, "--origin", PROJECT, "--out", out)
     assert done.returncode == 3
     assert "html_baseurl" in done.stderr and "file:///" in done.stderr
+
+
+def test_listed_pages_that_the_folders_robots_txt_forbids_are_reported(build):
+    files = {"index.html": page(), "private/a.html": page(), "robots.txt": "User-agent: *\nDisallow: /private/"}
+    [warning] = build(files).warnings
+    assert f"forbids 1 of the 2 listed pages, such as {ORIGIN}/private/a.html" in warning
+    assert build(files | {"private/a.html": page('<meta name="robots" content="noindex">')}).warnings == []

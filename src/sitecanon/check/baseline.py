@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from sitecanon.check.coverage import Coverage
 from sitecanon.check.ledger import Ledger
 from sitecanon.errors import RuleError
 
@@ -34,6 +35,8 @@ class EarlierReport:
     fingerprints: list[str]
     """In the order of `counts`, and within a code in the order of `findings`."""
     findings: list[dict[str, Any]]
+    mode: str | None
+    """None where it requested no page."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ class Changes:
     """By code, the baseline's findings that were not found again."""
     fixed_examples: tuple[tuple[str, str, str], ...]
     """The code, place and message of those of them that the baseline spells out."""
+    unseen: str | None = None
+    """Why this check may have missed the baseline's findings. None of them then counts as fixed."""
 
 
 def read_baseline(path: str | os.PathLike[str] | None) -> EarlierReport | None:
@@ -54,7 +59,9 @@ def read_baseline(path: str | os.PathLike[str] | None) -> EarlierReport | None:
     fix = "Name a file that holds the output of an earlier run with --json."
     try:
         document = json.loads(Path(path).read_bytes())
-        earlier = EarlierReport(dict(document["counts"]), document.get("fingerprints"), list(document["findings"]))
+        counts, findings = dict(document["counts"]), list(document["findings"])
+        mode = dict(document.get("coverage") or {}).get("mode")
+        earlier = EarlierReport(counts, document.get("fingerprints"), findings, mode)
         if earlier.fingerprints is None:
             raise RuleError(f"The baseline {path} has no fingerprints. Run that check again with --json.")
         listed = Counter(finding["code"] for finding in earlier.findings)
@@ -72,12 +79,15 @@ def read_baseline(path: str | os.PathLike[str] | None) -> EarlierReport | None:
     raise RuleError(f"The baseline {path} is not a whole JSON report. {fix}")
 
 
-def compare_with(earlier: EarlierReport, ledger: Ledger, counts: dict[str, int]) -> Changes:
+def compare_with(earlier: EarlierReport, ledger: Ledger, counts: dict[str, int], coverage: Coverage | None) -> Changes:
     """Set `is_new` in the table `fingerprinted`. `counts` are this check's, without the ignored codes."""
     database = ledger.database
     database.register("earlier", pa.table({"fingerprint": pa.array(earlier.fingerprints, pa.string())}))
     database.execute(_MARK)
     kept = Counter(dict(database.execute(_STILL_FOUND).fetchall()))
+    new = dict(Counter(counts) - kept)
+    if unseen := _why_unseen(earlier, coverage):
+        return Changes(new, fixed={}, fixed_examples=(), unseen=unseen)
 
     positions, total = {}, 0
     for code, count in earlier.counts.items():
@@ -87,9 +97,16 @@ def compare_with(earlier: EarlierReport, ledger: Ledger, counts: dict[str, int])
     database.register("examples", pa.table(columns | {"fingerprint": pa.array(fingerprints, pa.string())}))
     fixed = (earlier.findings[position] for (position,) in database.execute(_FIXED_EXAMPLES).fetchall())
     return Changes(
-        new=dict(Counter(counts) - kept),
+        new=new,
         fixed=dict(Counter(earlier.counts) - kept),
         fixed_examples=tuple(
             (old["code"], str(old.get("url") or old.get("file") or ""), str(old.get("message"))) for old in fixed
         ),
     )
+
+
+def _why_unseen(earlier: EarlierReport, coverage: Coverage | None) -> str | None:
+    mode = coverage and coverage.mode
+    if earlier.mode not in (None, mode) and (earlier.mode, mode) != ("live", "crawl"):
+        return f"the baseline was made with {'verify' if earlier.mode == 'verify' else f'--{earlier.mode}'}"
+    return "this check was cut short" if coverage and coverage.cut_short else None

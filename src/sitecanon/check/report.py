@@ -123,7 +123,7 @@ def summarise(
     found = dict(ledger.database.execute("SELECT code, count(*) FROM findings GROUP BY code").fetchall())
     codes = sorted((code for code in KINDS if code in found), key=ledger.severities.__getitem__)
     counts = {code: found[code] for code in codes if code not in ignore}
-    changes = compare_with(earlier, ledger, counts) if earlier else None
+    changes = compare_with(earlier, ledger, counts, coverage) if earlier else None
     digests = bytearray()
     for code in counts:
         for (fingerprint,) in ledger.rows(f"SELECT unhex(fingerprint) {_IN_ORDER}", code):

@@ -72,6 +72,15 @@ class Outcome:
         return ", ".join([str(first.status), *(str(fact) for fact in facts if fact)])
 
 
+def described(old: Outcome, new: Outcome) -> tuple[str, str]:
+    """Both outcomes in a few words. Where those are the same, the first alternate that differs stands in."""
+    before, after = old.first.alternates, new.first.alternates
+    code = next((code for code in before if before[code] != after.get(code)), None)
+    if code and str(old) == str(new):
+        return f"hreflang {code} {before[code]}", f"hreflang {code} {after[code]}"
+    return str(old), str(new)
+
+
 def kind_of_change(old: Outcome, new: Outcome) -> str | None:
     """A key of KINDS, or None where nothing changes."""
     before, after = old.first, new.first

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from sitecanon.comparing.kinds import kind_of_change
+from sitecanon.comparing.kinds import described, kind_of_change
 from sitecanon.comparing.result import ChangeTally, Comparison, Example, OnDifference
 from sitecanon.comparing.sides import Side, read_sides
 from sitecanon.pages.sql.query import literals
@@ -37,9 +37,19 @@ def compare_rules(
     warnings = [
         f"New: {warning}" for warning in new.warnings if warning.replace(new.name, old.name) not in old.warnings
     ]
+    return Comparison(judge.tally.changes(), (*warnings, *_changed_settings(old, new)))
+
+
+def _changed_settings(old: Rules, new: Rules) -> Iterator[str]:
+    """What crawlers will notice, though no address is decided differently."""
     if old.robots != new.robots:
-        warnings.append("[robots] differs. `sitecanon build --dry-run` shows whether it forbids a listed URL.")
-    return Comparison(judge.tally.changes(), tuple(warnings))
+        yield "[robots] differs. `sitecanon build --dry-run` shows whether it forbids a listed URL."
+    if (before := set(old.languages.hreflang)) != (after := set(new.languages.hreflang)):
+        yield f"locales.hreflang: the alternates were in {sorted(before)}, and are now in {sorted(after)}."
+    if old.sitemap.index != new.sitemap.index:
+        yield f"sitemap.index: the index moves from {old.sitemap.index} to {new.sitemap.index}. Submit it again."
+    for url in (url for url in old.sitemap.include if url not in new.sitemap.include):
+        yield f"sitemap.include: the index no longer names {url}."
 
 
 def _facts(workspace: Workspace, side: Side, is_new: bool) -> Table:
@@ -134,9 +144,8 @@ class _Judge:
         def verdict(url: str) -> _Verdict | None:
             old, new = before[url], after[url]
             route = (new if old.is_error else old).first.route or old.first.route or ""
-            return (
-                _Verdict(route, kind, Example(url, str(old), str(new))) if (kind := kind_of_change(old, new)) else None
-            )
+            kind = kind_of_change(old, new)
+            return _Verdict(route, kind, Example(url, *described(old, new))) if kind else None
 
         return {url: verdict(url) for url in urls}
 

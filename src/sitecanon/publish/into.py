@@ -5,7 +5,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -53,7 +53,7 @@ class SiteFolder:
         """What a killed run left."""
         return list(self.path.glob(_PARTIAL.format("*")))
 
-    def admit(self, release: Release, existing: Iterable[ExistingFile], warn: Callable[[str], None]) -> None:
+    def admit(self, release: Release, existing: Sequence[ExistingFile], warn: Callable[[str], None]) -> None:
         """Refuse a release that this folder cannot hold, or that would overwrite one of the site's own files."""
         if len(release.hosts) > 1:
             raise RuleError(
@@ -65,6 +65,10 @@ class SiteFolder:
                 if root_name(file) in (None, "urlset"):  # A killed run may have left it.
                     continue
             raise PublishError(f"{file} was not written by sitecanon. Move it away, or change sitemap.files.")
+        for each in existing:
+            is_ours = each.file == self._file(release.index_path) or self.section_of(each.file)
+            if not is_ours and each.url not in release.hosts[0].included:
+                warn(f"{each.file} stays, but the index no longer names it. Delete it, or stop generating it.")
         if release.hosts[0].robots_txt is not None and not self.base_path and not self._may_write_robots():
             kept = f"{self._file(ROBOTS_PATH)} was not written by sitecanon, and is left as it is."
             if release.closed:

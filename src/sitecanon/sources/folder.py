@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from sitecanon.errors import SourceError
 from sitecanon.markup.html import MAX_BYTES, PageTags, read_html
+from sitecanon.markup.robots import RobotsTxt
 from sitecanon.progress import Progress, quiet
 from sitecanon.sources.folder_links import Links, joined_sets
 from sitecanon.sources.listing import EXTENSIONS, LEFT_OUT, LEFT_OUT_DETAIL, Listing, link_xml
@@ -56,6 +57,7 @@ class HtmlFolder:
             pages.append(self._page(file, url, taken))
             self.progress("Reading pages", len(pages), len(urls))
         self._judge_canonicals(pages)
+        self._warn_of_forbidden([page.url for page in pages if not page.reason])
         sets = joined_sets({page.url: page.links for page in pages if not page.reason}, self._root, self.warnings)
         rows = (
             {
@@ -112,6 +114,16 @@ class HtmlFolder:
 
     def _links(self, tags: PageTags) -> Links:
         return tuple((link.code, url) for link in tags.alternates if (url := absolute_url(link.url, self.origin)))
+
+    def _warn_of_forbidden(self, urls: list[str]) -> None:
+        if self.base_path or not (file := self.folder / "robots.txt").is_file():  # Only a host's root counts.
+            return
+        rules = RobotsTxt(file.read_bytes()).rules_for()
+        if forbidden := list(filter(rules.forbidding, urls)):
+            self.warnings.append(
+                f"{file} forbids {len(forbidden):,} of the {len(urls):,} listed pages, such as {forbidden[0]}"
+                f" ({rules.forbidding(forbidden[0])}). Remove that rule, or mark those pages noindex."
+            )
 
     def _judge_canonicals(self, pages: list[_Page]) -> None:
         """Canonicals that leave the site, or differ only by `.html`, mostly come from a wrong setting."""

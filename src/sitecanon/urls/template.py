@@ -182,7 +182,7 @@ class Template:
 
     def build(self, row: Row, suffix: "PageSuffix | None" = None, page: int = 1) -> str | None:
         """The URL after the origin, or None where the row has no usable value for a placeholder."""
-        if suffix and page > 1 and self.is_stored:
+        if suffix and page > 1 and self.is_stored and not self.later:
             first = self.build(row)
             return first and suffix.added_to(first, page)
         url = ""

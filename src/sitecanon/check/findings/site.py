@@ -14,7 +14,8 @@ PAGES = (
           "It is offered for indexing and refuses it.",
           "Remove the entry from the sitemap. If the page should be indexed, remove the noindex instead."),
     error("canonical-missing", "The page has no canonical.",
-          "The search engine then chooses among the page's addresses by itself.",
+          "The search engine then chooses among the page's addresses by itself."
+          " For `check` it is a warning, since only a rule file can promise a canonical.",
           "Add one canonical link to the head, or a Link header."),
     error("canonical-differs", "The page's canonical is {}.",
           "The page and the sitemap or rules ask for different addresses to be indexed.",
@@ -59,7 +60,8 @@ ROBOTS = (
           "Google does not read a sitemap that it may not fetch, even one that was submitted.",
           "Narrow that rule, or add an Allow line for the sitemap's path."),
     error("sitemap-not-in-robots", "robots.txt does not declare {}.",
-          "A crawler finds the sitemap only where someone has submitted it.",
+          "A crawler finds the sitemap only where someone has submitted it."
+          " It is a warning for a site in a folder, and in a crawl of a site with no sitemap.",
           "Add a Sitemap: line with the absolute URL."),
     warning("robots-invalid", "{}.",
             "Google ignores the line, or reads it otherwise than its author probably meant.",

@@ -38,7 +38,7 @@ _KEEP_SAMPLE = "DELETE FROM expected WHERE url NOT IN (SELECT url FROM expected 
 _SEEDS = "SELECT split_part(written, '#', 1) FROM expected ORDER BY file, line, url LIMIT ? OFFSET ?"
 _SPANS = "SELECT regexp_extract(url, '^.*?//.*?/') AS origin, min(url), max(url) FROM expected GROUP BY 1 ORDER BY 1"
 _HOME_FAULT = """
-SELECT final_url, coalesce(final_status, if(final_url IS NULL, status, NULL)), rule, failure
+SELECT final_url, coalesce(final_status, if(final_url IS NULL, status, NULL)), rule, failure, noindex_by
 FROM pages FULL JOIN forbidden USING (url) LEFT JOIN redirects USING (url) WHERE url = ?
 """
 
@@ -150,14 +150,16 @@ class Audit:
 
 
 def _confirm_home(ledger: Ledger, home: str) -> None:
-    """Without a sitemap the whole crawl hangs on the home page, so one that leads nowhere must not pass."""
-    for final_url, status, rule, failure in ledger.rows(_HOME_FAULT, page_key(home)):
+    """Without a sitemap the whole crawl hangs on the home page, so one that cannot be indexed must not pass."""
+    for final_url, status, rule, failure, noindex_by in ledger.rows(_HOME_FAULT, page_key(home)):
         if rule:
             ledger.report("blocked-by-robots", NOWHERE, home, rule)
         elif status is None and not failure:
             ledger.report("unreachable", NOWHERE, home, f"the home page redirects to {final_url}. Name that address")
         elif status and status >= 400:
             ledger.report("url-status", NOWHERE, home, f"{status}, and should answer 200")
+        elif noindex_by:
+            ledger.report("url-noindex", NOWHERE, home, noindex_by)
 
 
 def _coverage(

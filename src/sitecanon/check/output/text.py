@@ -35,6 +35,8 @@ def lines(report: Report, shown: int = SHOWN) -> Iterator[tuple[str, str]]:
         new_warnings = sum(report.baseline.new.values()) - report.new_errors
         news = f"{counted(report.new_errors, 'new error')}, {counted(new_warnings, 'new warning')}"
         yield "total", f"Since the baseline: {news}, {sum(report.baseline.fixed.values()):,} fixed"
+        if report.baseline.unseen:
+            yield "warning", f"Nothing counts as fixed, because {report.baseline.unseen}."
 
 
 def counted(count: int, noun: str) -> str:

@@ -7,11 +7,11 @@ PYTEST := $(BIN)/pytest $(PARALLEL)
 TEST_TOOLS := boto3 build django flask httpx hypothesis jsonschema lxml "moto[s3]" flask-cors openpyxl pandas playwright \
   pytest pytest-xdist
 
-# The tests in another environment: its folder, and options for pip.
+# The tests in another environment: its folder, and options for pip. The committed schema is the pinned pydantic's.
 define test-in
 	$(PYTHON) -m venv $(1)
 	$(1)/bin/pip install --quiet $(2) --editable ".[all]" $(TEST_TOOLS)
-	$(1)/bin/pytest $(PARALLEL) -m "not heavy" $(ONLY)
+	$(1)/bin/pytest $(PARALLEL) -m "not heavy" --deselect tests/test_docs.py::test_the_generated_pages_are_current $(ONLY)
 endef
 
 .PHONY: demo test test-oldest test-newest trials fuzz lint docs bench clean

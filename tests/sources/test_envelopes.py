@@ -27,6 +27,7 @@ MORE = [
     {"has_more": "true"},
     {"has_more": 1},
     {"offset": "itrAbCdEf/recGhIjKl"},
+    {"offset": "itr50"},
     {"LastEvaluatedKey": {"id": {"N": "2"}}},
     {"links": {"next": {"href": NEXT}}},
     {"_links": {"next": {"href": NEXT}}, "page": {"size": 2}},
@@ -60,6 +61,7 @@ WHOLE = [
     *({key: 5000} for key in ("total_users", "status", "size", "year", "next_refresh_in", "max_results", "discount")),
     {"total": 2, "count": 2, "limit": 2, "page": 1, "pages": 1, "last_page": 1, "next": None, "next_page": False},
     {"has_more": False, "next_cursor": "YWJj"},
+    {"offset": "UTC+08:00", "meta": {"offset": None}},
     {"pageInfo": {"hasNextPage": False, "startCursor": "YQ", "endCursor": "Yg"}},
     {"last": True, "first": True, "empty": False, "numberOfElements": 2, "sort": {"sorted": False}},
     {"next_cursor": 0, "next_page_token": "", "prev_cursor": "YQ"},
@@ -114,3 +116,16 @@ def test_a_lone_page_may_leave_its_link_out(fetched):
     assert len(fetched({"links": {"self": "/"}}, {}, 'next = "links.next"')) == 2
     with pytest.raises(SourceError, match='Did you mean "onward"'):
         fetched({"onward": NEXT}, {}, 'next = "onwrd"')
+
+
+@pytest.mark.parametrize(
+    ("envelope", "settings", "advice"),
+    [
+        ({"meta": {"pagination": {"page": 1, "pages": 3, "next": 2}}}, "", 'Set page = "page"'),
+        ({"totalPages": 3}, 'page = "page"', "If it counts its pages from 0, give page=0"),
+        ({"next_cursor": "x"}, 'cursor = { from = "next_cursor", into = "cursor" }', 'Check that "cursor" is the'),
+    ],
+)
+def test_the_advice_is_not_the_setting_that_has_just_failed(fetched, envelope, settings, advice):
+    with pytest.raises(SourceError, match=advice):
+        fetched(envelope, {}, settings)

@@ -1,6 +1,7 @@
 """Finding one URL's row in a source that is no database."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -135,3 +136,17 @@ def test_a_slow_api_gives_500_in_time_and_its_rows_once_they_have_come(tmp_path)
         eventually(lambda: statuses(site, "a", "b") == [200, 404])
         server.shutdown()
     assert asked == [True]
+
+
+def test_a_slow_first_read_does_not_keep_a_small_source_stale(make_site):
+    slugs, pauses = ["a"], [0.6]
+
+    class Posts:
+        def __iter__(self):
+            time.sleep(pauses.pop() if pauses else 0)
+            return iter([{"slug": slug} for slug in slugs])
+
+    site = make_site(ROUTE, posts=Posts())
+    assert statuses(site, "a") == [200]
+    slugs.append("b")
+    eventually(lambda: statuses(site, "b") == [200], seconds=15)  # Half of 50 times the first read.

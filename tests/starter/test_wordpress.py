@@ -67,6 +67,16 @@ def test_the_pages_are_those_that_wordpress_lists(blog, tmp_path, structure, bas
     assert singles == (19 if orphan else 20)
 
 
+def test_with_plain_permalinks_the_pages_answer_as_the_rules_say(blog, tmp_path):
+    blog.set_permalinks("", category_base="", tag_base="")
+    build(blog, tmp_path)
+    flags = "--all", "--via", blog.url, "--rate", 0, "--ignore", "canonical-missing", "--json"
+    report = sitecanon("verify", "site.toml", *flags, cwd=tmp_path, env={"DATABASE_URL": blog.database.url}).json
+    assert [
+        (f["url"], f["message"]) for f in report["findings"] if not re.search(r"sitemap|robots\.txt", f["url"])
+    ] == []
+
+
 def test_dates_and_decisions(blog, tmp_path):
     blog.set_permalinks("/%category%/%postname%/", category_base="", tag_base="")
     listed = build(blog, tmp_path)

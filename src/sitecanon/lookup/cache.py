@@ -120,7 +120,9 @@ class RefreshingCache(Generic[T]):
         else:
             seconds = time.monotonic() - started
             quick = loaded.rows <= SMALL_ROWS and (self._by_stamp or seconds < _QUICK_SECONDS)
-            rest = max(_LEAST_REST_SECONDS, _REST_FACTOR * seconds)
+            # A first load also pays for imports and connections, so a small source is soon timed again.
+            is_typical = self._entry is not None or loaded.rows > SMALL_ROWS
+            rest = max(_LEAST_REST_SECONDS, _REST_FACTOR * seconds * is_typical)
             self._entry = _Entry(loaded.value, loaded.stamp, started, rest, quick)
             self.failure = self._running = None
             result.set_result(loaded.value)

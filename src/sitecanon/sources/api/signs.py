@@ -16,6 +16,7 @@ from sitecanon.urls.cells import cell, read_integer
 KeyPath = tuple[str, ...]
 
 _DEPTH = 8
+_NUMBER_OR_ZONE = re.compile(r"(?:none|null|z|utc|gmt)?[-+0-9:.]*", re.IGNORECASE)
 
 
 class Meaning(Enum):
@@ -125,7 +126,7 @@ def _sign(path: KeyPath, value: Any, own: frozenset[str]) -> Sign | None:
         meaning = _flag_meaning(key, flag, own)
     elif _is_next(key, own) or _is_cursor(key) or (key <= _LINKING and _is_next(holder, own)):
         meaning = _next_meaning(text, number)
-    elif key == {"offset"} and number is None and len(text) > 8:  # Airtable's cursor.
+    elif key == {"offset"} and not _NUMBER_OR_ZONE.fullmatch(text):  # Airtable's cursor.
         meaning = Meaning.CURSOR
     else:
         meaning = None if number is None else _number_meaning(path, key, holder, number, own)

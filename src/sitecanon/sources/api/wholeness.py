@@ -105,17 +105,19 @@ def _advice(answer: ApiAnswer) -> str:
     by_meaning = {sign.meaning: sign for sign in reversed(answer.signs)}
     in_body = {sign.meaning: sign for sign in reversed(answer.signs) if not sign.in_header}
     takes = "variable" if answer.api.graphql else "parameter"
-    cursor = in_body.get(Meaning.CURSOR)
+    cursor, has_pages = in_body.get(Meaning.CURSOR), bool(by_meaning.keys() & {Meaning.PAGE, Meaning.PAGES})
     if link := in_body.get(Meaning.LINK):
         settings = [f'next = "{link.name}"']
     elif answer.response.links("next"):
         return f"Leave out {_WAYS}, so that the Link header is followed."
-    elif cursor and not (cursor.number and "page" in words(cursor.name)):
+    elif cursor and answer.api.cursor and answer.api.cursor.from_ == cursor.name:
+        return f'Check that "{answer.api.cursor.into}" is the {takes} that takes the cursor.'
+    elif cursor and not (cursor.number and ("page" in words(cursor.name) or has_pages)):
         into = "after" if words(cursor.name) & {"end", "after"} else "cursor"
         settings = [f'cursor = {{ from = "{cursor.name}", into = "{into}" }} (or whichever {takes} takes it)']
     elif offset := in_body.get(Meaning.OFFSET):
         settings = [f'offset = "{offset.path[-1]}" (or whichever {takes} counts the rows to skip)']
-    elif cursor or by_meaning.keys() & {Meaning.PAGE, Meaning.PAGES}:
+    elif cursor or has_pages:
         settings = [f'page = "page" (or whichever {takes} numbers the pages)']
     else:
         settings = [f'the way in which the API pages, such as offset = "offset" or page = "page" ({_WAYS})']
@@ -124,4 +126,5 @@ def _advice(answer: ApiAnswer) -> str:
     if totals := [sign for sign in answer.signs if sign.meaning is Meaning.TOTAL]:
         total = max(totals, key=lambda sign: sign.number)
         settings.append(f'{"total_header" if total.in_header else "total"} = "{total.name}"')
-    return f"Set {' and '.join(settings)}."
+    from_zero = f" If it counts its pages from 0, give {answer.api.page}=0 to start with." if answer.api.page else ""
+    return f"Set {' and '.join(settings)}.{from_zero * has_pages}"

@@ -129,6 +129,7 @@ def test_a_map_as_spreadsheets_save_it(tmp_path, text):
     ("text", "message"),
     [
         ("from,to\n/a,/b", "names the columns old and new"),
+        ("old,new\n", "has no rows"),
         ("old,new\n/a,/b\n/a,/c", "map.csv:3: line 2 gives /a another target"),
         ("old,new\n/a,www.example.com/b", 'map.csv:2: new is "www.example.com/b"'),
         ("old,new\n/a,/b,c", "map.csv:2: the row has too many cells"),

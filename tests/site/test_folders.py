@@ -166,3 +166,8 @@ def test_listed_pages_that_the_folders_robots_txt_forbids_are_reported(build):
     [warning] = build(files).warnings
     assert f"forbids 1 of the 2 listed pages, such as {ORIGIN}/private/a.html" in warning
     assert build(files | {"private/a.html": page('<meta name="robots" content="noindex">')}).warnings == []
+
+
+def test_an_empty_page_is_reported(build):
+    [warning] = build({"index.html": page(), "a.html": ""}).warnings
+    assert "Empty files are listed (1), such as a.html" in warning

@@ -35,6 +35,7 @@ class _Page:
     detail: str = ""
     lastmod: str | None = None
     links: Links = ()
+    is_empty: bool = False
 
 
 @dataclass
@@ -58,6 +59,8 @@ class HtmlFolder:
             self.progress("Reading pages", len(pages), len(urls))
         self._judge_canonicals(pages)
         self._warn_of_forbidden([page.url for page in pages if not page.reason])
+        if empty := [page.file for page in pages if page.is_empty]:
+            self.warnings.append(f"Empty files are listed ({len(empty):,}), such as {empty[0]}. Check what wrote them.")
         sets = joined_sets({page.url: page.links for page in pages if not page.reason}, self._root, self.warnings)
         rows = (
             {
@@ -110,7 +113,7 @@ class HtmlFolder:
             if len(set(tags.canonicals)) > 1 or _bare(canonical) != _bare(url) or canonical in taken:
                 return _Page(file, url, "canonical_elsewhere", canonical)
             url = canonical
-        return _Page(file, url, lastmod=tags.modified, links=self._links(tags))
+        return _Page(file, url, lastmod=tags.modified, links=self._links(tags), is_empty=not content)
 
     def _links(self, tags: PageTags) -> Links:
         return tuple((link.code, url) for link in tags.alternates if (url := absolute_url(link.url, self.origin)))

@@ -54,7 +54,9 @@ class RedirectMap:
 def read_map(path: Path) -> RedirectMap:
     try:
         text = path.read_text(encoding="utf-8-sig")
-        return RedirectMap(path, list(_rows(path, text)))
+        if not (rows := list(_rows(path, text))):
+            raise RuleError(f"The map {path} has no rows below its header. Export it again, or leave --map out.")
+        return RedirectMap(path, rows)
     except OSError as error:
         raise RuleError(f"The map {path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:

@@ -11,17 +11,10 @@ LONG = (building.huge, shapes.shapes_scale, crawling.crawl_scale)
 BENCHMARKS = {
     function.__name__: function
     for function in (
-        *(building.plain, building.hreflang, building.sqlite, building.postgres, building.million),
+        *(building.plain, building.hreflang, building.sqlite, building.postgres, building.django),
         *(building.scale, building.chinese, building.rebuild, shapes.shapes, shapes.images, shapes.video, shapes.hosts),
-        *(
-            building.yoast,
-            folders.folder,
-            comparing.compare,
-            checking.check,
-            checking.check_scale,
-            checking.live,
-            crawling.crawl,
-        ),
+        *(building.yoast, folders.folder, comparing.compare),
+        *(checking.check, checking.check_scale, checking.live, crawling.crawl),
         *(answering.decide, answering.resolve, answering.redirects, answering.nextjs, answering.start),
         *LONG,
     )

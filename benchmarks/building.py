@@ -77,13 +77,18 @@ def _beside(file, *peers):
 
 def plain():
     """3 million URLs from CSV"""
-    file = data.plain_list(3 * MILLION)
-    return {**_beside(file, "sitemap.js", "xml-sitemap-writer"), "Django, run once": peer("django", file)}
+    return _beside(data.plain_list(3 * MILLION), "sitemap.js", "xml-sitemap-writer")
+
+
+def django():
+    """200,000 URLs from CSV"""
+    file = data.plain_list(200_000)
+    return in_turns({"sitecanon": partial(build, file), "Django": partial(peer, "django", file)}, rounds=1)
 
 
 def hreflang():
-    """3 million entries in 5 locales from CSV"""
-    return _beside(data.hreflang_list(3 * MILLION), "sitemap.js")
+    """1 million entries in 5 locales from CSV"""
+    return _beside(data.hreflang_list(MILLION), "sitemap.js")
 
 
 def _given_finished_urls():
@@ -98,7 +103,7 @@ def _given_finished_urls():
 
 def _drama(env=None):
     ours = partial(build, data.drama_site(MILLION), env)
-    return in_turns({"sitecanon": ours, "sitemap.js, given the finished URLs": _given_finished_urls}, rounds=5)
+    return in_turns({"sitecanon": ours, "sitemap.js, given the finished URLs": _given_finished_urls})
 
 
 def sqlite():
@@ -114,11 +119,6 @@ def postgres():
         return _drama({"DATABASE_URL": server.url})
 
 
-def million():
-    """The short-drama rules, 1 million URLs from SQLite"""
-    return in_turns({"sitecanon": partial(build, data.drama_site(MILLION // 3))})
-
-
 def scale():
     """hreflang entries at the default settings"""
     lists = {
@@ -126,7 +126,7 @@ def scale():
         for shuffled in (False, True)
         for millions in (1, 10)
     }
-    return in_turns({name: partial(build, file) for name, file in lists.items()})
+    return in_turns({name: partial(build, file) for name, file in lists.items()}, rounds=1)
 
 
 def chinese():

@@ -31,7 +31,7 @@ class Site(scrapy.Spider):
 
 
 if __name__ == "__main__":
-    _, address, concurrency = sys.argv[1:]
+    address, concurrency = sys.argv[1:]
     statuses = Counter()
     settings = {
         "CONCURRENT_REQUESTS": int(concurrency),

@@ -144,3 +144,14 @@ def test_output_with_all_extensions_is_valid_against_the_schemas(build, out):
     build(*noisy_rows())
     for document in shards(out).values():
         schema.assertValid(etree.fromstring(document))
+
+
+def test_columns_of_one_image_give_what_a_list_of_them_gives(make_site, tmp_path):
+    chance, values = random.Random(1), ["", " ", "/a.jpg", f"{ORIGIN}/a.jpg", "/ü b.png?w=1&h=2", "http://", None]
+    rows = [{"id": n, "more": "", **{name: chance.choice(values) for name in "abc"}} for n in range(1, 400)]
+    route, built = '[routes.post]\npaths = ["/{id}/"]\nsource = "posts"\nimages = ["a", "b", "c"%s', []
+    for name, rest in (("columns", "]"), ("list", ', "more"]\n[sources.posts]\nlists = ["more"]')):
+        warnings = make_site(route % rest, posts=rows).build(tmp_path / name).warnings
+        built.append((warnings, (tmp_path / name / "public/sitemap-post-1.xml").read_text()))
+    assert built[0] == built[1]
+    assert "its URL is not valid" in built[0][0][0] and "w=1&amp;h=2" in built[0][1]

@@ -19,7 +19,7 @@ SCHEMA = {
     # Where it is. With `origin`, which follows from `host`, the path identifies the page.
     "path": "VARCHAR",  # With the query. NULL where the row has no page.
     "first_path": "VARCHAR",  # For a later page, the path of the first.
-    "url_hash": "UBIGINT",  # Of the host and the path, without a trailing slash.
+    "url_hash": "UBIGINT",  # Of the host and the path, whether or not that has a trailing slash.
     "pattern": "INTEGER",  # The position in `Router.patterns` of the pattern that spells its URL. NULL for a redirect.
     # Why it is not listed. Both are NULL for a listed page.
     "reason": "VARCHAR",
@@ -82,7 +82,8 @@ class Pages:
 
 def select_pages(query: RowQuery, columns: Mapping[str, str], where: str = "true") -> str:
     """The whole query, which gives those `columns` of the schema. The others are NULL."""
-    hashed = {**columns, "url_hash": "CASE WHEN path IS NOT NULL THEN hash(host, rtrim(path, '/')) END"}
+    with_slash = "CASE WHEN suffix(path, '/') THEN path ELSE path || '/' END"  # rtrim takes ten times as long.
+    hashed = {**columns, "url_hash": f"CASE WHEN path IS NOT NULL THEN hash(host, {with_slash}) END"}
     return query.select({name: f"({value})::{SCHEMA[name]}" for name, value in hashed.items()}, where)
 
 

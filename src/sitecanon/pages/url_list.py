@@ -95,7 +95,9 @@ class UrlList:
         query.add(
             on_host=first_case((f"prefix(url, {literal(own + '/')})", str(n)) for n, own in enumerate(self.origins))
         )
-        query.add(path=first_case((f"on_host = {n}", f"url[{len(own) + 1}:]") for n, own in enumerate(self.origins)))
+        query.add(
+            path=first_case((f"on_host = {n}", f"substr(url, {len(own) + 1})") for n, own in enumerate(self.origins))
+        )
         query.add(
             host="coalesce(on_host, 0)", is_noindex=cells.flag(query.cell("noindex")) if has("noindex") else "false"
         )

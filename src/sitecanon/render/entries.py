@@ -13,11 +13,11 @@ import pyarrow.compute as pc
 
 from sitecanon.pages import alternates
 from sitecanon.pages.alternates import HreflangSets, hreflang_sets
+from sitecanon.pages.buckets import Bucket, Buckets
 from sitecanon.pages.report import WarningTally
 from sitecanon.pages.table import IS_LISTED, Pages
 from sitecanon.pages.workspace import Workspace
 from sitecanon.render import xml
-from sitecanon.render.buckets import Bucket, Buckets
 from sitecanon.render.layout import Series
 from sitecanon.render.sorting import KEY, ExternalSort
 

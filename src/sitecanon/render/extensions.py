@@ -25,13 +25,16 @@ Value = TypeVar("Value")
 _MAX_IMAGES = 1000
 _MAX_TITLE, _MAX_DESCRIPTION, _MAX_TAGS, _MAX_SECONDS = 100, 2048, 32, 28_800
 _NEWS_AGE = timedelta(days=2)
-# Finding repeats takes quadratic time, so only this many members of a list are compared.
+# Finding repeats takes quadratic time, so only this many members of a list, or columns, are compared.
 _MAX_MEMBERS = 5000
+_MAX_SINGLE_IMAGES = 20
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _DECIMAL = re.compile(r"[0-9]{1,9}(?:[.,][0-9]+)?|[.,][0-9]+")
 _VISIBLE = "[!-~" + BEYOND_ASCII.replace(r"\x{10FFFF}", r"\x{FFFD}\x{10000}-\x{10FFFF}") + "]"
 _CLEAN_TEXT = rf"(?:{_VISIBLE}(?:[^\x00-\x08\x0b\x0c\x0e-\x1f\x{{FFFE}}\x{{FFFF}}]*{_VISIBLE})?)?"
+_IMAGE_START, _IMAGE_END = "<image:image><image:loc>", "</image:loc></image:image>"
+_INVALID_IMAGE = "'its URL is not valid'"
 _VIDEO_URLS = ("thumbnail_loc", "content_loc", "player_loc")
 
 
@@ -83,16 +86,31 @@ class _Page:
         return _Element(_tag(name, value), f"CASE WHEN {value} IS NULL THEN {cell.python(_complaint(read))} END")
 
     def images(self) -> _Element:
+        columns = self.route.rule.image_columns
+        in_lists = len(columns) > _MAX_SINGLE_IMAGES or any(column in self.route.lists for column in columns)
+        return self._listed_images() if in_lists else self._single_images()
+
+    def _single_images(self) -> _Element:
+        """The same as `_listed_images` gives for columns of one URL each, in half the time."""
+        urls = [self.query.let(self._url(self._cell(column))) for column in self.route.rule.image_columns]
+        images = []
+        for position, url in enumerate(urls):
+            is_new = " AND ".join(f"{url} <> coalesce({other}, '')" for other in ("NULL", *urls[:position]))
+            escaped = f"CASE WHEN contains({url}, '&') THEN replace({url}, '&', '&amp;') ELSE {url} END"
+            images.append(f"CASE WHEN {is_new} THEN concat('{_IMAGE_START}', {escaped}, '{_IMAGE_END}') END")
+        return _Element(f"concat({', '.join(images)})", first_case((f"{url} IS NULL", _INVALID_IMAGE) for url in urls))
+
+    def _listed_images(self) -> _Element:
         let = self.query.let
         lists, unreadable = zip(
             *(self._list(column, self._url) for column in self.route.rule.image_columns), strict=True
         )
         urls = let(f"flatten([{', '.join(lists)}])" if lists[1:] else lists[0])
         fault, usable = let(f"coalesce({', '.join(unreadable)})"), let(_distinct(urls))
-        xml = _tags(f"{usable}[:{_MAX_IMAGES}]", "<image:image><image:loc>", "</image:loc></image:image>")
+        xml = _tags(f"{usable}[:{_MAX_IMAGES}]", _IMAGE_START, _IMAGE_END)
         faults = [
             (f"{fault} IS NOT NULL", fault),
-            (f"list_position({urls}, NULL) IS NOT NULL", "'its URL is not valid'"),
+            (f"list_position({urls}, NULL) IS NOT NULL", _INVALID_IMAGE),
             (f"len({usable}) > {_MAX_IMAGES}", f"'a page may have {_MAX_IMAGES:,}'"),
         ]
         return _Element(f"CASE WHEN {fault} IS NULL THEN replace({xml}, '&', '&amp;') END", first_case(faults))

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sitecanon.render.buckets import Bucket, Buckets
+from sitecanon.pages.buckets import Bucket, Buckets
 
 KEY = ("series", "order_number", "order_text", "path")
 

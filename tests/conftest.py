@@ -1,7 +1,12 @@
+import signal
+
 import pytest
 
 import sitecanon
 from tests.sites import example, write_rules
+
+# A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

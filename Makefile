@@ -1,8 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# Hundreds of tests start the command, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
 SITES ?= 20000
-PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
+# Three workers keep two cores busy, because many tests wait for a server or a timeout.
+PARALLEL := --numprocesses 3 --dist loadfile
 PYTEST := $(BIN)/pytest $(PARALLEL)
 TEST_TOOLS := boto3 build django flask httpx hypothesis jsonschema lxml "moto[s3]" flask-cors openpyxl pandas playwright \
   pytest pytest-xdist
@@ -21,7 +25,7 @@ demo: .venv/.installed
 	cd demo && ../$(BIN)/sitecanon init --example short-drama && ../$(BIN)/sitecanon build site.toml
 
 test: .venv/.developing
-	$(PYTEST) -m "not heavy"
+	$(PYTEST) -m "not (heavy or storage)"
 
 test-oldest:
 	mkdir -p .venv-oldest
@@ -33,7 +37,7 @@ test-newest:
 	$(call test-in,.venv-newest,--upgrade --upgrade-strategy eager)
 
 trials: .venv/.developing
-	$(PYTEST) -m heavy
+	$(PYTEST) -m "heavy or storage"
 
 fuzz: .venv/.developing
 	SITECANON_FUZZ=$(SITES) $(BIN)/pytest --numprocesses auto tests/policy/test_agreement.py

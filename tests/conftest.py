@@ -9,6 +9,16 @@ from tests.sites import example, write_rules
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+_SERVER_FIXTURES = {"postgres", "mysql", "postgresql_server", "mariadb_server", "bucket"}
+
+
+def pytest_itemcollected(item):
+    """A test may use a fixture itself, or name it in a parameter."""
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    if _SERVER_FIXTURES & {*item.fixturenames, *(value for value in parameters if isinstance(value, str))}:
+        item.add_marker("storage")
+
+
 @pytest.fixture
 def out(tmp_path):
     """Where a rule file in `tmp_path` publishes by default."""

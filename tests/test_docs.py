@@ -60,6 +60,7 @@ def servers(tmp_path_factory):
         yield {"SITE": f"{small.url}/", "STAGING_URL": staging.url}
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
 def test_a_pages_blocks_run(page, tmp_path, servers):
     environment = {**os.environ, **servers, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}

@@ -244,11 +244,7 @@ def test_ctrl_c_writes_the_report_of_what_was_seen(tmp_path):
 
     with serving(answer) as server:
         options = ["--via", server.url, "--concurrency", "1", "--json", "--html", tmp_path / "report.html"]
-        with subprocess.Popen(
-            [*COMMAND, "check", SITE, "--crawl", *options],
-            stdout=subprocess.PIPE,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job ignores it.
-        ) as process:
+        with subprocess.Popen([*COMMAND, "check", SITE, "--crawl", *options], stdout=subprocess.PIPE) as process:
             assert stuck.wait(60)
             process.send_signal(signal.SIGINT)
             report = json.loads(process.communicate(timeout=60)[0])

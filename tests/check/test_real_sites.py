@@ -34,6 +34,7 @@ def test_a_list_of_awkward_urls_gives_no_error(tmp_path):
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.heavy
 def test_an_example_that_renders_its_decisions_passes_both_live_checks(tmp_path, name):
     def answer(request):
         file = tmp_path / "sitemaps" / "public" / urlsplit(request.path).path.lstrip("/")

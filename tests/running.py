@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.forked import run_forked
+
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "sitecanon"]
 
@@ -21,17 +23,14 @@ class Run(subprocess.CompletedProcess):
 
 def sitecanon(*args, env=None, cwd=None, stdin=None):
     """Run the command line. Whatever the input, it must not end in a traceback."""
-    done = subprocess.run(
-        [*COMMAND, *map(str, args)],
-        env={**os.environ, **(env or {})},
-        cwd=cwd,
-        input=stdin,
-        capture_output=True,
-        text=True,
-        timeout=300,
-    )
+    args, place = list(map(str, args)), {"env": {**os.environ, **(env or {})}, "cwd": cwd or Path.cwd(), "timeout": 300}
+    if stdin is None:
+        done = Run(args, *run_forked(args, **place))
+    else:
+        piped = subprocess.run([*COMMAND, *args], input=stdin, capture_output=True, text=True, **place)
+        done = Run(args, piped.returncode, piped.stdout, piped.stderr)
     assert "Traceback" not in done.stderr, done.stderr
-    return Run(done.args, done.returncode, done.stdout, done.stderr)
+    return done
 
 
 def corpus(name):

@@ -24,11 +24,11 @@ class Run(subprocess.CompletedProcess):
 def sitecanon(*args, env=None, cwd=None, stdin=None):
     """Run the command line. Whatever the input, it must not end in a traceback."""
     args, place = list(map(str, args)), {"env": {**os.environ, **(env or {})}, "cwd": cwd or Path.cwd(), "timeout": 300}
-    if stdin is None:
-        done = Run(args, *run_forked(args, **place))
+    if env or stdin is not None:  # Python reads both as it starts.
+        started = subprocess.run([*COMMAND, *args], input=stdin, capture_output=True, text=True, **place)
+        done = Run(args, started.returncode, started.stdout, started.stderr)
     else:
-        piped = subprocess.run([*COMMAND, *args], input=stdin, capture_output=True, text=True, **place)
-        done = Run(args, piped.returncode, piped.stdout, piped.stderr)
+        done = Run(args, *run_forked(args, **place))
     assert "Traceback" not in done.stderr, done.stderr
     return done
 

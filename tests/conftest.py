@@ -13,7 +13,7 @@ _SERVER_FIXTURES = {"postgres", "mysql", "postgresql_server", "mariadb_server", 
 
 
 def pytest_itemcollected(item):
-    """A test may use a fixture itself, or name it in a parameter."""
+    """Mark as `storage` each test that uses a server's fixture, or names one in a parameter."""
     parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
     if _SERVER_FIXTURES & {*item.fixturenames, *(value for value in parameters if isinstance(value, str))}:
         item.add_marker("storage")

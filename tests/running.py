@@ -23,12 +23,13 @@ class Run(subprocess.CompletedProcess):
 
 def sitecanon(*args, env=None, cwd=None, stdin=None):
     """Run the command line. Whatever the input, it must not end in a traceback."""
-    args, place = list(map(str, args)), {"env": {**os.environ, **(env or {})}, "cwd": cwd or Path.cwd(), "timeout": 300}
-    if env or stdin is not None:  # Python reads both as it starts.
-        started = subprocess.run([*COMMAND, *args], input=stdin, capture_output=True, text=True, **place)
+    args = list(map(str, args))
+    options = {"env": {**os.environ, **(env or {})}, "cwd": cwd or Path.cwd(), "timeout": 300}
+    if env or stdin is not None:  # A fork has no standard input, and is too late for variables such as PYTHONPATH.
+        started = subprocess.run([*COMMAND, *args], input=stdin, capture_output=True, text=True, **options)
         done = Run(args, started.returncode, started.stdout, started.stderr)
     else:
-        done = Run(args, *run_forked(args, **place))
+        done = Run(args, *run_forked(args, **options))
     assert "Traceback" not in done.stderr, done.stderr
     return done
 

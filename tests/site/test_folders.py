@@ -137,7 +137,6 @@ def files_of(folder):
 
 
 @pytest.mark.heavy
-@pytest.mark.heavy
 @pytest.mark.parametrize("generator", [hugo, mkdocs])
 def test_a_generators_output_gets_its_sitemap_and_passes_the_crawl(generator):
     with open_folder() as root, nginx(root) as address:

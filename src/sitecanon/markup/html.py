@@ -156,22 +156,22 @@ def _read_anchors(document: LexborHTMLParser, tags: PageTags, base: str) -> None
 
 def _targets(anchors: list[LexborNode], base: str) -> dict[str, None]:
     """Resolving is most of the cost of a link, so plain references are appended, and the others are cached."""
-    root, folder = (_link_target("/", base), _link_target("./", base)) if anchors else (None, None)
     references = [anchor.attributes.get("href") or "" for anchor in anchors]
-    if root and folder:
+    if references and (root := _link_target("/", base)):
         origin, is_plain = root[:-1], _PLAIN_PATH.fullmatch
-        found = [origin + href if is_plain(href) else _target(href, base, root, folder) for href in references]
+        found = [origin + href if is_plain(href) else _target(href, base, root) for href in references]
     else:
         found = [_link_target(href, base) for href in references]
     return dict.fromkeys(filter(None, found))
 
 
-def _target(reference: str, base: str, root: str, folder: str) -> str | None:
+def _target(reference: str, base: str, root: str) -> str | None:
     """Resolve against as little of `base` as matters, so that pages share the cache."""
     if reference.startswith(root) and _PLAIN_PATH.fullmatch(reference, len(root) - 1):
         return reference
     if reference.startswith(("/", "https://", "http://")):
         return _link_target(reference, root)
+    folder = _link_target("./", base) or root
     if reference and _PLAIN_PATH.fullmatch(f"/{reference}"):
         return folder + reference
     if reference.startswith("."):

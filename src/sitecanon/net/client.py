@@ -152,7 +152,7 @@ class Client:
             self._headers[name.title()] = value
         self._timeout, self._max_bytes = timeout, max_bytes
         retry = stamina.retry(on=_backoff, attempts=attempts, timeout=None, wait_initial=0.2, wait_jitter=0.2)
-        self._attempt_with_retries = retry(self._attempt)
+        self._attempt_with_retries = retry(self._next_attempt)
         self._concurrency, self._interval = concurrency, 1 / rate if rate else 0.0
         self._hosts: dict[str, _Host] = defaultdict(lambda: _Host(asyncio.Semaphore(concurrency)))
 
@@ -255,11 +255,22 @@ class Client:
             raise NetError(url, f"not requested, because {target.host} is not a host that you named")
 
         try:
-            return await self._attempt_with_retries(request)
+            return await self._attempt(request)
+        except _Transient as first:
+            made = [first]
+        # stamina comes in only now, because its reference cycles would cost a crawl a sixth of its time.
+        try:
+            return await self._attempt_with_retries(request, made)
         except _Transient as last:
             if isinstance(last.outcome, NetError):
                 raise last.outcome from None
             return last.outcome
+
+    async def _next_attempt(self, request: _Request, made: list[_Transient]) -> Response:
+        """An attempt that was already `made` counts, and is waited after, like any other."""
+        if made:
+            raise made.pop()
+        return await self._attempt(request)
 
     async def _attempt(self, request: _Request) -> Response:
         target = request.target

@@ -1,11 +1,16 @@
 """The rule file's JSON Schema, for editors."""
 
+import ast
+import inspect
 import json
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
+from sitecanon.rules.base import TomlTable
 from sitecanon.rules.document import Document
 
 
@@ -29,11 +34,27 @@ class _ForToml(GenerateJsonSchema):
             described.setdefault("propertyNames", {})["pattern"] = pattern
         return described
 
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        described, model = super().model_schema(schema), schema["cls"]
+        for field, docstring in _docstrings(model):
+            described["properties"][model.model_fields[field].alias or field]["description"] = docstring
+        return described
+
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
 
     def sort(self, value: JsonSchemaValue, parent_key: str | None = None) -> JsonSchemaValue:
         return value
+
+
+def _docstrings(model: type) -> Iterator[tuple[str, str]]:
+    """pydantic's `use_attribute_docstrings` would read the source at each import, which slows every command's start."""
+    for table in (table for table in reversed(model.__mro__) if issubclass(table, TomlTable)):
+        [definition] = ast.parse(inspect.getsource(table)).body
+        for pair in pairwise(ast.iter_child_nodes(definition)):
+            match pair:
+                case ast.AnnAssign(target=ast.Name(id=field)), ast.Expr(value=ast.Constant(value=str(docstring))):
+                    yield field, inspect.cleandoc(docstring)
 
 
 def schema() -> dict[str, Any]:

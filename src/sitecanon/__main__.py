@@ -22,7 +22,8 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Each piece of a build needs as much memory as the last, so handing it back at once only costs page faults.
     os.environ.setdefault("MIMALLOC_PURGE_DELAY", "2000")
-    gc.set_threshold(50_000)
+    bytes(12 * 2**20)  # glibc keeps freed blocks up to the size of the largest so far, below 32 MiB: mallopt(3).
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     main()
 

@@ -6,7 +6,7 @@ import pytest
 
 import sitecanon
 from tests import running
-from tests.sites import ORIGIN, entries, paths, write_rules
+from tests.sites import ORIGIN, entries, paths, shards, write_rules
 
 POSTS = '[routes.post]\npaths = ["/{slug}/"]\nsource = "posts"\n'
 ABOUT = '[routes.about]\npaths = ["/about/"]\n'
@@ -28,6 +28,22 @@ def test_a_source_whose_only_row_is_shadowed(make_site, out):
 def test_two_fixed_routes_with_one_path(make_site, out):
     result = agreed(make_site(ABOUT + ABOUT.replace("routes.about", "routes.again")), out)
     assert (result.urls, sum(result.excluded.values())) == (1, 1)
+
+
+def test_a_duplicate_row_changes_nothing_else(make_site, tmp_path):
+    """Without one, the saved pages are read by a shortcut."""
+    rules = ABOUT + POSTS + 'lastmod = "day"\nimages = "image"\nnoindex_if = ["hide"]\n'
+    rules += '[routes.tag]\npaths = ["/tag/{slug}/"]\nsource = "posts"\n[routes.cart]\npaths = ["/{slug}/cart/"]\n'
+    rules += 'source = "posts"\nsitemap = false'
+    rows = [
+        {"id": n, "slug": f"p{n}", "day": "2020-01-02" * (n % 2), "image": f"/{n}.jpg" * (n % 3 == 0), "hide": n == 4}
+        for n in range(12)
+    ]
+    built = []
+    for name, posts in (("sound", rows), ("repeated", [*rows, {**rows[1], "id": 99}])):
+        result = make_site(rules, posts=posts).build(out=tmp_path / name)
+        built.append((result.urls, result.excluded.get("duplicate"), shards(tmp_path / name)))
+    assert built == [(24, None, built[1][2]), (24, 2, built[0][2])]
 
 
 def test_300000_rows_imported_twice(make_site, tmp_path):

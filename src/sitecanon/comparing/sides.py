@@ -91,5 +91,5 @@ def _read(workspace: Workspace, rules: Rules, objects: Mapping[str, object]) -> 
 
 def _side(workspace: Workspace, rules: Rules, sources: Mapping[str, SourceRows], now: datetime) -> Side:
     policy, rows = Policy(rules), site_rows(workspace, rules, sources.__getitem__)
-    pages = page_table(workspace, policy, rows, set(rules.routes.values()), now)
+    pages, _ = page_table(workspace, policy, rows, set(rules.routes.values()), now)
     return Side(workspace, policy, sources, rows.layout, pages, BulkLookup(workspace, rows.of_route))

@@ -20,23 +20,24 @@ _BYTES_OF_A_HASH = 8
 
 def sharing_a_url(workspace: Workspace, pages: Table) -> Table:
     """The pages whose URL another page may have too, trailing slash aside."""
-    repeated = _repeated(workspace, f"SELECT url_hash FROM {pages} WHERE url_hash IS NOT NULL AND pattern IS NOT NULL")
+    repeated = _repeated_hashes(workspace, pages)
     if workspace.is_empty(repeated):
         return workspace.save("shared", f"FROM {pages} LIMIT 0")
     return workspace.save("shared", f"FROM {pages} SEMI JOIN {repeated} USING (url_hash) WHERE pattern IS NOT NULL")
 
 
-def _repeated(workspace: Workspace, hashes: str) -> Table:
-    """The values of `url_hash` that a query gives more than once. Sorting takes a quarter of a GROUP BY's time."""
-    [(count,)] = workspace.fetch(f"SELECT count(*) FROM ({hashes})")
+def _repeated_hashes(workspace: Workspace, pages: Table) -> Table:
+    """Sorting takes a quarter of a GROUP BY's time."""
+    [(count,)] = workspace.fetch(f"SELECT count(*) FROM {pages}")
     ranges = count * _BYTES_OF_A_HASH // workspace.chunk_bytes + 1
     starts = np.array([2**64 * number // ranges for number in range(1, ranges)], np.uint64)
     buckets, table = Buckets(workspace.folder / workspace.name("hashes")), workspace.name("repeated")
+    hashes = f"SELECT url_hash FROM {pages} WHERE url_hash IS NOT NULL AND pattern IS NOT NULL"
     for chunk in workspace.stream(hashes):
         values = np.sort(chunk["url_hash"].to_numpy())
         buckets.add(pa.record_batch({"url_hash": values}), values.searchsorted(starts).tolist())
     workspace.append(table, f"{hashes} LIMIT 0")
-    for values in (np.sort(read()["url_hash"].to_numpy()) for read in buckets.in_order()):
+    for values in workspace.map(lambda read: np.sort(read()["url_hash"].to_numpy()), buckets.in_order()):
         if len(found := values[1:][values[1:] == values[:-1]]):
             workspace.append(table, "FROM found", found=pa.table({"url_hash": found}))
     return workspace.finish(table)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from sitecanon.sources.naming import PLACEHOLDER
 from sitecanon.urls.cells import CellError, Row, cell
 
 # Bounds what a chunk of narrow rows grows to, once each has its pages.
-_MAX_CHUNK_ROWS = 250_000
+_MAX_CHUNK_ROWS = 300_000
 
 
 class SourceRows:
@@ -48,7 +49,8 @@ class SourceRows:
 
     def _read(self) -> Iterator[pa.Table]:
         done = 0
-        for chunk in self._workspace.chunks(map(_as_text, self._batches)):
+        # Each query is planned anew for each chunk. These can be large, because their results are saved in pieces.
+        for chunk in self._workspace.chunks(map(_as_text, self._batches), times=2):
             yield chunk.add_column(0, "row_number", pa.array(np.arange(done, done := done + len(chunk))))
             self._workspace.progress("Reading rows", done, None)
 
@@ -63,8 +65,9 @@ class SourceRows:
                     workspace.append(table, query, rows=chunk)
             return True
 
-        bounded = (chunk[at : at + _MAX_CHUNK_ROWS] for chunk in chunks for at in range(0, len(chunk), _MAX_CHUNK_ROWS))
-        if not list(workspace.map(run, bounded)):  # An empty table has columns too.
+        if not list(
+            workspace.map(run, chain.from_iterable(map(_in_equal_parts, chunks)))
+        ):  # An empty table has columns too.
             no_rows = {f"c{n}": pa.array([], pa.string()) for n in range(len(self.columns))}
             run(pa.table({"row_number": pa.array([], pa.int64()), **no_rows}))
 
@@ -84,6 +87,11 @@ class SourceRows:
 def literal_rows(workspace: Workspace, place: str, rows: Sequence[Row]) -> SourceRows:
     columns = {name: [cell(row[name]) for row in rows] for name in rows[0]} or {PLACEHOLDER: [""]}
     return SourceRows(workspace, place, list(columns), [pa.record_batch(columns)])
+
+
+def _in_equal_parts(chunk: pa.Table) -> Iterator[pa.Table]:
+    parts = -(-len(chunk) // _MAX_CHUNK_ROWS)
+    return (chunk[start:end] for start, end in pairwise([0, *(len(chunk) * (n + 1) // parts for n in range(parts))]))
 
 
 def _as_text(batch: pa.RecordBatch) -> pa.RecordBatch:

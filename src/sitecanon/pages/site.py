@@ -47,12 +47,12 @@ def site_pages(
         redirects = [route for route in rules.routes.values() if route.rule.redirect_to]
         wanted = {*listable, *redirects, *(route.target for route in redirects if route.target)}
         now = clock().astimezone()
-        every = page_table(workspace, policy, rows, wanted, now, describe)
+        every, saved = page_table(workspace, policy, rows, wanted, now, describe)
         checks = TargetChecks(workspace, policy, rows.layout, BulkLookup(workspace, rows.of_route))
         warnings = (*rules.warnings, *checks.warnings(every))
     numbers = [rows.layout.routes.index(route.name) for route in listable]
     table = workspace.view("listable", f"FROM {every} WHERE route IN {numbers}")
-    return Pages(table, rows.layout, now, _namespaces(rules), "header" in rules.languages.hreflang, warnings)
+    return Pages(table, saved, rows.layout, now, _namespaces(rules), "header" in rules.languages.hreflang, warnings)
 
 
 def source_rows(workspace: Workspace, rules: Rules, snapshot: Snapshot, name: str) -> SourceRows:
@@ -88,8 +88,8 @@ def page_table(
     wanted: Collection[Route],
     now: datetime,
     describe: Describe | None = None,
-) -> Table:
-    """The pages of the `wanted` routes, and of those that may answer at their URLs, with ownership settled."""
+) -> tuple[Table, Table]:
+    """The pages of the `wanted` routes, and of those that may answer at their URLs: with ownership, and as saved."""
     patterns = policy.router.patterns
     rivals = overlapping_patterns(patterns, wanted, rows.layout)
     contested = {patterns[number].route for own, others in rivals.items() for number in (own, *others)}
@@ -109,7 +109,8 @@ def page_table(
     for source, own in queries.items():
         source.append_to(saved, own)
     workspace.progress("Finding who owns each URL", 0, None)
-    return _with_ownership(workspace, policy, rows, page_view(workspace, workspace.finish(saved), rows.layout), rivals)
+    pages = page_view(workspace, workspace.finish(saved), rows.layout)
+    return _with_ownership(workspace, policy, rows, pages, rivals), saved
 
 
 def _with_ownership(workspace: Workspace, policy: Policy, rows: SiteRows, pages: Table, rivals: Rivals) -> Table:

@@ -70,6 +70,8 @@ class Pages:
     """A page table whose ownership is settled."""
 
     table: Table
+    saved: Table
+    """The files beneath `table`: only the columns that some route fills, and no `conflict`."""
     layout: Layout
     now: datetime
     """The time that its dates were judged by."""
@@ -89,7 +91,7 @@ def select_pages(query: RowQuery, columns: Mapping[str, str], where: str = "true
 
 def page_view(workspace: Workspace, saved: Table, layout: Layout) -> Table:
     """A view of the pages that `select_pages` gave, with every column of the schema."""
-    present = workspace.query(f"FROM {saved} LIMIT 0").column_names
+    present = workspace.columns(saved)
     columns = (name if name in present else f"NULL::{kind} AS {name}" for name, kind in SCHEMA.items())
     return workspace.view("pages", f"SELECT {', '.join(columns)}, {layout.origin_sql} AS origin FROM {saved}")
 

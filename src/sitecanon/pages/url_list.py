@@ -12,7 +12,7 @@ from sitecanon.pages.report import WarningTally
 from sitecanon.pages.rows import SourceRows
 from sitecanon.pages.sql import cells, times
 from sitecanon.pages.sql.query import RowQuery, first_case
-from sitecanon.pages.sql.urls import absolute_url
+from sitecanon.pages.sql.urls import ENCODED_PATH, absolute_url
 from sitecanon.pages.table import Layout, Pages, page_view, select_pages, shown
 from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.quoting import literal
@@ -50,12 +50,13 @@ class UrlList:
         columns = [name for name in known if name in spelled]
         batches = reader.batches([spelled[name] for name in columns]) if reader.columns() else ()
         rows = SourceRows(workspace, self.name, columns, batches)
-        pages = page_view(workspace, rows.derive("saved", self._query(rows.query(), layout, codes, now)), layout)
+        saved = rows.derive("saved", self._query(rows.query(), layout, codes, now))
+        pages = page_view(workspace, saved, layout)
         shared = ownership.sharing_a_url(workspace, pages)
         owned = ownership.with_conflicts(workspace, pages, [ownership.duplicates(workspace, pages, shared)])
         warnings = (*self.warnings, *listing.warnings, *_unused_columns(spelled), *_twins(workspace, shared))
         namespaces = listing.namespaces | ({"xhtml"} if len(layout.locales) > 1 else set())
-        return Pages(owned, layout, now, namespaces, warnings=warnings)
+        return Pages(owned, saved, layout, now, namespaces, warnings=warnings)
 
     def _codes(self, listing: Listing, column: str) -> dict[str, str]:
         """The hreflang code that each value of the column `locale` stands for."""
@@ -91,7 +92,10 @@ class UrlList:
         positions = {text: layout.locales.index(Locale(code)) for text, code in {**codes, "": ""}.items()}
         columns["locale"] = cells.locale(query.cell("locale"), positions.get, list(positions)[:100]) if codes else "0"
 
-        query.add(url=absolute_url(given, origin, lambda text, _: listed.absolute_url(text, origin)))
+        # The usual case comes first, because RE2 compares a literal after ^ without running its automaton.
+        is_final = given.matches(f"^{re.escape(origin)}{ENCODED_PATH}")
+        other = absolute_url(given, origin, lambda text, _: listed.absolute_url(text, origin))
+        query.add(url=first_case([(is_final, given.sql)], other))
         query.add(
             on_host=first_case((f"prefix(url, {literal(own + '/')})", str(n)) for n, own in enumerate(self.origins))
         )

@@ -103,12 +103,12 @@ class Workspace:
         with self.cursor(**tables) as cursor:
             yield from self.chunks(cursor.sql(sql).to_arrow_reader(_STREAMED_ROWS))
 
-    def chunks(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-        """Gather batches into tables of about `chunk_bytes`."""
+    def chunks(self, batches: Iterable[pa.RecordBatch], times: int = 1) -> Iterator[pa.Table]:
+        """Gather batches into tables of about `chunk_bytes`, or so many `times` that."""
         waiting, size = [], 0
         for batch in batches:
             waiting.append(batch)
-            if (size := size + batch.nbytes) >= self.chunk_bytes:
+            if (size := size + batch.nbytes) >= self.chunk_bytes * times:
                 yield pa.Table.from_batches(waiting)
                 waiting, size = [], 0
         if waiting:
@@ -143,6 +143,13 @@ class Workspace:
             f"CREATE VIEW {table} AS FROM read_parquet({files}, hive_partitioning = false, union_by_name = true)"
         )
         return table
+
+    def files(self, table: Table) -> list[Path]:
+        """Those that `append` wrote. Each holds a chunk."""
+        return list(self.folder.glob(f"{table}_*.parquet"))
+
+    def columns(self, table: Table) -> list[str]:
+        return list(self.query(f"FROM {table} LIMIT 0").column_names)
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Call `function` on all threads, in order, and only as far ahead of the caller as keeps them busy."""

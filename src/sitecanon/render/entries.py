@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from sitecanon.pages import alternates
 from sitecanon.pages.alternates import HreflangSets, hreflang_sets
 from sitecanon.pages.buckets import Bucket, Buckets
+from sitecanon.pages.listed import listed_chunks
 from sitecanon.pages.report import WarningTally
 from sitecanon.pages.table import IS_LISTED, Pages
 from sitecanon.pages.workspace import Workspace
@@ -23,7 +24,11 @@ from sitecanon.render.sorting import KEY, ExternalSort
 
 Item = TypeVar("Item")
 
-_CARRIED = ("route", "locale", "host", *KEY[1:], "lastmod", "extensions", "is_news")
+_OPTIONAL = {
+    **dict.fromkeys(("lastmod", "extensions", "links", "links_digest"), pa.string()),
+    "is_news": pa.bool_(),
+}
+"""Only those that a site has go through the sort."""
 _SAMPLED = 256
 """One page in this many is in the sample from which the ranges of keys are chosen."""
 _BYTES_AROUND_A_URL = 70
@@ -34,7 +39,14 @@ _MAX_LINK_HEADER, _BYTES_AROUND_A_LINK = 3500, len('<>; rel="alternate"; hreflan
 class Entries:
     def __init__(self, workspace: Workspace, pages: Pages, series: Series) -> None:
         self._workspace, self._layout, self.series = workspace, pages.layout, series
-        self._link_header = pages.link_header
+        self._pages = pages
+        self._carried = [
+            "route",
+            "locale",
+            "host",
+            *KEY[1:],
+            *sorted(_OPTIONAL.keys() & workspace.columns(pages.saved)),
+        ]
         self._listed = f"FROM {pages.table} WHERE {IS_LISTED}"
         [(self.total, grouped)] = workspace.fetch(f"SELECT count(*), count(group_key) {self._listed}")
         self._grouped = grouped > 0 and sum(bool(locale.code) for locale in pages.layout.locales) > 1
@@ -65,8 +77,8 @@ class Entries:
             groups = self._by_group(buckets=min(int(weights.sum()) + 1, 2**16))
             self._each("Joining versions", lambda read: add(self._linked(read())), groups)
         else:
-            chunks = self._chunks(*_CARRIED, "NULL::VARCHAR AS links", "NULL::VARCHAR AS links_digest")
-            self._each("Sorting", lambda chunk: add(_whole(chunk)), chunks)
+            chunks = listed_chunks(self._workspace, self._pages, self._carried)
+            self._each("Sorting", lambda read: add(_whole(read())), chunks)
         return self._workspace.map(lambda read: self._rendered(read()), sort.ranges())
 
     def _sample(self) -> pa.RecordBatch:
@@ -78,9 +90,6 @@ class Entries:
         columns = ", ".join(("route", "locale", "host", *KEY[1:], size))
         sample = self._workspace.query(f"SELECT {columns} {self._listed} AND url_hash % {_SAMPLED} = 0")
         return self.series.numbered(_whole(sample))
-
-    def _chunks(self, *columns: str) -> Iterator[pa.Table]:
-        return self._workspace.stream(f"SELECT {', '.join(dict.fromkeys(columns))} {self._listed}")
 
     def _each(self, stage: str, function: Callable[[Item], int], items: Iterable[Item]) -> None:
         done = 0
@@ -97,23 +106,25 @@ class Entries:
             return len(chunk)
 
         bucket = f"(hash(coalesce(group_key, path), number) % {buckets})::USMALLINT AS bucket"
-        self._each("Grouping versions", spread, self._chunks(*_CARRIED, *alternates.COLUMNS, bucket))
+        columns = ", ".join(dict.fromkeys((*self._carried, *alternates.COLUMNS, bucket)))
+        self._each("Grouping versions", spread, self._workspace.stream(f"SELECT {columns} {self._listed}"))
         return groups.in_order()
 
     def _linked(self, pages: pa.RecordBatch) -> pa.RecordBatch:
         """The pages with their `links` as XML, and a digest of those."""
         output, origins, sets = self.series.output, self._layout.origins, hreflang_sets(pages, self._layout)
         self._repeats.add(sets.repeats)
-        if self._link_header:
+        if self._pages.link_header:
             self._long_headers.add(pages["path"].filter(self._has_long_header(sets).take(sets.set_of)))
-        links = digests = pa.nulls(len(pages), pa.string())
-        if "xhtml" in output.namespaces:
-            # A link's part in the digest leaves out the site's own origin, as stored releases have it.
-            origin = xml.origin_of(sets.links, ["", *origins[1:]])
-            digested = xml.joined(sets.links["code"], "\t", origin, sets.links["path"], "\n")
-            links = _by_set(xml.links(sets.links, origins), sets).take(sets.set_of)
-            digests = self._digests(_by_set(digested, sets)).take(sets.set_of)
-        return pages.select(_CARRIED).append_column("links", links).append_column("links_digest", digests)
+        pages = pages.select(self._carried)
+        if "xhtml" not in output.namespaces:
+            return pages
+        # A link's part in the digest leaves out the site's own origin, as stored releases have it.
+        origin = xml.origin_of(sets.links, ["", *origins[1:]])
+        digested = xml.joined(sets.links["code"], "\t", origin, sets.links["path"], "\n")
+        links = _by_set(xml.links(sets.links, origins), sets).take(sets.set_of)
+        digests = self._digests(_by_set(digested, sets)).take(sets.set_of)
+        return pages.append_column("links", links).append_column("links_digest", digests)
 
     def _has_long_header(self, sets: HreflangSets) -> pa.Array:
         named = xml.joined(sets.links["code"], xml.origin_of(sets.links, self._layout.origins), sets.links["path"])
@@ -128,6 +139,8 @@ class Entries:
         return digests[0].combine_chunks()
 
     def _rendered(self, pages: pa.RecordBatch) -> pa.RecordBatch:
+        for name in _OPTIONAL.keys() - pages.column_names:
+            pages = pages.append_column(name, pa.nulls(len(pages), _OPTIONAL[name]))
         links, extensions = pages["links_digest"], self._digests(pages["extensions"])
         rendered = {
             "xml": xml.entries(pages, self._layout.origins),
@@ -143,4 +156,5 @@ def _by_set(links: pa.Array, sets: HreflangSets) -> pa.Array:
 
 
 def _whole(table: pa.Table) -> pa.RecordBatch:
-    return pa.record_batch([column.combine_chunks() for column in table.columns], schema=table.schema)
+    columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+    return pa.record_batch(columns, schema=table.schema)

@@ -64,7 +64,8 @@ def extensions(query: RowQuery, route: Route, layout: Layout, now: datetime) -> 
     if not elements:
         return {}
     faults = ", ".join(f"'{name}: ' || {element.fault}" for name, element in elements.items())
-    xml = query.let(f"concat({', '.join(element.xml for element in elements.values())})")
+    first, *others = (element.xml for element in elements.values())
+    xml = query.let(f"concat({', '.join([first, *others])})" if others else first)
     return {
         "extensions": f"CASE WHEN reason IS NULL THEN nullif({xml}, '') END",
         "faulty_extension": f"nullif(concat_ws('; ', {faults}), '')",

@@ -108,6 +108,7 @@ def _shown(target: Path | str) -> str:
 
 def _site_folder(ledger: Ledger) -> str:
     """The URL of the folder that holds every listed URL. Empty where they are on several hosts."""
-    ends = next(ledger.rows("SELECT coalesce(min(url), ''), coalesce(max(url), '') FROM entries"))
-    folder = re.match(r"https?://[^?]*/", os.path.commonprefix(ends))  # noqa: RUF071 (the pattern cuts it at a slash)
+    first, last = next(ledger.rows("SELECT coalesce(min(url), ''), coalesce(max(url), '') FROM entries"))
+    shared = next((n for n, (one, other) in enumerate(zip(first, last, strict=False)) if one != other), len(first))
+    folder = re.match(r"https?://[^?]*/", first[:shared])
     return folder[0] if folder else ""

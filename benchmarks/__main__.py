@@ -6,7 +6,7 @@ import sys
 import sitecanon
 from benchmarks import answering, building, checking, comparing, crawling, folders, shapes
 
-LONG = (building.huge, shapes.shapes_scale, crawling.crawl_scale)
+LONG = (building.huge, shapes.shapes_scale, crawling.crawl_scale, crawling.report)
 """These run only when they are named."""
 BENCHMARKS = {
     function.__name__: function

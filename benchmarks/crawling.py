@@ -3,10 +3,13 @@
 import json
 import random
 import sys
+import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.measuring import in_turns, measure
+from benchmarks.measuring import Measure, in_turns, measure
+from tests.check.browser import opened
 from tests.check.writing import index, url, urlset, write
 from tests.running import COMMAND
 from tests.servers import open_folder
@@ -43,8 +46,8 @@ def served_site(pages):
         yield address
 
 
-def our_crawl(address, pages):
-    options = ("--rate", 0, "--concurrency", CONCURRENCY, "--max-pages", 2 * pages, "--json")
+def our_crawl(address, pages, *more):
+    options = (*more, "--rate", 0, "--concurrency", CONCURRENCY, "--max-pages", 2 * pages, "--json")
     run = measure([*COMMAND, "check", address, "--crawl", *options], statuses=[1])
     report = json.loads(run.stdout)
     assert (report["counts"], report["coverage"]["answered"]) == ({"link-broken": 1}, pages + 1)
@@ -74,3 +77,36 @@ def crawl_scale(small=20_000, large=200_000):
         with served_site(pages) as address:
             results[f"{pages:,} pages"] = our_crawl(address, pages)
     return results
+
+
+_PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+
+
+def report(sizes=(1000, 100_000)):
+    """The HTML report of a crawl, in Chromium"""
+    results = {}
+    for pages in sizes:
+        with served_site(pages) as address, tempfile.TemporaryDirectory() as folder:
+            our_crawl(address, pages, "--html", file := Path(folder, "report.html"))
+            steps = _use_report(file, pages)
+            results |= {f"{pages:,} pages, {step}": result for step, result in steps.items()}
+    return results
+
+
+def _use_report(file, pages):
+    with opened(file) as page:
+
+        def until_painted(action, shown):
+            started = time.perf_counter()
+            action()
+            page.evaluate(_PAINTED)
+            seconds = time.perf_counter() - started
+            assert (page.inner_text("#pages output"), page.problems) == (f"{shown:,} of {pages + 1:,}", [])
+            return Measure(seconds, 0, "")
+
+        steps = {
+            "open": lambda: until_painted(page.reload, pages + 1),
+            "sort": lambda: until_painted(lambda: page.click("#pages th >> text=Links in"), pages + 1),
+            "search": lambda: until_painted(lambda: page.fill("#pages input", "page-999.html"), 1),
+        }
+        return in_turns(steps)

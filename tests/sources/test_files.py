@@ -5,6 +5,7 @@ import os
 import random
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from itertools import islice
 
 import openpyxl
 import pyarrow as pa
@@ -12,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from sitecanon.errors import RuleError, SourceError
+from sitecanon.sources.files import delimited
 from tests.sources.tables import read
 
 ROWS = [("1", "007"), ("2", "NA"), ("3", "水壶")]
@@ -84,6 +86,23 @@ def test_every_format_is_told_by_content_and_keeps_text(tmp_path, kind, name):
 )
 def test_csv_as_people_save_it(tmp_path, text):
     assert read_file(tmp_path, "posts.csv", text) == ROWS
+
+
+def test_the_quick_test_of_quotes_changes_nothing(tmp_path, monkeypatch):
+    def outcome(content):
+        try:
+            return read_file(tmp_path, "a.csv", content)
+        except SourceError as error:
+            return str(error)
+
+    chance = random.Random(1)
+    cells = ["a", "", '"a"', '""', '"a,""b"""', '"a\nb"', 'a"b', '"a"b', '"a\nb"c', '"', '"a""']
+    rows = (",".join(chance.choices(cells, [6] * 6 + [1] * 5, k=2)) + "\n" for _ in range(10**4))
+    files = ["id,slug\n" + "1,a\n" * 100 + "".join(islice(rows, 4)) for _ in range(100)]
+    quick = list(map(outcome, files))
+    monkeypatch.setattr(delimited, "_is_plainly_quoted", lambda *_: False)
+    assert quick == list(map(outcome, files))
+    assert 10 < sum("a quote opens" in result for result in quick) < 90
 
 
 def test_quotes_after_a_space(tmp_path):

@@ -245,7 +245,8 @@ def _tags(texts: str, start: str, end: str) -> str:
 
 def _distinct(texts: str) -> str:
     """The members that are not empty, each where it first stands."""
-    return f"list_filter({texts}[:{_MAX_MEMBERS}], lambda text, n: text <> '' AND list_position({texts}, text) = n)"
+    is_first = f"CASE WHEN n <= {_MAX_MEMBERS} THEN list_position({texts}, text) = n END"
+    return f"list_filter({texts}, lambda text, n: text <> '' AND {is_first})"
 
 
 def _or_none(read: Callable[[str, str], Value]) -> Callable[[str, str], Value | None]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -119,7 +120,7 @@ class _Table:
             block, rest = rest + block, b""
             if self.spaced and b' "' in block:
                 block = indented.sub(rb'"\1\2', block)  # The spaces move within the quotes, so offsets hold.
-            if b'"' in block and (opened := _matched(sound, block)) < len(block):
+            if not _is_plainly_quoted(block, self.delimiter) and (opened := _matched(sound, block)) < len(block):
                 if re.compile(on_several).match(block, opened) or len(block) - opened > LONGEST_ROW:
                     raise self._open_quote(offset + opened)
                 whole = _matched(rows, block)
@@ -171,6 +172,16 @@ class _Table:
             if (offset := offset - len(block)) <= 0:
                 break
         return line
+
+
+def _is_plainly_quoted(block: bytes, delimiter: str) -> bool:
+    """Whether the quotes pair up, each pair around a cell or beside the next. It is far quicker than the pattern."""
+    if b'"' not in block:
+        return True
+    characters = np.frombuffer(block, np.uint8)
+    quotes = np.flatnonzero(characters == ord('"'))
+    outside = characters[np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])]  # The block ends with a newline.
+    return len(quotes) % 2 == 0 and not outside.tobytes().translate(None, f'{delimiter}\n"'.encode())
 
 
 def _matched(pattern: re.Pattern[bytes], block: bytes) -> int:

@@ -1,5 +1,6 @@
 """`sitecanon build` on each shape of data, in processor time beside plain slugs."""
 
+import shutil
 from dataclasses import replace
 from functools import partial
 
@@ -62,14 +63,21 @@ def _in_processor_time(results):
     return {name: replace(result, seconds=result.processor_seconds) for name, result in results.items()}
 
 
-def shapes(count=MILLION, rounds=3):
+def shapes():
     """1 million rows of CSV, in processor time"""
-    return _in_processor_time(in_turns({shape: partial(build, _site(shape, count)) for shape in SHAPES}, rounds))
+    return _in_processor_time(in_turns({shape: partial(build, _site(shape, MILLION)) for shape in SHAPES}))
 
 
 def shapes_scale():
-    """10 million rows of CSV, in processor time"""
-    return shapes(10 * MILLION, rounds=1)
+    """10 million rows of CSV, beside 1 million"""
+    results = {}
+    for shape in SHAPES:
+        small, large = (_site(shape, count) for count in (MILLION, 10 * MILLION))
+        before, result = build(small), build(large)
+        growth = result.seconds / before.seconds, result.processor_seconds / before.processor_seconds
+        results[f"{shape}: {growth[0]:.1f} times the time, {growth[1]:.1f} times the processor time"] = result
+        shutil.rmtree(large.parent)
+    return results
 
 
 def _beside_sitemap_js(shape):

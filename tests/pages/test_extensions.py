@@ -1,5 +1,6 @@
 """Images, video, news, priority and changefreq."""
 
+import json
 import random
 import re
 from datetime import UTC, datetime
@@ -152,6 +153,20 @@ def test_columns_of_one_image_give_what_a_list_of_them_gives(make_site, tmp_path
     route, built = '[routes.post]\npaths = ["/{id}/"]\nsource = "posts"\nimages = ["a", "b", "c"%s', []
     for name, rest in (("columns", "]"), ("list", ', "more"]\n[sources.posts]\nlists = ["more"]')):
         warnings = make_site(route % rest, posts=rows).build(tmp_path / name).warnings
+        built.append((warnings, (tmp_path / name / "public/sitemap-post-1.xml").read_text()))
+    assert built[0] == built[1]
+    assert "its URL is not valid" in built[0][0][0] and "w=1&amp;h=2" in built[0][1]
+
+
+def test_a_list_of_final_urls_gives_what_its_escaped_spelling_gives(make_site, tmp_path):
+    chance, cdn = random.Random(1), "https://cdn.example.com"
+    values = [f"{cdn}/{path}" for path in ("a.jpg", "b.jpg?w=1&h=2", "%7e.jpg", "x/../a.jpg", "a b", "c" * 2100)]
+    lists = [json.dumps(chance.choices(values, k=chance.randrange(4))) for _ in range(200)]
+    rules = '[routes.post]\npaths = ["/{id}/"]\nsource = "posts"\nimages = "all"\n[sources.posts]\nlists = ["all"]'
+    built = []
+    for name, slash in (("plain", "/"), ("escaped", "\\/")):
+        rows = [{"id": n, "all": text.replace("/", slash)} for n, text in enumerate(lists, 1)]
+        warnings = make_site(rules, posts=rows).build(tmp_path / name).warnings
         built.append((warnings, (tmp_path / name / "public/sitemap-post-1.xml").read_text()))
     assert built[0] == built[1]
     assert "its URL is not valid" in built[0][0][0] and "w=1&amp;h=2" in built[0][1]

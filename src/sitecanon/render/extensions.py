@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from sitecanon.pages.sql import cells, times
 from sitecanon.pages.sql.query import Cell, RowQuery, first_case, literals
-from sitecanon.pages.sql.urls import BEYOND_ASCII, absolute_url
+from sitecanon.pages.sql.urls import BEYOND_ASCII, ENCODED_PATH, ORIGIN, absolute_url
 from sitecanon.pages.table import Layout
 from sitecanon.quoting import literal
 from sitecanon.rules.model import Route
@@ -103,9 +103,7 @@ class _Page:
 
     def _listed_images(self) -> _Element:
         let = self.query.let
-        lists, unreadable = zip(
-            *(self._list(column, self._url) for column in self.route.rule.image_columns), strict=True
-        )
+        lists, unreadable = zip(*map(self._urls, self.route.rule.image_columns), strict=True)
         urls = let(f"flatten([{', '.join(lists)}])" if lists[1:] else lists[0])
         fault, usable = let(f"coalesce({', '.join(unreadable)})"), let(_distinct(urls))
         xml = _tags(f"{usable}[:{_MAX_IMAGES}]", _IMAGE_START, _IMAGE_END)
@@ -132,7 +130,7 @@ class _Page:
         elements = []
         for key, column in ((key, column) for key, column in video if column):
             if key == "tags":
-                tags, unreadable = self._list(column, _text)
+                tags, unreadable = self._list(self._cell(column), _text)
                 escaped = f"[{_escape('tag')} FOR tag IN {_distinct(let(tags))}[:{_MAX_TAGS}]]"
                 element = _Element(_tags(let(escaped), "<video:tag>", "</video:tag>"), unreadable)
             else:
@@ -189,10 +187,19 @@ class _Page:
         cell = self.query.cell(column)
         return cell.only_if("number = 1") if self.route.lists_later_pages else cell
 
-    def _list(self, column: str, read: Callable[[Cell], str]) -> _Element:
-        """What `read` makes of the cell, or of each member where it holds a list; and why that is unreadable."""
-        cell = self._cell(column)
+    def _urls(self, column: str) -> _Element:
+        """One pattern tells a list whose URLs are all final, which saves a test of each."""
+        cell, url = self._cell(column), f'"{ORIGIN}{ENCODED_PATH}"'
         if column not in self.route.lists:
+            return self._list(cell, self._url)
+        all_final = cell.matches(rf"\[{url}(?:, ?{url})*\]")
+        is_final = self.query.let(f"strlen({cell}) <= {listed.MAX_URL_LENGTH} AND {all_final}")
+        urls, fault = self._list(cell.only_if(f"NOT {is_final}"), self._url)
+        return _Element(f"""CASE WHEN {is_final} THEN from_json({cell}, '["VARCHAR"]') ELSE {urls} END""", fault)
+
+    def _list(self, cell: Cell, read: Callable[[Cell], str]) -> _Element:
+        """What `read` makes of the cell, or of each member where it holds a list; and why that is unreadable."""
+        if cell.column not in self.route.lists:
             return _Element(f"[{read(cell)}]", "NULL::VARCHAR")
         members = self.query.let(cells.members(cell, _or_none(read_list)))
         fault = self.query.let(f"CASE WHEN {members} IS NULL THEN {cell.python(_complaint(read_list))} END")

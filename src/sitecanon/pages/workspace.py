@@ -188,3 +188,6 @@ def open_workspace(settings: BuildRule, scratch: Path | None, progress: Progress
     except duckdb.IOException as error:
         cause = str(error).splitlines()[0]
         raise PublishError(f"Scratch files cannot be written: {cause}. Free some space, or set build.temp.") from error
+    # What follows, such as the diff of two releases, has a database of its own and cannot reuse this memory.
+    for allocator in (pa.default_memory_pool(), pa.system_memory_pool()):
+        allocator.release_unused()

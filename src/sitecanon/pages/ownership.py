@@ -33,11 +33,11 @@ def _repeated_hashes(workspace: Workspace, pages: Table) -> Table:
     starts = np.array([2**64 * number // ranges for number in range(1, ranges)], np.uint64)
     buckets, table = Buckets(workspace.folder / workspace.name("hashes")), workspace.name("repeated")
     hashes = f"SELECT url_hash FROM {pages} WHERE url_hash IS NOT NULL AND pattern IS NOT NULL"
-    for chunk in workspace.stream(hashes):
-        values = np.sort(chunk["url_hash"].to_numpy())
+    for values in workspace.map(lambda chunk: np.sort(chunk["url_hash"].to_numpy()), workspace.stream(hashes)):
         buckets.add(pa.record_batch({"url_hash": values}), values.searchsorted(starts).tolist())
     workspace.append(table, f"{hashes} LIMIT 0")
-    for values in workspace.map(lambda read: np.sort(read()["url_hash"].to_numpy()), buckets.in_order()):
+    # A bucket holds sorted runs, which the stable sort only has to merge.
+    for values in workspace.map(lambda read: np.sort(read()["url_hash"].to_numpy(), kind="stable"), buckets.in_order()):
         if len(found := values[1:][values[1:] == values[:-1]]):
             workspace.append(table, "FROM found", found=pa.table({"url_hash": found}))
     return workspace.finish(table)

@@ -79,3 +79,16 @@ def test_random_clusters_agree_with_the_definition(tmp_path, monkeypatch, seed):
     report = check_sitemaps(tmp_path, max_findings=10_000)
     assert len(report.counts) == 4
     assert Counter((finding.code, finding.url) for finding in report.findings) == Counter(by_definition(entries))
+
+
+def test_sets_are_remembered_from_one_locale_to_the_next_though_they_do_not_all_fit(monkeypatch):
+    monkeypatch.setattr(link_sets, "REMEMBERED_SPELLINGS", 1000)
+    known, taken_apart = link_sets.LinkSets(), []
+
+    def links_of(written):
+        taken_apart.append(written)
+        return written
+
+    first, second = ([known.name([(page, -page)], links_of)[0] for page in range(1100)] for _ in range(2))
+    assert first == second
+    assert len(taken_apart) < 2 * 1100

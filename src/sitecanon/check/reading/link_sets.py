@@ -4,10 +4,13 @@ import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
+import numpy as np
+
 _Written = TypeVar("_Written", bound=Hashable)
 
 REMEMBERED_SETS = 2_000_000
-REMEMBERED_SPELLINGS = 500_000
+REMEMBERED_SPELLINGS = 3_000_000
+"""At 16 bytes each."""
 
 
 class LinkSets:
@@ -17,7 +20,9 @@ class LinkSets:
     """
 
     def __init__(self) -> None:
-        self._names: dict[int, int] = {}
+        # A direct-mapped cache: each spelling has one slot, and replaces what was there. Emptying a full cache
+        # instead would lose every set of a large site before its next locale is read.
+        self._spellings, self._names = (np.zeros(REMEMBERED_SPELLINGS + 1, np.int64).data for _ in range(2))
         self._stored: set[int] = set()
         self._lock = threading.Lock()
 
@@ -25,16 +30,17 @@ class LinkSets:
         self, sets: Sequence[_Written], links_of: Callable[[_Written], Iterable[Hashable]]
     ) -> tuple[list[int], list[int]]:
         """Each set's name, whatever the order of its links; and the positions of those that the caller must store."""
-        spellings, new = list(map(hash, sets)), []
+        names, new = [], []
         with self._lock:
-            if len(self._names) > REMEMBERED_SPELLINGS:
-                self._names.clear()
             if len(self._stored) > REMEMBERED_SETS:
                 self._stored.clear()
-            for position, spelling in enumerate(spellings):
-                if spelling not in self._names:
-                    name = self._names[spelling] = hash(frozenset(links_of(sets[position])))
+            for position, spelling in enumerate(map(hash, sets)):
+                slot = spelling % len(self._spellings)
+                if self._spellings[slot] != spelling:
+                    name = hash(frozenset(links_of(sets[position])))
+                    self._spellings[slot], self._names[slot] = spelling, name
                     if name not in self._stored:
                         self._stored.add(name)
                         new.append(position)
-            return list(map(self._names.__getitem__, spellings)), new
+                names.append(self._names[slot])
+        return names, new

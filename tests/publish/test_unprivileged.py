@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -32,6 +33,8 @@ sys.exit(__main__.run())
 def folder():
     if os.geteuid():
         unavailable("only root can become another user")
+    if not shutil.which("time"):
+        unavailable("GNU time is not installed")
     with open_folder() as path:
         os.chown(path, NOBODY, NOBODY)
         (path / "cgroup").mkdir()
@@ -42,11 +45,11 @@ def folder():
 def run(folder, *args):
     """Give what the command prints, and its peak memory in MiB."""
     command = [*AS_NOBODY, sys.executable, "-c", IN_512_MIB, *args, "--out", "out", "--json"]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
-        printed = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, printed
-    return json.loads(printed), usage.ru_maxrss / 1024
+    # GNU time stands between, because Linux counts a parent's peak into that of a child that it starts.
+    timed = ["time", "--format=%M", "--output=peak", *command]
+    done = subprocess.run(timed, cwd=folder, stdout=subprocess.PIPE, check=False)
+    assert done.returncode == 0, done.stdout
+    return json.loads(done.stdout), int((folder / "peak").read_text()) / 1024
 
 
 def build(folder, urls, day):

@@ -1,6 +1,6 @@
 """Who owns each URL. Joins settle nearly all of them, and the policy decides the few that `suspects` finds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,28 +16,32 @@ from sitecanon.policy.routing import UrlPattern
 
 _CONFIRMED_AT_ONCE = 50_000
 _BYTES_OF_A_HASH = 8
+_HASHED = pa.schema({"url_hash": pa.uint64(), "pattern": pa.int32()})
+"""A page claims a URL only if it has both."""
 
 
-def sharing_a_url(workspace: Workspace, pages: Table) -> Table:
-    """The pages whose URL another page may have too, trailing slash aside."""
-    repeated = _repeated_hashes(workspace, pages)
+def sharing_a_url(workspace: Workspace, pages: Table, saved: Table) -> Table:
+    """The pages whose URL another page may have too, trailing slash aside. `pages` is the view of `saved`."""
+    repeated = _repeated_hashes(workspace, saved)
     if workspace.is_empty(repeated):
         return workspace.save("shared", f"FROM {pages} LIMIT 0")
     return workspace.save("shared", f"FROM {pages} SEMI JOIN {repeated} USING (url_hash) WHERE pattern IS NOT NULL")
 
 
-def _repeated_hashes(workspace: Workspace, pages: Table) -> Table:
+def _repeated_hashes(workspace: Workspace, saved: Table) -> Table:
     """Sorting takes a quarter of a GROUP BY's time."""
-    [(count,)] = workspace.fetch(f"SELECT count(*) FROM {pages}")
+    [(count,)] = workspace.fetch(f"SELECT count(*) FROM {saved}")
     ranges = count * _BYTES_OF_A_HASH // workspace.chunk_bytes + 1
     starts = np.array([2**64 * number // ranges for number in range(1, ranges)], np.uint64)
     buckets, table = Buckets(workspace.folder / workspace.name("hashes")), workspace.name("repeated")
-    hashes = f"SELECT url_hash FROM {pages} WHERE url_hash IS NOT NULL AND pattern IS NOT NULL"
-    for values in workspace.map(lambda chunk: np.sort(chunk["url_hash"].to_numpy()), workspace.stream(hashes)):
+
+    def sorted_hashes(read: Callable[[], pa.Table | pa.RecordBatch]) -> np.ndarray:
+        return np.sort(read().drop_null()["url_hash"].to_numpy())
+
+    for values in workspace.map(sorted_hashes, workspace.saved_chunks(saved, _HASHED)):
         buckets.add(pa.record_batch({"url_hash": values}), values.searchsorted(starts).tolist())
-    workspace.append(table, f"{hashes} LIMIT 0")
-    # A bucket holds sorted runs, which the stable sort only has to merge.
-    for values in workspace.map(lambda read: np.sort(read()["url_hash"].to_numpy(), kind="stable"), buckets.in_order()):
+    workspace.append(table, f"SELECT url_hash FROM {saved} LIMIT 0")
+    for values in workspace.map(sorted_hashes, buckets.in_order()):
         if len(found := values[1:][values[1:] == values[:-1]]):
             workspace.append(table, "FROM found", found=pa.table({"url_hash": found}))
     return workspace.finish(table)

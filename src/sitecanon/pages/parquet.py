@@ -1,4 +1,4 @@
-"""Writing Parquet files."""
+"""Writing Parquet files, and reading back those that are scratch."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,3 +18,19 @@ def parquet_writer(file: Path, schema: pa.Schema, **options: object) -> Iterator
 def write_parquet(file: Path, table: pa.Table, **options: object) -> None:
     with parquet_writer(file, table.schema, **options) as writer:
         writer.write_table(table)
+
+
+def write_scratch(file: Path, table: pa.Table) -> None:
+    """For a file that is read a few times and deleted. Arrow is quicker with columns that are declared not null."""
+    fields = [field.with_nullable(column.null_count > 0) for field, column in zip(table.schema, table, strict=True)]
+    table = pa.table(table.columns, schema=pa.schema(fields))
+    write_parquet(file, table, compression="lz4", use_dictionary=False, write_statistics=False, write_batch_size=2**14)
+
+
+def read_scratch(file: Path, schema: pa.Schema) -> pa.Table:
+    """The columns of `schema`. One that the file lacks is null."""
+    with pq.ParquetFile(file, pre_buffer=False) as part:
+        present = [name for name in part.schema_arrow.names if name in schema.names]
+        saved = part.read(present, use_threads=False)
+    columns = [saved[field.name] if field.name in present else pa.nulls(len(saved), field.type) for field in schema]
+    return pa.table(columns, schema=schema)

@@ -109,12 +109,12 @@ def page_table(
     for source, own in queries.items():
         source.append_to(saved, own)
     workspace.progress("Finding who owns each URL", 0, None)
-    pages = page_view(workspace, workspace.finish(saved), rows.layout)
-    return _with_ownership(workspace, policy, rows, pages, rivals), saved
+    return _with_ownership(workspace, policy, rows, workspace.finish(saved), rivals), saved
 
 
-def _with_ownership(workspace: Workspace, policy: Policy, rows: SiteRows, pages: Table, rivals: Rivals) -> Table:
-    patterns, shared = policy.router.patterns, ownership.sharing_a_url(workspace, pages)
+def _with_ownership(workspace: Workspace, policy: Policy, rows: SiteRows, saved: Table, rivals: Rivals) -> Table:
+    pages = page_view(workspace, saved, rows.layout)
+    patterns, shared = policy.router.patterns, ownership.sharing_a_url(workspace, pages, saved)
     own_urls = [number for number, pattern in enumerate(patterns) if pattern.is_later_template]
     conflicts = [ownership.duplicates(workspace, pages, shared, own_urls)]
     if rivals:

@@ -52,7 +52,7 @@ class UrlList:
         rows = SourceRows(workspace, self.name, columns, batches)
         saved = rows.derive("saved", self._query(rows.query(), layout, codes, now))
         pages = page_view(workspace, saved, layout)
-        shared = ownership.sharing_a_url(workspace, pages)
+        shared = ownership.sharing_a_url(workspace, pages, saved)
         owned = ownership.with_conflicts(workspace, pages, [ownership.duplicates(workspace, pages, shared)])
         warnings = (*self.warnings, *listing.warnings, *_unused_columns(spelled), *_twins(workspace, shared))
         namespaces = listing.namespaces | ({"xhtml"} if len(layout.locales) > 1 else set())

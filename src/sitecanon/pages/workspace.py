@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 
 from sitecanon.errors import PublishError
 from sitecanon.machine import MIB, memory_budget, thread_count
-from sitecanon.pages.parquet import write_parquet
+from sitecanon.pages.parquet import read_scratch, write_scratch
 from sitecanon.progress import Progress
 from sitecanon.quoting import literal
 from sitecanon.rules.document import BuildRule
@@ -133,8 +133,7 @@ class Workspace:
             batches = cursor.sql(sql).to_arrow_reader(_STREAMED_ROWS)
             chunks = self.chunks(batches)
             for chunk in chain([next(chunks, batches.schema.empty_table())], chunks):
-                file = self.folder / f"{self.name(table)}.parquet"
-                write_parquet(file, chunk, compression="lz4", use_dictionary=False, write_statistics=False)
+                write_scratch(self.folder / f"{self.name(table)}.parquet", chunk)
 
     def finish(self, table: Table) -> Table:
         """Make the files of `table` readable by its name. A column that one of them lacks is NULL there."""
@@ -144,9 +143,9 @@ class Workspace:
         )
         return table
 
-    def files(self, table: Table) -> list[Path]:
-        """Those that `append` wrote. Each holds a chunk."""
-        return list(self.folder.glob(f"{table}_*.parquet"))
+    def saved_chunks(self, table: Table, schema: pa.Schema) -> list[Callable[[], pa.Table]]:
+        """Each function reads those columns of a chunk that `append` wrote, on any thread."""
+        return [partial(read_scratch, file, schema) for file in self.folder.glob(f"{table}_*.parquet")]
 
     def columns(self, table: Table) -> list[str]:
         return list(self.query(f"FROM {table} LIMIT 0").column_names)

@@ -77,7 +77,7 @@ class Entries:
             groups = self._by_group(buckets=min(int(weights.sum()) + 1, 2**16))
             self._each("Joining versions", lambda read: add(self._linked(read())), groups)
         else:
-            chunks = listed_chunks(self._workspace, self._pages, self._carried)
+            chunks = listed_chunks(self._workspace, self._pages, self._carried, self.total)
             self._each("Sorting", lambda read: add(_whole(read())), chunks)
         return self._workspace.map(lambda read: self._rendered(read()), sort.ranges())
 
@@ -88,7 +88,7 @@ class Entries:
         links = sum(1 + len(locale.extra_codes) for locale in layout.locales) if self._grouped else 1
         size = f"({url}) * {links} + coalesce(strlen(extensions), 0) AS bytes"
         columns = ", ".join(("route", "locale", "host", *KEY[1:], size))
-        sample = self._workspace.query(f"SELECT {columns} {self._listed} AND url_hash % {_SAMPLED} = 0")
+        sample = self._workspace.query(f"SELECT {columns} {self._listed} AND url_hash < {2**64 // _SAMPLED}")
         return self.series.numbered(_whole(sample))
 
     def _each(self, stage: str, function: Callable[[Item], int], items: Iterable[Item]) -> None:
@@ -141,13 +141,19 @@ class Entries:
     def _rendered(self, pages: pa.RecordBatch) -> pa.RecordBatch:
         for name in _OPTIONAL.keys() - pages.column_names:
             pages = pages.append_column(name, pa.nulls(len(pages), _OPTIONAL[name]))
-        links, extensions = pages["links_digest"], self._digests(pages["extensions"])
         rendered = {
             "xml": xml.entries(pages, self._layout.origins),
-            "extras": pc.coalesce(pc.binary_join_element_wise(links, extensions, ""), links, extensions),
+            "extras": _both(pages["links_digest"], self._digests(pages["extensions"])),
             "is_news": pages["is_news"].fill_null(False),
         }
         return pa.record_batch({name: pages[name] for name in (*KEY, "route", "locale", "lastmod")} | rendered)
+
+
+def _both(first: pa.Array, second: pa.Array) -> pa.Array:
+    """Each row's texts end to end, or null where it has neither."""
+    if len(first) in (first.null_count, second.null_count):
+        return second if first.null_count == len(first) else first
+    return pc.coalesce(pc.binary_join_element_wise(first, second, ""), first, second)
 
 
 def _by_set(links: pa.Array, sets: HreflangSets) -> pa.Array:

@@ -66,9 +66,14 @@ class ShardWriter:
             counts=counts,
         )
 
-    def _document(self, cut: Cut) -> bytes:
-        """In one piece, because gzip's output would otherwise depend on how the entries happened to be batched."""
-        return b"".join([xml.header(self.output.namespaces), *_bytes_of(cut.entries["xml"]), xml.FOOTER])
+    def _document(self, cut: Cut) -> memoryview:
+        """In one piece, because gzip's output would otherwise depend on how the entries happened to be batched.
+
+        Unlike `bytes.join`, Arrow reuses its memory and lets other threads run while it copies.
+        """
+        parts = [xml.header(self.output.namespaces), *_bytes_of(cut.entries["xml"]), xml.FOOTER]
+        pa.FixedSizeBufferWriter(document := pa.allocate_buffer(sum(map(len, parts)))).writelines(parts)
+        return memoryview(document)
 
     def _places(self, entries: pa.Table) -> tuple[np.ndarray, list[tuple[str, str]]]:
         """For each entry, its position in a list of sections and locales."""

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from sitecanon.errors import SourceError
 
 _HEAD = 2**20
-BLOCK = 2**21
+BLOCK = 2**22
 LONGEST_ROW = 2**26
 """In characters. It keeps a quote that never closes from drawing the whole file into memory."""
 

@@ -13,8 +13,9 @@ _CODEC = "lz4_raw"
 Bucket = Callable[[], pa.RecordBatch]
 """Reads one bucket's rows."""
 
-_Span = tuple[int, int, int]
-"""Where some rows start in the file, and their size there and in memory."""
+_Rank = tuple[float | str, ...]
+_Span = tuple[_Rank, int, int, int]
+"""The rank of some rows, where they start in the file, and their size there and in memory."""
 
 
 class Buckets:
@@ -26,15 +27,19 @@ class Buckets:
         self._schema: pa.Schema | None = None
         self._spans: dict[int, list[_Span]] = {}
 
-    def add(self, rows: pa.RecordBatch, cuts: Sequence[int]) -> None:
-        """Bucket 0 takes the rows before the first cut, bucket 1 those before the second, and so on."""
+    def add(self, rows: pa.RecordBatch, cuts: Sequence[int], rank: _Rank = ()) -> None:
+        """Bucket 0 takes the rows before the first cut, bucket 1 those before the second, and so on.
+
+        Within a bucket, rows that were added with a lower `rank` come first.
+        """
         self._schema = rows.schema
         for bucket, (start, end) in enumerate(pairwise([0, *cuts, len(rows)])):
             if start < end:
                 serialized = rows[start:end].serialize()
                 packed = pa.compress(serialized, _CODEC)
                 with self._lock, self._file.open("ab") as file:
-                    self._spans.setdefault(bucket, []).append((file.tell(), file.write(packed), len(serialized)))
+                    span = rank, file.tell(), file.write(packed), len(serialized)
+                    self._spans.setdefault(bucket, []).append(span)
 
     def in_order(self) -> Iterator[Bucket]:
         """Those that have rows."""
@@ -43,7 +48,7 @@ class Buckets:
     def _read(self, spans: list[_Span]) -> pa.RecordBatch:
         batches = []
         with pa.OSFile(str(self._file)) as file:
-            for start, stored, size in spans:
+            for _, start, stored, size in sorted(spans):
                 file.seek(start)
                 serialized = pa.decompress(file.read_buffer(stored), size, _CODEC)
                 batches.append(pa.ipc.read_record_batch(serialized, self._schema))

@@ -32,6 +32,7 @@ SCHEMA = {
     # What its entry holds.
     "lastmod": "VARCHAR",
     "extensions": "VARCHAR",  # As XML.
+    "extensions_size": "INTEGER",  # In bytes. Planning the sort then need not read the XML.
     "is_news": "BOOLEAN",
     # The values that warnings quote.
     **dict.fromkeys(("faulty_lastmod", "faulty_extension", "digit_slug", "slash_in_slug", "uuid_as_id"), "VARCHAR"),
@@ -85,8 +86,11 @@ class Pages:
 def select_pages(query: RowQuery, columns: Mapping[str, str], where: str = "true") -> str:
     """The whole query, which gives those `columns` of the schema. The others are NULL."""
     with_slash = "CASE WHEN suffix(path, '/') THEN path ELSE path || '/' END"  # rtrim takes ten times as long.
-    hashed = {**columns, "url_hash": f"CASE WHEN path IS NOT NULL THEN hash(host, {with_slash}) END"}
-    return query.select({name: f"({value})::{SCHEMA[name]}" for name, value in hashed.items()}, where)
+    every = {**columns, "url_hash": f"CASE WHEN path IS NOT NULL THEN hash(host, {with_slash}) END"}
+    if "extensions" in columns:
+        every["extensions"] = query.let(columns["extensions"])
+        every["extensions_size"] = f"strlen({every['extensions']})"
+    return query.select({name: f"({value})::{SCHEMA[name]}" for name, value in every.items()}, where)
 
 
 def page_view(workspace: Workspace, saved: Table, layout: Layout) -> Table:

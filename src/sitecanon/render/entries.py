@@ -86,7 +86,7 @@ class Entries:
         layout = self._layout
         url = f"strlen(path) + {len(layout.origins[0]) + _BYTES_AROUND_A_URL}"
         links = sum(1 + len(locale.extra_codes) for locale in layout.locales) if self._grouped else 1
-        size = f"({url}) * {links} + coalesce(strlen(extensions), 0) AS bytes"
+        size = f"({url}) * {links} + coalesce(extensions_size, 0) AS bytes"
         columns = ", ".join(("route", "locale", "host", *KEY[1:], size))
         sample = self._workspace.query(f"SELECT {columns} {self._listed} AND url_hash < {2**64 // _SAMPLED}")
         return self.series.numbered(_whole(sample))

@@ -94,12 +94,14 @@ class _Page:
     def _single_images(self) -> _Element:
         """The same as `_listed_images` gives for columns of one URL each, in half the time."""
         urls = [self.query.let(self._url(self._cell(column))) for column in self.route.rule.image_columns]
-        images = []
+        distinct = []
         for position, url in enumerate(urls):
             is_new = " AND ".join(f"{url} <> coalesce({other}, '')" for other in ("NULL", *urls[:position]))
             escaped = f"CASE WHEN contains({url}, '&') THEN replace({url}, '&', '&amp;') ELSE {url} END"
-            images.append(f"CASE WHEN {is_new} THEN concat('{_IMAGE_START}', {escaped}, '{_IMAGE_END}') END")
-        return _Element(f"concat({', '.join(images)})", first_case((f"{url} IS NULL", _INVALID_IMAGE) for url in urls))
+            distinct.append(f"CASE WHEN {is_new} THEN {escaped} END")
+        joined = self.query.let(f"concat_ws('{_IMAGE_END}{_IMAGE_START}', {', '.join(distinct)})")
+        xml = f"CASE WHEN {joined} <> '' THEN concat('{_IMAGE_START}', {joined}, '{_IMAGE_END}') END"
+        return _Element(xml, first_case((f"{url} IS NULL", _INVALID_IMAGE) for url in urls))
 
     def _listed_images(self) -> _Element:
         let = self.query.let

@@ -30,8 +30,10 @@ class ExternalSort:
         self._boundaries, self._ranges = keys_at(sample, starts), Buckets(file)
 
     def add(self, pages: pa.RecordBatch) -> None:
-        pages = _sorted(pages)
-        self._ranges.add(pages, positions(pages, self._boundaries))
+        """Ranked by their first key, the chunks of a source that is in order make ranges that are in order too."""
+        if len(pages := _sorted(pages)):
+            [first] = keys_at(pages, [0])
+            self._ranges.add(pages, positions(pages, self._boundaries), rank=first)
 
     def ranges(self) -> Iterator[Bucket]:
         """In order. Each reads its pages, sorted."""

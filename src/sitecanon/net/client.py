@@ -6,7 +6,7 @@ import re
 import socket
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -199,13 +199,14 @@ class Client:
     def fetch_each(
         self,
         items: Iterable[tuple[str, T]],
-        handle: Callable[[T, Response | NetError], None],
+        handle: Callable[[T, Response | NetError], Awaitable[None] | None],
         first_bytes: BodyLimit | None = None,
     ) -> None:
         """GET the URL of each (URL, item), several at a time, and hand the item and the outcome to `handle`.
 
-        No redirect is followed. `items` and `handle` run on the client's thread, one at a time. `items` is read
-        lazily, and again after each answer even if it had ended, so it may be a queue that `handle` adds to.
+        No redirect is followed. `items` and `handle` run on the client's thread, and others run only while `handle`
+        awaits. `items` is read lazily, and again after each answer even if it had ended, so it may be a queue that
+        `handle` adds to.
         """
         waiting, slots = iter(items), self._concurrency * max(1, len(self._allowed))
         workers: set[asyncio.Task[None]] = set()
@@ -216,7 +217,8 @@ class Client:
                     outcome: Response | NetError = await self._answer(_Request(job[0], first_bytes=first_bytes))
                 except NetError as error:
                     outcome = error
-                handle(job[1], outcome)
+                if handling := handle(job[1], outcome):
+                    await handling
                 job = next(waiting, None)
                 add_workers(group)
             workers.discard(asyncio.current_task())

@@ -6,7 +6,8 @@ from datetime import datetime
 from sitecanon.check.live.tables import AlternateSets, Answer
 from sitecanon.check.values import page_key, url_key, valid_text
 from sitecanon.markup.directives import read_refresh, restrictions
-from sitecanon.markup.html import MAX_BYTES, MAX_DEPTH, NOT_FOR_CANONICALS, Hreflang, PageTags, read_html
+from sitecanon.markup.html import MAX_BYTES, MAX_DEPTH, NOT_FOR_CANONICALS, Hreflang, PageTags
+from sitecanon.markup.html_process import HtmlReader
 from sitecanon.net import Response
 
 _PERMANENT = (301, 308)
@@ -32,16 +33,21 @@ class Reading:
     alternates: list[str] = field(default_factory=list)
 
 
-def read_answer(page: int, url: str, response: Response, sets: AlternateSets, now: datetime, links: bool) -> Reading:
-    """`page` and `url` are the page's id and key. `links` asks for its links too."""
+async def read_tags(response: Response, reader: HtmlReader, links: bool) -> PageTags:
+    """What the answer's HTML says, if it has any that counts. `links` asks for its links too."""
+    if response.redirect or not is_html(response.headers.get("Content-Type", "")):
+        return PageTags()
+    return await reader.read(response.body, response.url, response.charset, links and response.status == 200)
+
+
+def read_answer(page: int, url: str, response: Response, tags: PageTags, sets: AlternateSets, now: datetime) -> Reading:
+    """`page` and `url` are the page's id and key."""
     status, headers = response.status, response.headers
     if target := response.redirect:
         answer = Answer(page, url, status, redirect=page_key(target), permanent=status in _PERMANENT)
         return Reading(answer, PageTags(), target)
 
-    html, tags = is_html(headers.get("Content-Type", "")), PageTags()
-    if html:
-        tags = read_html(response.body, response.url, now=now, charset=response.charset, links=links and status == 200)
+    html = is_html(headers.get("Content-Type", ""))
     by_header = read_refresh(headers["Refresh"], response.url) if "Refresh" in headers else None
     if status == 200 and (refresh := by_header or tags.refresh):
         carrier = "a Refresh header" if by_header else "a meta refresh"

@@ -10,13 +10,14 @@ import pyarrow as pa
 
 from sitecanon.check.coverage import INTERRUPTED
 from sitecanon.check.ledger import NOWHERE
-from sitecanon.check.live.answers import Reading, bytes_to_read, read_answer
+from sitecanon.check.live.answers import Reading, bytes_to_read, read_answer, read_tags
 from sitecanon.check.live.error_page import ErrorPage, fetch_error_page
 from sitecanon.check.live.frontier import Frontier, Scope
 from sitecanon.check.live.graph import LinkGraph
 from sitecanon.check.live.server import UNDECIDED, Server, refusal, trouble
 from sitecanon.check.live.tables import ANSWERS, MAX_REDIRECTS, AlternateSets, Answer, RowBuffer, derive_tables
 from sitecanon.check.values import origin_of, page_key, url_key
+from sitecanon.markup.html_process import HtmlReader
 from sitecanon.net import NetError, Response
 from sitecanon.progress import Progress
 
@@ -48,6 +49,7 @@ class Crawler:
     def __init__(self, server: Server, plan: Plan, now: datetime, progress: Progress) -> None:
         self._server, self._plan, self._now, self._progress = server, plan, now, progress
         self._frontier, self._graph = Frontier(plan.scope, plan.max_pages), LinkGraph()
+        self._html = HtmlReader(now)
         self._answers = RowBuffer(server.ledger, "answers", ANSWERS)
         self._forbidden = RowBuffer(server.ledger, "forbidden", pa.schema({"url": pa.string(), "rule": pa.string()}))
         self._sets = AlternateSets(server.ledger, "page")
@@ -72,6 +74,8 @@ class Crawler:
                 self._drain()
         except KeyboardInterrupt:
             interrupted = True
+        finally:
+            self._html.close()
         for buffer in (self._answers, self._forbidden, self._sets):
             buffer.flush()
         for origin, count in self._refused.items():
@@ -149,7 +153,7 @@ class Crawler:
         self._unseen += 1
         self._answers.append(Answer(page, self._frontier.urls[page], failure=reason))
 
-    def _record(self, page: int, response: Response | NetError) -> None:
+    async def _record(self, page: int, response: Response | NetError) -> None:
         url = self._frontier.urls[page]
         origin = origin_of(url)
         self._done += 1
@@ -159,7 +163,8 @@ class Crawler:
             self._fail(page, trouble(response))
             return
         self._failures[origin].clear()
-        reading = read_answer(page, url, response, self._sets, self._now, self._plan.links)
+        tags = await read_tags(response, self._html, self._plan.links)
+        reading = read_answer(page, url, response, tags, self._sets, self._now)
         answer = reading.answer
         if reading.redirect:
             answer = self._follow_redirect(answer, reading.redirect)

@@ -4,6 +4,7 @@ import csv
 import json
 import signal
 import subprocess
+import sys
 import threading
 import time
 
@@ -232,7 +233,8 @@ def test_the_rate_limit_holds_for_links():
     assert times[-1] - times[0] > 9 / 25
 
 
-def test_ctrl_c_writes_the_report_of_what_was_seen(tmp_path):
+def interrupted(command):
+    """The exit status and the output of `command(server's URL)`, which gets Ctrl-C while a page is slow."""
     stuck, done = threading.Event(), threading.Event()
     pages = listing("/", "/lonely") | {"/": page("/", "/gone", "/slow"), "/lonely": page("/lonely")}
 
@@ -243,13 +245,36 @@ def test_ctrl_c_writes_the_report_of_what_was_seen(tmp_path):
         return pages.get(request.path, MISSING)
 
     with serving(answer) as server:
-        options = ["--via", server.url, "--concurrency", "1", "--json", "--html", tmp_path / "report.html"]
-        with subprocess.Popen([*COMMAND, "check", SITE, "--crawl", *options], stdout=subprocess.PIPE) as process:
+        with subprocess.Popen(command(server.url), stdout=subprocess.PIPE) as process:
             assert stuck.wait(60)
             process.send_signal(signal.SIGINT)
-            report = json.loads(process.communicate(timeout=60)[0])
+            printed = process.communicate(timeout=60)[0]
         done.set()
-    assert (process.returncode, report["counts"]) == (130, {"link-broken": 1})
+    return process.returncode, printed
+
+
+def test_ctrl_c_reaches_a_script_once_its_report_is_written(tmp_path):
+    script = f"""
+import sitecanon, sys
+try:
+    sitecanon.check_sitemaps({SITE!r}, crawl=True, concurrency=1, via=sys.argv[1], html=sys.argv[2])
+except KeyboardInterrupt:
+    sys.exit(7)
+"""
+    assert interrupted(lambda via: [sys.executable, "-c", script, via, tmp_path / "report.html"]) == (7, b"")
+    assert "interrupted" in (tmp_path / "report.html").read_text()
+
+
+def test_as_dict_is_what_json_gives_back():
+    document = crawl(FAULTY)[0].as_dict()
+    assert document == json.loads(json.dumps(document))
+
+
+def test_ctrl_c_writes_the_report_of_what_was_seen(tmp_path):
+    options = ["--concurrency", "1", "--json", "--html", tmp_path / "report.html"]
+    status, printed = interrupted(lambda via: [*COMMAND, "check", SITE, "--crawl", "--via", via, *options])
+    report = json.loads(printed)
+    assert (status, report["counts"]) == (130, {"link-broken": 1})
     assert "interrupted" in report["coverage"]["cut_short"]
     assert "interrupted" in (tmp_path / "report.html").read_text()
 

@@ -81,7 +81,7 @@ class Report:
             "counts": dict(self.counts),
             "findings": [{name: getattr(finding, name) for name in self.finding_keys} for finding in self.findings],
             "ignored": dict(self.ignored),
-            "coverage": self.coverage and asdict(self.coverage),
+            "coverage": self.coverage and asdict(self.coverage) | {"scope": list(self.coverage.scope)},
             "errors": self.errors,
             "warnings": self.warnings,
         }
@@ -99,6 +99,21 @@ class Report:
     def finding_keys(self) -> list[str]:
         """What JSON and CSV give of each finding."""
         return ["code", "severity", "file", "line", "url", "message", *(["new"] if self.baseline else [])]
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped the requests. `report` holds what was seen, and its files have been written."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__()
+        self.report = report
+
+
+def unless_interrupted(report: Report) -> Report:
+    """What was not seen has not passed, so a caller must not get a partial report in place of Ctrl-C."""
+    if report.coverage and report.coverage.interrupted:
+        raise Interrupted(report)
+    return report
 
 
 def known_codes(ignore: Collection[str]) -> frozenset[str]:

@@ -17,7 +17,7 @@ from sitecanon.check.live.options import AuditOptions
 from sitecanon.check.live.redirect_map import read_map
 from sitecanon.check.output.files import Outputs
 from sitecanon.check.reading.entries import Setting
-from sitecanon.check.report import MAX_FINDINGS, Report, known_codes, summarise
+from sitecanon.check.report import MAX_FINDINGS, Report, known_codes, summarise, unless_interrupted
 from sitecanon.check.values import resolved
 from sitecanon.errors import RuleError
 from sitecanon.machine import thread_count
@@ -99,7 +99,7 @@ def check_sitemaps(
         if html:
             ledger.database.execute(_PAGES % max(1, len(_site_folder(ledger))))
         outputs.write(report, ledger, [_shown(target) for target in named], setting.now)
-    return report
+    return unless_interrupted(report)
 
 
 def _shown(target: Path | str) -> str:

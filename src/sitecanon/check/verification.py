@@ -20,7 +20,7 @@ from sitecanon.check.live.served_files import confirm_robots, confirm_sitemaps
 from sitecanon.check.live.server import Server, connect
 from sitecanon.check.live.tables import create_tables
 from sitecanon.check.output.files import Outputs
-from sitecanon.check.report import MAX_FINDINGS, Report, known_codes, summarise
+from sitecanon.check.report import MAX_FINDINGS, Report, known_codes, summarise, unless_interrupted
 from sitecanon.errors import RuleError
 from sitecanon.manifest import URL_LIST_COLUMNS, Release
 from sitecanon.policy.decision import Decision
@@ -85,7 +85,7 @@ def verify_site(
         files = sum(bool(host.index_xml) for host in release.hosts) + len(release.shards)
         report = summarise(ledger, files, release.urls, coverage, ignored, max_findings, earlier)
         outputs.write(report, ledger, [f"Release {release.id}", *origins], datetime.now(UTC))
-    return report
+    return unless_interrupted(report)
 
 
 def _row_sample(release: Release, sample: int | None, every: bool, seed: int) -> RowSample:

@@ -3,6 +3,7 @@
 import signal
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -109,9 +110,7 @@ def check(targets: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """
     from sitecanon.check import check_sitemaps
 
-    with terminal.progress_bar() as progress:
-        report = check_sitemaps(*targets, progress=progress, **_given(options))
-    _present(report, as_json, options["max_findings"])
+    _run(partial(check_sitemaps, *targets), as_json, options)
 
 
 @click.command(epilog="\b\nsitecanon verify site.toml --via http://127.0.0.1:3000 --html report.html")
@@ -128,16 +127,25 @@ def verify(rules: Path, as_json: bool, **options: Any) -> None:
     """
     from sitecanon.site import load_offline
 
-    with terminal.progress_bar() as progress, load_offline(rules) as site:
-        report = site.verify(progress=progress, **_given(options))
+    with load_offline(rules) as site:
+        _run(site.verify, as_json, options)
+
+
+def _run(checker: Callable[..., "Report"], as_json: bool, options: dict[str, Any]) -> NoReturn:
+    from sitecanon.check.report import Interrupted
+
+    given = {name: value for name, value in options.items() if value is not None}
+    try:
+        with terminal.progress_bar() as progress:
+            report = checker(progress=progress, **given)
+        status = terminal.ERRORS_FOUND if report.new_errors else 0
+    except Interrupted as stopped:
+        report, status = stopped.report, 128 + signal.SIGINT
     _present(report, as_json, options["max_findings"])
+    sys.exit(status)
 
 
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def _present(report: "Report", as_json: bool, shown: int | None) -> NoReturn:
+def _present(report: "Report", as_json: bool, shown: int | None) -> None:
     from sitecanon.check.output.text import SHOWN, lines
 
     if as_json:
@@ -145,6 +153,3 @@ def _present(report: "Report", as_json: bool, shown: int | None) -> NoReturn:
     else:
         for role, text in lines(report, SHOWN if shown is None else shown):
             click.secho(text, **_STYLES.get(role, {}))
-    if report.coverage and report.coverage.interrupted:
-        sys.exit(128 + signal.SIGINT)  # What was not seen has not passed.
-    sys.exit(terminal.ERRORS_FOUND if report.new_errors else 0)

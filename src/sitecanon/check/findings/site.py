@@ -77,7 +77,7 @@ LINKS = (
             "On the linking page, link to the final address."),
     warning("link-not-canonical", "The page links to {}.",
             "Links are one of the signals by which Google chooses a canonical, and these contradict the tag.",
-            "On the linking page, link to the canonical address."),
+            "On the linking page, link to the canonical address. If that address is wrong, fix the linked page's tag."),
     warning("page-not-listed", "The page is indexable, and no sitemap lists it{}.",
             "Crawlers find it only by links, and learn later that it has changed.",
             "Add it to the sitemap. If it should not be indexed, give it a noindex or a canonical."),

@@ -5,13 +5,15 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pyarrow as pa
 import pytest
 
 import sitecanon
-from sitecanon.lookup import memory
+from sitecanon.lookup import cache, memory
 from sitecanon.sources.readers import open_reader
+from tests.net.serving import serving
 from tests.sites import write_rules
 from tests.sources.sql.posts import eventually, found
 
@@ -129,13 +131,56 @@ def test_a_slow_api_gives_500_in_time_and_its_rows_once_they_have_come(tmp_path)
 
     with HTTPServer(("127.0.0.1", 0), Api) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        source = f'[sources.posts]\napi.url = "http://127.0.0.1:{server.server_port}/"\ncache = 3600'
+        source = f'[sources.posts]\napi.url = "http://127.0.0.1:{server.server_port}/"\napi.whole = true'
         site = sitecanon.load(write_rules(tmp_path, f"[database]\nlookup_timeout = 0.2\n{ROUTE}{source}"))
         assert statuses(site, "a") == [500]
         released.set()
         eventually(lambda: statuses(site, "a", "b") == [200, 404])
         server.shutdown()
     assert asked == [True]
+
+
+def test_an_api_is_not_asked_again_for_each_request(tmp_path):
+    with serving(lambda request: (200, {}, '[{"slug": "a"}]')) as server:
+        source = f'[sources.posts]\napi = {{ url = "{server.url}", whole = true }}'
+        site = sitecanon.load(write_rules(tmp_path, ROUTE + source))
+        assert statuses(site, *"ab" * 20) == [200, 404] * 20
+    assert len(server.requests) == 1
+
+
+class SlowPosts:
+    """Rows whose every read but the first waits to be released."""
+
+    def __init__(self):
+        self.reads, self.released = [], threading.Event()
+
+    def __iter__(self):
+        self.reads.append(threading.current_thread())
+        if len(self.reads) > 1:
+            self.released.wait(60)
+        return iter([{"slug": "a" if len(self.reads) == 1 else "b"}])
+
+
+def test_a_python_source_is_kept_and_then_refreshed_in_the_background(make_site, monkeypatch):
+    posts, clock = SlowPosts(), SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr(cache, "time", clock)
+    site = make_site(ROUTE, posts=posts)
+    assert (statuses(site, *"ab" * 20), len(posts.reads)) == ([200, 404] * 20, 1)
+    clock.monotonic = lambda: 11
+    assert statuses(site, "a", "b") == [200, 404]
+    posts.released.set()
+    eventually(lambda: statuses(site, "a", "b") == [404, 200])
+    assert [thread is threading.current_thread() for thread in posts.reads] == [True, False]
+
+
+def test_after_a_quiet_spell_a_small_source_does_not_answer_from_old_rows(make_site, monkeypatch):
+    posts, clock = SlowPosts(), SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr(cache, "time", clock)
+    site = make_site(ROUTE, posts=posts)
+    assert statuses(site, "a") == [200]
+    posts.released.set()
+    clock.monotonic = lambda: 3600
+    assert statuses(site, "b") == [200]
 
 
 def test_a_slow_first_read_does_not_keep_a_small_source_stale(make_site):
@@ -146,7 +191,7 @@ def test_a_slow_first_read_does_not_keep_a_small_source_stale(make_site):
             time.sleep(pauses.pop() if pauses else 0)
             return iter([{"slug": slug} for slug in slugs])
 
-    site = make_site(ROUTE, posts=Posts())
+    site = make_site(f"{ROUTE}[sources.posts]\ncache = 0", posts=Posts())
     assert statuses(site, "a") == [200]
     slugs.append("b")
     eventually(lambda: statuses(site, "b") == [200], seconds=15)  # Half of 50 times the first read.

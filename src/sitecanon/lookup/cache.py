@@ -17,6 +17,7 @@ SMALL_ROWS = 1000
 GRACE_SECONDS = 1
 """How long requests wait for a small source that has become slow, before they go on without it."""
 _QUICK_SECONDS = 0.25
+_STALE_SECONDS = 60
 # A load is repeated after 50 times as long as it took, and at most once a second. That costs 2% of one core.
 _REST_FACTOR = 50
 _LEAST_REST_SECONDS = 1
@@ -45,7 +46,8 @@ class _Entry(Generic[T]):
 class RefreshingCache(Generic[T]):
     """One load runs at a time. The last good value answers meanwhile, and after a load that failed.
 
-    Requests wait only for the first load, and for a small, quick source, so that a change to it shows at once.
+    Requests wait for the first load. They also wait for a small, quick source, so that a change to it shows at once,
+    unless its value is meant to be kept and has only just expired.
     """
 
     def __init__(
@@ -77,8 +79,10 @@ class RefreshingCache(Generic[T]):
             return result.result(_left(started, timeout))
         if not self._is_due(entry, stamp):
             return entry.value
-        result, started = self._start(entry, stamp, self._on_caller and entry.quick)
-        if entry.quick:
+        waits = entry.quick and not self._has_just_expired(entry)
+        # An object that is bound to its thread fails in the background.
+        result, started = self._start(entry, stamp, self._on_caller and (waits or self.failure is not None))
+        if waits:
             wait([result], _left(started, min(timeout, GRACE_SECONDS)))
         return (self._entry or entry).value
 
@@ -88,6 +92,10 @@ class RefreshingCache(Generic[T]):
         age = time.monotonic() - entry.since
         # Even unchanged data may give other rows later on, as `WHERE published <= now()` does.
         return age >= self._keep and (age > entry.rest or (entry.quick and (stamp is None or stamp != entry.stamp)))
+
+    def _has_just_expired(self, entry: _Entry[T]) -> bool:
+        """Tell whether a kept value may answer once more. After a quiet spell it could be hours old."""
+        return not self._by_stamp and 0 < self._keep < time.monotonic() - entry.since < self._keep + _STALE_SECONDS
 
     def _start(self, seen: _Entry[T] | None, stamp: Hashable, on_caller: bool) -> tuple[Future[T], float]:
         with self._lock:

@@ -97,12 +97,12 @@ class Lookup:
 
     def _new_finder(self, source: str, state: _State) -> _Finder:
         finder: _Finder
+        rule = self._rules.sources[source]
         if database := database_of(self._rules, source, self._objects):
             pool = state.pools.setdefault(database, Pool(database, self._rules.database.lookup_timeout))
             finder = SqlFinder(self._rules, source, pool)
-        else:
-            from sitecanon.lookup.memory import MemoryFinder  # Arrow is too heavy for a site that has only SQL.
+            return _CachedFinder(finder, rule.cache) if rule.cache else finder
+        from sitecanon.lookup.memory import MemoryFinder  # Arrow is too heavy for a site that has only SQL.
 
-            finder = MemoryFinder(self._rules, source, self._objects)
-        seconds = self._rules.sources[source].cache
-        return _CachedFinder(finder, seconds) if seconds else finder
+        finder = MemoryFinder(self._rules, source, self._objects)
+        return _CachedFinder(finder, rule.cache) if rule.cache and rule.file else finder  # Others keep their rows.

@@ -15,6 +15,7 @@ from sitecanon.errors import SourceError
 from sitecanon.lookup.cache import Loaded, RefreshingCache
 from sitecanon.lookup.irregular import is_indexable
 from sitecanon.rules.model import Rules
+from sitecanon.rules.sources import Source
 from sitecanon.sources.naming import match_columns, place_of
 from sitecanon.sources.readers import open_reader
 from sitecanon.sources.replay import Replay
@@ -24,6 +25,7 @@ from sitecanon.urls.columns import Column, Probe
 
 # The policy tests this many rows in less time than a further index takes to build and to ask.
 _FEW_ROWS = 4
+_CACHE_SECONDS = 10
 
 _Numbers = NDArray[np.int64]
 
@@ -86,14 +88,22 @@ def _intersection(one: _Numbers, other: _Numbers) -> _Numbers:
     return short[long.searchsorted(short, "right") > long.searchsorted(short)]
 
 
+def _cache_seconds(source: Source, passed: object) -> float:
+    """Give the time for which a source is not read again. `passed` is the caller's object for it, if any."""
+    if isinstance(passed, Replay | pa.Table):  # These never change.
+        return math.inf
+    if source.cache is not None:
+        return source.cache
+    return 0 if type(passed) in (list, tuple) else _CACHE_SECONDS  # Reading a plain list asks nothing of anyone.
+
+
 class MemoryFinder:
     def __init__(self, rules: Rules, name: str, objects: Mapping[str, object]) -> None:
         self._rules, self._name, self._objects = rules, name, objects
         source, passed = rules.sources[name], objects.get(name)
         self._file = str(rules.folder / source.file) if source.file and name not in objects else None
         self._timeout = rules.database.lookup_timeout if source.api and name not in objects else math.inf
-        # An iterator's rows and an Arrow table never change.
-        keep = math.inf if isinstance(passed, Replay | pa.Table) else source.cache
+        keep = _cache_seconds(source, passed)
         on_caller = name in objects or not (source.file or source.api)
         self._cache = RefreshingCache(self._load, keep, by_stamp=bool(self._file), on_caller=on_caller)
         self._latest = _Table(pa.table({}))

@@ -118,7 +118,9 @@ class SqlFinder:
         if column not in shape.irregular:
             stored, scan = shape.fields[column.name], None
             if self._source.scan and not is_regular(column, stored):
-                handle, keep, timeout = self._handle(shape, column), self._source.cache, self._rules.database.timeout
+                handle = self._handle(shape, column)
+                keep = self._source.cache or 0
+                timeout = self._rules.database.timeout
                 scan = IrregularValues(self._pool, self._query, column, stored, handle, keep, timeout)
             shape.irregular.setdefault(column, scan)
         return shape.irregular[column]

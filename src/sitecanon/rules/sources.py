@@ -19,7 +19,8 @@ class DatabaseRule(TomlTable):
     lookup_timeout: float = Field(5, gt=0)
     """Seconds for which deciding one URL waits for a source."""
     mysql_timezone: str | None = None
-    """The zone in which MySQL shows TIMESTAMP columns, such as `+08:00`. Default: the server's own."""
+    """The zone of the MySQL session, such as `+08:00`, where the application's own sessions do not store true instants.
+    A TIMESTAMP is then the time that this session shows, in `site.timezone`. Default: the instant that is stored."""
 
 
 def _encoding(name: str) -> str:
@@ -74,7 +75,7 @@ class Api(TomlTable):
     total_header: str | None = None
     """The header that holds that number, such as `X-Total-Count`."""
     whole: bool = False
-    """The rows read are known to be complete, whatever in the answer suggests more."""
+    """The first response holds every row. A source needs this, a paging key, or a `Link` header with `rel="next"`."""
 
     @property
     def parameter(self) -> str | None:
@@ -121,8 +122,8 @@ class Source(TomlTable):
     """Columns that hold JSON arrays."""
     date_order: DateOrder | None = None
     """Whether a date such as 03/04/2025 has the day or the month first."""
-    cache: float = Field(0, ge=0)
-    """Seconds for which a look-up's answer is used again."""
+    cache: float | None = Field(None, ge=0)
+    """Seconds for which look-ups use an answer again. Default: 10 for an API or a Python object, and otherwise 0."""
     scan: bool = True
     """Whether look-ups in a database scan for values that no index finds, such as padded slugs, times and lists."""
 

@@ -10,7 +10,7 @@ from sitecanon.urls.stored import StoredUrl
 
 # What `trim` removes and a little more, in fewer ranges, which SQLite tests faster.
 _SPACES = "\t- \xa0\u1680\u2000-\u205f\u3000\ufeff"
-_ONE_SPELLING = (Kind.INTEGER, Kind.DECIMAL, Kind.BOOLEAN, Kind.TIME, Kind.UUID)
+_ONE_SPELLING = (Kind.INTEGER, Kind.DECIMAL, Kind.BOOLEAN, Kind.TIME, Kind.INSTANT, Kind.UUID)
 
 
 def is_indexable(probes: Sequence[Probe]) -> bool:

@@ -3,6 +3,7 @@
 import secrets
 import sys
 from dataclasses import replace
+from datetime import datetime
 
 import pytest
 
@@ -22,7 +23,8 @@ def listed(rules):
 
 def test_the_short_drama_example(database, tmp_path, monkeypatch):
     folder = EXAMPLES / "short-drama"
-    database.run((folder / "schema.sql").read_text() + (folder / "data.sql").read_text())
+    zone = "SET time_zone = '+08:00';" if database.url.startswith("mysql") else ""  # That of the example's times.
+    database.run(zone + (folder / "schema.sql").read_text() + (folder / "data.sql").read_text())
     monkeypatch.setenv("DATABASE_URL", database.url)
     with sitecanon.load(folder / "site.toml") as site:
         site.build(tmp_path / "out")
@@ -94,7 +96,8 @@ def test_flags_of_any_type(request, tmp_path, kind, column, yes, no):
         ("postgres", "timestamptz", "2024-03-03 17:30:00Z", "2024-03-04T01:30:00+08:00"),
         ("postgres", "date", "2024-03-04", "2024-03-04"),
         ("mysql", "datetime(6)", "2024-03-04 01:30:00.25", "2024-03-04T01:30:00+08:00"),
-        ("mysql", "timestamp NULL", "2024-03-04 01:30:00", "2024-03-04T01:30:00+08:00"),
+        ("mysql", "timestamp NULL", "2024-03-03 10:30:00", "2024-03-03T10:30:00-07:00"),
+        ("mysql", "timestamp(6) NULL", "2024-03-03 10:30:00.75", "2024-03-03T10:30:00-07:00"),
         ("mysql", "date", "2024-03-04", "2024-03-04"),
     ],
 )
@@ -103,7 +106,21 @@ def test_times_whatever_the_servers_zone(request, tmp_path, kind, column, stored
     never = "infinity" if kind == "postgres" else "0000-00-00 00:00:00"
     database.run(f"CREATE TABLE posts (day {column}); INSERT INTO posts VALUES ('{stored}'), ('{never}'), (NULL)")
     settings = {"path": "/{day:%Y/%m/%d}/", "route": 'lastmod = "day"', "site": 'timezone = "Asia/Shanghai"'}
-    assert listed(rules_for(tmp_path, database.url, **settings)) == {"/2024/03/04/": lastmod}
+    others = '[routes.other]\npaths = ["/{name}/"]\nvalues.name = ["a", "b"]'  # Or most of the site would be rejected.
+    found = listed(rules_for(tmp_path, database.url, source=others, **settings))
+    assert found == {"/2024/03/04/": lastmod, "/a/": None, "/b/": None}
+
+
+@pytest.mark.parametrize("zone", ["+08:00", "+05:45", "-03:30", "+00:00"])
+def test_a_mysql_timestamp_is_the_stored_instant(mysql, tmp_path, zone):
+    mysql.run("CREATE TABLE posts (slug text, at timestamp); INSERT INTO posts VALUES ('a', from_unixtime(1700000000))")
+    rules = rules_for(tmp_path, mysql.url, path="/{at:%Y/%m/%d}/{slug}/", route='lastmod = "at"')
+    mysql.run(f"SET GLOBAL time_zone = '{zone}'")
+    try:
+        [(path, lastmod)] = listed(rules).items()
+    finally:
+        mysql.run("SET GLOBAL time_zone = '-07:00'")
+    assert (path, datetime.fromisoformat(lastmod).timestamp()) == ("/2023/11/14/a/", 1700000000)
 
 
 def test_the_zone_of_mysql_timestamps_can_be_named(mysql, tmp_path):

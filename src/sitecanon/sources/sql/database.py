@@ -34,16 +34,20 @@ class Kind(Enum):
     DECIMAL = auto()
     BOOLEAN = auto()
     TIME = auto()
+    INSTANT = auto()
+    """A time that is stored in UTC, and shown without its zone."""
     UUID = auto()
     BYTES = auto()
     ARRAY = auto()
     OTHER = auto()
 
 
+_TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?: [0-9:.]{8,15}(?:[+-](?:0[0-9]|1[0-5])(?::[0-5][0-9])?)?)?")
 _LITERALS = {
     Kind.INTEGER: re.compile(r"-?[0-9]{1,20}"),
     Kind.DECIMAL: re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?"),
-    Kind.TIME: re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?: [0-9:.]{8,15}(?:[+-](?:0[0-9]|1[0-5])(?::[0-5][0-9])?)?)?"),
+    Kind.TIME: _TIME,
+    Kind.INSTANT: _TIME,
     Kind.UUID: re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"),
 }
 
@@ -60,7 +64,7 @@ class Field:
         if self.kind in _LITERALS and not _LITERALS[self.kind].fullmatch(text):
             return False
         try:
-            return self.kind is not Kind.TIME or bool(datetime.fromisoformat(text))
+            return self.kind not in (Kind.TIME, Kind.INSTANT) or bool(datetime.fromisoformat(text))
         except ValueError:
             return False
 

@@ -1,6 +1,7 @@
 """MySQL 8 and MariaDB."""
 
 import math
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -35,12 +36,14 @@ _DECIMALS = (0, 4, 5, 246)
 _KINDS = {
     **dict.fromkeys(_DECIMALS, Kind.DECIMAL),
     **dict.fromkeys((1, 2, 3, 8, 9, 13), Kind.INTEGER),
-    **dict.fromkeys((7, 10, 12, 14), Kind.TIME),
+    **dict.fromkeys((10, 12, 14), Kind.TIME),
+    7: Kind.INSTANT,
     245: Kind.ARRAY,
 }
 # "Illegal mix of collations" for two, three and more operands, and MySQL 8's "Conversion impossible".
 _CHARSET_FAULTS = (1267, 1270, 1271, 3988)
 _LONGEST_TIMEOUT = 4_000_000
+_OFFSET = re.compile(r"[+-][0-9]{2}:[0-9]{2}\Z")
 
 
 class MySQL(Database):
@@ -64,12 +67,17 @@ class MySQL(Database):
         return connection
 
     def kinds(self, connection: Connection, query: str, columns: dict[str, Any]) -> list[Kind]:
-        return [_KINDS.get(code, Kind.TEXT) for code in columns.values()]
+        kinds = [_KINDS.get(code, Kind.TEXT) for code in columns.values()]
+        return [Kind.TIME if kind is Kind.INSTANT and self.zone else kind for kind in kinds]
 
     def text(self, field: Field) -> str:
+        if field.kind is Kind.INSTANT:
+            return _with_offset(field.sql)
         return f"CAST({field.sql} AS CHAR)" if field.kind is Kind.ARRAY else field.sql
 
     def among(self, field: Field, values: Sequence[Any]) -> Condition:
+        if field.kind is Kind.INSTANT:  # The session reads a time without an offset in its own zone.
+            values = [_OFFSET.sub("", value) for value in values]
         condition, parameters = super().among(field, values)
         # MariaDB 10.11 finds nothing once it has pushed a condition down onto JSON_ARRAYAGG. RAND() prevents that.
         return f"{condition} OR RAND() < 0" if field.kind is Kind.ARRAY else condition, parameters
@@ -79,6 +87,17 @@ class MySQL(Database):
 
     def is_charset_fault(self, error: Exception) -> bool:
         return bool(error.args) and error.args[0] in _CHARSET_FAULTS
+
+
+def _with_offset(column: str) -> str:
+    """SQL for a TIMESTAMP as the session shows it, followed by the offset from UTC that the session had then.
+
+    Setting the session to UTC would be simpler, but would change what NOW() means in the user's query.
+    """
+    stored = f"FLOOR(UNIX_TIMESTAMP({column}))"
+    seconds = f"(TIMESTAMPDIFF(SECOND, '1970-01-01 00:00:00', {column}) - {stored})"
+    offset = f"IF({seconds} < 0, '-', '+'), TIME_FORMAT(SEC_TO_TIME(ABS({seconds})), '%H:%i')"
+    return f"IF({stored} > 0, CONCAT({column}, {offset}), CAST({column} AS CHAR))"  # A zero date has no instant.
 
 
 class _Connection:

@@ -26,9 +26,23 @@ def sitemaps_in(value: object) -> list[Any]:
 def sitemap_rows(sitemaps: list[Any]) -> Iterator[dict[str, object]]:
     for each in sitemaps:
         sitemap = each() if callable(each) else each
-        for part in _parts(sitemap):
+        for part in _parts(_with_eager_location(sitemap)):
             for page in part.paginator.page_range:
                 yield from (_row(part, entry) for entry in part.get_urls(page=page, site=_SITE, protocol="https"))
+
+
+def _with_eager_location(sitemap: Any) -> Any:
+    """Make an `i18n` sitemap give its locations as text.
+
+    Django calls `location` in the item's language, but turns the result into text afterwards. That is too late for
+    `reverse_lazy`, which would give one language's URL for all of them.
+    """
+    if not sitemap.i18n:
+        return sitemap
+    location = sitemap.location
+    eager = copy(sitemap)
+    eager.location = lambda item: str(location(item) if callable(location) else location)
+    return eager
 
 
 def _parts(sitemap: Any) -> Iterator[Any]:

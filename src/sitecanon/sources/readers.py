@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from sitecanon.errors import RuleError
 from sitecanon.rules.model import Rules
 from sitecanon.rules.sources import Api
+from sitecanon.sources.django_context import outside_any_request
 from sitecanon.sources.files import open_file
 from sitecanon.sources.imported import open_imported
 from sitecanon.sources.naming import place_of
@@ -23,13 +24,15 @@ def open_reader(rules: Rules, name: str, objects: Mapping[str, object]) -> Abstr
     """
     source = rules.sources[name]
     if name in objects:
-        return open_object(f'source "{name}"', objects[name], rules.scratch_folder, attributes_of(rules, name))
+        with outside_any_request():
+            return open_object(f'source "{name}"', objects[name], rules.scratch_folder, attributes_of(rules, name))
     if source.file:
         return open_file(rules, name)
     if source.api:
         return _open_api(rules, name, source.api, source.sql)
     if source.python:
-        return open_imported(rules, name, source.python)
+        with outside_any_request():
+            return open_imported(rules, name, source.python)
     raise RuleError(
         f"{place_of(rules, name)}: there is no `sql`, `file`, `api` or `python`. Add one, or pass the rows from Python:"
         f' sitecanon.load(..., sources={{"{name}": rows}}).'

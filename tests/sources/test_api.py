@@ -45,8 +45,8 @@ def api(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("answer", "settings"),
     [
-        (lambda page: POSTS, ""),
-        (lambda page: {"rows": POSTS, "total": 7, "count": "many"}, ""),
+        (lambda page: POSTS, "whole = true"),
+        (lambda page: {"rows": POSTS, "total": 7, "count": "many"}, 'total = "total"'),
         (on, 'page = "page"'),
         (lambda page: {"data": {"list": on(page), "n": 7}}, 'page = "page"\nrows = "data.list"\ntotal = "data.n"'),
         (lambda page: (200 if on(page) else 400, {"X-N": 7}, on(page)), 'page = "page"\ntotal_header = "x-n"'),

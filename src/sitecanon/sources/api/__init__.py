@@ -10,7 +10,8 @@ from sitecanon.net import Client, host_of
 from sitecanon.rules.model import Rules
 from sitecanon.rules.sources import Api
 from sitecanon.sources.api.answer import ABSENT, ApiAnswer, PageRequest, fetch, request_at
-from sitecanon.sources.api.wholeness import PagesRead
+from sitecanon.sources.api.completeness import PagesRead
+from sitecanon.sources.api.hints import Meaning
 from sitecanon.sources.spool import Spool, spooled
 from sitecanon.urls.cells import cell, read_integer
 
@@ -28,7 +29,7 @@ def _rows(api: Api, name: str, seconds: float) -> Iterator[object]:
         while request:
             if time.monotonic() > deadline:
                 raise SourceError(f"{place}: still paging after {seconds:g} s. Fix the API, or raise database.timeout.")
-            answer = fetch(client, api, request, f"{place}, page {tally.pages + 1}", name)
+            answer = fetch(client, api, request, f"{place}, page {tally.pages + 1}")
             tally.add(answer)
             yield from answer.rows
             if not (request := _next_request(api, answer, tally)):
@@ -50,11 +51,11 @@ def _next_request(api: Api, answer: ApiAnswer, tally: PagesRead) -> PageRequest 
     if api.cursor:
         cursor = answer.at(api.cursor.from_)
         has_ended = cursor is ABSENT or cursor in (None, "", "0", 0) or (cursor == position and not answer.rows)
-        return None if has_ended or answer.denies_more(tuple(api.cursor.from_.split("."))) else request_at(api, cursor)
+        return None if has_ended or answer.denies_more else request_at(api, cursor)
     if not api.parameter:
         return PageRequest(url) if (url := answer.next_url()) else None
     if not answer.rows and not (api.page and answer.more):
         return None
-    if tally.is_at_total and not (tally.pages == 1 and answer.leads_on()):
+    if tally.is_at_total and not (tally.pages == 1 and answer.hint(Meaning.LINK, Meaning.CURSOR, Meaning.MORE)):
         return None  # If a first page still leads on, the second shows whether the total is only one page's count.
     return request_at(api, position + (1 if api.page else len(answer.rows)))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlsplit
@@ -14,7 +15,7 @@ from ada_url import URL, URLSearchParams
 from sitecanon.errors import SourceError, suggest
 from sitecanon.net import Client, NetError, Response, host_of
 from sitecanon.rules.sources import Api
-from sitecanon.sources.api.signs import KeyPath, Meaning, Sign, signs_in
+from sitecanon.sources.api.hints import Hint, KeyPath, Meaning, hints_in
 from sitecanon.urls.cells import CellError, cell, read_flag, read_integer
 
 ABSENT = object()
@@ -37,7 +38,7 @@ def request_at(api: Api, position: object) -> PageRequest:
     return PageRequest(address.href, position)
 
 
-def fetch(client: Client, api: Api, request: PageRequest, place: str, source: str) -> "ApiAnswer":
+def fetch(client: Client, api: Api, request: PageRequest, place: str) -> "ApiAnswer":
     try:
         if api.graphql:
             position = {} if request.position is None else {api.parameter: request.position}
@@ -57,7 +58,7 @@ def fetch(client: Client, api: Api, request: PageRequest, place: str, source: st
     # GraphQL and JSON:API report a failure with status 200, the former beside part of the data.
     if isinstance(body, dict) and (body.get("errors") or body.get("error")):
         raise SourceError(f"{place}: the answer reports an error{_said(api, body)}. Check the API and try again.")
-    return ApiAnswer(api, place, source, request, response, body)
+    return ApiAnswer(api, place, request, response, body)
 
 
 def _fix(api: Api, response: Response) -> str:
@@ -86,7 +87,6 @@ def _said(api: Api, body: Any) -> str:
 class ApiAnswer:
     api: Api
     place: str
-    source: str
     request: PageRequest
     response: Response
     body: Any
@@ -102,17 +102,17 @@ class ApiAnswer:
 
     @cached_property
     def rows(self) -> list[object]:
-        return list(self.at(self.rows_name) if self._rows_path else self.body)
-
-    @property
-    def rows_name(self) -> str:
-        return ".".join(self._rows_path)
+        return list(self.at(".".join(self._rows_path)) if self._rows_path else self.body)
 
     @cached_property
-    def signs(self) -> list[Sign]:
-        nouns = self.source, urlsplit(self.api.url).path.rstrip("/").rpartition("/")[2]
-        signs = signs_in(self.body, self._rows_path, self.response.headers, nouns)
-        return [*signs, Sign(Meaning.LINK, ("Link",), in_header=True)] if self.response.links("next") else signs
+    def hints(self) -> list[Hint]:
+        hints = list(hints_in(self.body, self._rows_path, self.response.headers))
+        return [*hints, Hint(Meaning.LINK, "Link", in_header=True)] if self.response.links("next") else hints
+
+    def hint(self, *meanings: Meaning) -> Hint | None:
+        """Find a hint that has one of these meanings. Of several counts it is the largest, as one may be a page's."""
+        found = [hint for hint in self.hints if hint.meaning in meanings]
+        return max(found, key=lambda hint: hint.number, default=None)
 
     @cached_property
     def total(self) -> int | None:
@@ -138,17 +138,17 @@ class ApiAnswer:
         except CellError:
             raise self.fault(f'there is no true or false at "{path}". {self.nearest(path)}') from None
 
-    def denies_more(self, path: KeyPath) -> bool:
-        """Tell whether a false "more" flag outranks the cursor or link at `path`."""
+    @property
+    def denies_more(self) -> bool:
+        """Whether a false "more" flag outranks any cursor or link."""
         if self.more is not None:
             return not self.more
-        flags = {sign.meaning for sign in self.signs if sign.is_near(path)}
-        return Meaning.NO_MORE in flags and Meaning.MORE not in flags
+        return bool(self.hint(Meaning.NO_MORE)) and not self.hint(Meaning.MORE)
 
-    def leads_on(self, *meanings: Meaning) -> Sign | None:
-        """Find a link or a cursor that no flag outranks."""
-        wanted = meanings or (Meaning.LINK, Meaning.CURSOR)
-        return next((sign for sign in self.signs if sign.meaning in wanted and not self.denies_more(sign.path)), None)
+    def misspelled_as(self, path: str) -> str | None:
+        """Find a filled value whose path is nearly `path`."""
+        filled = [name for name in map(".".join, _paths(self.body)) if _is_filled(self.at(name))]
+        return next(iter(get_close_matches(path, filled, n=1, cutoff=0.85)), None)
 
     def next_url(self) -> str | None:
         if path := self.api.next:
@@ -186,6 +186,10 @@ class ApiAnswer:
             fix = f"Set `rows` to the right one of: {names}." if arrays else "Check `url`."
             raise self.fault(f"the answer holds {len(likely)} arrays{'' if self.api.graphql else ' at its top'}. {fix}")
         return likely[0]
+
+
+def _is_filled(value: Any) -> bool:
+    return isinstance(value, str | int) and bool(value)
 
 
 def _at(value: Any, path: str) -> Any:

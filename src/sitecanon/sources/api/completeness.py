@@ -1,10 +1,11 @@
 """Making sure that the pages read are all of an API's rows, each once."""
 
 import json
+import re
 
 from sitecanon.rules.sources import Api
 from sitecanon.sources.api.answer import ABSENT, ApiAnswer
-from sitecanon.sources.api.signs import Meaning, Sign, names_what_follows, words
+from sitecanon.sources.api.hints import Meaning
 
 _WAYS = "`page`, `offset`, `cursor` or `next`"
 _IDS = {"id", "_id", "uid", "uuid", "documentId", "sys", "node", "objectID"}
@@ -35,17 +36,15 @@ class PagesRead:
 
     def finish(self, last: ApiAnswer) -> None:
         """Raise unless `last` is the end of the rows."""
-        api, first = self._api, self._first or last
-        if not api.whole and (complaint := self._more(first, last)):
-            raise last.fault(
-                f"{complaint}. {_misspelling(api, first)}{_advice(first)} If it is complete, set whole = true."
-            )
+        api = self._api
+        first = self._first or last
+        if not api.whole and (complaint := self._hint_of_more(first, last) or self._lack_of_proof(first)):
+            advice = f"{_absent_path(first)}{_advice(first)}"
+            raise last.fault(f"{complaint}. {advice} If no row is missing, set whole = true.")
         if first.total is not None and self.rows != first.total:
             raise last.fault(f"{self.rows:,} rows came, but the API's total is {first.total:,}. {_advice(first)}")
-        # A lone page may leave its link out. A name that the signs would miss must be there, or it may be misspelt.
-        path, is_vouched_for = api.next_path or "", api.whole or first.total is not None or api.more
-        if (hint := _misspelling(api, first)) and not (is_vouched_for or names_what_follows(tuple(path.split(".")))):
-            raise first.fault(f"{hint}If a lone page leaves it out, set `total` or `more` too.")
+        if self.pages == 1 and _absent_path(first) and first.misspelled_as(api.next_path or ""):
+            raise first.fault(_absent_path(first).strip())
 
     def _refuse_overlap(self, answer: ApiAnswer, first: ApiAnswer) -> None:
         hashes = [hash(json.dumps(row)) for row in answer.rows]
@@ -64,67 +63,77 @@ class PagesRead:
                 )
         self._page_by_hash.update(dict.fromkeys(hashes, self.pages))
 
-    def _more(self, first: ApiAnswer, last: ApiAnswer) -> str | None:
+    def _lack_of_proof(self, first: ApiAnswer) -> str | None:
+        """Say why a lone page is not known to be the last. An API may cap its rows and give no sign of it."""
+        api = self._api
+        if self.pages > 1 or api.page or api.offset or api.more or first.total is not None:
+            return None
+        if not api.next_path:
+            return f"nothing shows that these {self.rows:,} rows are all, and many APIs cap a response"
+        if _absent_path(first) and not _has_links_without_next(first):
+            return "nothing shows that this is the last page"
+        return None
+
+    def _hint_of_more(self, first: ApiAnswer, last: ApiAnswer) -> str | None:
         """Say why there may be more rows."""
         pages = max(self.pages - (not last.rows), 1)
         # A total that held over several pages is not one page's count.
         is_counted = self.pages > 1 and self.is_at_total
-        signs = sorted((*first.signs, *last.signs), key=lambda sign: sign.meaning is not Meaning.TOTAL)
-        for sign in () if is_counted else signs:
-            if sign.meaning is Meaning.TOTAL and sign.number > self.rows:
-                return f'only {self.rows:,} of {sign.number:,} rows came, by "{sign.name}"'
-            # The rows may themselves be called pages.
-            if sign.meaning is Meaning.PAGES and sign.number > pages and not self._counts_rows(sign, first):
-                return f'only {pages:,} of {sign.number:,} pages came, by "{sign.name}"'
+        if not is_counted and (total := first.hint(Meaning.TOTAL)) and total.number > self.rows:
+            return f'only {self.rows:,} of {total.number:,} rows came, by "{total.name}"'
+        count = first.hint(Meaning.PAGES)
+        if not is_counted and count and pages < count.number != self.rows:  # The rows may themselves be called pages.
+            return f'only {pages:,} of {count.number:,} pages came, by "{count.name}"'
         if last.more:
             return f'"{self._api.more}" says that there are more rows'
-        for sign in (*last.signs, *(first.signs if pages == 1 and not self._api.next_path else ())):
-            if sign.meaning is Meaning.MORE:
-                return f'"{sign.name}" says that there are more rows'
+        if more := (first if pages == 1 and not self._api.next_path else last).hint(Meaning.MORE):
+            return f'"{more.name}" says that there are more rows'
         # A cursor that was followed to its end may still stand on the last page.
-        if not is_counted and (onward := last.leads_on() if self.pages == 1 else last.leads_on(Meaning.LINK)):
+        onward = last.hint(Meaning.LINK, Meaning.CURSOR) if self.pages == 1 else last.hint(Meaning.LINK)
+        if onward and not (is_counted or last.denies_more):
             return f'"{onward.name}" leads to more rows'
-        meanings = {sign.meaning for sign in last.signs}
-        if not (self._api.parameter or self._api.next or meanings & {Meaning.TOTAL, Meaning.PAGES, Meaning.NO_MORE}):
-            for sign in last.signs:
-                if sign.meaning is Meaning.PAGE_SIZE and 0 < sign.number == self.rows:
-                    return f'the page is full, by "{sign.name}", and nothing says that it is the last'
         return None
 
-    def _counts_rows(self, sign: Sign, answer: ApiAnswer) -> bool:
-        return sign.number == self.rows and "page" in words(answer.rows_name)
 
-
-def _misspelling(api: Api, answer: ApiAnswer) -> str:
-    path = api.next_path
+def _absent_path(answer: ApiAnswer) -> str:
+    """Say so if the answer lacks the link or cursor that the rules name."""
+    path = answer.api.next_path
     return f'There is no "{path}". {answer.nearest(path)} ' if path and answer.at(path) is ABSENT else ""
 
 
+def _has_links_without_next(answer: ApiAnswer) -> bool:
+    """Tell whether `next` is in an object of standard links (RFC 8288), from which JSON:API and HAL leave it out."""
+    found = re.fullmatch(r"(.+)\.next(?:\.href)?", answer.api.next or "")
+    return found is not None and answer.at(f"{found[1]}.self") is not ABSENT
+
+
 def _advice(answer: ApiAnswer) -> str:
-    """Give the settings that fit the signs in an answer."""
-    by_meaning = {sign.meaning: sign for sign in reversed(answer.signs)}
-    in_body = {sign.meaning: sign for sign in reversed(answer.signs) if not sign.in_header}
-    takes = "variable" if answer.api.graphql else "parameter"
-    cursor, has_pages = in_body.get(Meaning.CURSOR), bool(by_meaning.keys() & {Meaning.PAGE, Meaning.PAGES})
+    """Give the settings that fit the hints in an answer."""
+    api = answer.api
+    in_body = {hint.meaning: hint for hint in reversed(answer.hints) if not hint.in_header}
+    takes = "variable" if api.graphql else "parameter"
+    cursor = in_body.get(Meaning.CURSOR)
+    has_pages = bool(answer.hint(Meaning.PAGE, Meaning.PAGES))
     if link := in_body.get(Meaning.LINK):
         settings = [f'next = "{link.name}"']
     elif answer.response.links("next"):
         return f"Leave out {_WAYS}, so that the Link header is followed."
-    elif cursor and answer.api.cursor and answer.api.cursor.from_ == cursor.name:
-        return f'Check that "{answer.api.cursor.into}" is the {takes} that takes the cursor.'
-    elif cursor and not (cursor.number and ("page" in words(cursor.name) or has_pages)):
-        into = "after" if words(cursor.name) & {"end", "after"} else "cursor"
+    elif cursor and api.cursor and api.cursor.from_ == cursor.name:
+        return f'Check that "{api.cursor.into}" is the {takes} that takes the cursor.'
+    elif cursor:
+        into = "after" if api.graphql else "cursor"
         settings = [f'cursor = {{ from = "{cursor.name}", into = "{into}" }} (or whichever {takes} takes it)']
     elif offset := in_body.get(Meaning.OFFSET):
-        settings = [f'offset = "{offset.path[-1]}" (or whichever {takes} counts the rows to skip)']
-    elif cursor or has_pages:
+        settings = [f'offset = "{offset.name.rpartition(".")[2]}" (or whichever {takes} counts the rows to skip)']
+    elif has_pages:
         settings = [f'page = "page" (or whichever {takes} numbers the pages)']
     else:
         settings = [f'the way in which the API pages, such as offset = "offset" or page = "page" ({_WAYS})']
-    if (more := in_body.get(Meaning.MORE)) and answer.at(more.name) is True:
+    if more := in_body.get(Meaning.MORE):
         settings.append(f'more = "{more.name}"')
-    if totals := [sign for sign in answer.signs if sign.meaning is Meaning.TOTAL]:
-        total = max(totals, key=lambda sign: sign.number)
+    if total := answer.hint(Meaning.TOTAL):
         settings.append(f'{"total_header" if total.in_header else "total"} = "{total.name}"')
-    from_zero = f" If it counts its pages from 0, give {answer.api.page}=0 to start with." if answer.api.page else ""
-    return f"Set {' and '.join(settings)}.{from_zero * has_pages}"
+    advice = f"Set {' and '.join(settings)}."
+    if api.page and has_pages:
+        advice += f" If it counts its pages from 0, give {api.page}=0 to start with."
+    return advice

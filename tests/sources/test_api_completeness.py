@@ -1,4 +1,4 @@
-"""An answer that may have more rows is never taken for a whole one, whatever the API calls things."""
+"""A response that may have more rows is never taken for a whole one."""
 
 import json
 
@@ -12,49 +12,20 @@ ROWS = [{"id": 1, "slug": "a", "next": "/b", "total": 900, "hasMore": True}, {"i
 NEXT = "/posts?after=2"
 
 MORE = [
-    *({key: 300} for key in ("total", "count", "totalDocs", "total_entries", "totalElements", "nbHits", "numFound")),
-    *({key: "300"} for key in ("@odata.count", "hydra:totalItems", "TotalResults", "total_posts", "number_of_results")),
-    *({key: 300} for key in ("found", "totalSize", "estimatedTotalHits", "recordsTotal", "totalcount", "remaining")),
-    *({key: 2} for key in ("total_pages", "pageCount", "last_page", "nbPages", "pages", "max_num_pages", "nextPage")),
-    *({key: True} for key in ("has_more", "hasNextPage", "more", "IsTruncated", "moreResultsAvailable", "has_next")),
-    *({key: True} for key in ("more_items_in_collection", "exceededTransferLimit", "hasMoreWidgets")),
-    *({key: False} for key in ("last", "isLast", "is_last_page", "done", "end_of_stream")),
-    *({key: NEXT} for key in ("next", "next_page_url", "@odata.nextLink", "nextRecordsUrl", "after_url")),
-    *(
-        {key: "YWJj"}
-        for key in ("nextPageToken", "cursor", "continuationToken", "NextMarker", "_scroll_id", "bookmark")
-    ),
-    {"has_more": "true"},
-    {"has_more": 1},
-    {"offset": "itrAbCdEf/recGhIjKl"},
-    {"offset": "itr50"},
-    {"LastEvaluatedKey": {"id": {"N": "2"}}},
+    *({key: 300} for key in ("total", "count", "totalDocs", "total_entries", "totalElements", "@odata.count")),
+    *({key: 3} for key in ("total_pages", "pageCount", "last_page")),
+    *({key: True} for key in ("has_more", "hasNextPage", "has_next")),
+    *({key: NEXT} for key in ("next", "next_page_url", "@odata.nextLink")),
+    {"nextPageToken": "YWJj"},
     {"links": {"next": {"href": NEXT}}},
     {"_links": {"next": {"href": NEXT}}, "page": {"size": 2}},
-    {"link": [{"relation": "self", "url": "/"}, {"relation": "next", "url": NEXT}]},
-    {"paging": {"next": {"after": "2"}}},
-    {"paging": {"cursors": {"before": "a", "after": "b"}}},
-    {"meta": {"total_count": 300}},
-    {"meta": {"nextCursor": "YWJj"}},
+    {"meta": {"total_count": 300}, "count": 2},
     {"meta": {"page": {"total": 300}}},
-    {"pages": {"page": 1, "total": 2}},
-    {"hits": {"total": {"value": 300, "relation": "eq"}}},
     {"response_metadata": {"next_cursor": "YWJj"}},
-    {"a": {"b": {"c": {"d": {"pageInfo": {"hasNextPage": True}}}}}},
     {"has_more": False, "total": 300},
-    {"total": 2, "next": NEXT},
     {"tags": {"has_more": False}, "meta": {"next_cursor": "YWJj"}},
-    {"incomplete_results": False, "next": NEXT},
-    {"meta": {"pagination": {"page": 1, "pageSize": 2}}},
-    {"pagination": {"page": 1, "per_page": 25, "total_widgets": 300}},
 ]
-MORE_HEADERS = [
-    *({name: 300} for name in ("X-Total", "X-Total-Count", "X-WP-Total", "Total", "X-Pagination-Item-Count")),
-    *({name: 2} for name in ("X-WP-TotalPages", "X-Next-Page", "X-Page-Count")),
-    {"Content-Range": "0-1/300"},
-    {"X-Has-More": "true"},
-    {"x-ms-continuation": "YWJj"},
-]
+MORE_HEADERS = [*({name: 300} for name in ("X-Total", "X-Total-Count", "X-WP-Total")), {"X-WP-TotalPages": 3}]
 WHOLE = [
     *({key: 1700000000} for key in ("generated_at", "took", "version", "total_views", "view_count", "totalBytes")),
     *({key: 5000} for key in ("total_time_ms", "total_price", "word_count", "limit", "max_page_size", "page_views")),
@@ -97,15 +68,52 @@ def cases(envelopes, headers):
     return pytest.mark.parametrize(("envelope", "headers"), pairs, ids=[json.dumps(a or b)[:50] for a, b in pairs])
 
 
-@cases(MORE, MORE_HEADERS)
-def test_a_sign_of_more_rows_stops_the_build(fetched, envelope, headers):
-    with pytest.raises(SourceError, match=r"Set .* whole = true"):
+@cases([{}, {"limit": 1000}, {"suivant": NEXT}], [{"Content-Range": "0-1/*"}])
+def test_a_lone_response_is_not_taken_for_all_the_rows(fetched, envelope, headers):
+    with pytest.raises(SourceError, match=r"nothing shows that these 2 rows are all.* Set .* whole = true"):
         fetched(envelope, headers)
+    assert len(fetched(envelope, headers, "whole = true")) == 2
+
+
+def test_an_api_that_caps_its_rows_in_silence_is_read_whole_or_not_at_all(tmp_path):
+    rows = [{"id": number, "slug": f"p{number}"} for number in range(2500)]
+
+    def capped(request):
+        offset = int(request.path.partition("offset=")[2] or 0)
+        return 200, {}, json.dumps(rows[offset : offset + 1000])
+
+    with serving(capped) as server:
+        source = f'[sources.posts.api]\nurl = "{server.url}/posts"\n'
+        for wrong in ("", 'next = "next"', 'cursor = { from = "next_cursor", into = "after" }', 'more = "has_more"'):
+            with pytest.raises(SourceError):
+                read(tmp_path, source + wrong)
+        assert len(read(tmp_path, source + 'offset = "offset"')) == 2500
+
+
+@cases(MORE, MORE_HEADERS)
+def test_a_hint_of_more_rows_outranks_paging_that_has_ended(fetched, envelope, headers):
+    with pytest.raises(SourceError, match=r"Set .* whole = true"):
+        fetched({"onward": None, **envelope}, headers, 'next = "onward"')
 
 
 @cases(WHOLE, WHOLE_HEADERS)
-def test_a_whole_answer_passes(fetched, envelope, headers):
-    assert fetched(envelope, headers) == [("1", "a"), ("2", "b")]
+def test_other_fields_are_no_hint(fetched, envelope, headers):
+    assert fetched({"onward": None, **envelope}, headers, 'next = "onward"') == [("1", "a"), ("2", "b")]
+
+
+@pytest.mark.parametrize(
+    ("envelope", "settings"),
+    [
+        ({"suivant": NEXT}, 'next = "next"'),
+        ({"links": {"self": "/", "suivant": NEXT}}, 'next = "links.suite"'),
+        ({"meta": {"weiter": "YWJj"}}, 'cursor = { from = "meta.next_cursor", into = "after" }'),
+        ({"weiter": "YWJj"}, 'cursor = { from = "wieter", into = "after" }\nmore = "mehr"'),
+        ({"onward": NEXT}, 'next = "onwrd"\nwhole = true'),
+    ],
+)
+def test_a_mistyped_path_never_passes_for_the_last_page(fetched, envelope, settings):
+    with pytest.raises(SourceError, match=r"(?i)there is no"):
+        fetched(envelope, {}, settings)
 
 
 def test_an_answer_can_be_declared_whole(fetched):
@@ -113,6 +121,7 @@ def test_an_answer_can_be_declared_whole(fetched):
 
 
 def test_a_lone_page_may_leave_its_link_out(fetched):
+    assert len(fetched({}, {}, 'next = "nextLink"\nwhole = true')) == 2
     assert len(fetched({"links": {"self": "/"}}, {}, 'next = "links.next"')) == 2
     with pytest.raises(SourceError, match='Did you mean "onward"'):
         fetched({"onward": NEXT}, {}, 'next = "onwrd"')

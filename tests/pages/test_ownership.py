@@ -106,7 +106,7 @@ def test_lists_that_cannot_fit_in_an_index_are_refused_before_they_are_made(make
     ],
 )
 def test_a_value_that_wants_another_type(make_site, rules, row, advice):
-    assert advice in str(make_site(ABOUT + rules, posts=[row]).build().warnings)
+    assert advice in str(make_site(ABOUT + rules, posts=[row, {"slug": 7}]).build().warnings)
 
 
 def test_a_link_header_too_long_for_nginx(make_site):
@@ -123,3 +123,27 @@ source = "lists"
 pages = { max = 2, path = "/list/{id}/{n}/" }"""
     agreed(make_site(rules, lists=[{"id": 4, "url": "/tea.html"}]), out)
     assert paths(out) == {"/tea.html", "/list/4/2/"}
+
+
+GONE = 'gone_if = ["gone"]\n'
+
+
+@pytest.mark.parametrize("template", ["/{slug}/", "{slug}"], ids=["slug", "stored URL"])
+@pytest.mark.parametrize("order", [(1, 2), (2, 1)], ids=["gone first", "live first"])
+def test_a_slug_that_is_used_again_belongs_to_the_live_row(make_site, out, template, order):
+    is_stored = template == "{slug}"
+    slug = "/tea/" if is_stored else "tea"
+    rules = POSTS.replace("/{slug}/", template) + GONE + 'columns.slug = "url"\n' * is_stored
+    site = make_site(
+        rules, posts=[{"id": order[0], "slug": slug, "gone": 1}, {"id": order[1], "slug": slug, "gone": 0}]
+    )
+    assert (site.build().warnings, paths(out)) == ([], {"/tea/"})
+    assert (site.resolve("/tea/").status, site.resolve("/tea/").in_sitemap) == (200, True)
+
+
+def test_another_routes_live_page_takes_over_a_url_that_is_gone(make_site, out):
+    others = '[routes.page]\npaths = ["/{slug}/"]\nvalues.slug = ["tea"]\n[routes.any]\npaths = ["/{word}/"]'
+    site = make_site(POSTS + GONE + others, posts=[{"slug": "tea", "gone": 1}, {"slug": "old", "gone": 1}])
+    assert (site.build().warnings, paths(out)) == ([], {"/tea/"})
+    assert [site.resolve(url).route for url in ("/tea/", "/tea")] == ["page", "page"]
+    assert site.resolve("/old/").status == 410

@@ -53,6 +53,8 @@ class Condition:
     """SQL for its `detail` in the list of excluded rows."""
     per_page: bool = False
     """Whether it reads `path` or `number`, and so may hold for only some pages of a list."""
+    is_flag: bool = False
+    """Whether it reads a flag column, and nothing else."""
 
 
 _CACHE: WeakKeyDictionary[Route, tuple[Condition, ...]] = WeakKeyDictionary()
@@ -134,6 +136,7 @@ def _flag(route: Route, key: str, column: str, value: bool, effect: Effect, reas
         python=lambda page, _: read_flag(cell(page.row[column]), column) is value,
         sql=f"flag_{route.rule.flag_columns.index(column)} = {value}",
         detail=literal(state),
+        is_flag=True,
     )
 
 

@@ -54,6 +54,15 @@ class Policy:
         return decision
 
 
+def on_a_closed_site(decision: Decision, rules: Rules) -> Decision:
+    """Make a page noindex where `robots.closed` is true. Its sitemap is still built, so `in_sitemap` stands."""
+    if not (rules.is_closed and decision.indexable):
+        return decision
+    robots = _with_noindex(decision.robots)
+    reasons = (*decision.reasons, "robots.closed is true, so it is noindex")
+    return replace(decision, indexable=False, robots=robots, canonical=None, alternates={}, reasons=reasons)
+
+
 def _memoized(lookup: FindRows) -> FindRows:
     """One decision asks for the same rows several times: a page's versions often share their key."""
     answers: list[tuple[str | None, Sequence[Sequence[Probe]], Sequence[Row]]] = []
@@ -77,11 +86,15 @@ def _fits(request: Request, locator: Locator) -> bool:
 
 def _decide_once(url: str, request: Request, locator: Locator, reasons: list[str], with_alternates: bool) -> Decision:
     found = locator.locate(request, reasons)
-    if locator.router.redirects and (old := redirects.winning_row(request, found, locator)):
+    old = redirects.winning_row(request, found, locator)
+    if not (found or old) and ("%" in request.path or request.query):
+        found = locator.locate_other_form(request)
+    if not (found or old) and "trailing_slash" in locator.rules.site.redirect:
+        found = locator.locate_other_slash(request)
+        old = None if found else redirects.stored_row_with_other_slash(request, locator)
+    if old:
         decision = redirects.first_step(url, request, old, locator.origin or "", reasons)
         return replace(decision, reasons=tuple(reasons), matched=bool(found) or _fits(request, locator))
-    if not found and ("%" in request.path or request.query):
-        found = locator.locate_other_form(request)
     if not found:
         return Decision(url, 404, reasons=tuple(reasons) or ("no route matches",), matched=_fits(request, locator))
     match, page = found
@@ -206,11 +219,16 @@ def _is_stale(found: Located) -> bool:
     return decorated and not found.has_own_values
 
 
+def _with_noindex(robots: str | None) -> str:
+    others = [rule for rule in (robots or "").split(",") if rule not in ("", "index", "all")]
+    follow = [] if {"follow", "nofollow"} & set(others) else ["follow"]
+    return ",".join(["noindex", *follow, *others])
+
+
 def _robots(route: Route, noindex: bool, nofollow: bool) -> str:
     robots = route.rule.robots
     if noindex and not route.always_noindex:
-        others = [rule for rule in (robots or "").split(",") if rule not in ("", "index", "all")]
-        robots = ",".join(["noindex", *([] if {"follow", "nofollow"} & set(others) else ["follow"]), *others])
+        robots = _with_noindex(robots)
     robots = robots or INDEXABLE
     if nofollow and not {"nofollow", "none"} & set(given := robots.split(",")):
         index = "noindex" if "noindex" in given else "index"

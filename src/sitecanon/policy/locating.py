@@ -36,6 +36,12 @@ class Located(NamedTuple):
             return False
         return not query or set(query_pairs(query)) <= set(query_pairs(request.query))
 
+    def has_taken_over(self, request: Request) -> bool:
+        """Whether this is a live page whose own URL is the request's, trailing slash aside."""
+        page = self.page
+        is_own = self.is_at_own_path(request) or (self.is_on_own_origin and self.has_own_values)
+        return is_own and page.exists and not page.route.matches_anything and not page.gone
+
     @property
     def has_own_values(self) -> bool:
         """Whether the request spells the row's own URL, not just one that the row also answers at."""
@@ -60,7 +66,7 @@ class Locator:
 
     def locate(self, request: Request, notes: list[str]) -> Located | None:
         fallback = None
-        for found in self._candidates(request, self._matches(request), notes):
+        for found in _live_before_gone(request, self._candidates(request, self._matches(request), notes)):
             # With pages.path, `/cup-2.html` may be page 2 of `cup` or page 1 of `cup-2`. An own URL settles it.
             in_doubt = found.match.pattern.is_later_template or fallback
             if not in_doubt or (found.page.exists and found.is_at_own_path(request)):
@@ -77,6 +83,12 @@ class Locator:
             if probes != match.probes:
                 widened.append(replace(match, probes=probes))
         return next(self._candidates(request, widened, []), None)
+
+    def locate_other_slash(self, request: Request) -> Located | None:
+        """Find the page whose stored URL differs from the request only in its trailing slash."""
+        other = request.with_other_slash()
+        stored = (match for match in self._matches(other) if match.pattern.template.is_stored)
+        return next(self._candidates(other, stored, []), None)
 
     def locate_redirect(
         self, request: Request, accept: Callable[[Located], bool], with_query_only: bool
@@ -159,7 +171,7 @@ class Locator:
             named = (key for column, key in found.match.probes[0] if _satisfies(page.row, [(column, key)]))
             parameters = max(len(query_pairs(key.partition("?")[2])) for key in named)
             place = list(self.rules.routes).index(page.route.name), page.route.locales.index(page.locale)
-            return -parameters, not request.is_exactly(page.path), place, page.precedence(self.origin)
+            return -parameters, not request.is_exactly(page.path), bool(page.gone), place, page.precedence(self.origin)
 
         return min(candidates, key=rank) if len(candidates) > 1 else candidates[0]
 
@@ -200,6 +212,16 @@ class Locator:
 
 
 _NO_ROW = 'route "{}" matches {}, but no row has a page there'
+
+
+def _live_before_gone(request: Request, candidates: Iterator[Located]) -> Iterator[Located]:
+    """Pass the candidates on. One that is gone gives way to later ones that have taken its URL over."""
+    for found in candidates:
+        if found.page.route.rule.gone_if and found.page.gone:
+            heirs = [later for later in candidates if later.has_taken_over(request)]
+            yield from heirs or [found]
+            return
+        yield found
 
 
 def _satisfies(row: Row, alternatives: Sequence[Probe]) -> bool:

@@ -89,12 +89,13 @@ class Page:
     def precedence(self, origin: str | None) -> tuple[object, ...]:
         """Of two rows for one URL or one locale, the lower wins, on every page of a list.
 
-        What follows `order` only makes ties repeatable.
+        A row that is gone loses, so that a slug can be used again. What follows `order` only makes ties repeatable.
         """
         number, text = order_key(cell(self.row.get(self.route.order)))
         group = (self.route.group and self.route.group.build(self.row)) or ""
         listed = not replace(self, number=1).exclusions(origin or "")
-        return number is None, number or 0, text, self.first_path, listed, -(self.last_number or 1), len(group), group
+        order = (number is None, number or 0, text)
+        return bool(self.gone), *order, self.first_path, listed, -(self.last_number or 1), len(group), group
 
     def is_same(self, other: "Page") -> bool:
         return (self.route, self.locale, self.number, self.row) == (other.route, other.locale, other.number, other.row)

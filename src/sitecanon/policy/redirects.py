@@ -33,6 +33,8 @@ def winning_row(request: Request, found: Located | None, locator: Locator) -> Lo
 
     A page wins at its own URL, also with parameters that it ignores, unless the row names one of those.
     """
+    if not locator.router.redirects:
+        return None
     own: set[str] | None = None
     if found and found.page.exists and found.is_at_own_path(request) and not found.page.gone:
         own = {_name(pair) for pair in query_pairs(found.page.path.partition("?")[2])}
@@ -46,6 +48,12 @@ def winning_row(request: Request, found: Located | None, locator: Locator) -> Lo
         return bool(page.gone or target_of(page.route, page.row, page.locale))
 
     return locator.locate_redirect(request, wins, with_query_only=own is not None)
+
+
+def stored_row_with_other_slash(request: Request, locator: Locator) -> Located | None:
+    """Find the redirect row whose stored URL differs from the request only in its trailing slash."""
+    old = winning_row(request.with_other_slash(), None, locator)
+    return old if old and old.match.pattern.template.is_stored else None
 
 
 def first_step(url: str, request: Request, old: Located, origin: str, reasons: list[str]) -> Decision:

@@ -1,7 +1,7 @@
 """A requested URL, tidied for matching."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from sitecanon.urls.encoding import CONTROLS, decode_text, normal_path
@@ -35,6 +35,11 @@ class Request:
     @property
     def slash(self) -> bool:
         return self.spelled[-1] == "/"
+
+    def with_other_slash(self) -> "Request":
+        """Give the same request with its trailing slash added or taken off. The root keeps its own."""
+        spelled = self.spelled.removesuffix("/") if self.slash else f"{self.spelled}/"
+        return replace(self, spelled=spelled or "/")
 
     def values(self, name: str) -> list[str]:
         return [_decoded(value.replace("+", " ")) for value in self.parameters[name]] if name in self.parameters else []

@@ -115,6 +115,10 @@ class Settings:
     """`site.base_path`, encoded, with a leading slash and no trailing one. Empty for a site at its host's root."""
 
     @property
+    def is_closed(self) -> bool:
+        return bool(self.robots and self.robots.closed)
+
+    @property
     def scratch_folder(self) -> Path | None:
         return self.folder / self.build.temp if self.build.temp else None
 

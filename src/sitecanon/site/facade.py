@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from sitecanon.errors import RuleError, SitecanonError, SourceError, suggest
 from sitecanon.lookup.finder import Lookup
-from sitecanon.policy.deciding import Policy
+from sitecanon.policy.deciding import Policy, on_a_closed_site
 from sitecanon.policy.decision import Decision
 from sitecanon.policy.links import link_url
 from sitecanon.policy.origin import choose_origin
@@ -43,14 +43,7 @@ class Site:
 
     def resolve(self, url: str) -> Decision:
         """Look the URL's row up, and decide. A source that fails gives status 500, not an exception."""
-        try:
-            origin = self._current_origin()
-        except SitecanonError as error:
-            decision = self._policy.decide(url, lambda route, probes: (), None)
-            if decision.status in (400, 414):
-                return decision
-            return Decision(url, 500, reasons=(str(error),), matched=decision.matched, _error=error)
-        return self._policy.decide(url, self._find, origin)
+        return on_a_closed_site(self._resolve_as_open(url), self._rules)
 
     def decide(self, route: str, row: Row | None, url: str, *, versions: Iterable[Row] = ()) -> Decision:
         """Decide from the row that the application already holds, with no I/O.
@@ -64,12 +57,13 @@ class Site:
             if (mapping := self._as_published(known, dict(held))) not in rows:  # A sqlite3.Row lacks `get`.
                 rows.append(mapping)
         try:
-            return self._policy.decide(url, lambda *_: rows, self._origin[1], known)
+            decision = self._policy.decide(url, lambda *_: rows, self._origin[1], known)
         except KeyError as error:
             if (column := error.args[0]) not in known.needs:
                 raise
             fix = suggest(column, [name for held in rows for name in held if name not in known.needs], "Add it.")
             raise RuleError(f'{known.needs[column]} reads "{column}", which the row lacks. {fix}') from None
+        return on_a_closed_site(decision, self._rules)
 
     def url_for(
         self, route: str, row: Row | None = None, /, *, page: int = 1, locale: str | None = None, **values: object
@@ -82,7 +76,7 @@ class Site:
         """What is wrong with `canonical` as the editor's own canonical of the page at `url`."""
         own = self.resolve(url or "/")._own_url  # This also finds the origin.
         others = self._policy.router.origins
-        return canonical_warnings(canonical, own if url else None, self._origin[1], self.resolve, others)
+        return canonical_warnings(canonical, own if url else None, self._origin[1], self._resolve_as_open, others)
 
     def build(self, out: str | PathLike[str] | None = None, **options: Unpack[BuildOptions]) -> "BuildResult":
         """Build the sitemaps and publish them. Raises `NotPublishedError` where the live ones stay as they were."""
@@ -107,6 +101,16 @@ class Site:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _resolve_as_open(self, url: str) -> Decision:
+        try:
+            origin = self._current_origin()
+        except SitecanonError as error:
+            decision = self._policy.decide(url, lambda route, probes: (), None)
+            if decision.status in (400, 414):
+                return decision
+            return Decision(url, 500, reasons=(str(error),), matched=decision.matched, _error=error)
+        return self._policy.decide(url, self._find, origin)
 
     def _source_faults(self) -> list[str]:
         """Asks one source of each database, and every other source."""

@@ -23,9 +23,42 @@ def test_a_base_path_holds_the_routes_and_the_sitemap(make_site, out):
     assert (answer(site, "/docs/a/"), answer(site, "/a/")) == ((200, "/docs/a/"), (404, ""))
 
 
-def test_a_path_in_the_origin_gets_a_warning(make_site, out):
-    assert "base_path" in str(make_site(route("/{slug}/"), f'origin = "{ORIGIN}/docs/"', rows=[]).warnings)
-    assert "--base-path /docs/" in sitecanon.build_urls(["/a"], origin=f"{ORIGIN}/docs/", out=out).warnings[0]
+@pytest.mark.parametrize("origin", [f"{ORIGIN}/docs/", "https://${HOST}/docs", f"${{UNSET:-{ORIGIN}/docs}}"])
+def test_a_path_that_the_file_writes_in_its_origin_must_be_the_base_path(make_site, monkeypatch, origin):
+    monkeypatch.setenv("HOST", "www.example.com")
+    for other in ("", 'base_path = "/manual/"'):
+        with pytest.raises(sitecanon.RuleError, match=r'site\.origin: .* set base_path = "/docs/"'):
+            make_site(route("/{slug}/"), f'origin = "{origin}"\n{other}', rows=[])
+    site = make_site(route("/{slug}/"), f'origin = "{origin}"\nbase_path = "/docs/"', rows=[{"slug": "a"}])
+    assert (answer(site, "/docs/a/"), site.warnings) == ((200, "/docs/a/"), ())
+
+
+def test_a_path_in_an_origin_from_the_environment_is_cut(make_site, monkeypatch):
+    monkeypatch.setenv("SITE_URL", f"{ORIGIN}/login?next=1")
+    site = make_site(route("/{slug}/"), 'origin = "${SITE_URL}"', rows=[{"slug": "a"}])
+    assert (answer(site, "/a/"), "base_path" in site.warnings[0]) == ((200, "/a/"), True)
+
+
+def test_a_path_in_a_locales_origin_is_refused(make_site):
+    locales = '[locales]\nlist = ["en", { code = "de", origin = "https://example.ch/de/" }]'
+    with pytest.raises(sitecanon.RuleError, match='prefix = "de"'):
+        make_site(route("/{slug}/") + locales, rows=[])
+
+
+def test_a_stored_url_redirects_from_its_other_trailing_slash(make_site):
+    old = '[routes.old]\npaths = ["{url}"]\ncolumns.url = "url"\nvalues.url = ["/old/"]\nredirect_to.url = "/a/"'
+    rules = route("{url}", f'columns.url = "url"\n{old}')
+    rows = [{"url": url} for url in ("/", "/a/", "/b.html", "/both", "/both/", "/q/?id=1")]
+    site = make_site(rules, 'redirect = ["trailing_slash"]', rows=rows)
+    assert [answer(site, url) for url in ("/a?x=1", "/b.html/", "/q?id=1", "/old")] == [
+        (301, "/a/?x=1"),
+        (301, "/b.html"),
+        (301, "/q/?id=1"),
+        (301, "/a/"),
+    ]
+    assert [answer(site, url) for url in ("/", "/both", "/both/")] == [(200, "/"), (200, "/both"), (200, "/both/")]
+    assert site.decide("page", {"url": "/a/"}, "/a").redirect == f"{ORIGIN}/a/"
+    assert answer(site, "/c/") == answer(make_site(rules, rows=rows), "/a") == (404, "")
 
 
 def test_a_list_on_two_hosts_under_a_base_path(out):

@@ -2,6 +2,7 @@
 
 import pytest
 
+import sitecanon
 from tests.sites import ORIGIN, paths
 
 NEVER = 'trailing_slash = "never"\ncase = "lower"'
@@ -251,5 +252,7 @@ def test_an_archives_row_may_hold_only_what_its_path_shows(make_site, out):
     rows = [{"at": 2024}, {"at": "2025-03"}]
     make_site(route("/{at:%Y/%m}/", "/{at:%Y}/"), rows=rows).build()
     assert paths(out) == {"/2024/", "/2025/03/"}
-    [warning] = make_site(route("/{at:%Y/%m/%d}/", more='[routes.a]\npaths = ["/"]'), rows=rows).build().warnings
-    assert 'No row of route "r" can build a path' in warning and "at=2024" in warning
+    with pytest.raises(
+        sitecanon.NotPublishedError, match=r"routes\.r: 2 of 2 .* no path, such as the row with at=2024"
+    ):
+        make_site(route("/{at:%Y/%m/%d}/", more='[routes.a]\npaths = ["/"]'), rows=rows).build()

@@ -48,7 +48,9 @@ def stand_in():
             server.shutdown()
 
 
-def turn_on(shop, name, port, more=""):
+def turn_on(shop, name, port, more="", first_release=True):
+    """With `first_release`, the first build already gives the engine something to take."""
     endpoints = "".join(f'{each}_endpoint = "http://127.0.0.1:{port}/{each}"\n' for each in ("indexnow", "baidu"))
     secret = {"indexnow": f'indexnow_key = "{SECRET}"', "baidu": f'baidu_token = "{SECRET}"', None: ""}[name]
-    shop.configure(more=f"[notify]\n{endpoints}{secret}\n{more}")
+    first = "" if first_release is None else f"first_release = {str(first_release).lower()}"
+    shop.configure(more=f"[notify]\n{endpoints}{secret}\n{first}\n{more}")

@@ -278,7 +278,10 @@ def test_no_date_stays_in_the_future(shop):
     assert b"2036" not in shop.read("/sitemap.xml")
 
 
-def test_a_sites_own_folder_as_out_gets_a_warning(shop):
+@pytest.mark.parametrize("home_page", ["index.html", "index.php"])
+def test_a_sites_own_folder_is_refused_as_out(shop, home_page):
     shop.out.mkdir()
-    (shop.out / "index.html").write_text("")
-    assert ["use --into" in warning for warning in shop.build().warnings] == [True]
+    (shop.out / home_page).write_text("")
+    run = shop.run("build")
+    assert (run.returncode, f"use --into {shop.out}" in run.stderr) == (2, True)
+    assert [file.name for file in shop.out.iterdir()] == [home_page]

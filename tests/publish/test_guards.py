@@ -17,6 +17,15 @@ def test_a_loss_is_held_only_past_both_limits(shop, had, left, held):
     assert shop.listed() == urls(range(1, (had if held else left) + 1))
 
 
+@pytest.mark.parametrize(
+    ("had", "left", "held"), [(20, 1, True), (8, 2, True), (8, 3, False), (3, 2, False), (5, 1, False)]
+)
+def test_a_small_section_may_not_nearly_vanish(shop, had, left, held):
+    shop.build(range(1, had + 1))
+    result = (shop.refused if held else shop.build)(range(1, left + 1))
+    assert (result.outcome, len(shop.listed())) == (("held", had) if held else ("published", left))
+
+
 @pytest.mark.parametrize(("had", "held"), [(4, False), (5, True)])
 def test_a_small_section_may_not_vanish(shop, had, held):
     shop.configure(more=f'[routes.help]\npaths = ["/help/{{name}}"]\nvalues.name = {list("abcde"[:had])}')

@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from sitecanon import NotPublishedError, RuleError
+from sitecanon import NotPublishedError, RuleError, load
 from tests.check.writing import index
 from tests.publish.killer import killed_builds
 from tests.publish.shop import HASHED, ORIGIN, STABLE, crawl, files, urls
@@ -135,6 +135,45 @@ def test_folders_that_cannot_be_meant_are_refused(shop, site):
         with pytest.raises(RuleError, match="--into"):
             shop.site().build(**options)
     assert files(site) == OWN
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        '[publish]\ncheck_via = "http://127.0.0.1:1"',
+        '[notify]\nindexnow_key = "01234567"',
+        '[notify]\nbaidu_token = "x"',
+    ],
+)
+def test_a_setting_that_needs_a_kept_release_is_refused(shop, site, table):
+    shop.configure(more=table)
+    with pytest.raises(RuleError, match="Add --out"):
+        build(shop, site)
+    assert files(site) == OWN
+
+
+def test_a_robots_txt_that_would_contradict_the_rules_stops_the_build(shop, site):
+    shop.configure(more="[robots]\nclosed = true")
+    build(shop, site)
+    shop.configure(more="")
+    assert "still closes the site" in build(shop, site).error
+    (site / "robots.txt").write_text("User-agent: *\nDisallow:\n")
+    before = files(site)
+    shop.configure(more='[robots]\ndisallow = ["/cart"]')
+    assert "Delete it, or take [robots] out" in build(shop, site).error
+    with pytest.raises(RuleError, match=r"cannot write /robots\.txt"):
+        load(shop.rules, base_path="/shop/").build(into=site)
+    assert files(site) == before
+
+
+def test_a_loss_over_several_builds_is_held_with_no_private_file(shop, site):
+    shop.configure(section="all--items")
+    assert [build(shop, site, range(1, size + 1)).outcome for size in (100, 71, 71, 50)] == [
+        *("published", "published", "unchanged", "held")
+    ]
+    assert listed(site) == urls(range(1, 72)) and len(files(site)) == len(OWN) + 3
+    assert build(shop, site, allow_shrink=True).outcome == "published"
+    assert build(shop, site, range(1, 46)).outcome == "published"
 
 
 def test_the_command_writes_a_list_of_urls(site):

@@ -133,11 +133,21 @@ def test_a_damaged_queue_does_not_stop_notification(shop, engine):
     assert engine.calls[-1][2] == urls([1])
 
 
-def test_a_first_release_can_be_left_to_the_sitemap(shop, engine):
-    turn_on(shop, "indexnow", engine.server_port, "first_release = false")
+@pytest.mark.parametrize(
+    ("name", "first_release", "sent"), [("indexnow", None, []), ("baidu", None, ALL), ("baidu", False, [])]
+)
+def test_a_first_release_is_no_change_to_indexnow(shop, engine, name, first_release, sent):
+    turn_on(shop, name, engine.server_port, first_release=first_release)
     shop.build()
     shop.build(range(1, 102))
-    assert engine.taken == urls([101])
+    assert engine.taken == sent + urls([101])
+
+
+def test_only_changes_are_sent_where_one_release_is_to_be_kept(shop, engine):
+    turn_on(shop, "indexnow", engine.server_port, "[publish]\nkeep = 1", first_release=None)
+    for last in (100, 101, 101, 102):
+        shop.build(range(1, last + 1))
+    assert [batch for _, _, batch in engine.calls] == [urls([101]), urls([102])]
 
 
 def test_a_key_in_a_folder_covers_only_that_folder(shop, engine):

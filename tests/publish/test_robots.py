@@ -42,6 +42,23 @@ def test_closing_an_open_site_is_held_and_a_closed_one_notifies_nobody(shop, eng
     assert (shop.releases().notify()[0].sent, len(engine.calls)) == (0, 1)
 
 
+def test_every_page_of_a_closed_site_is_noindex(shop):
+    shop.configure(more='[locales]\nlist = ["en", "de"]\n[robots]\nclosed = true')
+    site = shop.site()
+    for decision in (site.resolve("/item/7"), site.decide("item", {"id": 7, "updated": ""}, "/de/item/7?utm=x")):
+        assert (decision.status, decision.indexable, decision.robots) == (200, False, "noindex,follow")
+        assert decision.head_tags() == '<meta name="robots" content="noindex,follow" />'
+    assert site.resolve("/item/999").status == 404
+    assert site.check_canonical(f"{ORIGIN}/item/8", "/item/7") == []
+    assert shop.build().urls == 200
+
+
+def test_an_included_sitemap_that_no_index_could_name_holds_the_release(shop):
+    include = 'sitemap = { include = ["https://example.com/blog/sitemap.xml"], '
+    shop.rules.write_text(shop.rules.read_text().replace("sitemap = { ", include))
+    assert "move it to robots.sitemaps" in shop.refused().error
+
+
 def test_an_included_sitemap_is_named_and_never_written(shop):
     text = shop.rules.read_text().replace("sitemap = { ", f'sitemap = {{ include = ["{ORIGIN}/blog/map.xml?a&b"], ')
     shop.rules.write_text(text)

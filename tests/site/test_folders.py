@@ -13,7 +13,7 @@ from tests import running
 from tests.check.writing import write
 from tests.servers import open_folder
 from tests.servers.nginx import nginx
-from tests.sites import ORIGIN, entries, paths
+from tests.sites import ORIGIN, entries, live_files, paths
 
 PROJECT = "https://user.github.io/project/"
 PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
@@ -161,13 +161,63 @@ def test_debians_python_manual_has_file_canonicals(out):
     assert "html_baseurl" in done.stderr and "file:///" in done.stderr
 
 
-def test_listed_pages_that_the_folders_robots_txt_forbids_are_reported(build):
+def test_pages_that_the_folders_robots_txt_forbids_are_left_out(build, out):
     files = {"index.html": page(), "private/a.html": page(), "robots.txt": "User-agent: *\nDisallow: /private/"}
-    [warning] = build(files).warnings
-    assert f"forbids 1 of the 2 listed pages, such as {ORIGIN}/private/a.html" in warning
-    assert build(files | {"private/a.html": page('<meta name="robots" content="noindex">')}).warnings == []
+    result = build(files)
+    assert (paths(out), result.excluded, result.warnings) == ({"/"}, {"disallowed": 1}, [])
+    before = live_files(out)
+    with pytest.raises(sitecanon.NotPublishedError, match=r"robots.txt forbids every page \(.*Disallow: /"):
+        build({"robots.txt": "User-agent: *\nDisallow: /"})
+    assert live_files(out) == before
 
 
-def test_an_empty_page_is_reported(build):
+def test_an_empty_file_is_left_out_and_reported(build, out):
     [warning] = build({"index.html": page(), "a.html": ""}).warnings
-    assert "Empty files are listed (1), such as a.html" in warning
+    assert (paths(out), "empty files, such as a.html" in warning) == ({"/"}, True)
+
+
+SECTIONS = ["about", "api", "guide", "install", "news", "usage"]
+
+
+@pytest.mark.parametrize(
+    ("href", "cause"),
+    [("/{}.html", "names no file of the folder: in about/index.html"), ("/", "all have the same canonical")],
+    ids=["Sphinx's dirhtml", "all to the home page"],
+)
+def test_canonicals_that_lose_most_pages_stop_the_build(build, out, href, cause):
+    files = {f"{name}/index.html": page(canonical(href.format(name))) for name in SECTIONS}
+    with pytest.raises(sitecanon.NotPublishedError, match=rf"6 of 7 pages cannot be listed.*{cause}"):
+        build(files | {"index.html": page(canonical("/index.html" if "{" in href else "/"))})
+    assert not (out / "public").exists()
+
+
+def test_a_canonical_that_names_no_file_stops_the_build_only_on_the_home_page(build):
+    files = {f"{name}.html": page() for name in SECTIONS} | {"old.html": page(canonical("/missing.html"))}
+    [warning] = build(files).warnings
+    assert "names no file of the folder: in old.html" in warning
+    with pytest.raises(sitecanon.NotPublishedError, match=f"the home page .* is {ORIGIN}/index. Make it {ORIGIN}/"):
+        build({"index.html": page(canonical("/index"))})
+
+
+def test_old_versions_whose_canonicals_name_the_latest_pass_in_silence(build):
+    versions = ("v1", "v2", "v3", "latest")
+    files = {f"{v}/{name}.html": page(canonical(f"/latest/{name}.html")) for v in versions for name in SECTIONS}
+    result = build(files | {"paper.html": page(canonical("/paper.pdf")), "paper.pdf": "%PDF"})
+    assert (result.urls, result.warnings) == (len(SECTIONS), [])
+
+
+def test_pages_behind_a_symbolic_link_are_listed_and_a_loop_ends(build, tmp_path, out):
+    write(tmp_path, {"manual/a.html": page(), "site/index.html": page()})
+    (tmp_path / "site/docs").symlink_to(tmp_path / "manual")
+    (tmp_path / "manual/again").symlink_to(tmp_path / "manual")
+    (tmp_path / "manual/up").symlink_to(tmp_path)
+    assert (build({}).warnings, paths(out)) == ([], {"/", "/docs/a.html"})
+
+
+@pytest.mark.parametrize("flags", [["--out", "."], ["--out", "maps"], []])
+def test_the_release_store_never_lands_in_the_sites_folder(tmp_path, flags):
+    write(tmp_path, {"a.html": page()})
+    run = running.sitecanon("build", ".", "--origin", ORIGIN, *flags, cwd=tmp_path)
+    assert (run.returncode, "use --into ." in run.stderr) == (2, True)
+    assert [file.name for file in tmp_path.iterdir()] == ["a.html"]
+    assert running.sitecanon("build", ".", "--origin", ORIGIN, "--into", ".", cwd=tmp_path).returncode == 0

@@ -50,8 +50,9 @@ def test_sql_and_python_normalise_alike(tmp_path):
 
 def test_other_hosts_and_what_is_no_url_are_reported_and_left_out(tmp_path, out):
     lines = ["/a", "https://me:pw@other.example.org/b", "http://www.example.com/c", "mailto:me@example.com", "Total"]
-    run = build(tmp_path, "\n".join(lines), name="urls.txt")
-    assert (paths(out), run.json["excluded"]) == ({"/a"}, {"invalid_url": 2, "other_host": 2})
+    sound = {f"/{n}" for n in range(10)}
+    run = build(tmp_path, "\n".join([*lines, *sound]), name="urls.txt")
+    assert (paths(out), run.json["excluded"]) == ({"/a", *sound}, {"invalid_url": 2, "other_host": 2})
     assert "https://other.example.org/b" in run.stderr and "pw" not in run.stderr
 
 
@@ -123,7 +124,7 @@ def test_errors_name_what_the_user_typed(tmp_path, name, content, flags, start):
 @pytest.mark.parametrize(
     ("header", "warnings"),
     [
-        ("url,Last Modified,title", ['"last modified" is not used. If it stands for "lastmod"']),
+        ("url,Lastmd,title", ['"Lastmd" is not used. If it stands for "lastmod"']),
         ("url,locale,title", ["There is no hreflang"]),
         ("url,lastmod,last_mod", []),
     ],
@@ -131,6 +132,37 @@ def test_errors_name_what_the_user_typed(tmp_path, name, content, flags, start):
 def test_a_column_that_seems_meant_and_has_no_effect(out, header, warnings):
     found = sitecanon.build_urls(io.BytesIO(f"{header}\n/a,,\n".encode()), origin=ORIGIN, out=out).warnings
     assert all(part in warning for part, warning in zip(warnings, found, strict=True))
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["url,no_index,Last Modified", "URL;No-Index;last_mod", "loc,noIndex,lastModified", "url,is_noindex,LASTMOD"],
+)
+def test_a_column_is_read_however_its_name_is_spelled(tmp_path, out, header):
+    rows = "/a,,2025-03-04\n/b,yes,\n".replace(",", header[3])
+    run = build(tmp_path, f"{header}\n{rows}")
+    assert (run.json["warnings"], run.json["excluded"]) == ([], {"noindex": 1})
+    assert entries(out) == {f"{ORIGIN}/a": {"lastmod": "2025-03-04", "alternates": {}}}
+
+
+@pytest.mark.parametrize("columns", ["noindx,title", "robots noindex,title", "noindex,no_index"])
+def test_a_noindex_column_that_would_not_be_read_stops_the_build(tmp_path, out, columns):
+    run = build(tmp_path, f"url,{columns}\n/a,yes,yes\n/b,no,no\n")
+    assert (run.returncode, f'"{columns.partition(",")[0]}"' in run.stderr) == (2, True)
+    assert not (out / "public").exists()
+
+
+def test_other_columns_do_not_stop_it(tmp_path):
+    assert build(tmp_path, "index,url,_id,reindex\n0,/a,x,no\n").returncode == 0
+    assert build(tmp_path, "url,noindex,noindex_reason\n/a,no,\n/b,yes,thin\n").returncode == 0
+
+
+def test_a_path_in_the_origin_is_the_base_path(out):
+    urls = ["/docs/", f"{ORIGIN}/docs/a", "/blog/"]
+    result = sitecanon.build_urls(urls, origin=f"{ORIGIN}/docs/", out=out)
+    assert (result.index_url, paths(out)) == (f"{ORIGIN}/docs/sitemap.xml", {"/docs/", "/docs/a"})
+    with pytest.raises(sitecanon.RuleError, match="Give one of them"):
+        sitecanon.build_urls(urls, origin=f"{ORIGIN}/docs/", base_path="/blog/", out=out)
 
 
 def test_a_named_pipe(tmp_path, out):

@@ -50,9 +50,13 @@ class WarningTally:
 
     def __str__(self) -> str:
         shown = [example if len(example) < 300 else example[:300] + "..." for example in self.examples]
-        printable = "".join(c if c.isprintable() else repr(c)[1:-1] for c in ", ".join(shown))
         more = ", ..." if self.count > len(shown) else ""
-        return f"{self.what[0].upper()}{self.what[1:]} ({self.count:,}): {printable}{more}"
+        return f"{self.what[0].upper()}{self.what[1:]} ({self.count:,}): {printable(', '.join(shown))}{more}"
+
+
+def printable(text: str) -> str:
+    """Escape the control characters in a row's value, for a message."""
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
 
 
 def excluded_counts(workspace: Workspace, pages: Pages) -> dict[str, int]:
@@ -68,12 +72,6 @@ def page_warnings(workspace: Workspace, pages: Pages, excluded: Collection[str])
             SELECT {problem}, count(*), min(coalesce(path, detail), {_EXAMPLES}) FROM {table}
             WHERE {problem} IN ({literals(_REASONS)}) GROUP BY ALL ORDER BY 1"""):
             yield str(WarningTally(_REASONS[reason], count, examples or ()))
-    if "no_path" in excluded:
-        for route, count, examples in workspace.fetch(f"""
-            SELECT route, count(*), min(detail, {_EXAMPLES}) FROM {table}
-            GROUP BY route HAVING count(url_hash) = 0 AND bool_or(reason = 'no_path') ORDER BY route"""):
-            what = f'no row of route "{pages.layout.routes[route]}" can build a path. Check its columns\' types'
-            yield str(WarningTally(what, count, examples))
     [counts] = workspace.fetch(f"SELECT {', '.join(f'count({column})' for column in _DOUBTS)} FROM {table}")
     for column in (column for column, count in zip(_DOUBTS, counts, strict=True) if count):
         [(count, examples)] = workspace.fetch(f"""

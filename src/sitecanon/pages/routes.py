@@ -54,6 +54,8 @@ class RouteQuery:
         query.add(reason=first_case([*_NO_PAGE, *((c.sql, f"'{c.reason}'") for c in conditions_of(route))]))
         columns |= {name: name for name in ("locale", "host", "row_number", "number", "last_number", "path", "reason")}
         columns |= {"route": str(self._layout.routes.index(route.name)), "detail": self._detail()}
+        if flags := [found.sql for found in conditions_of(route) if found.is_flag]:
+            columns["is_withheld"] = f"CASE WHEN first_path IS NULL THEN {' OR '.join(flags)} END"
         if redirect := route.rule.redirect_to:
             return select_pages(query, columns | {"target": self._target(redirect)})
         columns |= {"pattern": self._pattern(patterns), **self._doubts()}

@@ -49,10 +49,21 @@ def site_pages(
         now = clock().astimezone()
         every, saved = page_table(workspace, policy, rows, wanted, now, describe)
         checks = TargetChecks(workspace, policy, rows.layout, BulkLookup(workspace, rows.of_route))
-        warnings = (*rules.warnings, *checks.warnings(every))
+        canonicals = checks.doubtful_canonicals(every)
+        warnings = (*rules.warnings, *checks.warnings(every, canonicals))
     numbers = [rows.layout.routes.index(route.name) for route in listable]
     table = workspace.view("listable", f"FROM {every} WHERE route IN {numbers}")
-    return Pages(table, saved, rows.layout, now, _namespaces(rules), "header" in rules.languages.hreflang, warnings)
+    return Pages(
+        table,
+        saved,
+        rows.layout,
+        now,
+        _namespaces(rules),
+        places=tuple(f"{rules.name}: routes.{name}" for name in rows.layout.routes),
+        link_header="header" in rules.languages.hreflang,
+        warnings=warnings,
+        rejections=checks.rejections(canonicals),
+    )
 
 
 def source_rows(workspace: Workspace, rules: Rules, snapshot: Snapshot, name: str) -> SourceRows:

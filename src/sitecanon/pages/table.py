@@ -1,12 +1,13 @@
 """The page table: a row for each listed page, and one for the first page of each row that is left out."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from sitecanon.pages.sql.query import RowQuery, literals
 from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.rules.locales import Locale
+from sitecanon.sources.listing import Rejection
 
 SCHEMA = {
     # What the page is. The first three are positions in the lists of its `Layout`.
@@ -24,6 +25,7 @@ SCHEMA = {
     # Why it is not listed. Both are NULL for a listed page.
     "reason": "VARCHAR",
     "detail": "VARCHAR",
+    "is_withheld": "BOOLEAN",  # For a row with no path: whether its own flags would keep it out in any case.
     "target": "VARCHAR",  # An editor's canonical, or where an old address redirects.
     # Its place among the others: the source's `order`, and the value that its versions share.
     "order_number": "DOUBLE",
@@ -78,9 +80,15 @@ class Pages:
     """The time that its dates were judged by."""
     namespaces: frozenset[str]
     """Those of `xhtml`, `image`, `video` and `news` that entries may use. With `xhtml` they carry their alternates."""
+    places: tuple[str, ...]
+    """For each route, what messages call it."""
     link_header: bool = False
     """Whether responses carry the alternates in a header, whose size is then worth a warning."""
     warnings: tuple[str, ...] = ()
+    rejections: Mapping[int, Sequence[Rejection]] = field(default_factory=dict)
+    """By route, the rejected rows that `reason` does not tell from those that the user keeps out."""
+    holds: tuple[str, ...] = ()
+    """Reasons not to publish."""
 
 
 def select_pages(query: RowQuery, columns: Mapping[str, str], where: str = "true") -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from sitecanon.pages.bulk_lookup import BulkLookup
-from sitecanon.pages.report import WarningTally
+from sitecanon.pages.report import WarningTally, printable
 from sitecanon.pages.sql.urls import ENCODED_PATH, ORIGIN
 from sitecanon.pages.table import IS_LISTED, Layout
 from sitecanon.pages.workspace import Table, Workspace
@@ -16,6 +16,7 @@ from sitecanon.policy.deciding import Policy
 from sitecanon.policy.decision import Decision
 from sitecanon.policy.overrides import canonical_warnings
 from sitecanon.quoting import literal
+from sitecanon.sources.listing import Rejection
 from sitecanon.urls.origin import host_of
 
 MAX_FOLLOWED = 20_000
@@ -24,6 +25,10 @@ _DEAD_ENDS = {
     "loop": "old addresses are 404, because their redirects loop or take more than 10 steps",
     "dead": "old addresses are 404 or 410, because their redirects lead to a dead target",
 }
+_NOT_LISTED = (
+    "have a canonical of their own that is no listed page: that of {path} is {target}."
+    " Correct that column, or take `canonical` out of the route."
+)
 
 _Source = tuple[str, str, str]
 """The origin and the path of a page or an old address, and its target."""
@@ -38,12 +43,26 @@ class TargetChecks:
     layout: Layout
     lookup: BulkLookup
 
-    def warnings(self, pages: Table) -> Iterator[str]:
-        routes = [route.rule for route in self.policy.rules.routes.values()]
-        if any(route.canonical for route in routes):
-            unsettled = self._unsettled(pages, "reason = 'canonical_elsewhere'", sound=IS_LISTED)
-            yield from self._follow(unsettled, "canonicals", self._canonical_faults)
-        if any(route.redirect_to for route in routes):
+    def doubtful_canonicals(self, pages: Table) -> Table | None:
+        """Find the pages whose own canonical is neither a listed page nor on another site."""
+        if not any(route.rule.canonical for route in self.policy.rules.routes.values()):
+            return None
+        return self._unsettled(pages, "reason = 'canonical_elsewhere'", sound=IS_LISTED)
+
+    def rejections(self, canonicals: Table | None) -> dict[int, list[Rejection]]:
+        """Count the rows of `doubtful_canonicals`, by route."""
+        if not canonicals:
+            return {}
+        counts = f"SELECT route, count(DISTINCT row_number), min(path), arg_min(target, path) FROM {canonicals}"
+        return {
+            route: [Rejection(rows, _NOT_LISTED.format(path=path, target=printable(target)))]
+            for route, rows, path, target in self.workspace.fetch(f"{counts} GROUP BY route")
+        }
+
+    def warnings(self, pages: Table, canonicals: Table | None) -> Iterator[str]:
+        if canonicals:
+            yield from self._follow(canonicals, "canonicals", self._canonical_faults)
+        if any(route.rule.redirect_to for route in self.policy.rules.routes.values()):
             answers = "pattern IS NOT NULL AND conflict IS NULL AND reason IS DISTINCT FROM 'gone'"
             unsettled = self._unsettled(pages, "reason = 'redirect'", sound=answers)
             yield from self._follow(unsettled, "redirects", self._redirect_faults)
@@ -54,18 +73,16 @@ class TargetChecks:
         elsewhere = f"""
             regexp_full_match(target, {literal(f"{ORIGIN}(?:{ENCODED_PATH})?")})
             AND NOT regexp_matches(target, {literal(f"^https?://(?:{hosts})(?:/|$)|.https?:")})"""
-        own = self.workspace.save(
-            "targets", f"SELECT origin, path, target FROM {pages} WHERE {where} AND ({elsewhere}) IS NOT true"
-        )
+        candidates = f"SELECT route, row_number, origin, path, target FROM {pages} WHERE {where}"
+        own = self.workspace.save("targets", f"{candidates} AND ({elsewhere}) IS NOT true")
         urls = f"SELECT origin || path AS target FROM {pages} WHERE {sound}"
         return self.workspace.save("unsettled", f"FROM {own} ANTI JOIN ({urls}) USING (target)")
 
     def _follow(self, unsettled: Table, what: str, faults: Callable[[_Source], _Faults]) -> Iterator[str]:
         [(count,)] = self.workspace.fetch(f"SELECT count(*) FROM {unsettled}")
         found: dict[str, list[str]] = {}
-        for _, some in self.lookup.each(
-            faults, self.workspace.fetch(f"FROM {unsettled} ORDER BY ALL LIMIT {MAX_FOLLOWED}")
-        ):
+        first = self.workspace.fetch(f"SELECT origin, path, target FROM {unsettled} ORDER BY ALL LIMIT {MAX_FOLLOWED}")
+        for _, some in self.lookup.each(faults, first):
             for fault, example in some:
                 found.setdefault(fault, []).append(example)
         for fault, examples in sorted(found.items()):

@@ -1,13 +1,13 @@
 """The page table of a list of finished URLs, which has no rules."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from difflib import get_close_matches
 
-from sitecanon.errors import RuleError, suggest
+from sitecanon.errors import RuleError
 from sitecanon.pages import ownership
+from sitecanon.pages.list_columns import column_warnings, known_columns
 from sitecanon.pages.report import WarningTally
 from sitecanon.pages.rows import SourceRows
 from sitecanon.pages.sql import cells, times
@@ -18,13 +18,10 @@ from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.quoting import literal
 from sitecanon.rules.locales import NO_LOCALE, Locale, locale_value
 from sitecanon.sources.listing import EXTENSIONS, LEFT_OUT, LEFT_OUT_DETAIL, Listing
-from sitecanon.sources.naming import folded
 from sitecanon.urls import listed
 from sitecanon.urls.cells import cell
 from sitecanon.urls.hreflang import code_fault, spell_code
 from sitecanon.urls.times import Calendar
-
-OPTIONAL_COLUMNS = ("lastmod", "noindex", "locale", "group")
 
 
 @dataclass(frozen=True)
@@ -37,26 +34,30 @@ class UrlList:
     base_path: str
     calendar: Calendar
     x_default: str | None
-    warnings: Sequence[str] = ()
 
     def pages(self, workspace: Workspace, listing: Listing, now: datetime) -> Pages:
         reader = listing.reader
-        spelled = {folded(column): column for column in reversed(reader.columns() or ["url"])}
-        if "url" not in spelled:
-            raise RuleError(f'{self.name}: the header has no column "url". {suggest("url", spelled.values())}')
+        header = reader.columns() or ["url"]
+        spelled = known_columns(header, self.name) | {name: name for name in listing.own_columns}
         codes = self._codes(listing, spelled["locale"]) if "locale" in spelled else {}
         layout = self._layout(sorted({*codes.values()} - {""}))
-        known = ("url", "id", *OPTIONAL_COLUMNS, *listing.own_columns)
-        columns = [name for name in known if name in spelled]
-        batches = reader.batches([spelled[name] for name in columns]) if reader.columns() else ()
-        rows = SourceRows(workspace, self.name, columns, batches)
+        batches = reader.batches(list(spelled.values())) if reader.columns() else ()
+        rows = SourceRows(workspace, self.name, list(spelled), batches)
         saved = rows.derive("saved", self._query(rows.query(), layout, codes, now))
         pages = page_view(workspace, saved, layout)
         shared = ownership.sharing_a_url(workspace, pages, saved)
         owned = ownership.with_conflicts(workspace, pages, [ownership.duplicates(workspace, pages, shared)])
-        warnings = (*self.warnings, *listing.warnings, *_unused_columns(spelled), *_twins(workspace, shared))
-        namespaces = listing.namespaces | ({"xhtml"} if len(layout.locales) > 1 else set())
-        return Pages(owned, saved, layout, now, namespaces, warnings=warnings)
+        return Pages(
+            owned,
+            saved,
+            layout,
+            now,
+            listing.namespaces | ({"xhtml"} if len(layout.locales) > 1 else set()),
+            places=(self.name,),
+            warnings=(*listing.warnings, *column_warnings(header, spelled), *_twins(workspace, shared)),
+            rejections={0: listing.rejections} if listing.rejections else {},
+            holds=tuple(listing.holds),
+        )
 
     def _codes(self, listing: Listing, column: str) -> dict[str, str]:
         """The hreflang code that each value of the column `locale` stands for."""
@@ -119,16 +120,6 @@ class UrlList:
         columns["detail"] = first_case(details, f"nullif({query.cell(LEFT_OUT_DETAIL)}, '')")
         columns |= {name: name for name in ("host", "row_number", "path", "reason")}
         return select_pages(query, columns | {"route": "0", "pattern": "0", "number": "1", "last_number": "1"})
-
-
-def _unused_columns(columns: Collection[str]) -> Iterator[str]:
-    """A warning for each column that seems meant to have an effect, and has none."""
-    absent = [name for name in OPTIONAL_COLUMNS if name not in columns]
-    for column in columns:
-        if column not in OPTIONAL_COLUMNS and (meant := get_close_matches(column, absent, n=1, cutoff=0.7)):
-            yield f'The column "{column}" is not used. If it stands for "{meant[0]}", give it that name.'
-    if ("locale" in columns) != ("group" in columns):
-        yield 'There is no hreflang, because that needs both of the columns "locale" and "group".'
 
 
 def _twins(workspace: Workspace, shared: Table) -> Iterator[str]:

@@ -44,6 +44,7 @@ class Engine:
     endpoint: str
     batch: int
     takes_removed: bool
+    takes_first_release: bool
     send: Callable[[Client, Notify, str, list[str]], Reply]
     site: str = ""
     """Set where it is told of one site only."""
@@ -56,9 +57,27 @@ class Engine:
 def configured(settings: Notify) -> list[Engine]:
     engines = []
     if settings.indexnow_key:
-        engines.append(Engine("indexnow", settings.indexnow_endpoint, 10_000, True, _send_indexnow))
+        indexnow = Engine(
+            "indexnow",
+            settings.indexnow_endpoint,
+            batch=10_000,
+            takes_removed=True,
+            # indexnow.org/faq asks only for the URLs that have changed since a site began to use it.
+            takes_first_release=settings.first_release is True,
+            send=_send_indexnow,
+        )
+        engines.append(indexnow)
     if settings.baidu_token:
-        engines.append(Engine("baidu", settings.baidu_endpoint, _BAIDU_BATCH, False, _send_baidu, settings.baidu_site))
+        baidu = Engine(
+            "baidu",
+            settings.baidu_endpoint,
+            batch=_BAIDU_BATCH,
+            takes_removed=False,
+            takes_first_release=settings.first_release is not False,
+            send=_send_baidu,
+            site=settings.baidu_site,
+        )
+        engines.append(baidu)
     return engines
 
 

@@ -1,13 +1,16 @@
 """The reasons to hold a release that was built without a fault."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sitecanon.manifest import Release
+from sitecanon.publish.peaks import Part, Sizes
 from sitecanon.rules.publishing import Publish
 from sitecanon.urls.origin import clean_origin
 
 _NAMED_SECTIONS = 3
+_EMPTIED_PERCENT = 75
 
 
 @dataclass(frozen=True)
@@ -23,18 +26,15 @@ class Overrides:
 
 
 def reasons_to_hold(
-    old: Release | None,
+    old: Release,
     new: Release,
-    lost: Mapping[tuple[str, str], int],
+    sizes: Sizes,
+    peaks: Counter[Part],
     pinned: bool,
     settings: Publish,
     overrides: Overrides,
 ) -> Iterator[str]:
-    """`lost` counts, by section and locale, the URLs of `old` that `new` lacks."""
-    if not new.shards:
-        yield "The build found no URL, and an empty sitemap is never published. Check its input and what it excluded."
-    if not (new.shards and old):
-        return
+    """Give each reason not to replace `old` with `new`. `peaks` are the sections' highest recent sizes."""
     if pinned and not overrides.resume:
         yield f"Release {old.id} was pinned by a rollback. Once the fault is fixed, build with --resume."
     if not overrides.allow_shrink:
@@ -43,7 +43,7 @@ def reasons_to_hold(
                 "robots.closed is true, so robots.txt would close a site that is open to search engines. "
                 "If that is intended, build with --allow-shrink."
             )
-        if losses := _losses(old, lost, settings):
+        if losses := list(_losses(sizes, peaks, settings)):
             more = f", and {len(losses) - _NAMED_SECTIONS} more" if len(losses) > _NAMED_SECTIONS else ""
             yield (
                 f"Too many URLs would be lost: {', '.join(losses[:_NAMED_SECTIONS])}{more}. "
@@ -65,12 +65,22 @@ def _normalised(origin: str) -> str:
         return origin
 
 
-def _losses(old: Release, lost: Mapping[tuple[str, str], int], settings: Publish) -> list[str]:
-    losses = []
-    counts = old.counts
-    for (section, locale), gone in sorted(lost.items(), key=lambda loss: (-loss[1], loss[0])):
-        had = counts[section, locale]
-        shrunk = gone >= settings.loss_urls and gone * 100 > had * settings.loss_percent
-        if shrunk or gone == had >= settings.emptied_urls:
-            losses.append(f'{gone:,} of {had:,} in section "{section}"' + (f" ({locale})" if locale else ""))
-    return losses
+def _losses(sizes: Sizes, peaks: Counter[Part], settings: Publish) -> Iterator[str]:
+    """Describe each section that loses too much: in this build, or else since its recent peak."""
+    for part, lost in sorted(sizes.lost.items(), key=lambda loss: (-loss[1], loss[0])):
+        section, locale = part
+        name = f'section "{section}" ({locale})' if locale else f'section "{section}"'
+        had = sizes.before[part]
+        left = sizes.after[part] + sizes.moved_out(part)
+        if _is_too_many(lost, had, settings):
+            yield f"{lost:,} of {had:,} in {name}"
+        elif left < had and _is_too_many(peaks[part] - left, peaks[part], settings):
+            yield f"{peaks[part] - left:,} of the {peaks[part]:,} that {name} had within {settings.peak_days} days"
+
+
+def _is_too_many(lost: int, had: int, settings: Publish) -> bool:
+    """A small section must lose a larger share, since a few URLs are much of it."""
+    if lost >= settings.loss_urls and lost * 100 > had * settings.loss_percent:
+        return True
+    is_emptied = lost == had or lost * 100 >= had * _EMPTIED_PERCENT > had * settings.loss_percent
+    return is_emptied and lost >= settings.emptied_urls

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 from sitecanon.errors import PublishError, RuleError, SourceError
 from sitecanon.manifest import ROBOTS_MARK, ROBOTS_PATH, Draft, Host, Release, Shard
 from sitecanon.markup.sitemap import root_name
+from sitecanon.publish import peaks
 from sitecanon.publish.diff import compare
 from sitecanon.publish.existing import ExistingFile, existing_files, skipping_damage, write_url_list
 from sitecanon.publish.result import BuildResult
@@ -23,6 +24,7 @@ from sitecanon.publish.workspace import Scratch
 from sitecanon.urls.times import write_time
 
 _PARTIAL = ".sitecanon-{}.partial"
+_PEAKS = re.compile(rb"\n<!-- sitecanon peaks: (.*) -->\n\Z")
 _VARIABLES = {"n": "[0-9]+", "hash": "[0-9a-f]{12}", "section": "[^/]+?", "locale": "[^/]+?"}
 
 
@@ -49,6 +51,12 @@ class SiteFolder:
     def is_closed(self) -> bool:
         return (self._robots() or "").startswith(f"{ROBOTS_MARK}User-agent: *\nDisallow: /\n")
 
+    def recent_peaks(self) -> list[peaks.Peak]:
+        """Read the comment that `_with_peaks` left in the index."""
+        index = self.path / file_name(self.index)
+        found = _PEAKS.search(index.read_bytes()) if index.is_file() else None
+        return peaks.loads(found[1]) if found else []
+
     def partial_files(self) -> list[Path]:
         """What a killed run left."""
         return list(self.path.glob(_PARTIAL.format("*")))
@@ -69,13 +77,23 @@ class SiteFolder:
             is_ours = each.file == self._file(release.index_path) or self.section_of(each.file)
             if not is_ours and each.url not in release.hosts[0].included:
                 warn(f"{each.file} stays, but the index no longer names it. Delete it, or stop generating it.")
-        if release.hosts[0].robots_txt is not None and not self.base_path and not self._may_write_robots():
-            kept = f"{self._file(ROBOTS_PATH)} was not written by sitecanon, and is left as it is."
-            if release.closed:
-                raise PublishError(f"{kept} The site cannot be closed until you delete it.")
-            warn(f"{kept} Delete it for [robots] to take effect.")
-        elif release.hosts[0].robots_txt is None and self.is_closed():
-            warn(f"{self._file(ROBOTS_PATH)} still closes the site. Delete it, or add [robots] again.")
+        self._admit_robots(release)
+
+    def _admit_robots(self, release: Release) -> None:
+        """Refuse a release whose `[robots]` the folder's robots.txt would contradict."""
+        file = self.path / file_name(ROBOTS_PATH)
+        if release.hosts[0].robots_txt is None:
+            if self.is_closed():
+                raise PublishError(f"{file} still closes the site. Delete it, or add [robots] to the rule file again.")
+        elif self.base_path:
+            raise RuleError(
+                f"robots: --into cannot write /robots.txt, because its folder stands for {self.base_path}/."
+                " Take [robots] out, and keep those rules in the host's own robots.txt."
+            )
+        elif not self._may_write_robots():
+            raise PublishError(
+                f"{file} was not written by sitecanon, so [robots] cannot replace it. Delete it, or take [robots] out."
+            )
 
     def write(
         self, release: Release, source: Callable[[Shard], Path], existing: Iterable[ExistingFile], work: Path
@@ -86,7 +104,7 @@ class SiteFolder:
         """
         files = {self._file(shard.path): source(shard) for shard in release.shards}
         documents = {release.index_path: release.index_xml}
-        if (robots := release.hosts[0].robots_txt) is not None and not self.base_path and self._may_write_robots():
+        if robots := release.hosts[0].robots_txt:
             documents = {ROBOTS_PATH: robots, **documents}
         for number, (path, text) in enumerate(documents.items()):
             (file := work / f"document-{number}").write_bytes(text.encode())
@@ -148,11 +166,23 @@ def publish_into(build: Builder, run: Run, folder: SiteFolder, scratch: Scratch)
         folder.admit(release, existing, run.warn)
         previous = run.live = _as_release(existing, folder, draft, run.warn)
         comparison = compare(previous, release, lambda names: {n: draft.folder / n for n in names}, scratch, False)
+        run.peaks = folder.recent_peaks() if previous else []
         if run.may_publish(previous, built, comparison, pinned=False):
+            release = _with_peaks(release, run.peaks)
             changed = folder.write(release, lambda shard: draft.folder / shard.digest, existing, work)
             run.live = release
             run.note(outcome="published" if changed else "unchanged")
     return run.result
+
+
+def _with_peaks(release: Release, recent: list[peaks.Peak]) -> Release:
+    """End the index with the sections' recent sizes, as a comment, since the folder has no private file for them."""
+    if not recent:
+        return release
+    [host] = release.hosts
+    record = peaks.dumps(recent).replace("--", r"\u002d\u002d")  # An XML comment cannot hold two hyphens in a row.
+    index_xml = f"{host.index_xml}<!-- sitecanon peaks: {record} -->\n"
+    return replace(release, hosts=(replace(host, index_xml=index_xml),))
 
 
 def _dated(existing: list[ExistingFile], folder: SiteFolder, run: Run) -> Release | None:

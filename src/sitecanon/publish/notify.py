@@ -35,7 +35,7 @@ def notify_engines(
     for engine in configured(settings):
         with scratch.database() as database, Client([engine.endpoint]) as client:
             queue = Queue(database, store, engine.name, work)
-            _define_changes(database, store, state, queue.since, live, settings.first_release, work)
+            _define_changes(database, store, state, queue.since, live, engine.takes_first_release, work)
             queue.fill(engine.origins(live.origins), engine.takes_removed)
             if queue.since != live.id:
                 queue.save(live.id)
@@ -52,7 +52,11 @@ def _define_changes(
     sends_all: bool,
     work: Path,
 ) -> None:
-    """Where the changes since `since` are no longer known, the live release's stand in, or else all its URLs."""
+    """Make the view `changes`, of what has changed since the release `since`.
+
+    Where that is no longer kept, the live release's own changes stand in. Where nothing can be compared, every URL
+    counts as added if `sends_all`, and otherwise none.
+    """
 
     def fetch(names: list[str]) -> dict[str, Path]:
         return fetch_lists(store, state, names, work)
@@ -60,7 +64,7 @@ def _define_changes(
     for earlier in filter(None, (since, state.before(live.id))):
         with suppress(PublishError):  # Raised before the database is touched.
             return define_changes(database, read_release(store, state, earlier), live, fetch)
-    return define_changes(database, None if sends_all or since else live, live, fetch)
+    return define_changes(database, None if sends_all else live, live, fetch)
 
 
 @dataclass

@@ -7,12 +7,21 @@ from pathlib import Path
 
 from sitecanon.errors import PublishError, RuleError
 from sitecanon.manifest import Draft, Release, Shard, host_name
-from sitecanon.publish.archive import LostListError, fetch_file, fetch_lists, holds_shard, live_release, live_state
+from sitecanon.publish import peaks
+from sitecanon.publish.archive import (
+    LostListError,
+    fetch_file,
+    fetch_lists,
+    holds_shard,
+    live_release,
+    live_state,
+    put_bytes,
+)
 from sitecanon.publish.diff import ReleaseComparison, compare, compare_counts
 from sitecanon.publish.into import SiteFolder
 from sitecanon.publish.run import Builder, Run
 from sitecanon.publish.state import State
-from sitecanon.publish.store import Store
+from sitecanon.publish.store import PEAKS, Store
 from sitecanon.publish.switch import Switch
 from sitecanon.publish.workspace import Scratch
 
@@ -21,6 +30,8 @@ def publish_to(store: Store, build: Builder, run: Run, scratch: Scratch, work: P
     """Publish to the locked `store`, and then copy the live release `into` a site's folder."""
     base = live_state(store)
     previous = run.live = live_release(store, base)
+    earlier_peaks = peaks.loads(store.read(PEAKS) or "[]") if previous else []
+    run.peaks = earlier_peaks
     run.note(release=base.live)
     built = run.draft(
         build,
@@ -36,6 +47,8 @@ def publish_to(store: Store, build: Builder, run: Run, scratch: Scratch, work: P
     if not run.may_publish(previous, built, _compare(store, base, built.draft, run, scratch, work), base.pinned):
         return
 
+    if run.peaks != earlier_peaks:  # Before the switch, so that a run that dies after it forgets no loss.
+        put_bytes(store, PEAKS, peaks.dumps(run.peaks).encode(), work)
     now = run.now
     release = previous if previous and _same_files(previous, release) else _named(release, now)
     Switch(store, base, previous, run.settings, now, work, run.progress).publish(release, built.draft.folder)

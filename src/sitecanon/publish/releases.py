@@ -20,6 +20,8 @@ from sitecanon.publish.switch import Switch
 from sitecanon.publish.workspace import Scratch
 from sitecanon.rules.publishing import Notify, Publish
 
+_HOME_PAGES = ("index.html", "index.htm", "index.php")
+
 
 class Releases:
     """What was published to `out`, a folder or `s3://bucket/prefix`. Only `publish` reads the site's sources."""
@@ -39,6 +41,7 @@ class Releases:
     def publish(self, build: Builder, run: Run, into: SiteFolder | None = None) -> BuildResult:
         """Call `build`, and make its draft live unless a guard holds it. Raises `NotPublishedError` otherwise."""
         with run.reporting(self._out, self.location), self._explaining():
+            self._refuse_web_root()
             store = self._store(run.warn)
             with self._scratch.temporary() if run.dry_run else self._writing(store, run.warn) as work:
                 publish_to(store, build, run, self._scratch, work, into)
@@ -107,15 +110,18 @@ class Releases:
             self._published(store)
             return self._send(store, progress)
 
+    def _refuse_web_root(self) -> None:
+        for home_page in (Path(self._out, name) for name in _HOME_PAGES):
+            if home_page.is_file():
+                raise RuleError(
+                    f"--out: {self._out} holds {home_page.name}, so it is a site's own folder, and the private release"
+                    f" store would be on the web. To write plain sitemap files there, use --into {self._out}."
+                )
+
     def _store(self, warn: Callable[[str], None] = lambda message: None) -> Store:
         if not self._out.startswith("s3://"):
             from sitecanon.publish.disk import DiskStore
 
-            if Path(self._out, "index.html").exists():
-                warn(
-                    f"--out: {self._out} looks like a site's own folder, which would publish the private store/."
-                    " To write plain sitemap files there, use --into."
-                )
             return DiskStore(Path(self._out))
         try:
             from sitecanon.publish.s3 import S3Store

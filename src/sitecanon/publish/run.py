@@ -13,6 +13,7 @@ from sitecanon.progress import Progress
 from sitecanon.publish.diff import ReleaseComparison
 from sitecanon.publish.guards import Overrides, reasons_to_hold
 from sitecanon.publish.metrics import write_metrics
+from sitecanon.publish.peaks import Peak, Sizes, carried_on, highest
 from sitecanon.publish.result import SUCCESSES, BuildResult, NotPublishedError, OriginResult
 from sitecanon.publish.store import LockedError
 from sitecanon.rules.publishing import Publish
@@ -22,6 +23,7 @@ Builder = Callable[[Release | None, Path, Callable[[Shard], bool]], Built]
 """Given the live release, an empty folder, and a test of whether the store has one of its shards intact."""
 
 _CLOCK_SKEW = timedelta(minutes=10)
+_NO_URL = "The build found no URL, and an empty sitemap is never published. Check its input and what it excluded."
 
 
 @dataclass
@@ -36,6 +38,8 @@ class Run:
     progress: Progress
     result: BuildResult = field(default_factory=lambda: BuildResult("failed", ""))
     live: Release | None = None
+    peaks: list[Peak] = field(default_factory=list)
+    """The recent sizes of the sections. `may_publish` brings them up to date, for its caller to store."""
 
     @property
     def now(self) -> datetime:
@@ -101,12 +105,26 @@ class Run:
 
     def may_publish(self, previous: Release | None, built: Built, comparison: ReleaseComparison, pinned: bool) -> bool:
         """Apply the guards. Where they or `--dry-run` end the run, `result` says so."""
-        guards = reasons_to_hold(previous, built.draft.release, comparison.lost, pinned, self.settings, self.overrides)
-        hold = " ".join([*built.holds, *guards]) or None
+        release = built.draft.release
+        holds = list(built.holds)
+        if not release.shards:
+            holds = holds or [_NO_URL]
+        elif previous:
+            holds += self._guard(previous, release, comparison, pinned)
+        hold = " ".join(holds) or None
         self.note(diff=comparison.diff, error=hold)
         if hold or self.dry_run:
             self.note(outcome="held" if hold else "dry_run")
         return not (hold or self.dry_run)
+
+    def _guard(self, previous: Release, release: Release, comparison: ReleaseComparison, pinned: bool) -> list[str]:
+        today = self.now.date()
+        days = self.settings.peak_days
+        sizes = Sizes(previous.counts, release.counts, comparison.lost)
+        known = [] if pinned else self.peaks  # They may be those of releases that were rolled back.
+        self.peaks = [] if self.overrides.allow_shrink else carried_on(known, sizes, today, days)
+        peaks = highest(known, today, days)
+        return list(reasons_to_hold(previous, release, sizes, peaks, pinned, self.settings, self.overrides))
 
     def _write_metrics(self, out: str, seconds: float) -> None:
         if not self.settings.metrics or self.dry_run:  # A trial must not raise or clear the real job's alerts.

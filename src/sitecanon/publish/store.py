@@ -19,6 +19,7 @@ STATES = "store/states"
 ROOTS = "store/roots"
 LAST_LIVE = "store/live"
 """Names the state that was last seen live, for when someone has deleted the web root or its index."""
+PEAKS = "store/peaks.json"
 
 _OWNED = ("store/files/", "store/lists/", "store/releases/", "public/", "hosts/")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sitecanon.errors import PublishError
 from sitecanon.manifest import Built, Draft, Host, Release, Shard
+from sitecanon.pages.rejections import rejection_holds
 from sitecanon.pages.report import excluded_counts, page_warnings, write_excluded
 from sitecanon.pages.table import Pages
 from sitecanon.pages.workspace import Workspace, open_workspace
@@ -50,10 +51,13 @@ class Build:
             entries = Entries(workspace, pages, Series(pages.layout, output))
             shards = tuple(_shards(workspace, entries, writer, ranges))
             hosts = tuple(self._host(origin, shards, output) for origin in pages.layout.origins)
-            closed = bool(settings.robots and settings.robots.closed)
+            closed = settings.is_closed
             release = Release(created, hosts, output.index_path, output.signature, shards, output.base_path, closed)
             _refuse_clashes(release)
-            holds = [] if closed else list(forbidden(workspace, pages.table, release))
+            holds = [*pages.holds, *rejection_holds(workspace, pages, excluded)]
+            if not closed:
+                holds += forbidden(workspace, pages.table, release)
+                holds += _stray_includes(settings.sitemap.include, release)
         warnings += [*pages.warnings, *entries.warnings, *_scope_warnings(previous, release)]
         return Built(Draft(release, folder), excluded, warnings, holds)
 
@@ -87,6 +91,17 @@ def _refuse_clashes(release: Release) -> None:
             if host.origin + path in host.included:
                 fix = "Take it out of sitemap.include, which is for files that sitecanon does not write."
             raise PublishError(f"{count} files would be named {path}. {fix}")
+
+
+def _stray_includes(include: Sequence[str], release: Release) -> Iterator[str]:
+    """An index may name only files on its own host."""
+    named = {url for host in release.hosts for url in host.included}
+    for url in include:
+        if url not in named:
+            yield (
+                f"sitemap.include: {url} is on none of the site's hosts, so no index could name it."
+                " Correct its host, or move it to robots.sitemaps."
+            )
 
 
 def _scope_warnings(previous: Release | None, release: Release) -> Iterator[str]:

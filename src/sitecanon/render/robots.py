@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from sitecanon.manifest import ROBOTS_MARK, Release
-from sitecanon.markup.robots import RobotsTxt
+from sitecanon.markup.robots import AgentRules, RobotsTxt
 from sitecanon.pages.table import IS_LISTED
 from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.quoting import literal
 from sitecanon.rules.robots import AgentRule, RobotsRule
 
 # Keeping other crawlers out of listed pages, such as those that gather training data, is a choice and no fault.
-_SEARCH_ENGINES = ("*", "Googlebot", "Bingbot", "Baiduspider", "Yandex")
+SEARCH_ENGINES = ("*", "Googlebot", "Bingbot", "Baiduspider", "Yandex")
 
 
 def robots_txt(rule: RobotsRule, index_urls: Sequence[str]) -> str:
@@ -24,6 +24,17 @@ def robots_txt(rule: RobotsRule, index_urls: Sequence[str]) -> str:
     return ROBOTS_MARK + "\n".join("".join(f"{line}\n" for line in group) for group in groups if group)
 
 
+def forbidden_pages(workspace: Workspace, pages: Table, rules: AgentRules) -> Iterator[tuple[int, str]]:
+    """Give the route and the URL of each listed page that `rules` forbid."""
+    if rules.screen is None:
+        return
+    may_match = f"regexp_full_match(path, {literal(rules.screen)})"
+    for chunk in workspace.stream(f"SELECT route, origin || path FROM {pages} WHERE {IS_LISTED} AND {may_match}"):
+        for route, url in zip(chunk[0].to_pylist(), chunk[1].to_pylist(), strict=True):
+            if rules.forbidding(url):
+                yield route, url
+
+
 def forbidden(workspace: Workspace, pages: Table, release: Release) -> Iterator[str]:
     """A message for each robots.txt rule that forbids a listed page or a sitemap to a search engine."""
     if not (text := release.hosts[0].robots_txt):  # Hosts differ only in their `Sitemap:` lines.
@@ -34,15 +45,12 @@ def forbidden(workspace: Workspace, pages: Table, release: Release) -> Iterator[
         *(s.origin + s.path for s in release.shards),
     ]
     robots, seen = RobotsTxt(text.encode()), set()
-    for agent in _SEARCH_ENGINES:
+    for agent in SEARCH_ENGINES:
         rules = robots.rules_for(agent)
         if rules.screen is None or rules.screen in seen:
             continue
         seen.add(rules.screen)
-        suspects = (
-            f"SELECT origin || path FROM {pages} WHERE {IS_LISTED} AND regexp_full_match(path, {literal(rules.screen)})"
-        )
-        listed = (url for chunk in workspace.stream(suspects) for url in chunk[0].to_pylist())
+        listed = (url for _, url in forbidden_pages(workspace, pages, rules))
         for what, urls in (("the sitemap", sitemaps), ("listed URLs such as", listed)):
             if url := next(filter(rules.forbidding, urls), None):
                 who = "every crawler" if agent == "*" else agent

@@ -7,7 +7,7 @@ from sitecanon.rules.document import Document
 from sitecanon.rules.locales import Locale, LocaleRule
 from sitecanon.rules.model import Route, Rules
 from sitecanon.urls.columns import Slug
-from sitecanon.urls.origin import host_of, path_of
+from sitecanon.urls.origin import path_of
 from sitecanon.urls.stored import redirect_target
 
 
@@ -55,14 +55,6 @@ def _published_files(rules: Rules) -> Iterator[str]:
             f"robots: crawlers read robots.txt only at the root of a host, and the site lives under {rules.base_path}/."
             " Make sure that the host serves this file as /robots.txt, or add its lines to the one that it does serve."
         )
-    site_origin = rules.site.literal_origin
-    hosts = {host_of(origin) for origin in (site_origin, *(locale.origin for locale in rules.locales))}
-    for url in rules.sitemap.include if site_origin else ():
-        if host_of(url) not in hosts:
-            yield (
-                f"sitemap.include: {url} is on none of the site's hosts, so no index names it."
-                " Name it in that host's own index, or in robots.sitemaps."
-            )
 
 
 def _patterns(route: Route) -> Iterator[str]:

@@ -39,9 +39,12 @@ class Publish(TomlTable):
     loss_urls: int = Field(20, ge=1)
     """The fewest lost URLs for which `loss_percent` holds a release."""
     emptied_urls: int = Field(5, ge=1)
-    """Hold a release in which a section that had at least this many URLs in a locale loses all of them."""
+    """Hold a release in which a section, in any one locale, loses three quarters of its URLs and at least this many."""
+    peak_days: int = Field(14, ge=1, le=365)
+    """Those limits also hold against a section's largest size in this many days, so that small losses cannot add up."""
     keep: int = Field(5, ge=1)
-    """How many releases are kept for `rollback` and `diff`, the live one included."""
+    """How many releases are kept for `rollback` and `diff`, the live one included. With a `[notify]` table it is at
+    least 2, because what changed is found by comparing them."""
     grace_hours: float = Field(48, ge=0, le=24 * 365)
     """How long a file stays served after the index stops naming it, for crawlers that hold the older index."""
     metrics: str = ""
@@ -51,8 +54,8 @@ class Publish(TomlTable):
 class Notify(TomlTable):
     """Search engines to tell about added, changed and removed URLs. None is contacted without its key or token."""
 
-    first_release: bool = True
-    """False sends nothing for a first release, which engines find through its sitemap. Only later changes go out."""
+    first_release: bool | None = None
+    """Whether every URL of a first release is sent. Default: to Baidu only, because IndexNow asks for changes alone."""
     indexnow_key: SecretStr = SecretStr("")
     """Turns IndexNow on: 8 to 128 letters, digits or hyphens. The site must serve the key as `/<key>.txt`."""
     indexnow_key_location: SecretStr = SecretStr("")

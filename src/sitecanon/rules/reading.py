@@ -6,6 +6,7 @@ import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
+from urllib.parse import unquote
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -14,7 +15,9 @@ from sitecanon.errors import RuleError, suggest
 from sitecanon.rules.base import TomlTable
 from sitecanon.rules.document import Document, SiteRule
 from sitecanon.rules.linking import link
+from sitecanon.rules.locales import LocaleRule
 from sitecanon.rules.model import Rules
+from sitecanon.urls.origin import path_of
 
 AnyTable = TypeVar("AnyTable", bound=TomlTable)
 
@@ -39,6 +42,7 @@ def read_rules(
         raise RuleError(f"{path}: not valid TOML: {error}. Fix the syntax there.") from None
     try:
         document = validate(Document, _expand(written, ""))
+        _refuse_origin_paths(written, document, site.base_path)
         site = document.site.model_copy(update=site.model_dump(exclude_unset=True))
         return link(document.model_copy(update={"site": site}), str(path), path.absolute().parent, objects)
     except RuleError as error:
@@ -59,6 +63,34 @@ def validate_flags(table: type[AnyTable], **given: object) -> AnyTable:
     except RuleError as error:
         key, _, complaint = str(error).partition(":")
         raise RuleError(f"--{key.replace('_', '-')}:{complaint}") from None
+
+
+def _refuse_origin_paths(written: Mapping[str, Any], document: Document, given_base_path: str) -> None:
+    """Refuse an origin that the file itself writes with a path. One that comes from the environment is cut."""
+    site = document.site
+    base_paths = {unquote(path).strip("/") for path in (site.base_path, given_base_path)}
+    path = _written_path(site.origin, written.get("site", {}).get("origin"))
+    if path and unquote(path).strip("/") not in base_paths:
+        raise RuleError(
+            f"site.origin: it has the path {path}, but an origin is a scheme and a host."
+            f' If the site lives in that folder, set base_path = "{path}/" under [site]. Otherwise take the path out.'
+        )
+    entries = document.locales.list if document.locales else ()
+    for entry, written_entry in zip(entries, written.get("locales", {}).get("list", ()), strict=False):
+        if not isinstance(entry, LocaleRule) or not isinstance(written_entry, dict):
+            continue
+        path = _written_path(entry.origin, written_entry.get("origin"))
+        if path and unquote(path).strip("/") not in base_paths:
+            raise RuleError(
+                f"locales.list: the origin of {entry.code} has the path {path}, but an origin is a scheme and a host."
+                f' Take the path out, and give that locale prefix = "{path.strip("/")}".'
+            )
+
+
+def _written_path(origin: object, written: object) -> str:
+    """The origin's path, if that stood in the file before its variables were filled in."""
+    path = path_of(origin) if isinstance(origin, str) else ""
+    return path if path in str(written).replace("//", "") else ""
 
 
 def _expand(value: Any, key: str) -> Any:

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from io import BufferedIOBase, BufferedReader
 from os import PathLike, fspath
+from os.path import realpath
 from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, BinaryIO, Unpack
+from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
 from sitecanon.errors import RuleError, SourceError
@@ -52,26 +54,19 @@ def build_urls(
     folder = Path(urls) if isinstance(urls, str | PathLike) and fspath(urls) and Path(urls).is_dir() else None
     if clean_urls and not folder:
         raise RuleError(f"--clean-urls is for a folder of HTML files, and {name} is none. Leave it out.")
-    if folder and base_path is None and (path := path_of(given[0] if given else "")):
-        base_path = f"{path}/"
-    site = validate_flags(SiteRule, timezone=timezone, base_path=base_path)
+    if folder:
+        _refuse_store_within(folder, out, options.get("into"))
+    site = validate_flags(SiteRule, timezone=timezone, base_path=_base_path(given, base_path))
     source = validate_flags(Source, file=name, date_order=date_order, encoding=encoding, sheet=sheet)
-    cut_off = [path for text in given if (path := path_of(text)) and path.strip("/") != site.base_path.strip("/")]
-    warnings = [
-        f"--origin: its path, {path}, is cut off. If the site lives in that folder, pass --base-path {path}/."
-        for path in cut_off
-    ]
 
     @contextmanager
     def read(settings: Settings) -> Iterator[PageTable]:
         from sitecanon.pages.url_list import UrlList
 
-        calendar, origins, now = (
-            Calendar(ZoneInfo(site.timezone), source.date_order),
-            _origins(given),
-            clock().astimezone(),
-        )
-        url_list = UrlList(name, origins, site.base, calendar, x_default, warnings)
+        calendar = Calendar(ZoneInfo(site.timezone), source.date_order)
+        origins = _origins(given)
+        now = clock().astimezone()
+        url_list = UrlList(name, origins, site.base, calendar, x_default)
         if folder:
             from sitecanon.sources.folder import HtmlFolder
 
@@ -83,6 +78,29 @@ def build_urls(
             yield lambda workspace: url_list.pages(workspace, listing, now)
 
     return build_and_publish(Settings(folder=Path.cwd(), base_path=site.base), read, clock, out, options)
+
+
+def _base_path(origins: Sequence[str], base_path: str | None) -> str | None:
+    """A path in an origin is the base path, and a site has only one."""
+    for path in filter(None, map(path_of, origins)):
+        if base_path is None:
+            base_path = f"{path}/"
+        elif unquote(path).strip("/") != unquote(base_path).strip("/"):
+            raise RuleError(
+                f"--origin has the path {path}/, but the base path is {base_path or '/'}. Give one of them."
+            )
+    return base_path
+
+
+def _refuse_store_within(site: Path, out: str | PathLike[str] | None, into: str | PathLike[str] | None) -> None:
+    if out is None and into is not None:
+        return
+    store = "sitemaps" if out is None else fspath(out)
+    if store and "://" not in store and Path(realpath(store)).is_relative_to(realpath(site)):
+        raise RuleError(
+            f"--out: {store} is within the site's folder, which would put the private release store on the web."
+            f" To write plain sitemap files there, use --into {site}."
+        )
 
 
 def _origins(given: Sequence[str]) -> tuple[str, ...]:
@@ -103,7 +121,7 @@ def _name_of(urls: object) -> str:
 @contextmanager
 def _open(urls: object, source: Source, origin: str, scratch: Path | None) -> Iterator["Listing"]:
     from sitecanon.markup.sitemap import is_xml
-    from sitecanon.pages.url_list import OPTIONAL_COLUMNS
+    from sitecanon.pages.list_columns import OPTIONAL_COLUMNS
     from sitecanon.sources.existing_sitemap import open_sitemap
     from sitecanon.sources.files import open_table
     from sitecanon.sources.listing import Listing

@@ -14,17 +14,17 @@ from sitecanon.errors import SourceError
 from sitecanon.markup.html import MAX_BYTES, PageTags, read_html
 from sitecanon.markup.robots import RobotsTxt
 from sitecanon.progress import Progress, quiet
+from sitecanon.sources.folder_canonicals import INDEX, SUFFIX, Canonical, CanonicalFaults, bare
 from sitecanon.sources.folder_links import Links, joined_sets
-from sitecanon.sources.listing import EXTENSIONS, LEFT_OUT, LEFT_OUT_DETAIL, Listing, link_xml
+from sitecanon.sources.listing import EXTENSIONS, LEFT_OUT, LEFT_OUT_DETAIL, Listing, Rejection, link_xml
 from sitecanon.sources.spool import spooled
 from sitecanon.urls.encoding import DELIMITERS, MARKS
 from sitecanon.urls.listed import absolute_url
 
-_SUFFIX = re.compile(r"\.html?\Z", re.IGNORECASE)
-_INDEX = re.compile(r"(?<=/)index\.html?\Z")
 # Hugo writes one for each language, and Gatsby and Next.js also write 404/index.html.
 _ERROR_PAGE = re.compile(r"(?:.*/)?404\.html?|404/index\.html")
 _OWNERSHIP_PROOF = b"google-site-verification:"
+_MAX_NESTED_LINKS = 3  # Folders that all link to each other have more paths than could be walked.
 
 
 @dataclass(slots=True)
@@ -35,7 +35,6 @@ class _Page:
     detail: str = ""
     lastmod: str | None = None
     links: Links = ()
-    is_empty: bool = False
 
 
 @dataclass
@@ -47,6 +46,7 @@ class HtmlFolder:
     now: datetime
     progress: Progress = quiet
     warnings: list[str] = field(default_factory=list)
+    holds: list[str] = field(default_factory=list)
 
     @contextmanager
     def opened(self, scratch: Path | None) -> Iterator[Listing]:
@@ -57,10 +57,9 @@ class HtmlFolder:
         for file, url in urls.items():
             pages.append(self._page(file, url, taken))
             self.progress("Reading pages", len(pages), len(urls))
-        self._judge_canonicals(pages)
-        self._warn_of_forbidden([page.url for page in pages if not page.reason])
-        if empty := [page.file for page in pages if page.is_empty]:
-            self.warnings.append(f"Empty files are listed ({len(empty):,}), such as {empty[0]}. Check what wrote them.")
+        rejections = [*self._faulty_canonicals(pages), *_empty_files(pages)]
+        self.warnings += [f"{self.folder}: pages are left out ({r.rows:,}). They {r.cause}" for r in rejections]
+        self._leave_out_disallowed([page for page in pages if not page.reason])
         sets = joined_sets({page.url: page.links for page in pages if not page.reason}, self._root, self.warnings)
         rows = (
             {
@@ -74,23 +73,34 @@ class HtmlFolder:
         )
         with spooled(rows, str(self.folder), scratch) as spool:
             namespaces = frozenset(["xhtml"] if sets else [])
-            yield Listing(spool, (EXTENSIONS, LEFT_OUT, LEFT_OUT_DETAIL), namespaces, self.warnings)
+            yield Listing(
+                spool, (EXTENSIONS, LEFT_OUT, LEFT_OUT_DETAIL), namespaces, self.warnings, rejections, self.holds
+            )
 
     @property
     def _root(self) -> str:
         return f"{self.origin}{self.base_path}/"
 
     def _files(self) -> Iterator[str]:
-        for parent, folders, names in os.walk(self.folder, onerror=_refuse):
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            for link in (path for name in folders if (path := Path(parent, name)).is_symlink()):
-                self.warnings.append(f"{link} is a symbolic link, so its pages are not read. To list them, copy it.")
+        """List the HTML files as a web server finds them, through symbolic links too."""
+        for parent, folders, names in os.walk(self.folder, onerror=_refuse, followlinks=True):
             place = Path(parent).relative_to(self.folder)
-            yield from ((place / name).as_posix() for name in sorted(names) if name[0] != "." and _SUFFIX.search(name))
+            folders[:] = sorted(name for name in folders if name[0] != "." and not self._is_loop(place / name))
+            yield from ((place / name).as_posix() for name in sorted(names) if name[0] != "." and SUFFIX.search(name))
+
+    def _is_loop(self, place: Path) -> bool:
+        """Whether the folder at `place` is a link back to a folder that leads to it."""
+        link = self.folder / place
+        if not link.is_symlink():
+            return False
+        if sum((self.folder / parent).is_symlink() for parent in place.parents[:-1]) >= _MAX_NESTED_LINKS:
+            raise SourceError(f"{link} lies behind {_MAX_NESTED_LINKS} other symbolic links. Replace one with a copy.")
+        target = link.resolve()
+        return any((self.folder / parent).resolve().is_relative_to(target) for parent in place.parents)
 
     def _url(self, file: str) -> str:
-        url = _INDEX.sub("", self._root + quote(os.fsencode(file), safe=f"/{DELIMITERS}{MARKS}"))
-        return self._normal(_SUFFIX.sub("", url) if self.clean_urls else url)
+        url = INDEX.sub("", self._root + quote(os.fsencode(file), safe=f"/{DELIMITERS}{MARKS}"))
+        return self._normal(SUFFIX.sub("", url) if self.clean_urls else url)
 
     def _normal(self, url: str) -> str:
         return absolute_url(url, self.origin) or url
@@ -103,6 +113,8 @@ class HtmlFolder:
             _refuse(error)
         if _ERROR_PAGE.fullmatch(file) or content.startswith(_OWNERSHIP_PROOF):
             return _Page(file, url, "not_found", "it is not one of the site's pages")
+        if not content:
+            return _Page(file, url, "empty_file", "it holds nothing")
         tags = read_html(content, url, now=self.now)
         if tags.refresh:
             return _Page(file, url, "redirect", f"it refreshes to {tags.refresh.url}")
@@ -110,48 +122,36 @@ class HtmlFolder:
             return _Page(file, url, "noindex", "its robots tag says so")
         for canonical in (found for given in tags.canonicals if given != url and (found := self._normal(given)) != url):
             # The page knows how its host spells a folder's URL.
-            if len(set(tags.canonicals)) > 1 or _bare(canonical) != _bare(url) or canonical in taken:
+            if len(set(tags.canonicals)) > 1 or bare(canonical) != bare(url) or canonical in taken:
                 return _Page(file, url, "canonical_elsewhere", canonical)
             url = canonical
-        return _Page(file, url, lastmod=tags.modified, links=self._links(tags), is_empty=not content)
+        return _Page(file, url, lastmod=tags.modified, links=self._links(tags))
 
     def _links(self, tags: PageTags) -> Links:
         return tuple((link.code, url) for link in tags.alternates if (url := absolute_url(link.url, self.origin)))
 
-    def _warn_of_forbidden(self, urls: list[str]) -> None:
-        if self.base_path or not (file := self.folder / "robots.txt").is_file():  # Only a host's root counts.
+    def _leave_out_disallowed(self, pages: list[_Page]) -> None:
+        file = self.folder / "robots.txt"
+        if self.base_path or not file.is_file():  # Only a host's root counts.
             return
         rules = RobotsTxt(file.read_bytes()).rules_for()
-        if forbidden := list(filter(rules.forbidding, urls)):
-            self.warnings.append(
-                f"{file} forbids {len(forbidden):,} of the {len(urls):,} listed pages, such as {forbidden[0]}"
-                f" ({rules.forbidding(forbidden[0])}). Remove that rule, or mark those pages noindex."
-            )
+        for page in pages:
+            if rule := rules.forbidding(page.url):
+                page.reason = "disallowed"
+                page.detail = f"robots.txt forbids it ({rule})"
+        if pages and all(page.reason for page in pages):
+            self.holds.append(f"{file} forbids every page ({rules.forbidding(pages[0].url)}). Remove that rule.")
 
-    def _judge_canonicals(self, pages: list[_Page]) -> None:
-        """Canonicals that leave the site, or differ only by `.html`, mostly come from a wrong setting."""
-        elsewhere = [page for page in pages if page.reason == "canonical_elsewhere"]
-        total = sum(page.reason in ("", "canonical_elsewhere") for page in pages)
-        doubts = {
-            f"is not under {self._root}. Correct --origin, or build the site with its public address (such as Hugo's"
-            " baseURL, MkDocs' site_url or Sphinx's html_baseurl)": [
-                page for page in elsewhere if not f"{page.detail}/".startswith(self._root)
-            ],
-            "lacks .html. Add --clean-urls": [p for p in elsewhere if _bare(p.detail) == _SUFFIX.sub("", p.url)],
-            "ends in .html. Leave --clean-urls out": [p for p in elsewhere if _SUFFIX.sub("", p.detail) == p.url],
-        }
-        for doubt, found in ((doubt, found) for doubt, found in doubts.items() if found):
-            message = (
-                f"{self.folder}: {len(found):,} of {total:,} pages cannot be listed, because their canonical {doubt}."
-                f" In {found[0].file} it is {found[0].detail}"
-            )
-            if len(found) > total / 2:
-                raise SourceError(message)
-            self.warnings.append(message)
+    def _faulty_canonicals(self, pages: list[_Page]) -> list[Rejection]:
+        canonicals = [Canonical(p.file, p.url, p.detail) for p in pages if p.reason == "canonical_elsewhere"]
+        faults = CanonicalFaults(self.folder, self._root, {page.url for page in pages})
+        self.holds += faults.home_page_holds(canonicals)
+        return faults.rejections(canonicals, listed=sum(not page.reason for page in pages))
 
 
-def _bare(url: str) -> str:
-    return _INDEX.sub("", url).rstrip("/")
+def _empty_files(pages: list[_Page]) -> list[Rejection]:
+    files = [page.file for page in pages if page.reason == "empty_file"]
+    return [Rejection(len(files), f"are empty files, such as {files[0]}. Check what wrote them.")] if files else []
 
 
 def _refuse(error: OSError) -> NoReturn:

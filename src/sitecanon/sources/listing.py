@@ -14,6 +14,15 @@ LEFT_OUT_DETAIL = "detail"
 
 
 @dataclass(frozen=True)
+class Rejection:
+    """Rows that one fault keeps out of the sitemap."""
+
+    rows: int
+    cause: str
+    """What follows "They" in a message: the fault, an example and the fix."""
+
+
+@dataclass(frozen=True)
 class Listing:
     reader: Reader
     """It has the column `url`."""
@@ -22,6 +31,10 @@ class Listing:
     namespaces: frozenset[str] = frozenset()
     """The prefixes that EXTENSIONS uses."""
     warnings: Sequence[str] = ()
+    rejections: Sequence[Rejection] = ()
+    """Those of the rows with a LEFT_OUT reason that are left out by a fault."""
+    holds: Sequence[str] = ()
+    """Reasons not to publish."""
 
 
 def link_xml(code: str, url: str) -> str:

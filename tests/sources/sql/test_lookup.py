@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -22,8 +23,8 @@ from tests.sources.sql.relay import relay_to
 LOWER = 'case = "lower"'
 
 
-def insert(database, slugs):
-    rows = ", ".join(f"({number}, '{slug}')" for number, slug in enumerate(slugs, 10**6))
+def insert(database, slugs, first=10**6):
+    rows = ", ".join(f"({number}, '{slug}')" for number, slug in enumerate(slugs, first))
     database.run(f"INSERT INTO posts VALUES {rows}")
 
 
@@ -33,12 +34,14 @@ def test_every_listed_url_is_found_however_its_value_is_stored(database, tmp_pat
     chance = random.Random(kind + site)
     pieces = [*SPACES, *"aZ0017./%-ÉßΣİK茶Ａ𐐀", ".0", "%41", "%e8%8C%b6", "%2f", "%20", "%ff", "//", "''"]
     fill(database, 2)
+    if kind == "id":  # Few of the odd values are ids, and a build that loses most of its rows is held.
+        insert(database, map(str, range(10_000, 13_000)), first=2 * 10**6)
     stems = (str(number) for number in range(5000, 5600))
     insert(database, ["".join(chance.sample([stem, *chance.choices(pieces, k=2)], 3)) for stem in stems])
     rules = rules_for(tmp_path, database.url, route=f'columns.slug = "{kind}"', site=site)
     with sitecanon.load(rules) as loaded:
         loaded.build(tmp_path / "out")
-        urls = [url for url in entries(tmp_path / "out") if not url.startswith(f"{ORIGIN}/p/p")]
+        urls = [url for url in entries(tmp_path / "out") if not re.match(rf"{ORIGIN}/p/(p|1[0-2]\d\d\d/)", url)]
         assert len(urls) > 100
         assert [url for url in urls if loaded.resolve(url).canonical != url] == []
 

@@ -1,0 +1,94 @@
+"""The rule that holds a build which would throw most of a route's rows away.
+
+A row is *rejected* when a fault keeps it out of the sitemap, such as a value that makes no path. A row that the user
+keeps out, as with noindex, is not rejected. Nor is a duplicate, since its URL is still listed.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+from sitecanon.pages.report import printable
+from sitecanon.pages.sql.query import literals
+from sitecanon.pages.table import IS_LISTED, Pages
+from sitecanon.pages.workspace import Workspace
+from sitecanon.sources.listing import Rejection
+
+FEW_ROWS = 5
+"""Fewer rejected rows than this may be chance."""
+
+_CAUSES = {
+    "no_path": (
+        "can build no path, such as the row with {example}."
+        " Correct that column's type under [columns], or leave such rows out of the source."
+    ),
+    "unknown_locale": 'have a locale that is not in locales.list, such as "{example}". Add it there.',
+    "shadowed": "have a URL at which another route answers, such as {example}. Give one of the routes other paths.",
+    "too_long": "have a URL of 2,048 characters or more, such as {example}. Shorten those URLs.",
+    "other_host": "are not on the origin. Most of those are on {origin}. If that is the site, pass --origin {origin}.",
+    "outside_base_path": (
+        "are outside the base path, such as {example}. Write each path from the host's root, or correct --base-path."
+    ),
+    "invalid_url": 'hold no URL, such as "{example}". Put an absolute URL or a path in the column "url".',
+    "slash_in_slug": (
+        'have a "/" in a slug, which would be written as %2F, as in {example}.'
+        ' Under [columns], give that column the type "path" to keep the slash, or "text" to encode it.'
+    ),
+}
+_OFTEN_MEANT = ("shadowed", "slash_in_slug")
+"""These count only from FEW_ROWS on, however small the route is."""
+
+# Each source row once. A row with a page in several locales is rejected only if all of them are.
+_ROWS = f"""
+WITH first_pages AS (
+    SELECT row_number, coalesce(path, detail, '') AS example,
+        CASE WHEN {IS_LISTED} THEN if(slash_in_slug IS NULL, 'listed', 'slash_in_slug')
+             ELSE coalesce(reason, conflict) END AS outcome
+    FROM {{pages}} WHERE route = {{route}} AND number = 1 AND is_withheld IS NOT true)
+SELECT arg_min(outcome, (outcome IN ({literals(_CAUSES)}), outcome <> 'listed', outcome)) AS outcome,
+    min(example) AS example
+FROM first_pages GROUP BY row_number
+"""
+_OUTCOMES = """
+SELECT outcome, count(*), left(min(example), 200),
+    mode(regexp_extract(example, '^[^/]*//[^/?#]*')) FILTER (outcome = 'other_host')
+FROM ({rows}) GROUP BY outcome ORDER BY outcome
+"""
+
+
+def rejection_holds(workspace: Workspace, pages: Pages, excluded: Collection[str]) -> Iterator[str]:
+    """Give a reason to hold the build for each route that has lost most of its rows to faults.
+
+    `excluded` are the reasons that occur in `pages`.
+    """
+    if not (pages.rejections or _CAUSES.keys() & excluded or "slash_in_slug" in workspace.columns(pages.saved)):
+        return
+    totals = workspace.fetch(f"""
+        SELECT route, count(*) FILTER (number = 1 AND {IS_LISTED}),
+            count(*) FILTER (coalesce(reason, conflict) IN ({literals(_CAUSES)}) OR slash_in_slug IS NOT NULL)
+        FROM {pages.table} GROUP BY route ORDER BY route""")
+    listed_in_all = sum(listed for _, listed, _ in totals)
+    for route, listed, faulty in totals:
+        # Grouping a large route by row is slow, and needless where its sound pages outnumber the others.
+        if faulty * 2 > listed or route in pages.rejections:
+            yield from _route_hold(workspace, pages, route, listed_in_all)
+
+
+def _route_hold(workspace: Workspace, pages: Pages, route: int, listed_in_all: int) -> Iterator[str]:
+    rows = _ROWS.format(pages=pages.table, route=route)
+    counts: Counter[str] = Counter()
+    rejections = list(pages.rejections.get(route, ()))
+    for outcome, count, example, origin in workspace.fetch(_OUTCOMES.format(rows=rows)):
+        counts[outcome] = count
+        if outcome in _CAUSES and (count >= FEW_ROWS or outcome not in _OFTEN_MEANT):
+            rejections.append(Rejection(count, _CAUSES[outcome].format(example=printable(example), origin=origin)))
+    rejected = sum(rejection.rows for rejection in rejections)
+    wanted = sum(counts[outcome] for outcome in ("listed", "canonical_elsewhere", "empty_file", *_CAUSES))
+    is_chance = rejected < FEW_ROWS and rejected < counts.total() and rejected <= listed_in_all
+    if rejected * 2 > wanted and not is_chance:
+        yield _explained(pages.places[route], rejections, rejected, wanted)
+
+
+def _explained(place: str, rejections: Sequence[Rejection], rejected: int, wanted: int) -> str:
+    chief = max(rejections, key=lambda rejection: rejection.rows)
+    which = "They" if chief.rows == rejected else f"{chief.rows:,} of them"
+    return f"{place}: {rejected:,} of {wanted:,} pages cannot be listed. {which} {chief.cause}"

@@ -72,11 +72,67 @@ def test_a_move_that_redirects_passes(shop, edit, added):
         (r'source = "brands"', 'source = "brands"\nrobots = "noindex"', "brand", "noindex"),
         (r"FROM brands", "FROM brands WHERE id > 1", "brand", "lost"),
         (r'trailing_slash = "never"\nredirect = .*', 'trailing_slash = "always"', "brand", "canonical"),
+        (r"gone_if = .*", "", "product", "revived"),
+        (r'route = "product" }', 'route = "product", status = 302 }', "old_product", "redirect_temporary"),
+        (r'source = "brands"', 'source = "brands"\nsitemap = false', "brand", "unlisted"),
+        (r'redirect_to = . route = "product" .', 'redirect_to = { url = "/" }', "old_product", "merged"),
+        (
+            r'redirect_to = . route = "product" .',
+            'redirect_to = { url = "/no/such/page" }',
+            "old_product",
+            "moved_away",
+        ),
+        (r"disallow = \[", 'disallow = ["/brands/", ', "brand", "disallowed"),
+        (r"disallow = \[", 'agents.Bingbot.disallow = ["/*.xml$"]\ndisallow = [', "sitemap.index", "disallowed"),
+        (r"closed = .*", "closed = true", "robots.closed", "closed"),
+        (r"hreflang = .*", "hreflang = []", "locales.hreflang", "hreflang_off"),
+        (r'source = "brands"', 'source = "brands"\nlocalized = false', "brand", "hreflang_lost"),
+        (r"include = .*", "", "sitemap.include", "include_dropped"),
+        (r"(?=include = )", 'index = "/index.xml"\n', "sitemap.index", "index_moved"),
     ],
 )
 def test_a_change_that_loses_traffic_fails(shop, old, new, route, kind):
     comparison = sitecanon.compare(*shop(old, new))
     assert (route, kind) in {(change.route, change.kind) for change in comparison.changes if change.breaking}
+    assert f"--accept {kind}" in comparison.text()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "added"),
+    [
+        (r"disallow = \[", 'agents.GPTBot.disallow = ["/"]\ndisallow = ["/admin", ', ""),
+        (r"hreflang = .*", 'hreflang = ["head"]', ""),
+        (r'source = "brands"', 'source = "brands"\nsection = "makers"', '[routes.faq]\npaths = ["/faq"]'),
+        (r'route = "product" }', 'route = "product", status = 308 }', ""),
+    ],
+)
+def test_a_harmless_change_passes(shop, old, new, added):
+    comparison = sitecanon.compare(*shop(old, new, added))
+    assert not comparison.breaking, comparison.text()
+
+
+def test_opening_a_closed_site_is_breaking_too(shop):
+    open_site, closed = shop(r"closed = .*", "closed = true")
+    reopened = closed.with_name("open.toml")
+    reopened.write_text(open_site.read_text())
+    assert [(change.kind, change.breaking) for change in sitecanon.compare(closed, reopened).changes] == [
+        ("opened", True)
+    ]
+
+
+def test_an_accepted_kind_does_not_fail_and_the_others_still_do(shop):
+    old, new = shop(r"closed = .*", "closed = true")
+    new.write_text(new.read_text().replace('source = "brands"', 'source = "brands"\nsitemap = false'))
+    one = running.sitecanon("compare", old, new, "--accept", "unlisted")
+    assert (one.returncode, one.stdout.splitlines()[-1]) == (
+        1,
+        "1 breaking change. If that is intended, pass `--accept closed`.",
+    )
+    assert "accepted: 12 pages of `brand` leave the sitemap" in one.stdout
+    both = running.sitecanon("compare", old, new, "--accept", "unlisted", "--accept", "closed", "--json")
+    assert (both.returncode, both.json["breaking"], both.json["changes"][0]["accepted"]) == (0, False, True)
+    unknown = running.sitecanon("compare", old, new, "--accept", "unlistd")
+    assert (unknown.returncode, 'Did you mean "unlisted"' in unknown.stderr) == (2, True)
 
 
 def test_the_formats(shop):
@@ -107,10 +163,28 @@ def test_one_lost_page_among_thousands_that_move_is_found(tmp_path, on_differenc
     assert comparison.changes[0].examples == ((f"{ORIGIN}/a/post-777/", "200, index,follow, listed", "410"),)
 
 
-def test_new_pages_and_unlisted_ones_pass(tmp_path):
+def test_new_pages_pass(tmp_path):
     old = POSTS % '"/a/{slug}/"'
-    comparison = compare_posts(tmp_path, old, f'{old}sitemap = false\n[routes.faq]\npaths = ["/faq/"]', [{"slug": "x"}])
-    assert (counts(comparison), comparison.breaking) == ({("post", "unlisted"): 1, ("faq", "added"): 1}, False)
+    comparison = compare_posts(tmp_path, old, f'{old}[routes.faq]\npaths = ["/faq/"]', [{"slug": "x"}])
+    assert (counts(comparison), comparison.breaking) == ({("faq", "added"): 1}, False)
+
+
+def test_every_redirect_that_turns_temporary_is_counted(tmp_path):
+    rows = [{"slug": f"post-{n}"} for n in range(300)]
+    old = (
+        POSTS % '"/a/{slug}/"' + '[routes.old]\npaths = ["/b/{slug}/"]\nsource = "posts"\nredirect_to.route = "post"\n'
+    )
+    comparison = compare_posts(tmp_path, old, f"{old}redirect_to.status = 302", rows)
+    assert counts(comparison) == {("old", "redirect_temporary"): 300}
+    back = compare_posts(tmp_path, f"{old}redirect_to.status = 302", old, rows)
+    assert (counts(back), back.breaking) == ({("old", "redirect_changed"): 300}, False)
+
+
+def test_a_page_that_several_engines_may_no_longer_fetch_is_counted_once(tmp_path):
+    old = POSTS % '"/a/{slug}/"' + '[robots]\ndisallow = ["/a/x"]\n'
+    new = old.replace('"/a/x"', '"/a/"') + 'agents.Bingbot.disallow = ["/a/y"]'
+    comparison = compare_posts(tmp_path, old, new, [{"slug": slug} for slug in "xyz"])
+    assert counts(comparison) == {("post", "disallowed"): 2}
 
 
 def test_a_rule_file_and_a_sitemap_are_refused(shop):
@@ -118,17 +192,9 @@ def test_a_rule_file_and_a_sitemap_are_refused(shop):
     assert (done.returncode, "two rule files" in done.stderr, "secret" in done.stderr) == (2, True, False)
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "warning"),
-    [
-        ("hreflang = .*", "hreflang = []", "were in ['head', 'sitemap'], and are now in []"),
-        ("include = .*", "", f"no longer names {ORIGIN}/blog/sitemap.xml"),
-        ("(?=include = )", 'index = "/index.xml"\n', "moves from /sitemap.xml to /index.xml"),
-    ],
-)
-def test_a_setting_that_crawlers_notice_is_not_passed_in_silence(shop, old, new, warning):
-    [given] = sitecanon.compare(*shop(old, new)).warnings
-    assert warning in given
+def test_a_setting_that_crawlers_notice_is_not_passed_in_silence(shop):
+    [warning] = sitecanon.compare(*shop("hreflang = .*", 'hreflang = ["head"]')).warnings
+    assert "were in ['head', 'sitemap'], and are now in ['head']" in warning
 
 
 def test_an_example_always_shows_what_differs(shop):

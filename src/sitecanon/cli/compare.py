@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial
+from typing import Any
 
 import click
 
@@ -11,19 +12,18 @@ from sitecanon.cli.terminal import ERRORS_FOUND, json_option, print_difference, 
 @click.command(epilog="\b\nsitecanon compare old.toml site.toml --markdown")
 @click.argument("old")
 @click.argument("new")
+@click.option("--accept", metavar="KIND", multiple=True, help="A kind of change that is intended, and does not fail.")
 @click.option("--markdown", is_flag=True, help="Print a comment for a pull request.")
 @click.option("--all", "every", is_flag=True, help="Print every difference, one a line, with its route and kind.")
 @click.option("--via", metavar="URL", help="For a sitemap's URL: send every request to this address.")
 @click.option("--allow-host", "allow_hosts", metavar="HOST", multiple=True, help="Another host to send requests to.")
 @json_option
-def compare(
-    old: str, new: str, markdown: bool, every: bool, via: str | None, allow_hosts: tuple[str, ...], as_json: bool
-) -> None:
+def compare(old: str, new: str, markdown: bool, every: bool, as_json: bool, **options: Any) -> None:
     """Show what changes between two rule files, or two sitemaps.
 
-    For rule files, exit status 1 means a breaking change: an address that was indexable or redirected now ends in an
-    error, in noindex or in a new canonical with no redirect, or one that was noindex is now indexable. Relative paths
-    in both start at NEW's folder. Sitemaps are files, folders or URLs.
+    For rule files, exit status 1 means a change that can lose search traffic, such as a page that now ends in an error,
+    in noindex or outside the sitemap. Relative paths in both start at NEW's folder. Sitemaps are files, folders or
+    URLs.
     """
     if markdown and (every or as_json):
         raise click.UsageError("--markdown is a format of its own. Leave out --all and --json.")
@@ -31,7 +31,7 @@ def compare(
 
     each = partial(print_difference, as_json=as_json) if every else None
     with progress_bar() as progress:
-        result = comparing.compare(old, new, via=via, allow_hosts=allow_hosts, on_difference=each, progress=progress)
+        result = comparing.compare(old, new, on_difference=each, progress=progress, **options)
     for warning in result.warnings:
         warn(warning)
     if as_json and not every:

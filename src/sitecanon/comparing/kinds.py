@@ -1,10 +1,13 @@
 """The ways in which an address can change, and which of them lose search traffic."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from sitecanon.policy.decision import Decision
 
 _TEMPORARY = (302, 307)
+_FEWEST_MERGED = 3
 
 
 @dataclass(frozen=True)
@@ -14,10 +17,16 @@ class ChangeKind:
     breaking: bool = False
     total: str = "changed"
     """Which of the totals `added`, `removed` and `changed` counts it."""
-    nouns: tuple[str, str] = ("page", "pages")
+    nouns: tuple[str, str] | None = ("page", "pages")
+    """What it counts. None for a change of one setting."""
+
+
+def _setting(effect: str) -> ChangeKind:
+    return ChangeKind(effect, effect, breaking=True, nouns=None)
 
 
 _OLD = ("old address", "old addresses")
+_ADDRESS = ("address", "addresses")
 
 KINDS = {
     "lost": ChangeKind("now ends in an error", "now end in an error", True, "removed"),
@@ -25,14 +34,28 @@ KINDS = {
     "noindex": ChangeKind("now ends in noindex", "now end in noindex", True),
     "indexable": ChangeKind("was noindex, and is now indexable", "were noindex, and are now indexable", True),
     "canonical": ChangeKind("has a new canonical, with no redirect", "have a new canonical, with no redirect", True),
-    "moved": ChangeKind("moves, and its old address redirects", "move, and their old addresses redirect"),
-    "moved_temporarily": ChangeKind("moves, with a temporary redirect", "move, with a temporary redirect"),
+    "revived": ChangeKind("was gone, and is now a page", "were gone, and are now pages", True, "added"),
+    "unlisted": ChangeKind("leaves the sitemap", "leave the sitemap", True),
+    "disallowed": ChangeKind("is now forbidden by robots.txt", "are now forbidden by robots.txt", True),
+    "hreflang_lost": ChangeKind("loses all its alternates", "lose all their alternates", True),
+    "moved_temporarily": ChangeKind("moves, with a temporary redirect", "move, with a temporary redirect", True),
     "moved_away": ChangeKind(
-        "now redirects to a URL that the rules do not know", "now redirect to URLs that the rules do not know"
+        "now redirects to a URL that the rules do not know", "now redirect to URLs that the rules do not know", True
     ),
+    "redirect_temporary": ChangeKind(
+        "now redirects only temporarily", "now redirect only temporarily", True, nouns=_OLD
+    ),
+    "merged": ChangeKind(
+        "now redirects to the same page as others", "now redirect to the same page", True, nouns=_ADDRESS
+    ),
+    "closed": _setting("now closes the site to search engines"),
+    "opened": _setting("no longer closes the site to search engines"),
+    "hreflang_off": _setting("is now empty, so every page loses its alternates"),
+    "index_moved": _setting("moves the index away from the URL that search engines have"),
+    "include_dropped": _setting("no longer names a sitemap"),
+    "moved": ChangeKind("moves, and its old address redirects", "move, and their old addresses redirect"),
     "redirect_added": ChangeKind("now redirects", "now redirect", total="added", nouns=_OLD),
     "redirect_changed": ChangeKind("redirects differently", "redirect differently", nouns=_OLD),
-    "unlisted": ChangeKind("leaves the sitemap", "leave the sitemap"),
     "listed": ChangeKind("joins the sitemap", "join the sitemap"),
     "added": ChangeKind("is added", "are added", total="added"),
     "removed": ChangeKind("is removed", "are removed", total="removed"),
@@ -57,6 +80,10 @@ class Outcome:
     @property
     def is_noindex(self) -> bool:
         return self.last is not None and self.last.status == 200 and not self.last.indexable
+
+    @property
+    def is_temporary(self) -> bool:
+        return self.first.status in _TEMPORARY
 
     @property
     def canonical(self) -> str | None:
@@ -86,7 +113,7 @@ def kind_of_change(old: Outcome, new: Outcome) -> str | None:
     before, after = old.first, new.first
     if old.is_error:
         if not new.is_error:
-            return "redirect_added" if after.redirect else "added"
+            return "redirect_added" if after.redirect else "revived" if before.status == 410 else "added"
         return "changed" if before.status != after.status else None
     if new.is_error or (before.redirect and old.last and not new.last and old.target == new.target):
         return "redirect_lost" if before.redirect else "removed" if old.is_noindex else "lost"
@@ -96,15 +123,34 @@ def kind_of_change(old: Outcome, new: Outcome) -> str | None:
         return "indexable"
     if not after.redirect:
         return "canonical" if old.canonical != new.canonical else _in_place(before, after)
-    if (before.status, old.target) == (after.status, new.target):
+    return _of_redirect(old, new)
+
+
+def _of_redirect(old: Outcome, new: Outcome) -> str | None:
+    """Name the change of an address that now redirects."""
+    if (old.first.status, old.target) == (new.first.status, new.target):
         return None
-    if not new.last:
+    if not new.last and old.target != new.target:
         return "moved_away"
-    return "redirect_changed" if before.redirect else "moved_temporarily" if after.status in _TEMPORARY else "moved"
+    if not old.first.redirect:
+        return "moved_temporarily" if new.is_temporary else "moved"
+    return "redirect_temporary" if new.is_temporary and not old.is_temporary else "redirect_changed"
+
+
+def merged(changes: Mapping[str, tuple[Outcome, Outcome]]) -> set[str]:
+    """Find the addresses that led to several pages, and now redirect to one. Google may take those for soft 404s."""
+    by_target: dict[str, dict[str, str]] = defaultdict(dict)
+    for url, (old, new) in changes.items():
+        if new.first.redirect and old.canonical and new.canonical:
+            by_target[new.canonical][url] = old.canonical
+    groups = (earlier for earlier in by_target.values() if len(set(earlier.values())) >= _FEWEST_MERGED)
+    return {url for earlier in groups for url in earlier}
 
 
 def _in_place(before: Decision, after: Decision) -> str | None:
     if before.in_sitemap != after.in_sitemap:
         return "listed" if after.in_sitemap else "unlisted"
+    if before.alternates and not after.alternates:
+        return "hreflang_lost"
     tags = [(each.status, each.robots, dict(each.alternates)) for each in (before, after)]
     return "changed" if tags[0] != tags[1] else None

@@ -1,8 +1,8 @@
 """The result of `compare`, as values, JSON, text and Markdown."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
 from sitecanon.comparing.kinds import KINDS
@@ -26,20 +26,28 @@ class Change:
     """The addresses of one route that change in one way."""
 
     route: str
-    """For sitemaps, the first folder of the URLs."""
+    """For sitemaps, the first folder of the URLs. For a change of a setting, its key."""
     kind: str
     count: int
     sampled: bool
     """Whether these are aliases and parameters. Those are endless, so `count` is of a sample."""
     examples: tuple[Example, ...]
+    accepted: bool = False
+    """Whether it would be breaking, but `--accept` names its kind."""
 
     @property
     def breaking(self) -> bool:
-        return KINDS[self.kind].breaking
+        return KINDS[self.kind].breaking and not self.accepted
+
+    @property
+    def label(self) -> str:
+        return "breaking" if self.breaking else "accepted" if self.accepted else ""
 
     @property
     def message(self) -> str:
         kind, route, is_one = KINDS[self.kind], _code(self.route), self.count == 1
+        if not kind.nouns:
+            return f"{route} {kind.singular}"
         nouns = ("sampled address", "sampled addresses") if self.sampled else kind.nouns
         return f"{self.count:,} {nouns[not is_one]} of {route} {kind.singular if is_one else kind.plural}"
 
@@ -54,10 +62,15 @@ class Comparison:
     def breaking(self) -> bool:
         return any(change.breaking for change in self.changes)
 
+    def accepting(self, kinds: Collection[str]) -> "Comparison":
+        """Give this comparison with the changes of these kinds no longer breaking."""
+        changes = (replace(c, accepted=True) if c.breaking and c.kind in kinds else c for c in self.changes)
+        return replace(self, changes=tuple(sorted(changes, key=lambda change: not change.breaking)))
+
     def as_dict(self) -> dict[str, object]:
         totals = Counter(dict.fromkeys(("added", "removed", "changed"), 0))
         for change in self.changes:
-            totals[KINDS[change.kind].total] += 0 if change.sampled else change.count
+            totals[KINDS[change.kind].total] += change.count if KINDS[change.kind].nouns and not change.sampled else 0
         changes = [
             asdict(change)
             | {"breaking": change.breaking, "message": change.message}
@@ -69,9 +82,9 @@ class Comparison:
     def text(self) -> str:
         lines = []
         for change in self.changes:
-            lines.append(f"{'breaking: ' if change.breaking else ''}{change.message}")
+            lines.append(f"{change.label}: {change.message}" if change.label else change.message)
             lines += (f"  {url}: {old} -> {new}" for url, old, new in change.examples)
-        return "\n".join([*lines, self._verdict])
+        return "\n".join([*lines, f"{self._verdict} {self._way_ahead}".rstrip()])
 
     def markdown(self) -> str:
         """A comment for a pull request."""
@@ -86,7 +99,16 @@ class Comparison:
         yield from (f"> Warning: {_code(warning)}" for warning in self.warnings)
         for change in self.changes:
             examples = (f"\n  - {_code(url)}: {_code(old)} → {_code(new)}" for url, old, new in change.examples)
-            yield f"- {'**Breaking:** ' if change.breaking else ''}{change.message}{''.join(examples)}"
+            label = f"**{change.label.capitalize()}:** " if change.label else ""
+            yield f"- {label}{change.message}{''.join(examples)}"
+        if self.breaking:
+            yield self._way_ahead
+
+    @property
+    def _way_ahead(self) -> str:
+        kinds = dict.fromkeys(change.kind for change in self.changes if change.breaking)
+        flags = " ".join(f"--accept {kind}" for kind in kinds)
+        return f"If that is intended, pass `{flags}`." if kinds else ""
 
     @property
     def _verdict(self) -> str:

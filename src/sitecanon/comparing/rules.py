@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from sitecanon.comparing.kinds import described, kind_of_change
+from sitecanon.comparing.kinds import described, kind_of_change, merged
 from sitecanon.comparing.result import ChangeTally, Comparison, Example, OnDifference
+from sitecanon.comparing.settings import count_settings, setting_warnings
 from sitecanon.comparing.sides import Side, read_sides
 from sitecanon.pages.sql.query import literals
 from sitecanon.pages.workspace import Table, Workspace, open_workspace
@@ -34,22 +35,11 @@ def compare_rules(
         differing = _differing(workspace, judge.old, judge.new)
         judge.count_pages(workspace, differing)
         judge.count_samples(workspace, differing)
+        count_settings(judge.old, judge.new, judge.tally)
     warnings = [
         f"New: {warning}" for warning in new.warnings if warning.replace(new.name, old.name) not in old.warnings
     ]
-    return Comparison(judge.tally.changes(), (*warnings, *_changed_settings(old, new)))
-
-
-def _changed_settings(old: Rules, new: Rules) -> Iterator[str]:
-    """What crawlers will notice, though no address is decided differently."""
-    if old.robots != new.robots:
-        yield "[robots] differs. `sitecanon build --dry-run` shows whether it forbids a listed URL."
-    if (before := set(old.languages.hreflang)) != (after := set(new.languages.hreflang)):
-        yield f"locales.hreflang: the alternates were in {sorted(before)}, and are now in {sorted(after)}."
-    if old.sitemap.index != new.sitemap.index:
-        yield f"sitemap.index: the index moves from {old.sitemap.index} to {new.sitemap.index}. Submit it again."
-    for url in (url for url in old.sitemap.include if url not in new.sitemap.include):
-        yield f"sitemap.include: the index no longer names {url}."
+    return Comparison(judge.tally.changes(), (*warnings, *setting_warnings(old, new)))
 
 
 def _facts(workspace: Workspace, side: Side, is_new: bool) -> Table:
@@ -60,14 +50,16 @@ def _facts(workspace: Workspace, side: Side, is_new: bool) -> Table:
         f"[{literals(x.code for x in layout.locales)}][locale + 1]",
     )
     row = "CASE WHEN isinf(order_number) AND order_text = '' THEN row_number ELSE order_number END, order_text"
+    redirects = [route.rule.redirect_to for route in side.policy.rules.routes.values()]
+    status = f"{[redirect.status if redirect else 0 for redirect in redirects]}[route + 1]"
     leads_to_page = "false"
-    if any(route.rule.redirect_to for route in side.policy.rules.routes.values()):
+    if any(redirects):
         leads_to_page = f"hash(target) IN (SELECT hash(origin || path) FROM {pages} WHERE reason IS NULL)"
     return workspace.save(
         "facts",
         f"""
         SELECT {is_new} AS is_new, hash(origin || path) AS url_key,
-               hash(url_key, reason, target, is_sound) AS answer_key,
+               hash(url_key, reason, target, {status}, is_sound) AS answer_key,
                hash({route}, {locale}, number, {row}) AS row_key,
                hash({is_new}, route, locale, pattern, reason, is_sound) >> 24 AS traits
         FROM (SELECT *, {leads_to_page} AS is_sound FROM {pages})""",
@@ -139,15 +131,18 @@ class _Judge:
                 self.tally.add(*verdict, sampled=True)
 
     def _verdicts(self, urls: Sequence[str]) -> dict[str, _Verdict | None]:
-        before, after = self.old.outcomes(urls), self.new.outcomes(urls)
+        before = self.old.outcomes(urls)
+        after = self.new.outcomes(urls)
+        kinds = {url: kind_of_change(before[url], after[url]) for url in urls}
+        moves = {url: (before[url], after[url]) for url in urls if kinds[url] in ("moved", "redirect_changed")}
+        kinds |= dict.fromkeys(merged(moves), "merged")
 
-        def verdict(url: str) -> _Verdict | None:
+        def verdict(url: str, kind: str) -> _Verdict:
             old, new = before[url], after[url]
             route = (new if old.is_error else old).first.route or old.first.route or ""
-            kind = kind_of_change(old, new)
-            return _Verdict(route, kind, Example(url, *described(old, new))) if kind else None
+            return _Verdict(route, kind, Example(url, *described(old, new)))
 
-        return {url: verdict(url) for url in urls}
+        return {url: verdict(url, kind) if kind else None for url, kind in kinds.items()}
 
 
 def _in_batches(workspace: Workspace, query: str) -> Iterator[list[str]]:

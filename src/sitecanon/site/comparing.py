@@ -5,8 +5,9 @@ from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
 
+from sitecanon.comparing.kinds import KINDS
 from sitecanon.comparing.result import Comparison, OnDifference
-from sitecanon.errors import RuleError
+from sitecanon.errors import RuleError, suggest
 from sitecanon.progress import Progress, quiet
 from sitecanon.rules.reading import read_rules
 from sitecanon.site.building import Clock, system_clock
@@ -18,6 +19,7 @@ def compare(
     new: str | PathLike[str],
     *,
     sources: Mapping[str, object] | None = None,
+    accept: str | Sequence[str] = (),
     via: str | None = None,
     allow_hosts: Sequence[str] = (),
     on_difference: OnDifference | None = None,
@@ -26,9 +28,12 @@ def compare(
 ) -> Comparison:
     """Show what changes between two rule files, or between two sitemaps. Nothing is published.
 
-    `on_difference` is called with the route, the kind and the URL of every difference.
+    Changes of the kinds in `accept` are not breaking. `on_difference` is called with the route, the kind and the URL of
+    every difference.
     """
-    old, new, now = fspath(old), fspath(new), clock().astimezone()
+    old, new = fspath(old), fspath(new)
+    accepted = _known_kinds([accept] if isinstance(accept, str) else accept)
+    now = clock().astimezone()
     if not any(name.lower().endswith(".toml") for name in (old, new)):
         from sitecanon.comparing.sitemaps import compare_sitemaps
 
@@ -40,4 +45,15 @@ def compare(
 
     before, after = (read_rules(Path(name), sources or ()) for name in (old, new))
     objects = replayable(after, sources or {})
-    return compare_rules(replace(before, folder=after.folder), after, objects, now, on_difference, progress)
+    comparison = compare_rules(replace(before, folder=after.folder), after, objects, now, on_difference, progress)
+    return comparison.accepting(accepted)
+
+
+def _known_kinds(names: Sequence[str]) -> list[str]:
+    kinds = [name.lower().replace("-", "_") for name in names]
+    for kind in kinds:
+        if kind not in KINDS:
+            breaking = [name for name in KINDS if KINDS[name].breaking]
+            fix = suggest(kind, breaking, f"Choose from: {', '.join(breaking)}.")
+            raise RuleError(f'--accept: "{kind}" is no kind of change. {fix}')
+    return kinds

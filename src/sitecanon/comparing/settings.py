@@ -1,0 +1,69 @@
+"""The changes that crawlers notice though no address is decided differently: robots.txt, the index and hreflang."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from sitecanon.comparing.result import ChangeTally, Example
+from sitecanon.comparing.sides import Side
+from sitecanon.markup.robots import AgentRules, RobotsTxt
+from sitecanon.render.robots import SEARCH_ENGINES, forbidden_pages, robots_txt
+from sitecanon.rules.model import Rules
+from sitecanon.rules.robots import RobotsRule
+
+
+def count_settings(old: Side, new: Side, tally: ChangeTally) -> None:
+    """Add the changes of the site's settings to `tally`. Where no route is concerned, the key stands for one."""
+    before = old.policy.rules
+    after = new.policy.rules
+    home = f"{new.layout.origins[0]}{after.base_path}/"
+    if after.is_closed and not before.is_closed:
+        tally.add("robots.closed", "closed", Example(home, "open", "closed"))
+    elif before.is_closed and not after.is_closed:
+        tally.add("robots.closed", "opened", Example(home, "closed", "open"))
+    if before.robots != after.robots:
+        _count_disallowed(old, new, tally)
+    if len(after.locales) > 1 and before.languages.hreflang and not after.languages.hreflang:
+        carriers = " and ".join(before.languages.hreflang)
+        tally.add("locales.hreflang", "hreflang_off", Example(home, f"in {carriers}", "nowhere"))
+    if before.sitemap.index != after.sitemap.index:
+        tally.add("sitemap.index", "index_moved", Example(_index_url(old), "the index", f"now {_index_url(new)}"))
+    for url in before.sitemap.include:
+        if url not in (*after.sitemap.include, *(after.robots.sitemaps if after.robots else ())):
+            tally.add("sitemap.include", "include_dropped", Example(url, "in the index", "named nowhere"))
+
+
+def setting_warnings(old: Rules, new: Rules) -> Iterator[str]:
+    """Describe the changes of settings that break nothing."""
+    if old.robots != new.robots:
+        yield "[robots] differs, so robots.txt changes."
+    before = set(old.languages.hreflang)
+    after = set(new.languages.hreflang)
+    if after and after != before:
+        yield f"locales.hreflang: the alternates were in {sorted(before)}, and are now in {sorted(after)}."
+
+
+def _count_disallowed(old: Side, new: Side, tally: ChangeTally) -> None:
+    """Count the listed pages, and the index, that robots.txt forbids to a search engine which could fetch them."""
+    before = _robots(old.policy.rules)
+    after = _robots(new.policy.rules)
+    changed = dict.fromkeys((before.rules_for(agent), after.rules_for(agent)) for agent in SEARCH_ENGINES)
+    counted: list[tuple[AgentRules, AgentRules]] = []
+    for earlier, later in changed:
+        pages = ((new.layout.routes[route], url) for route, url in forbidden_pages(new.workspace, new.pages, later))
+        for route, url in chain([("sitemap.index", _index_url(new))], pages):
+            rule = later.forbidding(url)
+            is_counted = any(other.forbidding(url) and not was.forbidding(url) for was, other in counted)
+            if rule and not earlier.forbidding(url) and not is_counted:
+                tally.add(route, "disallowed", Example(url, "allowed", str(rule)))
+        counted.append((earlier, later))
+
+
+def _robots(rules: Rules) -> RobotsTxt:
+    """Give the robots.txt of the site when it is open."""
+    rule = (rules.robots or RobotsRule()).model_copy(update={"closed": False})
+    return RobotsTxt(robots_txt(rule, []).encode())
+
+
+def _index_url(side: Side) -> str:
+    rules = side.policy.rules
+    return side.layout.origins[0] + rules.base_path + rules.sitemap.index

@@ -12,6 +12,7 @@ import pytest
 
 from sitecanon import RuleError
 from sitecanon.check import check_sitemaps
+from sitecanon.check.live import audit
 from tests.check.writing import SITE, html_page, url, urlset
 from tests.net.serving import serving
 from tests.running import COMMAND, sitecanon
@@ -191,6 +192,16 @@ def test_a_crawl_that_was_cut_short_says_so_and_claims_no_orphan(options, change
     report, _ = crawl(FAULTY | {"/crash": MISSING} | changes, **options)
     assert reason in str(report.coverage) and "page-orphan" not in report.counts
     assert report.coverage.answered <= options.get("max_pages", 100)
+
+
+@pytest.mark.parametrize(
+    ("default", "options", "findings"), [(2, {}, [("crawl-incomplete", "/")]), (2, {"max_pages": 2}, []), (3, {}, [])]
+)
+def test_only_a_limit_that_the_user_did_not_choose_is_an_error(monkeypatch, default, options, findings):
+    monkeypatch.setattr(audit, "MAX_PAGES", default)
+    pages = {"/": page("/", "/a", "/b"), "/a": page("/a"), "/b": page("/b")}
+    report, _ = crawl(listing("/", "/a", "/b") | pages, **options)
+    assert (found(report), report.errors) == (findings, len(findings))
 
 
 def test_a_site_that_just_fits_is_crawled_whole():

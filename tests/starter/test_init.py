@@ -63,7 +63,7 @@ def test_bad_usage(tmp_path, options, message):
 
 def test_chinook(tmp_path):
     chinook = corpus("datasets/chinook/Chinook_Sqlite.sqlite")
-    init_and_build(tmp_path, "--database", f"sqlite:///{chinook}")
+    init_and_build(tmp_path, "--database", f"sqlite:///{chinook}", "--origin", ORIGIN)
     database = sqlite3.connect(f"{chinook.as_uri()}?mode=ro", uri=True)
     tables = {"Album": "album", "Artist": "artist", "Genre": "genre", "MediaType": "media-type"}
     tables |= {"Playlist": "playlist", "Track": "track"}
@@ -98,7 +98,7 @@ CREATE TABLE pairs (a INTEGER, b INTEGER, PRIMARY KEY (a, b))
 
 
 def assert_drafts_the_shop(folder, url, env=None):
-    init_and_build(folder, "--database", url, env=env)
+    init_and_build(folder, "--database", url, "--origin", ORIGIN, env=env)
     assert paths(folder / "sitemaps") == {
         "/",
         "/blog-posts/one/",
@@ -124,9 +124,15 @@ def test_a_draft_from_sqlite(tmp_path):
     assert_drafts_the_shop(tmp_path, "shop.db")
 
 
+def test_a_draft_needs_the_origin(tmp_path):
+    run_sql(tmp_path / "shop.db", SHOP)
+    done = sitecanon("init", "--database", "shop.db", cwd=tmp_path)
+    assert (done.returncode, "--origin" in done.stderr, (tmp_path / "site.toml").exists()) == (2, True, False)
+
+
 def test_a_draft_of_wordpress_points_to_the_better_way(tmp_path):
     run_sql(tmp_path / "blog.db", "CREATE TABLE wp_postmeta (meta_id INTEGER PRIMARY KEY)")
-    assert "--wordpress" in sitecanon("init", "--database", "blog.db", cwd=tmp_path).stdout
+    assert "--wordpress" in sitecanon("init", "--database", "blog.db", "--origin", ORIGIN, cwd=tmp_path).stdout
 
 
 @pytest.mark.parametrize(("server", "quote"), [(postgresql, '"'), (mariadb, "`")])

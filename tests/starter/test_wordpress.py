@@ -173,6 +173,18 @@ def test_a_site_in_a_folder_beside_another_site(blog, tmp_path):
     assert expected < set(entries(tmp_path / "sitemaps"))
 
 
+def test_a_local_site_needs_the_origin_and_one_that_discourages_search_engines_is_closed(tmp_path):
+    with wordpress() as blog:
+        blog.php("update_option('blog_public', '0');")
+        blog.database.run("UPDATE wp_options SET option_value = 'http://localhost:8080' WHERE option_name = 'home'")
+        unknown = sitecanon("init", "--wordpress", blog.database.url, cwd=tmp_path)
+        assert (unknown.returncode, "--origin" in unknown.stderr, list(tmp_path.iterdir())) == (2, True, [])
+        sitecanon("init", "--wordpress", blog.database.url, "--origin", ORIGIN, cwd=tmp_path)
+        sitecanon("build", "site.toml", cwd=tmp_path, env={"DATABASE_URL": blog.database.url})
+        assert resolve(blog, tmp_path, "/")[0]["robots"] == "noindex,follow"
+    assert (tmp_path / "sitemaps/public/robots.txt").read_text().endswith("User-agent: *\nDisallow: /\n")
+
+
 def test_a_database_that_is_not_wordpress(blog, tmp_path):
     done = sitecanon("init", "--wordpress", blog.database.create("other").url, cwd=tmp_path)
     assert (done.returncode, "no WordPress tables" in done.stderr) == (2, True)

@@ -158,6 +158,16 @@ def test_a_token_that_no_header_can_carry_is_refused_and_not_shown(rules):
     assert done.returncode == 2 and "SITECANON_TOKEN" in done.stderr and "cret" not in done.stderr
 
 
+def test_it_listens_beyond_loopback_only_with_a_token_or_the_flag(rules):
+    def refusal(*flags, token=""):  # No machine has this address, so nothing listens whatever the guard does.
+        done = sitecanon("serve", rules, "--host", "192.0.2.1", *flags, env={"SITECANON_TOKEN": token})
+        assert done.returncode == 2
+        return done.stderr
+
+    assert "--no-token" in refusal()
+    assert "Cannot listen" in refusal("--no-token") and "Cannot listen" in refusal(token="secret")
+
+
 def test_the_missing_extra_is_named(rules):
     script = "import sys; sys.modules['uvicorn'] = None; from sitecanon.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", script, "serve", rules], capture_output=True, text=True)

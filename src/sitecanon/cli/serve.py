@@ -1,11 +1,12 @@
 """The command that runs the HTTP service."""
 
 import os
+from ipaddress import ip_address
 from pathlib import Path
 
 import click
 
-from sitecanon.cli.terminal import rules_argument, warn
+from sitecanon.cli.terminal import rules_argument
 
 
 @click.command(epilog="\b\nsitecanon serve site.toml --port 8000 --workers 2")
@@ -22,7 +23,8 @@ from sitecanon.cli.terminal import rules_argument, warn
     show_default=True,
     help="How long a client may cache a decision.",
 )
-def serve(rules: Path, out: str | None, host: str, **options: int) -> None:
+@click.option("--no-token", is_flag=True, help="Listen beyond loopback without SITECANON_TOKEN.")
+def serve(rules: Path, out: str | None, host: str, no_token: bool, **options: int) -> None:
     """Serve decisions and the published sitemaps over HTTP.
 
     GET /resolve?url=URL gives a decision as JSON, and GET /healthz is the health check. Where SITECANON_TOKEN is set,
@@ -31,11 +33,21 @@ def serve(rules: Path, out: str | None, host: str, **options: int) -> None:
     token = os.environ.get("SITECANON_TOKEN", "").strip()
     if not (token.isascii() and token.isprintable()):
         raise click.UsageError("SITECANON_TOKEN is sent in a header, so it must be printable ASCII.")
-    if not token and host not in ("127.0.0.1", "::1", "localhost"):
-        warn(f"anyone who can reach {host} can read /resolve and /healthz. Set SITECANON_TOKEN.")
+    if not (token or no_token or _is_loopback(host)):
+        raise click.UsageError(
+            f"Anyone who can reach {host} could read /resolve and /healthz. Set SITECANON_TOKEN or, on a"
+            " network that only your own front end reaches, pass --no-token."
+        )
     from sitecanon.web.service import run_service
 
     run_service(rules, out, host=host, token=token, announce=_announce, **options)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def _announce(url: str) -> None:

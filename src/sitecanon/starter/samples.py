@@ -5,13 +5,15 @@ from contextlib import closing
 from pathlib import Path
 
 from sitecanon.errors import RuleError, suggest
-from sitecanon.starter.writing import RULE_FILE, Starter, rule_file
+from sitecanon.starter.writing import RULE_FILE, SAMPLE_ORIGIN, Starter, rule_file
 
 _HERE = Path(__file__).parent
 
 
 def first(origin: str | None) -> Starter:
-    starter = rule_file("first.toml.jinja", origin)
+    """Give a small site with sample rows, which may have a sample origin too."""
+    stand_in = f"The origin in {RULE_FILE} is a stand-in, {SAMPLE_ORIGIN}. Change it to your site's."
+    starter = rule_file("first.toml.jinja", origin or SAMPLE_ORIGIN, [] if origin else [stand_in], stand_in=not origin)
     return Starter({**starter.files, "posts.csv": (_HERE / "templates/posts.csv").read_bytes()}, starter.notes)
 
 

@@ -32,8 +32,9 @@ def for_wordpress(url: str, origin: str | None, prefix: str | None, folder: Path
     notes = catalogue.notes
     if others := [name for (name,) in types if not re.fullmatch(_OWN_TYPES, name)]:
         notes.append(f"Plugins set the addresses of these post types, so they have no route yet: {', '.join(others)}.")
-    if options["blog_public"] == "0":
-        notes.append("WordPress is set to discourage search engines, so its pages are noindex whatever a sitemap says.")
+    closed = options["blog_public"] == "0"
+    if closed:
+        notes.append("WordPress is set to discourage search engines, so the rules close the site with robots.closed.")
     if yoast_fields and "wp-seo" not in options["active_plugins"]:
         notes.append("Yoast's fields are followed, but the plugin is not active. If it is gone, remove those columns.")
     # Yoast's settings are a serialized PHP array. These are the ones that are switched on.
@@ -51,6 +52,7 @@ def for_wordpress(url: str, origin: str | None, prefix: str | None, folder: Path
         size=int(options["posts_per_page"]) if re.fullmatch("[1-9][0-9]{0,8}", options["posts_per_page"]) else 10**9,
         static_front=options["show_on_front"] == "page",
         yoast=yoast,
+        closed=closed,
     )
 
 

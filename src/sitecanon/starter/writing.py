@@ -11,7 +11,7 @@ from sitecanon.errors import RuleError
 from sitecanon.urls.origin import clean_origin
 
 RULE_FILE = "site.toml"
-STAND_IN_ORIGIN = "https://www.example.com"
+SAMPLE_ORIGIN = "https://www.example.com"
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,13 @@ class Starter:
 
 
 def rule_file(template: str, origin: str | None, notes: Sequence[str] = (), **values: object) -> Starter:
-    try:
-        origin = origin and clean_origin(origin)
-    except ValueError as error:
-        raise RuleError(f"--origin: {error}. Give the site's public address, such as {STAND_IN_ORIGIN}.") from None
+    fix = f"Give the site's public address, as in --origin {SAMPLE_ORIGIN}."
     if not origin:
-        notes = [*notes, f"The origin in {RULE_FILE} is a stand-in, {STAND_IN_ORIGIN}. Change it to your site's."]
+        raise RuleError(f"The database does not hold a public address for the site, and none is guessed. {fix}")
+    try:
+        origin = clean_origin(origin)
+    except ValueError as error:
+        raise RuleError(f"--origin: {error}. {fix}") from None
     environment = Environment(
         loader=PackageLoader("sitecanon.starter"),
         undefined=StrictUndefined,
@@ -52,7 +53,7 @@ def rule_file(template: str, origin: str | None, notes: Sequence[str] = (), **va
         keep_trailing_newline=True,
     )
     environment.filters["toml"] = _toml
-    text = environment.get_template(template).render(origin=origin or STAND_IN_ORIGIN, stand_in=not origin, **values)
+    text = environment.get_template(template).render(origin=origin, **values)
     return Starter({RULE_FILE: text.encode()}, notes)
 
 

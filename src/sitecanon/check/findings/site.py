@@ -69,6 +69,9 @@ ROBOTS = (
 )
 
 LINKS = (
+    error("crawl-incomplete", "The crawl stopped at the default limit of {} URLs, and the site has more.",
+          "The other pages were not checked, so a report without errors would say nothing of them.",
+          "Pass --max-pages with a number above the site's size. A limit that you give is only noted."),
     error("link-broken", "The page links to {}.",
           "Visitors and crawlers who follow the link reach an error.",
           "On the linking page, correct or remove the link. If the target has moved, redirect its old address too."),

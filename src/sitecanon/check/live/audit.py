@@ -78,6 +78,8 @@ class Audit:
         find_page_faults(ledger)
         add_page_alternates(ledger)
         if crawl:
+            if crawler.is_at_limit and not self.options.max_pages:
+                ledger.report("crawl-incomplete", NOWHERE, next(iter(homes), ""), f"{MAX_PAGES:,}")
             if chosen < listed and not cut_short:
                 cut_short = "it started from a sample, so no page is called an orphan"
             find_link_faults(ledger, scope, complete=not cut_short)

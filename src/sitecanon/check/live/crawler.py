@@ -86,6 +86,11 @@ class Crawler:
         derive_tables(ledger, self._plan.links)
         return INTERRUPTED if interrupted else self._shortfall()
 
+    @property
+    def is_at_limit(self) -> bool:
+        """Whether `max_pages` left a URL out."""
+        return self._frontier.full
+
     def _shortfall(self) -> str | None:
         frontier = self._frontier
         if not self._plan.links:

@@ -72,6 +72,16 @@ def test_pages_that_count_from_zero(api):
     assert api(lambda page: on(page + 1), 'page = "page"', "&page=0") == ROWS
 
 
+def test_a_page_0_that_would_be_missed_stops_the_build(api):
+    with pytest.raises(SourceError, match=r"counts its pages from 0.*page=0"):
+        api(lambda page: on(page + 1), 'page = "page"')
+
+
+@pytest.mark.parametrize("zero", [[post | {"views": 9} for post in on(1)], on(4), POSTS, (400, {}, "")])
+def test_other_answers_for_page_0_do_not(api, zero):
+    assert api(lambda page: on(page) if page else zero, 'page = "page"') == ROWS
+
+
 def test_a_cursor_is_escaped(tmp_path):
     cursor = "a+b/c==&d"
 
@@ -86,7 +96,7 @@ def test_a_cursor_is_escaped(tmp_path):
 def test_equal_rows_without_an_id_are_no_overlap(tmp_path):
     pages = [[{"slug": "a"}, {"slug": "b"}], [{"slug": "c"}, {"slug": "a"}], []]
     with serving(lambda request: (200, {}, json.dumps(pages.pop(0)))) as server:
-        assert len(read(tmp_path, f'api = {{ url = "{server.url}", page = "page" }}', ["slug"])) == 4
+        assert len(read(tmp_path, f'api = {{ url = "{server.url}?page=1", page = "page" }}', ["slug"])) == 4
 
 
 def test_a_passing_fault_is_retried(api):

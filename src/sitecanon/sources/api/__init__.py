@@ -23,7 +23,9 @@ def open_api(rules: Rules, name: str, api: Api) -> Spool:
 
 
 def _rows(api: Api, name: str, seconds: float) -> Iterator[object]:
-    deadline, tally, place = time.monotonic() + seconds, PagesRead(api), f'source "{name}"'
+    deadline = time.monotonic() + seconds
+    tally = PagesRead(api)
+    place = f'source "{name}"'
     request: PageRequest | None = _first_request(api)
     with Client([api.url], headers={"Accept": "application/json", **api.headers}, timeout=min(seconds, 60)) as client:
         while request:
@@ -34,14 +36,32 @@ def _rows(api: Api, name: str, seconds: float) -> Iterator[object]:
             yield from answer.rows
             if not (request := _next_request(api, answer, tally)):
                 tally.finish(answer)
+        if api.page and _given_start(api) is None and not tally.is_at_total and _has_page_zero(client, api, tally):
+            raise SourceError(
+                f"{place}: the API counts its pages from 0, so the first was missed. Give {api.page}=0 to start with,"
+                f" in {'`variables`' if api.graphql else 'the query of `url`'}."
+            )
 
 
 def _first_request(api: Api) -> PageRequest:
-    if not (parameter := api.page or api.offset):
+    if not (api.page or api.offset):
         return PageRequest(api.url)
-    given = api.variables.get(parameter) if api.graphql else URLSearchParams(URL(api.url).search).get(parameter)
-    start = read_integer(cell(given))
+    start = _given_start(api)
     return request_at(api, (1 if api.page else 0) if start is None else start)
+
+
+def _given_start(api: Api) -> int | None:
+    parameter = api.parameter or ""
+    given = api.variables.get(parameter) if api.graphql else URLSearchParams(URL(api.url).search).get(parameter)
+    return read_integer(cell(given))
+
+
+def _has_page_zero(client: Client, api: Api, tally: PagesRead) -> bool:
+    """Ask for the page before the first, which an API that counts from 1 refuses, repeats or leaves empty."""
+    try:
+        return tally.lacks_rows_of(fetch(client, api, request_at(api, 0), ""))
+    except SourceError:
+        return False
 
 
 def _next_request(api: Api, answer: ApiAnswer, tally: PagesRead) -> PageRequest | None:

@@ -18,6 +18,7 @@ class PagesRead:
         self._api = api
         self._first: ApiAnswer | None = None
         self._page_by_hash: dict[int, int] = {}
+        self._first_rows: set[int] = set()
         self.rows = self.pages = 0
 
     @property
@@ -33,16 +34,18 @@ class PagesRead:
                 f"the total changed from {first.total} to {answer.total} while the pages were read. Try again."
             )
         self.rows += len(answer.rows)
+        if answer is first:
+            self._first_rows = set(map(_identity, answer.rows))
 
     def finish(self, last: ApiAnswer) -> None:
         """Raise unless `last` is the end of the rows."""
         api = self._api
         first = self._first or last
-        if not api.whole and (complaint := self._hint_of_more(first, last) or self._lack_of_proof(first)):
-            advice = f"{_absent_path(first)}{_advice(first)}"
-            raise last.fault(f"{complaint}. {advice} If no row is missing, set whole = true.")
         if first.total is not None and self.rows != first.total:
             raise last.fault(f"{self.rows:,} rows came, but the API's total is {first.total:,}. {_advice(first)}")
+        if not api.whole:
+            self._refuse_hint_of_more(first, last)
+            self._require_proof(first)
         if self.pages == 1 and _absent_path(first) and first.misspelled_as(api.next_path or ""):
             raise first.fault(_absent_path(first).strip())
 
@@ -63,16 +66,32 @@ class PagesRead:
                 )
         self._page_by_hash.update(dict.fromkeys(hashes, self.pages))
 
-    def _lack_of_proof(self, first: ApiAnswer) -> str | None:
-        """Say why a lone page is not known to be the last. An API may cap its rows and give no sign of it."""
+    def lacks_rows_of(self, answer: ApiAnswer) -> bool:
+        """Tell whether a page has rows, and none of them was read. An API may answer page 0 as it does page 1."""
+        return bool(answer.rows) and not any(
+            _identity(row) in self._first_rows or hash(json.dumps(row)) in self._page_by_hash for row in answer.rows
+        )
+
+    def _require_proof(self, first: ApiAnswer) -> None:
+        """Refuse a lone page that is not known to be the last. An API may cap its rows and give no sign of it."""
         api = self._api
         if self.pages > 1 or api.page or api.offset or api.more or first.total is not None:
-            return None
+            return
         if not api.next_path:
-            return f"nothing shows that these {self.rows:,} rows are all, and many APIs cap a response"
+            raise first.fault(
+                f"nothing shows that these {self.rows:,} rows are all, and many APIs cap a response."
+                f" {_advice(first)} If one response always holds every row, set whole = true."
+            )
         if _absent_path(first) and not _has_links_without_next(first):
-            return "nothing shows that this is the last page"
-        return None
+            raise first.fault(
+                f"nothing shows that this is the last page. {_absent_path(first)}If the path is right, and a last"
+                " page leaves it out, set `total` or `more` too, or whole = true."
+            )
+
+    def _refuse_hint_of_more(self, first: ApiAnswer, last: ApiAnswer) -> None:
+        if complaint := self._hint_of_more(first, last):
+            advice = f"{_absent_path(first)}{_advice(first)}"
+            raise last.fault(f"{complaint}. {advice} Only if that field is about something else, set whole = true.")
 
     def _hint_of_more(self, first: ApiAnswer, last: ApiAnswer) -> str | None:
         """Say why there may be more rows."""
@@ -93,6 +112,12 @@ class PagesRead:
         if onward and not (is_counted or last.denies_more):
             return f'"{onward.name}" leads to more rows'
         return None
+
+
+def _identity(row: object) -> int:
+    """Hash a row by its id where it has one, since other fields may change from one request to the next."""
+    ids = {key: row[key] for key in sorted(_IDS) if key in row} if isinstance(row, dict) else None
+    return hash(json.dumps(ids or row))
 
 
 def _absent_path(answer: ApiAnswer) -> str:
@@ -131,7 +156,8 @@ def _advice(answer: ApiAnswer) -> str:
         settings = [f'the way in which the API pages, such as offset = "offset" or page = "page" ({_WAYS})']
     if more := in_body.get(Meaning.MORE):
         settings.append(f'more = "{more.name}"')
-    if total := answer.hint(Meaning.TOTAL):
+    total = answer.hint(Meaning.TOTAL)
+    if total and total.number > len(answer.rows):  # A smaller number may count only this page.
         settings.append(f'{"total_header" if total.in_header else "total"} = "{total.name}"')
     advice = f"Set {' and '.join(settings)}."
     if api.page and has_pages:

@@ -29,8 +29,8 @@ class Meaning(Enum):
 _FLAG = re.compile("has(more|next|nextpage)")
 _NEXT = re.compile("(odata)?next(page)?(link|url|cursor|token)?|endcursor")
 _NUMBERS = {
-    Meaning.TOTAL: re.compile("(x|xwp)?total(count|items|results|entries|elements|docs|records)?|(odata)?count"),
-    Meaning.PAGES: re.compile("(x|xwp)?totalpages|pagecount|lastpage"),
+    Meaning.TOTAL: re.compile("(x|xwp)?total(count|items|results|entries|elements|docs|records)?|(odata)?count|nbhits"),
+    Meaning.PAGES: re.compile("(x|xwp)?totalpages|nbpages|pagecount|lastpage"),
     Meaning.PAGE: re.compile("(current)?page"),
     Meaning.OFFSET: re.compile("offset|skip"),
 }
@@ -77,7 +77,7 @@ def _meaning(key: str, value: Any) -> Meaning | None:
     text = cell(value)
     is_number = read_integer(text) is not None
     if _NEXT.fullmatch(name) and text not in ("", "0", "-1"):
-        if is_number:
+        if is_number and not name.endswith(("cursor", "token")):
             return Meaning.PAGE
         return Meaning.LINK if re.match(r"https?://|/|[^=]*\?", text) else Meaning.CURSOR
     return next((meaning for meaning, names in _NUMBERS.items() if is_number and names.fullmatch(name)), None)

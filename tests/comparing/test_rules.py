@@ -84,6 +84,8 @@ def test_a_move_that_redirects_passes(shop, edit, added):
         ),
         (r"disallow = \[", 'disallow = ["/brands/", ', "brand", "disallowed"),
         (r"disallow = \[", 'agents.Bingbot.disallow = ["/*.xml$"]\ndisallow = [', "sitemap.index", "disallowed"),
+        (r"disallow = \[", 'disallow = ["/sitemap-", ', "sitemap.files", "disallowed"),
+        (r"disallow = \[", 'disallow = ["/blog", ', "sitemap.include", "disallowed"),
         (r"closed = .*", "closed = true", "robots.closed", "closed"),
         (r"hreflang = .*", "hreflang = []", "locales.hreflang", "hreflang_off"),
         (r'source = "brands"', 'source = "brands"\nlocalized = false', "brand", "hreflang_lost"),
@@ -167,6 +169,15 @@ def test_new_pages_pass(tmp_path):
     old = POSTS % '"/a/{slug}/"'
     comparison = compare_posts(tmp_path, old, f'{old}[routes.faq]\npaths = ["/faq/"]', [{"slug": "x"}])
     assert (counts(comparison), comparison.breaking) == ({("faq", "added"): 1}, False)
+
+
+@pytest.mark.parametrize(("site", "keys"), [('case = "lower"', ""), ("", "ignore_suffix = true")])
+def test_spellings_that_no_longer_answer_are_lost(tmp_path, site, keys):
+    (tmp_path / "old").mkdir()
+    rules = POSTS % '"/a/{slug}/"'
+    files = write_rules(tmp_path / "old", rules + keys, site), write_rules(tmp_path, rules)
+    comparison = sitecanon.compare(*files, sources={"posts": [{"slug": "x"}]})
+    assert counts(comparison, sampled=True).keys() == {("post", "lost")}
 
 
 def test_every_redirect_that_turns_temporary_is_counted(tmp_path):

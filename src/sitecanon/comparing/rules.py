@@ -1,9 +1,10 @@
 """Compare two rule files. Joins find the addresses that differ, and the policy says what each difference means."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import pyarrow as pa
 
@@ -124,7 +125,9 @@ class _Judge:
         return f"SELECT DISTINCT * FROM ({urls}) JOIN ({addresses}) ON url_key = hash(url)"
 
     def count_samples(self, workspace: Workspace, differing: Table) -> None:
-        drawn = pa.table({"url": pa.array({*self.old.samples(), *self.new.samples()}, pa.string())})
+        samples = {*self.old.samples(), *self.new.samples()}
+        samples |= set(_spellings_at_risk(samples, self.old.policy.rules, self.new.policy.rules))
+        drawn = pa.table({"url": pa.array(samples, pa.string())})
         urls = workspace.query(f"SELECT url FROM drawn ANTI JOIN {differing} ON url_key = hash(drawn.url)", drawn=drawn)
         for verdict in filter(None, self._verdicts(sorted(urls["url"].to_pylist())).values()):
             if verdict.kind not in ("added", "redirect_added"):  # Every new page brings new aliases.
@@ -143,6 +146,18 @@ class _Judge:
             return _Verdict(route, kind, Example(url, *described(old, new)))
 
         return {url: verdict(url, kind) if kind else None for url, kind in kinds.items()}
+
+
+def _spellings_at_risk(urls: Collection[str], old: Rules, new: Rules) -> Iterator[str]:
+    """Respell `urls` in the ways that only the old rules were set to accept."""
+    loses_case = old.site.case == "lower" != new.site.case
+    kept = {name for name, route in new.routes.items() if route.rule.ignore_suffix}
+    loses_suffix = any(route.rule.ignore_suffix and name not in kept for name, route in old.routes.items())
+    for parts in map(urlsplit, urls):
+        if loses_case:
+            yield parts._replace(path=parts.path.upper()).geturl()
+        if loses_suffix:
+            yield parts._replace(path=f"{parts.path.rstrip('/')}/amp/").geturl()
 
 
 def _in_batches(workspace: Workspace, query: str) -> Iterator[list[str]]:

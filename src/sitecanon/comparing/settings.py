@@ -43,14 +43,14 @@ def setting_warnings(old: Rules, new: Rules) -> Iterator[str]:
 
 
 def _count_disallowed(old: Side, new: Side, tally: ChangeTally) -> None:
-    """Count the listed pages, and the index, that robots.txt forbids to a search engine which could fetch them."""
+    """Count the listed pages and the sitemap files that robots.txt newly forbids to a search engine."""
     before = _robots(old.policy.rules)
     after = _robots(new.policy.rules)
     changed = dict.fromkeys((before.rules_for(agent), after.rules_for(agent)) for agent in SEARCH_ENGINES)
     counted: list[tuple[AgentRules, AgentRules]] = []
     for earlier, later in changed:
         pages = ((new.layout.routes[route], url) for route, url in forbidden_pages(new.workspace, new.pages, later))
-        for route, url in chain([("sitemap.index", _index_url(new))], pages):
+        for route, url in chain(_sitemap_files(new), pages):
             rule = later.forbidding(url)
             is_counted = any(other.forbidding(url) and not was.forbidding(url) for was, other in counted)
             if rule and not earlier.forbidding(url) and not is_counted:
@@ -62,6 +62,19 @@ def _robots(rules: Rules) -> RobotsTxt:
     """Give the robots.txt of the site when it is open."""
     rule = (rules.robots or RobotsRule()).model_copy(update={"closed": False})
     return RobotsTxt(robots_txt(rule, []).encode())
+
+
+def _sitemap_files(side: Side) -> Iterator[tuple[str, str]]:
+    """Give the key and the URL of the index, of the included files, and of each section's first shard."""
+    rules = side.policy.rules
+    yield "sitemap.index", _index_url(side)
+    yield from (("sitemap.include", url) for url in rules.sitemap.include)
+    sections = {route.section for route in rules.routes.values() if route.listable}
+    locale = side.layout.locales[0].code.lower() or "all"
+    names = {rules.sitemap.files.format(section=section, locale=locale, n=1, hash="0" * 12) for section in sections}
+    for name in sorted(names):
+        suffix = ".gz" if rules.sitemap.gzip and not name.endswith(".gz") else ""
+        yield "sitemap.files", side.layout.origins[0] + rules.base_path + name + suffix
 
 
 def _index_url(side: Side) -> str:

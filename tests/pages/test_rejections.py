@@ -10,17 +10,19 @@ OTHERS = f'[routes.other]\npaths = ["/other/{{n}}/"]\nvalues.n = {list(range(1, 
 POSTS = '[routes.post]\npaths = ["/p/{slug}/"]\nsource = "posts"\n'
 
 FAULTS = {
-    "no path": ('columns.slug = "id"', lambda n: {"slug": f"post-{n}"}, r"no path, such as .* slug=post-.*\[columns\]"),
+    "no path": ('columns.slug = "id"', lambda n: {"slug": f"post-{n}"}, r"no path, such as .* slug=post-.*`columns`"),
     "no slug": ("", lambda n: {"slug": None}, "leave such rows out"),
     "locale": ('locale = "lang"\ngroup = "slug"\n[locales]\nlist = ["en"]', lambda n: {"lang": "eng"}, '"eng"'),
     "too long": ("", lambda n: {"slug": f"{n}{'x' * 2048}"}, "2,048 characters"),
     "slash": ("", lambda n: {"slug": f"tea/{n}"}, 'the type "path"'),
+    "same URL": ("", lambda n: {"slug": "20"}, "same URL as a row with another id"),
+    "without www": ('canonical = "own"', lambda n: {"own": f"https://example.com/p/{n}/"}, "is no listed page"),
     "canonical": ('canonical = "own"', lambda n: {"own": f"http://www.example.com/p/{n}/"}, "is no listed page"),
 }
 
 
 def rows(fault, faulty, sound):
-    plain = [{"slug": str(n), "lang": "en", "own": ""} for n in range(1, faulty + sound + 1)]
+    plain = [{"id": n, "slug": str(n), "lang": "en", "own": ""} for n in range(1, faulty + sound + 1)]
     return [row | fault(row["slug"]) for row in plain[:faulty]] + plain[faulty:]
 
 
@@ -54,15 +56,25 @@ def test_a_small_route_of_a_sound_site_is_held_only_if_every_row_fails(make_site
         ('noindex_if = ["x"]', {"x": 1}),
         ('noindex_if = ["x"]', {"x": 1, "slug": None}),
         ('gone_if = ["x"]', {"x": 1}),
-        ("", {"slug": "same"}),
+        ("", {"id": 1, "slug": "same"}),
+        ('[routes.tag]\npaths = ["/tag/{x}/"]\nsource = "posts"', {"x": "tea"}),
         ('canonical = "x"', {"x": "https://example.org/original"}),
         ('canonical = "x"', {"x": f"{ORIGIN}/other/1/"}),
         ('localized.de = ["/b/{x}/"]\nlocalized.fr = ["/f/{x}/"]\n[locales]\nlist = ["en", "de", "fr"]', {}),
     ],
-    ids=["noindex", "drafts with no slug", "gone", "duplicates", "syndicated", "variants", "not yet translated"],
+    ids=[
+        "noindex",
+        "drafts with no slug",
+        "gone",
+        "rows of a join",
+        "an archive",
+        "syndicated",
+        "variants",
+        "not yet translated",
+    ],
 )
 def test_rows_that_are_meant_to_stay_out_hold_nothing(make_site, keys, row):
-    posts = [{"slug": f"p{n}", "x": None} | (row if n else {}) for n in range(30)]
+    posts = [{"id": n, "slug": f"p{n}", "x": None} | (row if n else {}) for n in range(30)]
     assert make_site(OTHERS + POSTS + keys, posts=posts).build().outcome == "published"
 
 
@@ -84,7 +96,8 @@ def test_a_list_on_another_host_names_the_likely_origin(tmp_path, out):
 @pytest.mark.parametrize(
     ("lines", "cause"),
     [
-        (["/docs/", "/a", "/b"], "2 of 3 .* --base-path"),
+        (["/docs/", "/a", "/b"], "2 of 3 .* the base path"),
+        (["/docs/", "example.com/a", "example.com/b"], r"pass --origin https://example\.com\."),
         (["/docs/", "Tea", "Cups", "/a"], '3 of 4 .* 2 of them hold no URL, such as "Cups"'),
     ],
 )

@@ -87,7 +87,8 @@ def test_one_locale_is_guarded_alone(shop, site):
 @pytest.mark.parametrize("origin", [ORIGIN, ""], ids=["absolute", "relative"])
 def test_a_generators_own_sitemap_is_compared_with_and_replaced(shop, site, origin):
     (site / "sitemap.xml").write_text(urlset(urls(range(1, 201), origin)))
-    assert '100 of 200 in section "sitemap.xml"' in build(shop, site).error
+    error = build(shop, site).error
+    assert '100 of 200 in section "sitemap.xml"' in error and "switch that off" in error
     assert build(shop, site, range(1, 191)).removed == 10
     assert listed(site) == urls(range(1, 191))
 
@@ -164,6 +165,21 @@ def test_a_robots_txt_that_would_contradict_the_rules_stops_the_build(shop, site
     with pytest.raises(RuleError, match=r"cannot write /robots\.txt"):
         load(shop.rules, base_path="/shop/").build(into=site)
     assert files(site) == before
+
+
+@pytest.mark.parametrize(("rule", "named"), [("/item/7$", "listed URLs such as"), ("/*.xml$", "the sitemap")])
+def test_the_folders_own_robots_txt_may_not_forbid_what_is_listed(shop, site, rule, named):
+    (site / "robots.txt").write_text(f"User-agent: *\nDisallow: {rule}\n")
+    error = build(shop, site).error
+    assert named in error and f"Narrow that rule in {site / 'robots.txt'}" in error
+
+
+def test_a_new_release_folder_does_not_switch_the_guards_off(shop, site):
+    build(shop, site)
+    before = files(site)
+    assert ("97 of 100" in shop.refused([1, 2, 3], into=site).error, files(site)) == (True, before)
+    assert shop.build(range(2, 101), into=site).removed == 1
+    assert (shop.listed(), listed(site)) == (urls(range(2, 101)), urls(range(2, 101)))
 
 
 def test_a_loss_over_several_builds_is_held_with_no_private_file(shop, site):

@@ -42,6 +42,15 @@ def test_closing_an_open_site_is_held_and_a_closed_one_notifies_nobody(shop, eng
     assert (shop.releases().notify()[0].sent, len(engine.calls)) == (0, 1)
 
 
+def test_a_site_that_opens_is_new_to_search_engines(shop, engine, monkeypatch):
+    turn_on(shop, "indexnow", engine.server_port, '[robots]\nclosed = "${STAGING:-false}"')
+    monkeypatch.setenv("STAGING", "true")
+    shop.build()
+    monkeypatch.delenv("STAGING")
+    shop.build()
+    assert len(engine.taken) == 100
+
+
 def test_every_page_of_a_closed_site_is_noindex(shop):
     shop.configure(more='[locales]\nlist = ["en", "de"]\n[robots]\nclosed = true')
     site = shop.site()

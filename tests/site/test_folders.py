@@ -218,6 +218,33 @@ def test_pages_behind_a_symbolic_link_are_listed_and_a_loop_ends(build, tmp_path
 def test_the_release_store_never_lands_in_the_sites_folder(tmp_path, flags):
     write(tmp_path, {"a.html": page()})
     run = running.sitecanon("build", ".", "--origin", ORIGIN, *flags, cwd=tmp_path)
-    assert (run.returncode, "use --into ." in run.stderr) == (2, True)
+    assert (run.returncode, 'use --into "."' in run.stderr) == (2, True)
     assert [file.name for file in tmp_path.iterdir()] == ["a.html"]
     assert running.sitecanon("build", ".", "--origin", ORIGIN, "--into", ".", cwd=tmp_path).returncode == 0
+
+
+def test_into_a_folder_below_the_one_that_is_read_is_refused(tmp_path):
+    write(tmp_path, {"dist/index.html": page()})
+    with pytest.raises(sitecanon.RuleError, match="only one of them is the site"):
+        sitecanon.build_urls(tmp_path, origin=ORIGIN, into=tmp_path / "dist")
+
+
+@pytest.mark.parametrize(
+    ("home", "cause"), [("", "is empty"), (page(canonical("http://localhost:4000/")), "localhost")]
+)
+def test_a_home_page_that_a_fault_leaves_out_stops_the_build(build, home, cause):
+    with pytest.raises(sitecanon.NotPublishedError, match=cause):
+        build({"index.html": home} | {f"{name}.html": page() for name in SECTIONS})
+
+
+def test_canonicals_in_a_folder_of_the_host_name_that_origin(build):
+    files = {f"{name}/index.html": page(canonical(f"/docs/{name}/")) for name in SECTIONS}
+    with pytest.raises(sitecanon.NotPublishedError, match=f"Pass --origin {ORIGIN}/docs/"):
+        build(files)
+    assert build(files, f"{ORIGIN}/docs/").urls == len(SECTIONS)
+
+
+def test_syndicated_pages_pass_where_another_page_confirms_the_origin(build):
+    files = {f"{name}.html": page(canonical(f"https://example.org/@me/{name}")) for name in SECTIONS}
+    result = build(files | {"index.html": page(canonical(f"{ORIGIN}/"))})
+    assert (result.urls, result.warnings) == (1, [])

@@ -145,15 +145,22 @@ def test_a_column_is_read_however_its_name_is_spelled(tmp_path, out, header):
     assert entries(out) == {f"{ORIGIN}/a": {"lastmod": "2025-03-04", "alternates": {}}}
 
 
-@pytest.mark.parametrize("columns", ["noindx,title", "robots noindex,title", "noindex,no_index"])
-def test_a_noindex_column_that_would_not_be_read_stops_the_build(tmp_path, out, columns):
-    run = build(tmp_path, f"url,{columns}\n/a,yes,yes\n/b,no,no\n")
+@pytest.mark.parametrize(
+    ("columns", "value"),
+    [
+        *((columns, "yes") for columns in ("noindx,title", "robots noindex,title", "noindex,no_index")),
+        *(("Meta Robots 1,title", "noindex follow"), ("Indexability,title", "Non-Indexable")),
+        *(("index,title", "false"), ("is_indexable,title", "0")),
+    ],
+)
+def test_a_noindex_column_that_would_not_be_read_stops_the_build(tmp_path, out, columns, value):
+    run = build(tmp_path, f"url,{columns}\n/a,,\n/b,{value},\n")
     assert (run.returncode, f'"{columns.partition(",")[0]}"' in run.stderr) == (2, True)
     assert not (out / "public").exists()
 
 
 def test_other_columns_do_not_stop_it(tmp_path):
-    assert build(tmp_path, "index,url,_id,reindex\n0,/a,x,no\n").returncode == 0
+    assert build(tmp_path, "index,url,_id,reindex,robots\n0,/a,x,no,index follow\n").returncode == 0
     assert build(tmp_path, "url,noindex,noindex_reason\n/a,no,\n/b,yes,thin\n").returncode == 0
 
 

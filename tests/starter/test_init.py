@@ -124,6 +124,11 @@ def test_a_draft_from_sqlite(tmp_path):
     assert_drafts_the_shop(tmp_path, "shop.db")
 
 
+def test_a_path_in_the_origin_becomes_the_base_path(tmp_path):
+    init_and_build(tmp_path, "--origin", f"{ORIGIN}/notes/")
+    assert paths(tmp_path / "sitemaps") == {"/notes/", "/notes/blog/hello-world/", "/notes/blog/second-post/"}
+
+
 def test_a_draft_needs_the_origin(tmp_path):
     run_sql(tmp_path / "shop.db", SHOP)
     done = sitecanon("init", "--database", "shop.db", cwd=tmp_path)

@@ -4,13 +4,17 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
-from sitecanon.errors import RuleError, suggest
+from sitecanon.errors import RuleError
 from sitecanon.sources.naming import folded
+from sitecanon.sources.reader import Reader
+from sitecanon.urls.cells import cell
 
 OPTIONAL_COLUMNS = ("lastmod", "noindex", "locale", "group")
 
 _KNOWN = ("url", "id", *OPTIONAL_COLUMNS)
 _SYNONYMS = {"lastmodified": "lastmod", "isnoindex": "noindex"}
+_ABOUT_INDEXING = re.compile(r"(is)?index(able|ability)?|(meta|x)?robots(tag)?[0-9]*")
+_NOT_INDEXED = re.compile(r".*noindex.*|none|non-?indexable|false|no", re.IGNORECASE)
 
 
 def known_columns(header: Sequence[str], place: str) -> dict[str, str]:
@@ -19,7 +23,9 @@ def known_columns(header: Sequence[str], place: str) -> dict[str, str]:
     for column in sorted(dict.fromkeys(header), key=lambda column: folded(column) not in _KNOWN):
         spellings.setdefault(_meaning(column), []).append(column)
     if "url" not in spellings:
-        raise RuleError(f'{place}: the header has no column "url". {suggest("url", header)}')
+        raise RuleError(
+            f'{place}: the header has no column "url". Rename the one with the URLs: {", ".join(header):.200}.'
+        )
     _refuse_unclear_noindex(spellings, place)
     return {name: spellings[name][0] for name in _KNOWN if name in spellings}
 
@@ -29,10 +35,25 @@ def column_warnings(header: Sequence[str], known: Mapping[str, str]) -> Iterator
     absent = [name for name in OPTIONAL_COLUMNS if name not in known]
     for column in header:
         meant = get_close_matches(_meaning(column), absent, n=1, cutoff=0.7)
-        if meant:
+        if meant and not _ABOUT_INDEXING.fullmatch(_meaning(column)):  # Its values mean the opposite.
             yield f'The column "{column}" is not used. If it stands for "{meant[0]}", give it that name.'
     if ("locale" in known) != ("group" in known):
         yield 'There is no hreflang, because that needs both of the columns "locale" and "group".'
+
+
+def refuse_unread_directives(reader: Reader, place: str) -> None:
+    """Refuse a list with no `noindex` column that says in another, such as `robots`, what must not be indexed."""
+    for column in reader.columns() or ():
+        if not _ABOUT_INDEXING.fullmatch(name := _meaning(column)):
+            continue
+        values = (cell(value) for batch in reader.batches([column]) for value in batch.column(0).unique().to_pylist())
+        for value in values:
+            # A data frame saves its row numbers as "index".
+            if _NOT_INDEXED.fullmatch(value.strip()) or (value == "0" and name != "index"):
+                raise RuleError(
+                    f'{place}: the column "{column}" holds {value!r:.80}, but only a column "noindex" keeps pages out.'
+                    " Add one that is true for those rows, or remove the rows."
+                )
 
 
 def _meaning(column: str) -> str:

@@ -1,7 +1,7 @@
 """The rule that holds a build which would throw most of a route's rows away.
 
 A row is *rejected* when a fault keeps it out of the sitemap, such as a value that makes no path. A row that the user
-keeps out, as with noindex, is not rejected. Nor is a duplicate, since its URL is still listed.
+keeps out, as with noindex, is not rejected.
 """
 
 from collections import Counter
@@ -18,30 +18,40 @@ FEW_ROWS = 5
 
 _CAUSES = {
     "no_path": (
-        "can build no path, such as the row with {example}."
-        " Correct that column's type under [columns], or leave such rows out of the source."
+        "can build no path, such as the row with {example} (a value is empty, or does not fit its column's type or"
+        " pattern). Correct that column under `columns`, or leave such rows out of the source."
     ),
-    "unknown_locale": 'have a locale that is not in locales.list, such as "{example}". Add it there.',
+    "unknown_locale": (
+        'have a locale that locales.list lacks, such as "{example}". Add it there or, if it is the data\'s name for one'
+        ' of the list, give that one value = "{example}".'
+    ),
+    "duplicate": (
+        "build the same URL as a row with another id, such as {example}. Put a column that tells them apart in the"
+        " path or, if they are one page, have the source give one row for it."
+    ),
     "shadowed": "have a URL at which another route answers, such as {example}. Give one of the routes other paths.",
     "too_long": "have a URL of 2,048 characters or more, such as {example}. Shorten those URLs.",
     "other_host": "are not on the origin. Most of those are on {origin}. If that is the site, pass --origin {origin}.",
     "outside_base_path": (
-        "are outside the base path, such as {example}. Write each path from the host's root, or correct --base-path."
+        "are outside the base path, such as {example}. Write each path from the host's root, or correct the base path."
     ),
     "invalid_url": 'hold no URL, such as "{example}". Put an absolute URL or a path in the column "url".',
     "slash_in_slug": (
         'have a "/" in a slug, which would be written as %2F, as in {example}.'
-        ' Under [columns], give that column the type "path" to keep the slash, or "text" to encode it.'
+        ' Give that column the type "path" for several segments, "url" for a whole URL, or "text" to encode the slash.'
     ),
 }
-_OFTEN_MEANT = ("shadowed", "slash_in_slug")
+_OFTEN_MEANT = ("duplicate", "shadowed", "slash_in_slug")
 """These count only from FEW_ROWS on, however small the route is."""
 
 # Each source row once. A row with a page in several locales is rejected only if all of them are.
+# A duplicate with the id of a row that has its own URL is only a repeat, as from a join.
 _ROWS = f"""
 WITH first_pages AS (
     SELECT row_number, coalesce(path, detail, '') AS example,
         CASE WHEN {IS_LISTED} THEN if(slash_in_slug IS NULL, 'listed', 'slash_in_slug')
+             WHEN conflict = 'duplicate' AND reason IS NULL AND ({{may_share_urls}}
+                 OR bool_or(conflict IS NULL) OVER (PARTITION BY order_number, order_text)) THEN 'repeat'
              ELSE coalesce(reason, conflict) END AS outcome
     FROM {{pages}} WHERE route = {{route}} AND number = 1 AND is_withheld IS NOT true)
 SELECT arg_min(outcome, (outcome IN ({literals(_CAUSES)}), outcome <> 'listed', outcome)) AS outcome,
@@ -50,7 +60,7 @@ FROM first_pages GROUP BY row_number
 """
 _OUTCOMES = """
 SELECT outcome, count(*), left(min(example), 200),
-    mode(regexp_extract(example, '^[^/]*//[^/?#]*')) FILTER (outcome = 'other_host')
+    mode(regexp_extract(example, '^(?:[^/]*//)?[^/?#]*')) FILTER (outcome = 'other_host')
 FROM ({rows}) GROUP BY outcome ORDER BY outcome
 """
 
@@ -60,11 +70,12 @@ def rejection_holds(workspace: Workspace, pages: Pages, excluded: Collection[str
 
     `excluded` are the reasons that occur in `pages`.
     """
-    if not (pages.rejections or _CAUSES.keys() & excluded or "slash_in_slug" in workspace.columns(pages.saved)):
+    causes = [cause for cause in _CAUSES if cause != "duplicate" or pages.page_per_row]
+    if not (pages.rejections or {*causes} & {*excluded} or "slash_in_slug" in workspace.columns(pages.saved)):
         return
     totals = workspace.fetch(f"""
         SELECT route, count(*) FILTER (number = 1 AND {IS_LISTED}),
-            count(*) FILTER (coalesce(reason, conflict) IN ({literals(_CAUSES)}) OR slash_in_slug IS NOT NULL)
+            count(*) FILTER (coalesce(reason, conflict) IN ({literals(causes)}) OR slash_in_slug IS NOT NULL)
         FROM {pages.table} GROUP BY route ORDER BY route""")
     listed_in_all = sum(listed for _, listed, _ in totals)
     for route, listed, faulty in totals:
@@ -74,13 +85,15 @@ def rejection_holds(workspace: Workspace, pages: Pages, excluded: Collection[str
 
 
 def _route_hold(workspace: Workspace, pages: Pages, route: int, listed_in_all: int) -> Iterator[str]:
-    rows = _ROWS.format(pages=pages.table, route=route)
+    rows = _ROWS.format(pages=pages.table, route=route, may_share_urls=route not in pages.page_per_row)
     counts: Counter[str] = Counter()
     rejections = list(pages.rejections.get(route, ()))
     for outcome, count, example, origin in workspace.fetch(_OUTCOMES.format(rows=rows)):
         counts[outcome] = count
         if outcome in _CAUSES and (count >= FEW_ROWS or outcome not in _OFTEN_MEANT):
-            rejections.append(Rejection(count, _CAUSES[outcome].format(example=printable(example), origin=origin)))
+            likely = origin if "//" in (origin or "") else f"https://{origin}"
+            cause = _CAUSES[outcome].format(example=printable(example), origin=printable(likely))
+            rejections.append(Rejection(count, cause))
     rejected = sum(rejection.rows for rejection in rejections)
     wanted = sum(counts[outcome] for outcome in ("listed", "canonical_elsewhere", "empty_file", *_CAUSES))
     is_chance = rejected < FEW_ROWS and rejected < counts.total() and rejected <= listed_in_all

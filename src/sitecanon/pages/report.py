@@ -50,6 +50,7 @@ class WarningTally:
 
     def __str__(self) -> str:
         shown = [example if len(example) < 300 else example[:300] + "..." for example in self.examples]
+        shown = list(dict.fromkeys(shown))
         more = ", ..." if self.count > len(shown) else ""
         return f"{self.what[0].upper()}{self.what[1:]} ({self.count:,}): {printable(', '.join(shown))}{more}"
 

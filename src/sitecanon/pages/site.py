@@ -63,6 +63,7 @@ def site_pages(
         link_header="header" in rules.languages.hreflang,
         warnings=warnings,
         rejections=checks.rejections(canonicals),
+        page_per_row=_sole_readers(rules),
     )
 
 
@@ -157,6 +158,12 @@ def _refuse_too_many_pages(workspace: Workspace, rules: Rules, rows: SiteRows, r
                 f"{source.place}: its lists have {total:,.0f} pages, which do not fit in {MAX_URLS:,} files."
                 f" The longest is {path}. {fix}"
             )
+
+
+def _sole_readers(rules: Rules) -> frozenset[int]:
+    """Give the positions of the routes whose source no other route reads."""
+    sources = [route.source for route in rules.routes.values()]
+    return frozenset(number for number, source in enumerate(sources) if source and sources.count(source) == 1)
 
 
 def _namespaces(rules: Rules) -> frozenset[str]:

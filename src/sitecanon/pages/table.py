@@ -87,6 +87,8 @@ class Pages:
     warnings: tuple[str, ...] = ()
     rejections: Mapping[int, Sequence[Rejection]] = field(default_factory=dict)
     """By route, the rejected rows that `reason` does not tell from those that the user keeps out."""
+    page_per_row: frozenset[int] = frozenset()
+    """The routes whose rows should each have a URL of their own. Others may be archives of another route's rows."""
     holds: tuple[str, ...] = ()
     """Reasons not to publish."""
 

@@ -68,11 +68,14 @@ class TargetChecks:
             yield from self._follow(unsettled, "redirects", self._redirect_faults)
 
     def _unsettled(self, pages: Table, where: str, sound: str) -> Table:
-        """The pages whose target is neither a `sound` page's URL nor a plain URL on another site."""
-        hosts = "|".join(re.escape(host_of(origin)) for origin in self.layout.origins)
+        """The pages whose target is neither a `sound` page's URL nor a plain URL on another site.
+
+        A host that differs only by `www.` is no other site.
+        """
+        hosts = "|".join(re.escape(host_of(origin).removeprefix("www.")) for origin in self.layout.origins)
         elsewhere = f"""
             regexp_full_match(target, {literal(f"{ORIGIN}(?:{ENCODED_PATH})?")})
-            AND NOT regexp_matches(target, {literal(f"^https?://(?:{hosts})(?:/|$)|.https?:")})"""
+            AND NOT regexp_matches(target, {literal(f"^https?://(?:www[.])?(?:{hosts})(?:/|$)|.https?:")})"""
         candidates = f"SELECT route, row_number, origin, path, target FROM {pages} WHERE {where}"
         own = self.workspace.save("targets", f"{candidates} AND ({elsewhere}) IS NOT true")
         urls = f"SELECT origin || path AS target FROM {pages} WHERE {sound}"

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from sitecanon.errors import RuleError
 from sitecanon.pages import ownership
-from sitecanon.pages.list_columns import column_warnings, known_columns
+from sitecanon.pages.list_columns import column_warnings, known_columns, refuse_unread_directives
 from sitecanon.pages.report import WarningTally
 from sitecanon.pages.rows import SourceRows
 from sitecanon.pages.sql import cells, times
@@ -39,6 +39,8 @@ class UrlList:
         reader = listing.reader
         header = reader.columns() or ["url"]
         spelled = known_columns(header, self.name) | {name: name for name in listing.own_columns}
+        if "noindex" not in spelled:
+            refuse_unread_directives(reader, self.name)
         codes = self._codes(listing, spelled["locale"]) if "locale" in spelled else {}
         layout = self._layout(sorted({*codes.values()} - {""}))
         batches = reader.batches(list(spelled.values())) if reader.columns() else ()

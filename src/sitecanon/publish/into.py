@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from sitecanon.errors import PublishError, RuleError, SourceError
-from sitecanon.manifest import ROBOTS_MARK, ROBOTS_PATH, Draft, Host, Release, Shard
+from sitecanon.manifest import ROBOTS_MARK, ROBOTS_PATH, Built, Draft, Host, Release, Shard
 from sitecanon.markup.sitemap import root_name
 from sitecanon.publish import peaks
 from sitecanon.publish.diff import compare
@@ -25,6 +25,10 @@ from sitecanon.urls.times import write_time
 
 _PARTIAL = ".sitecanon-{}.partial"
 _PEAKS = re.compile(rb"\n<!-- sitecanon peaks: (.*) -->\n\Z")
+_FOREIGN = (
+    "The guards compared with a sitemap that another tool left in the folder."
+    " If your generator writes it at every run, switch that off."
+)
 _VARIABLES = {"n": "[0-9]+", "hash": "[0-9a-f]{12}", "section": "[^/]+?", "locale": "[^/]+?"}
 
 
@@ -162,17 +166,29 @@ def publish_into(build: Builder, run: Run, folder: SiteFolder, scratch: Scratch)
     with run.reporting(place, place), scratch.explaining(place), scratch.temporary() as work:
         existing = folder.existing(run.warn)
         built = run.draft(build, _dated(existing, folder, run), work, lambda shard: False, lambda origin: place)
-        draft, release = built.draft, built.draft.release
+        draft = built.draft
+        release = draft.release
         folder.admit(release, existing, run.warn)
-        previous = run.live = _as_release(existing, folder, draft, run.warn)
-        comparison = compare(previous, release, lambda names: {n: draft.folder / n for n in names}, scratch, False)
-        run.peaks = folder.recent_peaks() if previous else []
-        if run.may_publish(previous, built, comparison, pinned=False):
+        if may_replace(existing, folder, built, run, scratch):
             release = _with_peaks(release, run.peaks)
             changed = folder.write(release, lambda shard: draft.folder / shard.digest, existing, work)
             run.live = release
             run.note(outcome="published" if changed else "unchanged")
     return run.result
+
+
+def may_replace(existing: list[ExistingFile], folder: SiteFolder, built: Built, run: Run, scratch: Scratch) -> bool:
+    """Apply the guards to a draft, with the sitemap that the folder holds as the live release."""
+    draft = built.draft
+    previous = run.live = _as_release(existing, folder, draft, run.warn)
+    run.peaks = folder.recent_peaks() if previous else []
+    comparison = compare(previous, draft.release, lambda names: {n: draft.folder / n for n in names}, scratch, False)
+    if run.may_publish(previous, built, comparison, pinned=False):
+        return True
+    is_foreign = previous and not any(folder.section_of(each.file) for each in existing)
+    if run.result.error and is_foreign and not built.holds:
+        run.note(error=f"{run.result.error} {_FOREIGN}")
+    return False
 
 
 def _with_peaks(release: Release, recent: list[peaks.Peak]) -> Release:

@@ -54,16 +54,19 @@ def _define_changes(
 ) -> None:
     """Make the view `changes`, of what has changed since the release `since`.
 
-    Where that is no longer kept, the live release's own changes stand in. Where nothing can be compared, every URL
+    Where that is no longer kept, the last open release stands in, as no engine saw a closed one. With none, every URL
     counts as added if `sends_all`, and otherwise none.
     """
 
     def fetch(names: list[str]) -> dict[str, Path]:
         return fetch_lists(store, state, names, work)
 
-    for earlier in filter(None, (since, state.before(live.id))):
+    before = state.releases[: state.releases.index(live.id)]
+    for release in filter(None, (since, *reversed(before))):
         with suppress(PublishError):  # Raised before the database is touched.
-            return define_changes(database, read_release(store, state, earlier), live, fetch)
+            earlier = read_release(store, state, release)
+            if not earlier.closed:
+                return define_changes(database, earlier, live, fetch)
     return define_changes(database, None if sends_all else live, live, fetch)
 
 

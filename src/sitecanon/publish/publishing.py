@@ -18,7 +18,7 @@ from sitecanon.publish.archive import (
     put_bytes,
 )
 from sitecanon.publish.diff import ReleaseComparison, compare, compare_counts
-from sitecanon.publish.into import SiteFolder
+from sitecanon.publish.into import SiteFolder, may_replace
 from sitecanon.publish.run import Builder, Run
 from sitecanon.publish.state import State
 from sitecanon.publish.store import PEAKS, Store
@@ -44,7 +44,12 @@ def publish_to(store: Store, build: Builder, run: Run, scratch: Scratch, work: P
     _refuse_stable_names(store, release)
     if into:
         into.admit(release, existing, run.warn)
-    if not run.may_publish(previous, built, _compare(store, base, built.draft, run, scratch, work), base.pinned):
+    if into and existing and not previous:  # A new store must not switch off the guards of the folder's sitemap.
+        is_sound = may_replace(existing, into, built, run, scratch)
+    else:
+        comparison = _compare(store, base, built.draft, run, scratch, work)
+        is_sound = run.may_publish(previous, built, comparison, base.pinned)
+    if not is_sound:
         return
 
     if run.peaks != earlier_peaks:  # Before the switch, so that a run that dies after it forgets no loss.

@@ -33,6 +33,8 @@ class Build:
     page_table: Callable[[Workspace], Pages]
     progress: Progress
     excluded_file: Path | None = None
+    robots_file: Path | None = None
+    """Where the site may keep a robots.txt of its own."""
 
     def __call__(self, previous: Release | None, folder: Path, is_stored: Callable[[Shard], bool]) -> Built:
         settings = self.settings
@@ -56,7 +58,7 @@ class Build:
             _refuse_clashes(release)
             holds = [*pages.holds, *rejection_holds(workspace, pages, excluded)]
             if not closed:
-                holds += forbidden(workspace, pages.table, release)
+                holds += forbidden(workspace, pages.table, release, self.robots_file)
                 holds += _stray_includes(settings.sitemap.include, release)
         warnings += [*pages.warnings, *entries.warnings, *_scope_warnings(previous, release)]
         return Built(Draft(release, folder), excluded, warnings, holds)

@@ -1,6 +1,7 @@
 """Each host's robots.txt, and the listed URLs that it would forbid."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from sitecanon.manifest import ROBOTS_MARK, Release
 from sitecanon.markup.robots import AgentRules, RobotsTxt
@@ -35,17 +36,27 @@ def forbidden_pages(workspace: Workspace, pages: Table, rules: AgentRules) -> It
                 yield route, url
 
 
-def forbidden(workspace: Workspace, pages: Table, release: Release) -> Iterator[str]:
-    """A message for each robots.txt rule that forbids a listed page or a sitemap to a search engine."""
-    if not (text := release.hosts[0].robots_txt):  # Hosts differ only in their `Sitemap:` lines.
+def forbidden(workspace: Workspace, pages: Table, release: Release, own_file: Path | None) -> Iterator[str]:
+    """Give a message for each robots.txt rule that forbids a listed page or a sitemap to a search engine.
+
+    `own_file` is a robots.txt that the site has already. It counts where the release has none.
+    """
+    agents: Sequence[str]
+    if text := release.hosts[0].robots_txt:  # Hosts differ only in their `Sitemap:` lines.
+        robots = RobotsTxt(text.encode())
+        agents = SEARCH_ENGINES
+        place = "under [robots]"
+    elif own_file and own_file.is_file():
+        robots = RobotsTxt(own_file.read_bytes())
+        agents = ["Googlebot"]  # As for the pages of a folder.
+        place = f"in {own_file}"
+    else:
         return
     sitemaps = [host.origin + release.index_path for host in release.hosts if host.index_xml]
-    sitemaps += [
-        *(url for host in release.hosts for url in host.included),
-        *(s.origin + s.path for s in release.shards),
-    ]
-    robots, seen = RobotsTxt(text.encode()), set()
-    for agent in SEARCH_ENGINES:
+    sitemaps += [url for host in release.hosts for url in host.included]
+    sitemaps += [shard.origin + shard.path for shard in release.shards]
+    seen = set()
+    for agent in agents:
         rules = robots.rules_for(agent)
         if rules.screen is None or rules.screen in seen:
             continue
@@ -56,5 +67,5 @@ def forbidden(workspace: Workspace, pages: Table, release: Release) -> Iterator[
                 who = "every crawler" if agent == "*" else agent
                 yield (
                     f"robots.txt would forbid {what} {url} to {who} ({rules.forbidding(url)})."
-                    " Narrow that rule under [robots], or keep those pages out of the sitemap."
+                    f" Narrow that rule {place}, or keep those pages out of the sitemap."
                 )

@@ -96,11 +96,14 @@ def build_and_publish(
             if existing.readline(100).strip() != b"url,route,order,reason,detail":
                 raise RuleError(f"--excluded: {excluded} is not an earlier list, so it is left alone. Name another.")
 
+    into = options.get("into")
+    robots = Path(into, "robots.txt") if into and not rules.base_path else None
+
     def build(previous: "Release | None", folder: Path, is_stored: Callable[["Shard"], bool]) -> "Built":
         with read(rules) as page_table:
             from sitecanon.render.release import Build
 
-            return Build(rules, page_table, progress, excluded)(previous, folder, is_stored)
+            return Build(rules, page_table, progress, excluded, robots)(previous, folder, is_stored)
 
     return _publish(build, rules, clock, out, options)
 

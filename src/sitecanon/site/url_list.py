@@ -55,7 +55,7 @@ def build_urls(
     if clean_urls and not folder:
         raise RuleError(f"--clean-urls is for a folder of HTML files, and {name} is none. Leave it out.")
     if folder:
-        _refuse_store_within(folder, out, options.get("into"))
+        _refuse_places_within(folder, out, options.get("into"))
     site = validate_flags(SiteRule, timezone=timezone, base_path=_base_path(given, base_path))
     source = validate_flags(Source, file=name, date_order=date_order, encoding=encoding, sheet=sheet)
 
@@ -92,14 +92,18 @@ def _base_path(origins: Sequence[str], base_path: str | None) -> str | None:
     return base_path
 
 
-def _refuse_store_within(site: Path, out: str | PathLike[str] | None, into: str | PathLike[str] | None) -> None:
+def _refuse_places_within(site: Path, out: str | PathLike[str] | None, into: str | PathLike[str] | None) -> None:
+    """Refuse to publish to a place that contradicts `site`'s being the web root."""
+    root = Path(realpath(site))
+    if into and root in Path(realpath(into)).parents:
+        raise RuleError(f"--into: {fspath(into)} lies in {site}, and only one of them is the site. Give it for both.")
     if out is None and into is not None:
         return
     store = "sitemaps" if out is None else fspath(out)
-    if store and "://" not in store and Path(realpath(store)).is_relative_to(realpath(site)):
+    if store and "://" not in store and Path(realpath(store)).is_relative_to(root):
         raise RuleError(
-            f"--out: {store} is within the site's folder, which would put the private release store on the web."
-            f" To write plain sitemap files there, use --into {site}."
+            f'The release folder, "{store}", would lie in the site\'s folder, though it is private.'
+            f' To write plain sitemap files there, use --into "{site}". Or give an --out elsewhere.'
         )
 
 

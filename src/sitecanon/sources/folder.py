@@ -35,6 +35,7 @@ class _Page:
     detail: str = ""
     lastmod: str | None = None
     links: Links = ()
+    names_itself: bool = False
 
 
 @dataclass
@@ -57,7 +58,7 @@ class HtmlFolder:
         for file, url in urls.items():
             pages.append(self._page(file, url, taken))
             self.progress("Reading pages", len(pages), len(urls))
-        rejections = [*self._faulty_canonicals(pages), *_empty_files(pages)]
+        rejections = [*self._faulty_canonicals(pages), *self._empty_files(pages)]
         self.warnings += [f"{self.folder}: pages are left out ({r.rows:,}). They {r.cause}" for r in rejections]
         self._leave_out_disallowed([page for page in pages if not page.reason])
         sets = joined_sets({page.url: page.links for page in pages if not page.reason}, self._root, self.warnings)
@@ -125,7 +126,7 @@ class HtmlFolder:
             if len(set(tags.canonicals)) > 1 or bare(canonical) != bare(url) or canonical in taken:
                 return _Page(file, url, "canonical_elsewhere", canonical)
             url = canonical
-        return _Page(file, url, lastmod=tags.modified, links=self._links(tags))
+        return _Page(file, url, lastmod=tags.modified, links=self._links(tags), names_itself=bool(tags.canonicals))
 
     def _links(self, tags: PageTags) -> Links:
         return tuple((link.code, url) for link in tags.alternates if (url := absolute_url(link.url, self.origin)))
@@ -144,14 +145,18 @@ class HtmlFolder:
 
     def _faulty_canonicals(self, pages: list[_Page]) -> list[Rejection]:
         canonicals = [Canonical(p.file, p.url, p.detail) for p in pages if p.reason == "canonical_elsewhere"]
-        faults = CanonicalFaults(self.folder, self._root, {page.url for page in pages})
+        is_confirmed = any(page.names_itself for page in pages)
+        faults = CanonicalFaults(self.folder, self._root, {page.url for page in pages}, is_confirmed)
         self.holds += faults.home_page_holds(canonicals)
         return faults.rejections(canonicals, listed=sum(not page.reason for page in pages))
 
-
-def _empty_files(pages: list[_Page]) -> list[Rejection]:
-    files = [page.file for page in pages if page.reason == "empty_file"]
-    return [Rejection(len(files), f"are empty files, such as {files[0]}. Check what wrote them.")] if files else []
+    def _empty_files(self, pages: list[_Page]) -> list[Rejection]:
+        empty = {page.url: page.file for page in pages if page.reason == "empty_file"}
+        if self._root in empty:
+            self.holds.append(f"{self.folder / empty[self._root]} is empty. Check what wrote it, or remove it.")
+        if not empty:
+            return []
+        return [Rejection(len(empty), f"are empty files, such as {min(empty.values())}. Check what wrote them.")]
 
 
 def _refuse(error: OSError) -> NoReturn:

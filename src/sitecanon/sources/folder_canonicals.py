@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from sitecanon.sources.listing import Rejection
+from sitecanon.urls.origin import host_of, is_local_host
 
 SUFFIX = re.compile(r"\.html?\Z", re.IGNORECASE)
 INDEX = re.compile(r"(?<=/)index\.html?\Z")
@@ -19,9 +20,10 @@ _ELSEWHERE = (
 )
 _LACKS_SUFFIX = "have a canonical that lacks .html: in {file} it is {target}. Add --clean-urls."
 _HAS_SUFFIX = "have a canonical that ends in .html: in {file} it is {target}. Leave --clean-urls out."
+_DEEPER = "have a canonical in another folder of the host: in {file} it is {target}. Pass --origin {folder}."
 _MISSING = (
     "have a canonical that names no file of the folder: in {file} it is {target}."
-    " Make the site's template write the page's own URL there, which is {url}."
+    " Correct the template, or upgrade the generator, so that it is the page's own URL, {url}."
 )
 _SHARED = (
     "all have the same canonical: in {file} it is {target}."
@@ -44,11 +46,15 @@ def bare(url: str) -> str:
 
 
 class CanonicalFaults:
-    def __init__(self, folder: Path, root: str, urls: Collection[str]) -> None:
-        """`root` is the folder's own URL, and `urls` are those of all its HTML files."""
+    def __init__(self, folder: Path, root: str, urls: Collection[str], is_confirmed: bool) -> None:
+        """`root` is the folder's own URL, and `urls` are those of all its HTML files.
+
+        `is_confirmed` says that some page names itself as its canonical, which shows that `root` is right.
+        """
         self._folder = folder
         self._root = root
         self._urls = {bare(url) for url in urls}
+        self._is_confirmed = is_confirmed
 
     def rejections(self, canonicals: Sequence[Canonical], listed: int) -> list[Rejection]:
         """Count the faulty canonicals by their cause. `listed` pages are their own canonical."""
@@ -65,21 +71,39 @@ class CanonicalFaults:
     def home_page_holds(self, canonicals: Sequence[Canonical]) -> Iterator[str]:
         """Give a reason not to publish if the home page is lost to a canonical that leads nowhere."""
         for canonical in canonicals:
-            if canonical.url == self._root and self._cause(canonical) == _MISSING:
+            if canonical.url != self._root:
+                continue
+            cause = self._cause(canonical)
+            if cause in (_MISSING, _DEEPER) or (cause and is_local_host(host_of(canonical.target))):
+                fix = (
+                    f"Pass --origin {self._implied_root(canonical)}." if cause == _DEEPER else f"Make it {self._root}."
+                )
                 yield (
-                    f"{self._folder}: the home page cannot be listed, because its canonical names no file of the"
-                    f" folder: in {canonical.file} it is {canonical.target}. Make it {self._root}."
+                    f"{self._folder}: the home page cannot be listed, because its canonical is no page of the site:"
+                    f" in {canonical.file} it is {canonical.target}. {fix}"
                 )
 
     def _cause(self, canonical: Canonical) -> str | None:
         target = canonical.target
         if not f"{target}/".startswith(self._root):
-            return _ELSEWHERE
+            return None if self._is_confirmed and self._is_another_site(target) else _ELSEWHERE
         if bare(target) == SUFFIX.sub("", canonical.url):
             return _LACKS_SUFFIX
         if SUFFIX.sub("", target) == canonical.url:
             return _HAS_SUFFIX
-        return None if self._exists(target) else _MISSING
+        if self._exists(target):
+            return None
+        return _DEEPER if self._implied_root(canonical) else _MISSING
+
+    def _is_another_site(self, url: str) -> bool:
+        host = host_of(url).removeprefix("www.")
+        return url.startswith("http") and not is_local_host(host) and host != host_of(self._root).removeprefix("www.")
+
+    def _implied_root(self, canonical: Canonical) -> str | None:
+        """Give the folder in which the canonical would be the page's own URL, unless `root` is known to be right."""
+        own = canonical.url.removeprefix(self._root)
+        target = INDEX.sub("", canonical.target)
+        return target.removesuffix(own) if target.endswith(f"/{own}") and not self._is_confirmed else None
 
     def _exists(self, url: str) -> bool:
         """Whether the folder serves `url`: as a page, or as another file such as a PDF."""
@@ -89,4 +113,4 @@ class CanonicalFaults:
         return bare(without_query) in self._urls or os.path.isfile(self._folder / file)  # noqa: PTH113
 
     def _filled(self, cause: str, example: Canonical) -> str:
-        return cause.format(root=self._root, **example._asdict())
+        return cause.format(root=self._root, folder=self._implied_root(example), **example._asdict())

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from sitecanon.errors import RuleError, suggest
 from sitecanon.starter.catalogue import open_catalogue
 from sitecanon.starter.writing import Starter, rule_file
-from sitecanon.urls.origin import clean_origin
+from sitecanon.urls.origin import clean_origin, path_of
 
 _OPTIONS = (
     *("home", "permalink_structure", "category_base", "tag_base", "posts_per_page"),
@@ -29,6 +29,9 @@ def for_wordpress(url: str, origin: str | None, prefix: str | None, folder: Path
         options = dict.fromkeys(_OPTIONS, "") | {row[0]: row[1] for row in catalogue.ask(query)}
         types = catalogue.ask(f"SELECT DISTINCT post_type FROM {prefix}posts WHERE post_status = 'publish' ORDER BY 1")
         yoast_fields = catalogue.ask(f"SELECT 1 FROM {prefix}postmeta WHERE meta_key LIKE '_yoast_wpseo%' LIMIT 1")
+    base = urlsplit(options["home"]).path.rstrip("/")
+    if path_of(origin or "") not in ("", base):
+        raise RuleError(f"--origin: WordPress says that the site is in {base}/. Give that folder, or none.")
     notes = catalogue.notes
     if others := [name for (name,) in types if not re.fullmatch(_OWN_TYPES, name)]:
         notes.append(f"Plugins set the addresses of these post types, so they have no route yet: {', '.join(others)}.")
@@ -41,14 +44,14 @@ def for_wordpress(url: str, origin: str | None, prefix: str | None, folder: Path
     yoast = set(re.findall(r'"([\w-]+)";(?:b:1|i:1|s:1:"1"|s:2:"on");', options["wpseo_titles"]))
     return rule_file(
         "wordpress.toml.jinja",
-        origin or _origin(options["home"]),
+        (origin and origin.rstrip("/").removesuffix(base)) or _origin(options["home"]),
         notes,
         url=catalogue.url,
         wp=prefix,
         wp_users=users_prefix,
         structure=options["permalink_structure"],
         paths=_paths(options, "stripcategorybase" in yoast),
-        base=urlsplit(options["home"]).path.rstrip("/"),
+        base=base,
         size=int(options["posts_per_page"]) if re.fullmatch("[1-9][0-9]{0,8}", options["posts_per_page"]) else 10**9,
         static_front=options["show_on_front"] == "page",
         yoast=yoast,

@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sitecanon.errors import RuleError
-from sitecanon.urls.origin import clean_origin
+from sitecanon.urls.origin import clean_origin, path_of
 
 RULE_FILE = "site.toml"
 SAMPLE_ORIGIN = "https://www.example.com"
@@ -41,6 +41,7 @@ def rule_file(template: str, origin: str | None, notes: Sequence[str] = (), **va
     fix = f"Give the site's public address, as in --origin {SAMPLE_ORIGIN}."
     if not origin:
         raise RuleError(f"The database does not hold a public address for the site, and none is guessed. {fix}")
+    base_path = path_of(origin)
     try:
         origin = clean_origin(origin)
     except ValueError as error:
@@ -53,7 +54,7 @@ def rule_file(template: str, origin: str | None, notes: Sequence[str] = (), **va
         keep_trailing_newline=True,
     )
     environment.filters["toml"] = _toml
-    text = environment.get_template(template).render(origin=origin, **values)
+    text = environment.get_template(template).render(origin=origin, base_path=base_path, **values)
     return Starter({RULE_FILE: text.encode()}, notes)
 
 

@@ -248,3 +248,5 @@ def test_syndicated_pages_pass_where_another_page_confirms_the_origin(build):
     files = {f"{name}.html": page(canonical(f"https://example.org/@me/{name}")) for name in SECTIONS}
     result = build(files | {"index.html": page(canonical(f"{ORIGIN}/"))})
     assert (result.urls, result.warnings) == (1, [])
+    with pytest.raises(sitecanon.NotPublishedError, match="Correct --origin"):
+        build({f"{name}.html": page(canonical(f"https://old.example.org/{name}.html")) for name in SECTIONS})

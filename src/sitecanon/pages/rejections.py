@@ -6,6 +6,7 @@ keeps out, as with noindex, is not rejected.
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from sitecanon.pages.report import printable
 from sitecanon.pages.sql.query import literals
@@ -43,6 +44,8 @@ _CAUSES = {
 }
 _OFTEN_MEANT = ("duplicate", "shadowed", "slash_in_slug")
 """These count only from FEW_ROWS on, however small the route is."""
+_WANTED = ("listed", "canonical_elsewhere", "empty_file", *_CAUSES)
+"""The outcomes of the rows that nobody has kept out."""
 
 # Each source row once. A row with a page in several locales is rejected only if all of them are.
 # A duplicate with the id of a row that has its own URL is only a repeat, as from a join.
@@ -63,6 +66,15 @@ SELECT outcome, count(*), left(min(example), 200),
     mode(regexp_extract(example, '^(?:[^/]*//)?[^/?#]*')) FILTER (outcome = 'other_host')
 FROM ({rows}) GROUP BY outcome ORDER BY outcome
 """
+
+
+class _Outcome(NamedTuple):
+    """The rows of a route that are listed, or that are left out for one reason."""
+
+    name: str
+    rows: int
+    example: str
+    usual_origin: str | None
 
 
 def rejection_holds(workspace: Workspace, pages: Pages, excluded: Collection[str]) -> Iterator[str]:
@@ -86,19 +98,24 @@ def rejection_holds(workspace: Workspace, pages: Pages, excluded: Collection[str
 
 def _route_hold(workspace: Workspace, pages: Pages, route: int, listed_in_all: int) -> Iterator[str]:
     rows = _ROWS.format(pages=pages.table, route=route, may_share_urls=route not in pages.page_per_row)
-    counts: Counter[str] = Counter()
-    rejections = list(pages.rejections.get(route, ()))
-    for outcome, count, example, origin in workspace.fetch(_OUTCOMES.format(rows=rows)):
-        counts[outcome] = count
-        if outcome in _CAUSES and (count >= FEW_ROWS or outcome not in _OFTEN_MEANT):
-            likely = origin if "//" in (origin or "") else f"https://{origin}"
-            cause = _CAUSES[outcome].format(example=printable(example), origin=printable(likely))
-            rejections.append(Rejection(count, cause))
+    outcomes = [_Outcome(*row) for row in workspace.fetch(_OUTCOMES.format(rows=rows))]
+    counts = Counter({outcome.name: outcome.rows for outcome in outcomes})
+    rejections = [*pages.rejections.get(route, ()), *filter(None, map(_rejection, outcomes))]
     rejected = sum(rejection.rows for rejection in rejections)
-    wanted = sum(counts[outcome] for outcome in ("listed", "canonical_elsewhere", "empty_file", *_CAUSES))
+    wanted = sum(counts[name] for name in _WANTED)
     is_chance = rejected < FEW_ROWS and rejected < counts.total() and rejected <= listed_in_all
     if rejected * 2 > wanted and not is_chance:
         yield _explained(pages.places[route], rejections, rejected, wanted)
+
+
+def _rejection(outcome: _Outcome) -> Rejection | None:
+    if outcome.name not in _CAUSES or (outcome.name in _OFTEN_MEANT and outcome.rows < FEW_ROWS):
+        return None
+    origin = outcome.usual_origin or ""
+    if "//" not in origin:
+        origin = f"https://{origin}"
+    cause = _CAUSES[outcome.name].format(example=printable(outcome.example), origin=printable(origin))
+    return Rejection(outcome.rows, cause)
 
 
 def _explained(place: str, rejections: Sequence[Rejection], rejected: int, wanted: int) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from sitecanon.sources.listing import Rejection
-from sitecanon.urls.origin import host_of, is_local_host
+from sitecanon.urls.origin import host_of, is_local_host, path_of
 
 SUFFIX = re.compile(r"\.html?\Z", re.IGNORECASE)
 INDEX = re.compile(r"(?<=/)index\.html?\Z")
@@ -71,22 +71,23 @@ class CanonicalFaults:
     def home_page_holds(self, canonicals: Sequence[Canonical]) -> Iterator[str]:
         """Give a reason not to publish if the home page is lost to a canonical that leads nowhere."""
         for canonical in canonicals:
-            if canonical.url != self._root:
-                continue
-            cause = self._cause(canonical)
-            if cause in (_MISSING, _DEEPER) or (cause and is_local_host(host_of(canonical.target))):
-                fix = (
-                    f"Pass --origin {self._implied_root(canonical)}." if cause == _DEEPER else f"Make it {self._root}."
-                )
+            if canonical.url == self._root and (fix := self._home_page_fix(canonical)):
                 yield (
                     f"{self._folder}: the home page cannot be listed, because its canonical is no page of the site:"
                     f" in {canonical.file} it is {canonical.target}. {fix}"
                 )
 
+    def _home_page_fix(self, canonical: Canonical) -> str | None:
+        cause = self._cause(canonical)
+        if cause == _DEEPER:
+            return f"Pass --origin {self._implied_root(canonical)}."
+        leads_nowhere = cause == _MISSING or is_local_host(host_of(canonical.target))
+        return f"Make it {self._root}." if leads_nowhere else None
+
     def _cause(self, canonical: Canonical) -> str | None:
         target = canonical.target
         if not f"{target}/".startswith(self._root):
-            return None if self._is_confirmed and self._is_another_site(target) else _ELSEWHERE
+            return None if self._is_syndicated(canonical) else _ELSEWHERE
         if bare(target) == SUFFIX.sub("", canonical.url):
             return _LACKS_SUFFIX
         if SUFFIX.sub("", target) == canonical.url:
@@ -95,9 +96,13 @@ class CanonicalFaults:
             return None
         return _DEEPER if self._implied_root(canonical) else _MISSING
 
-    def _is_another_site(self, url: str) -> bool:
-        host = host_of(url).removeprefix("www.")
-        return url.startswith("http") and not is_local_host(host) and host != host_of(self._root).removeprefix("www.")
+    def _is_syndicated(self, canonical: Canonical) -> bool:
+        """Tell whether the canonical is a page of another public site, and not this page under a wrong address."""
+        host = host_of(canonical.target).removeprefix("www.")
+        if not (self._is_confirmed and canonical.target.startswith("http")) or is_local_host(host):
+            return False
+        is_other_host = host != host_of(self._root).removeprefix("www.")
+        return is_other_host and path_of(bare(canonical.target)) != path_of(bare(canonical.url))
 
     def _implied_root(self, canonical: Canonical) -> str | None:
         """Give the folder in which the canonical would be the page's own URL, unless `root` is known to be right."""

@@ -141,7 +141,7 @@ def test_old_files_go_after_the_grace_period_and_other_peoples_stay(shop, bucket
     shop.wait(hours=49)
     shop.build()
     assert bucket.keys("www/public") == {*bucket.live(), "/sitemaps/mine.xml"}
-    assert len(bucket.keys("www/store/")) == len(["state", "live", "manifest"]) + 3
+    assert len(bucket.keys("www/store/")) == len(["state", "live", "manifest", "peaks"]) + 3
 
 
 def test_someone_elses_index_is_not_overwritten(shop, bucket):

@@ -16,7 +16,7 @@ from sitecanon.errors import PublishError
 from sitecanon.publish.archive import all_states
 from sitecanon.publish.bucket import Bucket, ConflictError, Head, ignored_profile
 from sitecanon.publish.state import STATE_NAME, State
-from sitecanon.publish.store import LAST_LIVE, LockedError, digest_of, file_name, in_threads, state_key
+from sitecanon.publish.store import LAST_LIVE, PEAKS, LockedError, digest_of, file_name, in_threads, state_key
 
 if TYPE_CHECKING:
     from obstore import PutMode
@@ -68,7 +68,8 @@ class S3Store:
             raise PublishError(f"{file} did not read back as it was written. Check the disk.")
         with self._uploads:
             self._bucket.put(key, file)
-            if self._bucket.digest_of(key) != digest and key != LAST_LIVE:  # A rival may have written that one since.
+            # A rival may have written those two since.
+            if self._bucket.digest_of(key) != digest and key not in (LAST_LIVE, PEAKS):
                 raise PublishError(f"{self.base}/{key} did not read back as it was written. Check the object store.")
 
     def delete(self, key: str) -> None:

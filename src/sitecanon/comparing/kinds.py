@@ -113,7 +113,7 @@ def kind_of_change(old: Outcome, new: Outcome) -> str | None:
     before, after = old.first, new.first
     if old.is_error:
         if not new.is_error:
-            return "redirect_added" if after.redirect else "revived" if before.status == 410 else "added"
+            return _of_former_error(before, after)
         return "changed" if before.status != after.status else None
     if new.is_error or (before.redirect and old.last and not new.last and old.target == new.target):
         return "redirect_lost" if before.redirect else "removed" if old.is_noindex else "lost"
@@ -124,6 +124,12 @@ def kind_of_change(old: Outcome, new: Outcome) -> str | None:
     if not after.redirect:
         return "canonical" if old.canonical != new.canonical else _in_place(before, after)
     return _of_redirect(old, new)
+
+
+def _of_former_error(before: Decision, after: Decision) -> str:
+    if after.redirect:
+        return "redirect_added"
+    return "revived" if before.status == 410 else "added"
 
 
 def _of_redirect(old: Outcome, new: Outcome) -> str | None:
@@ -138,10 +144,13 @@ def _of_redirect(old: Outcome, new: Outcome) -> str | None:
 
 
 def merged(changes: Mapping[str, tuple[Outcome, Outcome]]) -> set[str]:
-    """Find the addresses that led to several pages, and now redirect to one. Google may take those for soft 404s."""
+    """Find the addresses that led to several pages, and now lead to one. Google may take those for soft 404s.
+
+    `changes` has the old and the new outcome of addresses that now redirect.
+    """
     by_target: dict[str, dict[str, str]] = defaultdict(dict)
     for url, (old, new) in changes.items():
-        if new.first.redirect and old.canonical and new.canonical:
+        if old.canonical and new.canonical:
             by_target[new.canonical][url] = old.canonical
     groups = (earlier for earlier in by_target.values() if len(set(earlier.values())) >= _FEWEST_MERGED)
     return {url for earlier in groups for url in earlier}

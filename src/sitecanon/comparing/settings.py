@@ -6,13 +6,14 @@ from itertools import chain
 from sitecanon.comparing.result import ChangeTally, Example
 from sitecanon.comparing.sides import Side
 from sitecanon.markup.robots import AgentRules, RobotsTxt
+from sitecanon.render.layout import Output
 from sitecanon.render.robots import SEARCH_ENGINES, forbidden_pages, robots_txt
 from sitecanon.rules.model import Rules
 from sitecanon.rules.robots import RobotsRule
 
 
 def count_settings(old: Side, new: Side, tally: ChangeTally) -> None:
-    """Add the changes of the site's settings to `tally`. Where no route is concerned, the key stands for one."""
+    """Add the changes of the site's settings to `tally`. A change that is no route's is counted under its key."""
     before = old.policy.rules
     after = new.policy.rules
     home = f"{new.layout.origins[0]}{after.base_path}/"
@@ -59,7 +60,7 @@ def _count_disallowed(old: Side, new: Side, tally: ChangeTally) -> None:
 
 
 def _robots(rules: Rules) -> RobotsTxt:
-    """Give the robots.txt of the site when it is open."""
+    """Give the robots.txt that the rules would write without `robots.closed`."""
     rule = (rules.robots or RobotsRule()).model_copy(update={"closed": False})
     return RobotsTxt(robots_txt(rule, []).encode())
 
@@ -70,13 +71,11 @@ def _sitemap_files(side: Side) -> Iterator[tuple[str, str]]:
     yield "sitemap.index", _index_url(side)
     yield from (("sitemap.include", url) for url in rules.sitemap.include)
     sections = {route.section for route in rules.routes.values() if route.listable}
-    locale = side.layout.locales[0].code.lower() or "all"
-    names = {rules.sitemap.files.format(section=section, locale=locale, n=1, hash="0" * 12) for section in sections}
-    for name in sorted(names):
-        suffix = ".gz" if rules.sitemap.gzip and not name.endswith(".gz") else ""
-        yield "sitemap.files", side.layout.origins[0] + rules.base_path + name + suffix
+    output = Output(rules.sitemap, rules.base_path)
+    for series in sorted({output.series_name(section, side.layout.locales[0]) for section in sections}):
+        yield "sitemap.files", side.layout.origins[0] + output.file_path(series, 1, content="0" * 64)
 
 
 def _index_url(side: Side) -> str:
     rules = side.policy.rules
-    return side.layout.origins[0] + rules.base_path + rules.sitemap.index
+    return side.layout.origins[0] + Output(rules.sitemap, rules.base_path).index_path

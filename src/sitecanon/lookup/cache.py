@@ -94,7 +94,7 @@ class RefreshingCache(Generic[T]):
         return age >= self._keep and (age > entry.rest or (entry.quick and (stamp is None or stamp != entry.stamp)))
 
     def _has_just_expired(self, entry: _Entry[T]) -> bool:
-        """Tell whether a kept value may answer once more. After a quiet spell it could be hours old."""
+        """Tell whether the value expired so recently that it may answer while it is being refreshed."""
         return not self._by_stamp and 0 < self._keep < time.monotonic() - entry.since < self._keep + _STALE_SECONDS
 
     def _start(self, seen: _Entry[T] | None, stamp: Hashable, on_caller: bool) -> tuple[Future[T], float]:

@@ -42,7 +42,7 @@ def column_warnings(header: Sequence[str], known: Mapping[str, str]) -> Iterator
 
 
 def refuse_unread_directives(reader: Reader, place: str) -> None:
-    """Refuse a list with no `noindex` column that says in another, such as `robots`, what must not be indexed."""
+    """Refuse a list that marks pages as not to be indexed in a column that is not read, such as `robots`."""
     for column in reader.columns() or ():
         if not _ABOUT_INDEXING.fullmatch(name := _meaning(column)):
             continue
@@ -57,13 +57,13 @@ def refuse_unread_directives(reader: Reader, place: str) -> None:
 
 
 def _meaning(column: str) -> str:
-    """The name without its case and the marks between its words. `_id` is another column than `id`."""
+    """Give a column's name in lower case, without the marks between its words. A leading mark stays, as in `_id`."""
     joined = re.sub(r"(?<=[^\W_])[\s_.-]+", "", folded(column)).rstrip("?")
     return _SYNONYMS.get(joined, joined)
 
 
 def _refuse_unclear_noindex(spellings: Mapping[str, list[str]], place: str) -> None:
-    """Passing over a column that marks pages noindex would publish them."""
+    """Refuse two noindex columns, or a misspelled one, since passing over it would publish those pages."""
     plain = spellings.get("noindex", [])
     if len(plain) > 1:
         raise RuleError(f'{place}: the columns "{plain[0]}" and "{plain[1]}" both mean noindex. Keep one of them.')

@@ -9,14 +9,13 @@ import pyarrow as pa
 from sitecanon.pages.buckets import Buckets
 from sitecanon.pages.bulk_lookup import ROW_NUMBER, BulkLookup
 from sitecanon.pages.overlap import Rivals
-from sitecanon.pages.table import IDENTITY
+from sitecanon.pages.table import IDENTITY, IS_LIVE
 from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.policy.locating import Locator
 from sitecanon.policy.routing import UrlPattern
 
 _CONFIRMED_AT_ONCE = 50_000
 _BYTES_OF_A_HASH = 8
-_IS_LIVE = "reason IS DISTINCT FROM 'gone'"
 _HASHED = pa.schema({"url_hash": pa.uint64(), "pattern": pa.int32()})
 """A page claims a URL only if it has both."""
 
@@ -58,7 +57,7 @@ def duplicates(workspace: Workspace, pages: Table, shared: Table, spared: Sequen
         SELECT route, locale, row_number FROM {shared} WHERE number = 1
         QUALIFY row_number() OVER (
             PARTITION BY host, path, pattern
-            ORDER BY ({_IS_LIVE}) DESC, order_number, order_text, reason IS NULL, last_number DESC,
+            ORDER BY ({IS_LIVE}) DESC, order_number, order_text, reason IS NULL, last_number DESC,
                      length(group_key) NULLS FIRST, group_key, locale, CASE WHEN last_number > 1 THEN row_number END,
                      lastmod DESC, extensions, row_number) > 1"""
     lost = f"FROM {pages} SEMI JOIN ({losers}) USING (route, locale, row_number) WHERE pattern NOT IN {[-1, *spared]}"
@@ -77,7 +76,7 @@ def shadowed(workspace: Workspace, shared: Table, patterns: Sequence[UrlPattern]
     return workspace.save(
         "shadowed",
         f"""
-        WITH best AS (SELECT host, path, min(pattern) AS best FROM {shared} WHERE {_IS_LIVE} GROUP BY ALL)
+        WITH best AS (SELECT host, path, min(pattern) AS best FROM {shared} WHERE {IS_LIVE} GROUP BY ALL)
         SELECT {IDENTITY}, 'shadowed' AS conflict FROM {shared} JOIN best USING (host, path)
         WHERE reason IS NULL AND best < pattern AND best <= {limits}[pattern + 1]""",
     )

@@ -14,7 +14,7 @@ from sitecanon.pages.table import IS_LISTED, Pages
 from sitecanon.pages.workspace import Workspace
 from sitecanon.sources.listing import Rejection
 
-FEW_ROWS = 5
+_FEW_ROWS = 5
 """Fewer rejected rows than this may be chance."""
 
 _CAUSES = {
@@ -43,7 +43,7 @@ _CAUSES = {
     ),
 }
 _OFTEN_MEANT = ("duplicate", "shadowed", "slash_in_slug")
-"""These count only from FEW_ROWS on, however small the route is."""
+"""These count only from _FEW_ROWS on, however small the route is."""
 _WANTED = ("listed", "canonical_elsewhere", "empty_file", *_CAUSES)
 """The outcomes of the rows that nobody has kept out."""
 
@@ -103,13 +103,13 @@ def _route_hold(workspace: Workspace, pages: Pages, route: int, listed_in_all: i
     rejections = [*pages.rejections.get(route, ()), *filter(None, map(_rejection, outcomes))]
     rejected = sum(rejection.rows for rejection in rejections)
     wanted = sum(counts[name] for name in _WANTED)
-    is_chance = rejected < FEW_ROWS and rejected < counts.total() and rejected <= listed_in_all
+    is_chance = rejected < _FEW_ROWS and rejected < counts.total() and rejected <= listed_in_all
     if rejected * 2 > wanted and not is_chance:
         yield _explained(pages.places[route], rejections, rejected, wanted)
 
 
 def _rejection(outcome: _Outcome) -> Rejection | None:
-    if outcome.name not in _CAUSES or (outcome.name in _OFTEN_MEANT and outcome.rows < FEW_ROWS):
+    if outcome.name not in _CAUSES or (outcome.name in _OFTEN_MEANT and outcome.rows < _FEW_ROWS):
         return None
     origin = outcome.usual_origin or ""
     if "//" not in origin:

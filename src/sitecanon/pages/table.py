@@ -44,6 +44,7 @@ SCHEMA = {
 
 IDENTITY = "route, locale, row_number, number"
 IS_LISTED = "reason IS NULL AND conflict IS NULL"
+IS_LIVE = "reason IS DISTINCT FROM 'gone'"
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class Pages:
     """Whether responses carry the alternates in a header, whose size is then worth a warning."""
     warnings: tuple[str, ...] = ()
     rejections: Mapping[int, Sequence[Rejection]] = field(default_factory=dict)
-    """By route, the rejected rows that `reason` does not tell from those that the user keeps out."""
+    """By route, the rows that a fault keeps out, where their `reason` alone does not show that it is a fault."""
     page_per_row: frozenset[int] = frozenset()
     """The routes whose rows should each have a URL of their own. Others may be archives of another route's rows."""
     holds: tuple[str, ...] = ()

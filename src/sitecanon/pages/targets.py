@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from sitecanon.pages.bulk_lookup import BulkLookup
 from sitecanon.pages.report import WarningTally, printable
 from sitecanon.pages.sql.urls import ENCODED_PATH, ORIGIN
-from sitecanon.pages.table import IS_LISTED, Layout
+from sitecanon.pages.table import IS_LISTED, IS_LIVE, Layout
 from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.policy.deciding import Policy
 from sitecanon.policy.decision import Decision
@@ -63,7 +63,7 @@ class TargetChecks:
         if canonicals:
             yield from self._follow(canonicals, "canonicals", self._canonical_faults)
         if any(route.rule.redirect_to for route in self.policy.rules.routes.values()):
-            answers = "pattern IS NOT NULL AND conflict IS NULL AND reason IS DISTINCT FROM 'gone'"
+            answers = f"pattern IS NOT NULL AND conflict IS NULL AND {IS_LIVE}"
             unsettled = self._unsettled(pages, "reason = 'redirect'", sound=answers)
             yield from self._follow(unsettled, "redirects", self._redirect_faults)
 

@@ -79,8 +79,9 @@ def _losses(sizes: Sizes, peaks: Counter[Part], settings: Publish) -> Iterator[s
 
 
 def _is_too_many(lost: int, had: int, settings: Publish) -> bool:
-    """A small section must lose a larger share, since a few URLs are much of it."""
+    """Tell whether a loss passes a limit. A small section may lose a larger share, as a few URLs are much of it."""
     if lost >= settings.loss_urls and lost * 100 > had * settings.loss_percent:
         return True
-    is_emptied = lost == had or lost * 100 >= had * _EMPTIED_PERCENT > had * settings.loss_percent
+    allows_most = settings.loss_percent >= _EMPTIED_PERCENT
+    is_emptied = lost == had or (lost * 100 >= had * _EMPTIED_PERCENT and not allows_most)
     return is_emptied and lost >= settings.emptied_urls

@@ -52,6 +52,10 @@ class SiteFolder:
             return None
         return dict(zip(pieces[1::2], found.groups(), strict=True)).get("section", file.name)
 
+    def is_foreign(self, existing: Iterable[ExistingFile]) -> bool:
+        """Tell whether another tool wrote the sitemap that has these files."""
+        return not any(self.section_of(each.file) for each in existing)
+
     def is_closed(self) -> bool:
         return (self._robots() or "").startswith(f"{ROBOTS_MARK}User-agent: *\nDisallow: /\n")
 
@@ -185,8 +189,7 @@ def may_replace(existing: list[ExistingFile], folder: SiteFolder, built: Built, 
     comparison = compare(previous, draft.release, lambda names: {n: draft.folder / n for n in names}, scratch, False)
     if run.may_publish(previous, built, comparison, pinned=False):
         return True
-    is_foreign = previous and not any(folder.section_of(each.file) for each in existing)
-    if run.result.error and is_foreign and not built.holds:
+    if run.result.error and previous and folder.is_foreign(existing) and not built.holds:
         run.note(error=f"{run.result.error} {_FOREIGN}")
     return False
 
@@ -229,6 +232,6 @@ def _as_release(
     if not shards:
         return None
     # A generator's own sitemap comes with every fresh copy of the site, and does not show that the site is open.
-    closed = folder.is_closed() or not any(folder.section_of(each.file) for each in existing)
+    closed = folder.is_closed() or folder.is_foreign(existing)
     hosts = tuple(Host(origin, "") for origin in dict.fromkeys(sorted(origins, key=lambda each: each != new.origin)))
     return replace(new, hosts=hosts, shards=tuple(shards), closed=closed)

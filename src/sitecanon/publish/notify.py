@@ -54,8 +54,8 @@ def _define_changes(
 ) -> None:
     """Make the view `changes`, of what has changed since the release `since`.
 
-    Where that is no longer kept, the last open release stands in, as no engine saw a closed one. With none, every URL
-    counts as added if `sends_all`, and otherwise none.
+    If that one is no longer kept, the last open release takes its place, since no engine saw a closed one. If there is
+    none, every URL counts as added under `sends_all`, and no URL does otherwise.
     """
 
     def fetch(names: list[str]) -> dict[str, Path]:

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from sitecanon.pages.table import Layout
 from sitecanon.rules.document import SitemapRule
+from sitecanon.rules.locales import Locale
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class Output:
         """The settings that decide how shards are cut."""
         return f"{self.sitemap.max_urls} URLs, {self.sitemap.max_bytes} bytes"
 
+    def series_name(self, section: str, locale: Locale) -> str:
+        """Fill the section and the locale into `sitemap.files`. `{n}` and `{hash}` stay, for `file_path`."""
+        pattern = self.sitemap.files.removesuffix(".gz")
+        return pattern.replace("{section}", section).replace("{locale}", locale.code.lower() or "all")
+
     def file_path(self, series: str, number: int, content: str) -> str:
         name = series.replace("{n}", str(number)).replace("{hash}", content[:12])
         return self.base_path + name + (".gz" if self.gzip else "")
@@ -46,11 +52,10 @@ class Series:
     @cached_property
     def _names(self) -> tuple[list[str], np.ndarray]:
         """The sorted names, and the position among them for each route and locale."""
-        pattern, layout = self.output.sitemap.files.removesuffix(".gz"), self.layout
-        codes = [locale.code.lower() or "all" for locale in layout.locales]
-        named = [pattern.replace("{section}", s).replace("{locale}", code) for s in layout.sections for code in codes]
+        locales = self.layout.locales
+        named = [self.output.series_name(section, locale) for section in self.layout.sections for locale in locales]
         names, positions = np.unique(named, return_inverse=True)
-        return names.tolist(), positions.reshape(-1, len(codes)).astype(np.int32)
+        return names.tolist(), positions.reshape(-1, len(locales)).astype(np.int32)
 
     def numbered(self, pages: pa.RecordBatch) -> pa.RecordBatch:
         """`pages` with the column `series`."""

@@ -96,7 +96,7 @@ def _refuse_clashes(release: Release) -> None:
 
 
 def _stray_includes(include: Sequence[str], release: Release) -> Iterator[str]:
-    """An index may name only files on its own host."""
+    """Give a reason to hold the build for each included file that no index names, as it is on another host."""
     named = {url for host in release.hosts for url in host.included}
     for url in include:
         if url not in named:

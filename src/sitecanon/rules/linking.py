@@ -9,6 +9,7 @@ from sitecanon.rules.document import Document, OriginFromSource
 from sitecanon.rules.doubts import doubts
 from sitecanon.rules.locales import NO_LOCALE, Locale, LocalesRule, read_locales
 from sitecanon.rules.model import Route, Rules
+from sitecanon.rules.publishing import Publish
 from sitecanon.rules.route_linking import RouteLinker, require
 from sitecanon.rules.sources import Source
 from sitecanon.urls.hreflang import spell_code
@@ -43,7 +44,7 @@ def link(document: Document, name: str, folder: Path, objects: Collection[str] =
         x_default = routes[chooser]
         if x_default.rows != ({},) or x_default.rule.redirect_to:
             raise RuleError(f'locales.x_default: route "{chooser}" is not one fixed page. Name one that is.')
-    settings = ("site", "database", "sitemap", "robots", "build", "publish", "notify")
+    settings = ("site", "database", "sitemap", "robots", "build", "notify")
     rules = Rules(
         name=name,
         folder=folder,
@@ -52,6 +53,7 @@ def link(document: Document, name: str, folder: Path, objects: Collection[str] =
         routes=routes,
         locales=locales,
         x_default=x_default,
+        publish=_publish_settings(document),
         base_path=site.base,
         **{table: getattr(document, table) for table in settings},
     )
@@ -91,3 +93,10 @@ def _with_target(route: Route, routes: Mapping[str, Route]) -> Route:
                 " Add a source that has it."
             )
     return replace(route, target=target, wants=wants)
+
+
+def _publish_settings(document: Document) -> Publish:
+    """Give the `[publish]` table. Notifying compares two releases, so two are kept even under `keep = 1`."""
+    if document.publish.keep > 1 or not document.notify.model_fields_set:
+        return document.publish
+    return document.publish.model_copy(update={"keep": 2})

@@ -6,7 +6,6 @@ import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
-from urllib.parse import unquote
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -17,7 +16,7 @@ from sitecanon.rules.document import Document, SiteRule
 from sitecanon.rules.linking import link
 from sitecanon.rules.locales import LocaleRule
 from sitecanon.rules.model import Rules
-from sitecanon.urls.origin import path_of
+from sitecanon.urls.origin import is_same_folder, path_of
 
 AnyTable = TypeVar("AnyTable", bound=TomlTable)
 
@@ -68,9 +67,8 @@ def validate_flags(table: type[AnyTable], **given: object) -> AnyTable:
 def _refuse_origin_paths(written: Mapping[str, Any], document: Document, given_base_path: str) -> None:
     """Refuse an origin that the file itself writes with a path. One that comes from the environment is cut."""
     site = document.site
-    base_paths = {unquote(path).strip("/") for path in (site.base_path, given_base_path)}
-    path = _written_path(site.origin, written.get("site", {}).get("origin"))
-    if path and unquote(path).strip("/") not in base_paths:
+    base_paths = (site.base_path, given_base_path)
+    if path := _stray_path(site.origin, written.get("site", {}).get("origin"), base_paths):
         raise RuleError(
             f"site.origin: it has the path {path}, but an origin is a scheme and a host."
             f' If the site lives in that folder, set base_path = "{path}/" under [site]. Otherwise take the path out.'
@@ -79,18 +77,19 @@ def _refuse_origin_paths(written: Mapping[str, Any], document: Document, given_b
     for entry, written_entry in zip(entries, written.get("locales", {}).get("list", ()), strict=False):
         if not isinstance(entry, LocaleRule) or not isinstance(written_entry, dict):
             continue
-        path = _written_path(entry.origin, written_entry.get("origin"))
-        if path and unquote(path).strip("/") not in base_paths:
+        if path := _stray_path(entry.origin, written_entry.get("origin"), base_paths):
             raise RuleError(
                 f"locales.list: the origin of {entry.code} has the path {path}, but an origin is a scheme and a host."
                 f' Take the path out, and give that locale prefix = "{path.strip("/")}".'
             )
 
 
-def _written_path(origin: object, written: object) -> str:
-    """The origin's path, if that stood in the file before its variables were filled in."""
+def _stray_path(origin: object, written: object, base_paths: Collection[str]) -> str:
+    """Give the origin's path, if it is no base path, and stood in the file before the variables were filled in."""
     path = path_of(origin) if isinstance(origin, str) else ""
-    return path if path in str(written).replace("//", "") else ""
+    is_written = path in str(written).replace("//", "")
+    is_base_path = any(is_same_folder(path, base_path) for base_path in base_paths)
+    return path if is_written and not is_base_path else ""
 
 
 def _expand(value: Any, key: str) -> Any:

@@ -53,7 +53,7 @@ def open_releases(rules: Settings, out: str | PathLike[str] | None, clock: Clock
     if out == "":
         raise RuleError("--out is empty, as an unset shell variable is. Name a folder, or leave the option out.")
     place = fspath(rules.folder / "sitemaps" if out is None else out)
-    return Releases(place, _publishing(rules), rules.notify, clock, _scratch(rules))
+    return Releases(place, rules.publish, rules.notify, clock, _scratch(rules))
 
 
 def releases_without_rules(out: str) -> "Releases":
@@ -117,7 +117,7 @@ def _publish(
     origins = [accepted] if isinstance(accepted, str) else accepted
     overrides = Overrides(options.get("allow_shrink", False), origins, options.get("resume", False))
     dry_run, progress = options.get("dry_run", False), options.get("progress", quiet)
-    run = Run(_publishing(rules), rules.folder, overrides, dry_run, clock, progress)
+    run = Run(rules.publish, rules.folder, overrides, dry_run, clock, progress)
     into = None if (folder := options.get("into")) is None else _site_folder(rules, folder, out)
     if not into or out is not None:
         return open_releases(rules, out, clock).publish(build, run, into)
@@ -131,13 +131,6 @@ def _publish(
                 f"{key} needs a kept release, and --into alone keeps none. Add --out with a private folder."
             )
     return publish_into(build, run, into, _scratch(rules))
-
-
-def _publishing(rules: Settings) -> Publish:
-    """Give the `[publish]` table. Notifying compares two releases, so two are kept even under `keep = 1`."""
-    if rules.publish.keep > 1 or not rules.notify.model_fields_set:
-        return rules.publish
-    return rules.publish.model_copy(update={"keep": 2})
 
 
 def _site_folder(rules: Settings, into: str | PathLike[str], out: str | PathLike[str] | None) -> "SiteFolder":

@@ -9,7 +9,6 @@ from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, BinaryIO, Unpack
-from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
 from sitecanon.errors import RuleError, SourceError
@@ -20,7 +19,7 @@ from sitecanon.rules.model import Settings
 from sitecanon.rules.reading import validate_flags
 from sitecanon.rules.sources import Source
 from sitecanon.site.building import BuildOptions, Clock, PageTable, build_and_publish, system_clock
-from sitecanon.urls.origin import host_of, path_of
+from sitecanon.urls.origin import host_of, is_same_folder, path_of
 from sitecanon.urls.times import Calendar, DateOrder
 
 if TYPE_CHECKING:
@@ -81,11 +80,11 @@ def build_urls(
 
 
 def _base_path(origins: Sequence[str], base_path: str | None) -> str | None:
-    """A path in an origin is the base path, and a site has only one."""
+    """Give the base path: the one that was passed, or else an origin's path. Two that differ are refused."""
     for path in filter(None, map(path_of, origins)):
         if base_path is None:
             base_path = f"{path}/"
-        elif unquote(path).strip("/") != unquote(base_path).strip("/"):
+        elif not is_same_folder(path, base_path):
             raise RuleError(
                 f"--origin has the path {path}/, but the base path is {base_path or '/'}. Give one of them."
             )
@@ -93,7 +92,7 @@ def _base_path(origins: Sequence[str], base_path: str | None) -> str | None:
 
 
 def _refuse_places_within(site: Path, out: str | PathLike[str] | None, into: str | PathLike[str] | None) -> None:
-    """Refuse to publish to a place that contradicts `site`'s being the web root."""
+    """Refuse a release folder within the folder `site`, and an `into` below it."""
     root = Path(realpath(site))
     if into and root in Path(realpath(into)).parents:
         raise RuleError(f"--into: {fspath(into)} lies in {site}, and only one of them is the site. Give it for both.")

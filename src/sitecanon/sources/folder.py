@@ -90,7 +90,7 @@ class HtmlFolder:
             yield from ((place / name).as_posix() for name in sorted(names) if name[0] != "." and SUFFIX.search(name))
 
     def _is_loop(self, place: Path) -> bool:
-        """Whether the folder at `place` is a link back to a folder that leads to it."""
+        """Whether the folder at `place` is a link back to a folder that leads to it. Too many links are refused."""
         link = self.folder / place
         if not link.is_symlink():
             return False

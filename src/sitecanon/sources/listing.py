@@ -32,7 +32,7 @@ class Listing:
     """The prefixes that EXTENSIONS uses."""
     warnings: Sequence[str] = ()
     rejections: Sequence[Rejection] = ()
-    """Those of the rows with a LEFT_OUT reason that are left out by a fault."""
+    """The rows that are left out by a fault, and not by choice."""
     holds: Sequence[str] = ()
     """Reasons not to publish."""
 

@@ -44,7 +44,7 @@ def for_wordpress(url: str, origin: str | None, prefix: str | None, folder: Path
     yoast = set(re.findall(r'"([\w-]+)";(?:b:1|i:1|s:1:"1"|s:2:"on");', options["wpseo_titles"]))
     return rule_file(
         "wordpress.toml.jinja",
-        (origin and origin.rstrip("/").removesuffix(base)) or _origin(options["home"]),
+        origin or _origin(options["home"]),
         notes,
         url=catalogue.url,
         wp=prefix,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from ipaddress import ip_address
+from urllib.parse import unquote
 
 from ada_url import URL
 
@@ -27,6 +28,11 @@ def path_of(origin: str) -> str:
     """The path that `clean_origin` cuts off, without its trailing slash."""
     found = re.match(r"(?:https?:)?//[^/?#]*([^?#]*)", trim(origin), re.IGNORECASE)
     return found[1].rstrip("/") if found else ""
+
+
+def is_same_folder(path: str, other: str) -> bool:
+    """Tell whether two paths name one folder, whatever their escapes and outer slashes."""
+    return unquote(path).strip("/") == unquote(other).strip("/")
 
 
 def is_local_host(host: str) -> bool:

@@ -18,7 +18,6 @@ class PagesRead:
         self._api = api
         self._first: ApiAnswer | None = None
         self._page_by_hash: dict[int, int] = {}
-        self._first_rows: set[int] = set()
         self.rows = self.pages = 0
 
     @property
@@ -34,8 +33,6 @@ class PagesRead:
                 f"the total changed from {first.total} to {answer.total} while the pages were read. Try again."
             )
         self.rows += len(answer.rows)
-        if answer is first:
-            self._first_rows = set(map(_identity, answer.rows))
 
     def finish(self, last: ApiAnswer) -> None:
         """Raise unless `last` is the end of the rows."""
@@ -68,9 +65,9 @@ class PagesRead:
 
     def lacks_rows_of(self, answer: ApiAnswer) -> bool:
         """Tell whether a page has rows, and none of them was read. An API may answer page 0 as it does page 1."""
-        return bool(answer.rows) and not any(
-            _identity(row) in self._first_rows or hash(json.dumps(row)) in self._page_by_hash for row in answer.rows
-        )
+        first_rows = set(map(_identity, self._first.rows if self._first else ()))
+        is_read = (_identity(row) in first_rows or hash(json.dumps(row)) in self._page_by_hash for row in answer.rows)
+        return bool(answer.rows) and not any(is_read)
 
     def _require_proof(self, first: ApiAnswer) -> None:
         """Refuse a lone page that is not known to be the last. An API may cap its rows and give no sign of it."""

@@ -13,7 +13,7 @@ NEXT = "/posts?after=2"
 
 MORE = [
     *({key: 300} for key in ("total", "count", "totalDocs", "total_entries", "totalElements", "@odata.count")),
-    *({key: 3} for key in ("total_pages", "pageCount", "last_page")),
+    *({key: 2} for key in ("total_pages", "pageCount", "last_page")),
     *({key: True} for key in ("has_more", "hasNextPage", "has_next")),
     *({key: NEXT} for key in ("next", "next_page_url", "@odata.nextLink")),
     {"nextPageToken": "YWJj"},
@@ -25,7 +25,7 @@ MORE = [
     {"has_more": False, "total": 300},
     {"tags": {"has_more": False}, "meta": {"next_cursor": "YWJj"}},
 ]
-MORE_HEADERS = [*({name: 300} for name in ("X-Total", "X-Total-Count", "X-WP-Total")), {"X-WP-TotalPages": 3}]
+MORE_HEADERS = [*({name: 300} for name in ("X-Total", "X-Total-Count", "X-WP-Total")), {"X-WP-TotalPages": 2}]
 WHOLE = [
     *({key: 1700000000} for key in ("generated_at", "took", "version", "total_views", "view_count", "totalBytes")),
     *({key: 5000} for key in ("total_time_ms", "total_price", "word_count", "limit", "max_page_size", "page_views")),

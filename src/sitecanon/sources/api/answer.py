@@ -102,7 +102,11 @@ class ApiAnswer:
 
     @cached_property
     def rows(self) -> list[object]:
-        return list(self.at(".".join(self._rows_path)) if self._rows_path else self.body)
+        return list(self.at(self.rows_name) if self._rows_path else self.body)
+
+    @property
+    def rows_name(self) -> str:
+        return ".".join(self._rows_path)
 
     @cached_property
     def hints(self) -> list[Hint]:

@@ -98,7 +98,9 @@ class PagesRead:
         if not is_counted and (total := first.hint(Meaning.TOTAL)) and total.number > self.rows:
             return f'only {self.rows:,} of {total.number:,} rows came, by "{total.name}"'
         count = first.hint(Meaning.PAGES)
-        if not is_counted and count and pages < count.number != self.rows:  # The rows may themselves be called pages.
+        # The rows may themselves be called pages.
+        counts_rows = count and count.number == self.rows and "page" in first.rows_name.lower()
+        if not is_counted and count and count.number > pages and not counts_rows:
             return f'only {pages:,} of {count.number:,} pages came, by "{count.name}"'
         if last.more:
             return f'"{self._api.more}" says that there are more rows'

@@ -41,7 +41,7 @@ class Publish(TomlTable):
     emptied_urls: int = Field(5, ge=1)
     """Hold a release in which a section, in any one locale, loses three quarters of its URLs and at least this many."""
     peak_days: int = Field(14, ge=1, le=365)
-    """Those limits also hold against a section's largest size in this many days, so that small losses cannot add up."""
+    """The limits on losses also apply to a section's total loss since its largest size within this many days."""
     keep: int = Field(5, ge=1)
     """How many releases are kept for `rollback` and `diff`, the live one included. With a `[notify]` table it is at
     least 2, because what changed is found by comparing them."""

@@ -19,8 +19,8 @@ class DatabaseRule(TomlTable):
     lookup_timeout: float = Field(5, gt=0)
     """Seconds for which deciding one URL waits for a source."""
     mysql_timezone: str | None = None
-    """The zone of the MySQL session, such as `+08:00`, where the application's own sessions do not store true instants.
-    A TIMESTAMP is then the time that this session shows, in `site.timezone`. Default: the instant that is stored."""
+    """The MySQL session's zone, such as `+08:00`, for an application that stores shifted times. Each TIMESTAMP is then
+    read as that session shows it, and taken to be in `site.timezone`. Default: the stored instant is read."""
 
 
 def _encoding(name: str) -> str:

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.measuring import Measure, in_turns, measure
-from tests.check.browser import opened
-from tests.check.writing import index, url, urlset, write
+from tests.audit.browser import opened
+from tests.audit.writing import index, url, urlset, write
 from tests.running import COMMAND
 from tests.servers import open_folder
 from tests.servers.nginx import nginx

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sitecanon.check.findings import GROUPS
+from sitecanon.audit.findings import GROUPS
 from sitecanon.starter.schema import schema, schema_text
 
 Schema = dict[str, Any]

@@ -6,6 +6,8 @@ import pytest
 import sitecanon
 from tests.sites import example, write_rules
 
+pytest_plugins = ["tests.servers.databases"]
+
 # A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

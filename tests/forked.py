@@ -11,7 +11,8 @@ import tempfile
 from pathlib import Path
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["sitecanon.site.building", "sitecanon.site.verifying", "sitecanon.pages.site", __name__])
+_LIBRARIES = ["sitecanon.site.build", "sitecanon.site.verification", "sitecanon.pages.site", "pandas"]
+_FORKS.set_forkserver_preload([*_LIBRARIES, __name__])
 
 
 def run_forked(args, env, cwd, timeout):

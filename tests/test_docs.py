@@ -20,7 +20,7 @@ import pytest
 import sitecanon
 from sitecanon.cli import main
 from tests import running
-from tests.check.writing import url, urlset
+from tests.audit.writing import url, urlset
 from tests.net.serving import serving
 from tests.running import ROOT
 from tests.sites import example

@@ -7,9 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sitecanon.check import Report as Report
-    from sitecanon.check import check_sitemaps as check_sitemaps
-    from sitecanon.comparing.result import Comparison as Comparison
+    from sitecanon.audit import Report as Report
+    from sitecanon.audit import check_sitemaps as check_sitemaps
+    from sitecanon.diff.result import Comparison as Comparison
     from sitecanon.errors import PublishError as PublishError
     from sitecanon.errors import RuleError as RuleError
     from sitecanon.errors import SitecanonError as SitecanonError
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from sitecanon.policy.overrides import CanonicalWarning as CanonicalWarning
     from sitecanon.publish.result import BuildResult as BuildResult
     from sitecanon.publish.result import NotPublishedError as NotPublishedError
-    from sitecanon.site.comparing import compare as compare
+    from sitecanon.site.comparison import compare as compare
     from sitecanon.site.facade import Site as Site
     from sitecanon.site.facade import load as load
     from sitecanon.site.url_list import build_urls as build_urls
@@ -27,10 +27,10 @@ _HOMES = {
     "load": "site.facade",
     "Site": "site.facade",
     "build_urls": "site.url_list",
-    "check_sitemaps": "check",
-    "Report": "check",
-    "compare": "site.comparing",
-    "Comparison": "comparing.result",
+    "check_sitemaps": "audit",
+    "Report": "audit",
+    "compare": "site.comparison",
+    "Comparison": "diff.result",
     "Decision": "policy.decision",
     "CanonicalWarning": "policy.overrides",
     "BuildResult": "publish.result",

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import duckdb
 
 from sitecanon.policy.page import Page, locale_of, page_of
-from sitecanon.policy.routing import Router, UrlPattern
+from sitecanon.policy.router import Router, UrlPattern
 from sitecanon.quoting import identifier
 from sitecanon.rules.model import Route, Rules
 from sitecanon.urls.cells import CellError, Row, cell

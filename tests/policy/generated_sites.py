@@ -9,10 +9,10 @@ from random import Random
 
 from hypothesis import strategies as st
 
-from sitecanon.rules.document import Document, SiteRule
-from sitecanon.rules.locales import LocaleRule, LocalesRule
-from sitecanon.rules.routes import ColumnRule, PagesRule, RedirectTo, RouteRule
-from sitecanon.rules.sources import Source
+from sitecanon.rules.schema.document import Document, SiteRule
+from sitecanon.rules.schema.locales import LocaleRule, LocalesRule
+from sitecanon.rules.schema.routes import ColumnRule, PagesRule, RedirectTo, RouteRule
+from sitecanon.rules.schema.sources import Source
 from tests.sites import ORIGIN
 
 SECOND = "https://de.example.com"

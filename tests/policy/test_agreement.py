@@ -19,9 +19,9 @@ import sitecanon
 from sitecanon.pages import routes, rows, workspace
 from sitecanon.policy.conditions import conditions_of
 from sitecanon.publish import NotPublishedError
+from sitecanon.render import draft
 from sitecanon.render import entries as rendering
-from sitecanon.render import release
-from sitecanon.rules.reading import _tables
+from sitecanon.rules.loader import _tables
 from tests.policy.generated_sites import CODES, KEYS, WITHOUT_BEARING, sites
 from tests.sites import entries
 
@@ -43,7 +43,7 @@ def for_generated_sites(check, number, count, phases=(Phase.generate, Phase.shri
             except sitecanon.RuleError:
                 assume(False)
             # Most rows of a generated site may be faulty, and the evaluators must agree on those too.
-            stack.enter_context(mock.patch.object(release, "rejection_holds", lambda *_: ()))
+            stack.enter_context(mock.patch.object(draft, "rejection_holds", lambda *_: ()))
             if generated.chunk_bytes:
                 stack.enter_context(mock.patch.object(workspace, "chunk_bytes", lambda *_: generated.chunk_bytes))
                 stack.enter_context(mock.patch.object(rows, "_MAX_CHUNK_ROWS", 5))

@@ -56,7 +56,7 @@ def _run(rules, command, places, fatal_step):
 
 if __name__ == "__main__":
     # Imported once, so that each of many builds costs only a fork.
-    for module in ("render.release", "render.extensions", "pages.site", "publish.disk", "publish.s3", "publish.via"):
+    for module in ("render.draft", "render.extensions", "pages.site", "publish.stores.s3", "publish.via"):
         import_module(f"sitecanon.{module}")
     with suppress(ImportError):
         import_module("pandas")  # Arrow imports it where it is installed.

@@ -7,7 +7,7 @@ import pytest
 
 import sitecanon
 from tests import running
-from tests.check.writing import index, url, urlset, write
+from tests.audit.writing import index, url, urlset, write
 from tests.sites import ORIGIN, SITEMAP, entries, every_shard, paths
 
 OPENING = """<?xml version="1.0" encoding="UTF-8"?><?xml-stylesheet href="a.xsl"?>

@@ -10,7 +10,7 @@ import pytest
 
 import sitecanon
 from tests import running
-from tests.check.writing import write
+from tests.audit.writing import write
 from tests.servers import open_folder
 from tests.servers.nginx import nginx
 from tests.sites import ORIGIN, entries, live_files, paths

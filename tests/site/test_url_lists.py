@@ -106,7 +106,7 @@ def test_what_is_ambiguous_gets_a_message_that_names_the_setting(tmp_path, out, 
     ("content", "flags", "start"),
     [
         ("", [], "{}: the file is empty"),
-        ("link,date\n/a,2025\n", [], '{}: the header has no column "url"'),
+        ("slug,date\na,2025\n", [], '{}: the header has no column "url"'),
         ("url,noindex\n/a,no\n/b,maybe\n", [], '{}, row 2: column "noindex" holds "maybe"'),
         ("url,locale\n/a,en\n/b,\n/c,english\n", [], '{}, row 3: column "locale": "english"'),
         ("url,locale\n/a,en\n/b\n", [], "{}, line 3: the header has 2 columns"),

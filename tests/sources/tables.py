@@ -2,7 +2,7 @@
 
 import json
 
-from sitecanon.rules.reading import read_rules
+from sitecanon.rules.loader import load_rules
 from sitecanon.sources.snapshot import Snapshot
 from sitecanon.urls.cells import cell
 
@@ -12,6 +12,6 @@ def read(folder, source="", columns=("id", "slug"), objects=None):
     rules = folder / "site.toml"
     route = f'[routes.post]\npaths = ["/"]\nsource = "posts"\nimages = {json.dumps(list(columns))}'
     rules.write_text(f"version = 1\n{route}\n[sources.posts]\n{source}\n")
-    with Snapshot(read_rules(rules), objects or {}).opened() as snapshot:
+    with Snapshot(load_rules(rules), objects or {}).opened() as snapshot:
         rows = [row for batch in snapshot.batches("posts") for row in batch.to_pylist()]
     return [tuple(cell(row[name]) for name in columns) for row in rows]

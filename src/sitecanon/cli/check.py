@@ -12,7 +12,7 @@ import click
 from sitecanon.cli import terminal
 
 if TYPE_CHECKING:
-    from sitecanon.check import Report
+    from sitecanon.audit import Report
 
 _STYLES: dict[str, dict[str, Any]] = {
     "error": {"fg": "red", "bold": True},
@@ -108,7 +108,7 @@ def check(targets: tuple[str, ...], as_json: bool, **options: Any) -> None:
     Name files, folders, a sitemap's URL, or a site's address, whose sitemaps are found through robots.txt. They are
     checked as one set. Requests go only to the hosts that you name.
     """
-    from sitecanon.check import check_sitemaps
+    from sitecanon.audit import check_sitemaps
 
     _run(partial(check_sitemaps, *targets), as_json, options)
 
@@ -132,7 +132,7 @@ def verify(rules: Path, as_json: bool, **options: Any) -> None:
 
 
 def _run(checker: Callable[..., "Report"], as_json: bool, options: dict[str, Any]) -> NoReturn:
-    from sitecanon.check.report import Interrupted
+    from sitecanon.audit.report.report import Interrupted
 
     given = {name: value for name, value in options.items() if value is not None}
     try:
@@ -146,7 +146,7 @@ def _run(checker: Callable[..., "Report"], as_json: bool, options: dict[str, Any
 
 
 def _present(report: "Report", as_json: bool, shown: int | None) -> None:
-    from sitecanon.check.output.text import SHOWN, lines
+    from sitecanon.audit.report.text import SHOWN, lines
 
     if as_json:
         terminal.print_json(report.as_dict())

@@ -27,11 +27,11 @@ def compare(old: str, new: str, markdown: bool, every: bool, as_json: bool, **op
     """
     if markdown and (every or as_json):
         raise click.UsageError("--markdown is a format of its own. Leave out --all and --json.")
-    from sitecanon.site import comparing
+    from sitecanon.site import comparison
 
     each = partial(print_difference, as_json=as_json) if every else None
     with progress_bar() as progress:
-        result = comparing.compare(old, new, on_difference=each, progress=progress, **options)
+        result = comparison.compare(old, new, on_difference=each, progress=progress, **options)
     for warning in result.warnings:
         warn(warning)
     if as_json and not every:

@@ -12,8 +12,8 @@ from cachetools import TTLCache
 from sitecanon.lookup.pool import Pool
 from sitecanon.lookup.sql import SqlFinder
 from sitecanon.rules.model import Rules
-from sitecanon.sources.sql.choosing import database_of
 from sitecanon.sources.sql.database import Database
+from sitecanon.sources.sql.drivers import database_of
 from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Probe
 

@@ -15,8 +15,8 @@ from sitecanon.errors import SourceError
 from sitecanon.lookup.cache import Loaded, RefreshingCache
 from sitecanon.lookup.irregular import is_indexable
 from sitecanon.rules.model import Rules
-from sitecanon.rules.sources import Source
-from sitecanon.sources.naming import match_columns, place_of
+from sitecanon.rules.schema.sources import Source
+from sitecanon.sources.columns import match_columns, place_of
 from sitecanon.sources.readers import open_reader
 from sitecanon.sources.replay import Replay
 from sitecanon.sources.stamps import file_stamp, settled_file_stamp
@@ -48,7 +48,7 @@ class _Index:
         return self._numbers[self._hashes.searchsorted(hash(key)) : self._hashes.searchsorted(hash(key), "right")]
 
 
-class _Table:
+class _IndexedRows:
     """A source's rows. A column is indexed when it is first asked about."""
 
     def __init__(self, table: pa.Table) -> None:
@@ -106,7 +106,7 @@ class MemoryFinder:
         keep = _cache_seconds(source, passed)
         on_caller = name in objects or not (source.file or source.api)
         self._cache = RefreshingCache(self._load, keep, by_stamp=bool(self._file), on_caller=on_caller)
-        self._latest = _Table(pa.table({}))
+        self._latest = _IndexedRows(pa.table({}))
 
     def rows(self, wanted: Sequence[Sequence[Probe]]) -> list[Row]:
         return self._table().rows(wanted)
@@ -119,7 +119,7 @@ class MemoryFinder:
         if failure := self._cache.failure:
             raise failure.with_traceback(None)
 
-    def _table(self) -> _Table:
+    def _table(self) -> _IndexedRows:
         stamp = file_stamp(self._file) if self._file else None
         if self._file and stamp is None:
             return self._load().value  # A file that is gone is a fault, and this names it.
@@ -131,7 +131,7 @@ class MemoryFinder:
                 " Try again, or raise database.lookup_timeout."
             ) from None
 
-    def _load(self) -> Loaded[_Table]:
+    def _load(self) -> Loaded[_IndexedRows]:
         stamp = settled_file_stamp(self._file) if self._file else None
         with open_reader(self._rules, self._name, self._objects) as reader:
             present = reader.columns()
@@ -139,7 +139,7 @@ class MemoryFinder:
             wanted = list(matched.values()) or list(present or ())[:1]
             batches = [] if present is None else list(reader.batches(wanted))
         rows = pa.Table.from_batches(batches).rename_columns(list(matched) or wanted) if batches else pa.table({})
-        table = _Table(rows)
+        table = _IndexedRows(rows)
         if rows.num_rows:
             # A reload in the background leaves nothing for the next request to do.
             for column in list(self._latest.indexes):

@@ -12,7 +12,7 @@ from sitecanon.lookup.irregular import is_indexable, is_regular
 from sitecanon.lookup.pool import Pool
 from sitecanon.lookup.scan import IrregularValues
 from sitecanon.rules.model import Rules
-from sitecanon.sources.naming import match_columns, place_of
+from sitecanon.sources.columns import match_columns, place_of
 from sitecanon.sources.sql.database import Connection, Field, Kind, subquery
 from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Column, Probe

@@ -6,8 +6,8 @@ from sitecanon.net.client import (
     NetError,
     TimedOut,
     TooLarge,
+    authority_of,
     checked_address,
-    host_of,
     usual_retry_delay,
     without_secrets,
 )
@@ -20,8 +20,8 @@ __all__ = [
     "Response",
     "TimedOut",
     "TooLarge",
+    "authority_of",
     "checked_address",
-    "host_of",
     "usual_retry_delay",
     "without_secrets",
 ]

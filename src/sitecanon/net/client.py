@@ -71,7 +71,7 @@ def without_secrets(url: str) -> str:
     return re.split(r"[?#]", re.sub(r"(^|//)[^/]*@", r"\1", url, count=1), maxsplit=1)[0]
 
 
-def host_of(url: str) -> str | None:
+def authority_of(url: str) -> str | None:
     """The host, with its port unless that is the scheme's own; None unless `url` is an absolute http(s) URL."""
     parsed = _parse(url)
     return parsed.host if parsed else None
@@ -207,7 +207,7 @@ class Client:
         self._loop.close()
 
     def allows(self, url: str) -> bool:
-        host = host_of(url)
+        host = authority_of(url)
         return host is not None and (self._via is not None or host in self._allowed)
 
     def fetch(

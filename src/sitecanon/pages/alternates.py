@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sitecanon.pages.table import Layout
-from sitecanon.rules.locales import Locale
+from sitecanon.rules.schema.locales import Locale
 from sitecanon.urls.hreflang import X_DEFAULT
 
 COLUMNS = ("route", "locale", "host", "number", "group_key", "path", "first_path", "order_number", "order_text")

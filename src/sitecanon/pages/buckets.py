@@ -10,7 +10,7 @@ import pyarrow as pa
 
 _CODEC = "lz4_raw"
 
-Bucket = Callable[[], pa.RecordBatch]
+BucketReader = Callable[[], pa.RecordBatch]
 """Reads one bucket's rows."""
 
 _Rank = tuple[float | str, ...]
@@ -28,7 +28,7 @@ class Buckets:
         self._spans: dict[int, list[_Span]] = {}
 
     def add(self, rows: pa.RecordBatch, cuts: Sequence[int], rank: _Rank = ()) -> None:
-        """Bucket 0 takes the rows before the first cut, bucket 1 those before the second, and so on.
+        """BucketReader 0 takes the rows before the first cut, bucket 1 those before the second, and so on.
 
         Within a bucket, rows that were added with a lower `rank` come first.
         """
@@ -41,7 +41,7 @@ class Buckets:
                     span = rank, file.tell(), file.write(packed), len(serialized)
                     self._spans.setdefault(bucket, []).append(span)
 
-    def in_order(self) -> Iterator[Bucket]:
+    def in_order(self) -> Iterator[BucketReader]:
         """Those that have rows."""
         return (partial(self._read, self._spans[bucket]) for bucket in sorted(self._spans))
 

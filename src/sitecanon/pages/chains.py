@@ -7,8 +7,8 @@ import pyarrow as pa
 from sitecanon.pages.bulk_lookup import BulkLookup
 from sitecanon.pages.table import IS_LIVE, Layout, is_on_another_site
 from sitecanon.pages.workspace import Table, Workspace
-from sitecanon.policy.deciding import Policy
 from sitecanon.policy.decision import Decision
+from sitecanon.policy.policy import Policy
 from sitecanon.policy.redirects import MAX_REDIRECTS
 
 _ANSWERS = f"pattern IS NOT NULL AND conflict IS NULL AND {IS_LIVE}"

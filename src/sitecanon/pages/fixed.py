@@ -10,7 +10,7 @@ from sitecanon.pages.sql.query import RowQuery, first_case
 from sitecanon.pages.table import Layout, select_pages
 from sitecanon.pages.workspace import Workspace
 from sitecanon.policy.conditions import conditions_of
-from sitecanon.policy.routing import UrlPattern
+from sitecanon.policy.router import UrlPattern
 from sitecanon.rules.model import Route
 from sitecanon.urls.cells import Row
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
 from sitecanon.errors import RuleError
+from sitecanon.formats.tables.header import folded
+from sitecanon.formats.tables.reader import Reader
 from sitecanon.pages.report import printable
-from sitecanon.sources.naming import folded
-from sitecanon.sources.reader import Reader
 from sitecanon.urls.cells import cell
 
 OPTIONAL_COLUMNS = ("lastmod", "noindex", "locale", "group")

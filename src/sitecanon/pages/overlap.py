@@ -6,7 +6,7 @@ from functools import cache
 from itertools import takewhile
 
 from sitecanon.pages.table import Layout
-from sitecanon.policy.routing import UrlPattern
+from sitecanon.policy.router import UrlPattern
 from sitecanon.rules.model import Route
 from sitecanon.urls.encoding import normal_path
 from sitecanon.urls.template import Placeholder

@@ -11,8 +11,8 @@ from sitecanon.pages.bulk_lookup import ROW_NUMBER, BulkLookup
 from sitecanon.pages.overlap import Rivals
 from sitecanon.pages.table import IDENTITY, IS_LIVE
 from sitecanon.pages.workspace import Table, Workspace
-from sitecanon.policy.locating import Locator
-from sitecanon.policy.routing import UrlPattern
+from sitecanon.policy.locator import Locator
+from sitecanon.policy.router import UrlPattern
 
 _CONFIRMED_AT_ONCE = 50_000
 _BYTES_OF_A_HASH = 8

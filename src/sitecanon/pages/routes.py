@@ -11,11 +11,11 @@ from sitecanon.pages.sql.query import RowQuery, first_case
 from sitecanon.pages.sql.urls import ENCODED_PATH
 from sitecanon.pages.table import Layout, select_pages, shown
 from sitecanon.policy.conditions import conditions_of
-from sitecanon.policy.routing import UrlPattern
+from sitecanon.policy.router import UrlPattern
 from sitecanon.quoting import literal
-from sitecanon.rules.locales import Locale
 from sitecanon.rules.model import Route
-from sitecanon.rules.routes import RedirectTo
+from sitecanon.rules.schema.locales import Locale
+from sitecanon.rules.schema.routes import RedirectTo
 from sitecanon.urls.columns import Column, Id, Path, Slug
 from sitecanon.urls.encoding import trim
 from sitecanon.urls.hreflang import spell_code

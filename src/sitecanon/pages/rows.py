@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from sitecanon.errors import SourceError
 from sitecanon.pages.sql.query import RowQuery
 from sitecanon.pages.workspace import Table, Workspace
-from sitecanon.sources.naming import PLACEHOLDER
+from sitecanon.sources.columns import PLACEHOLDER
 from sitecanon.urls.cells import CellError, Row, cell
 
 # Bounds what a chunk of narrow rows grows to, once each has its pages.

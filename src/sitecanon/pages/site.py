@@ -16,11 +16,11 @@ from sitecanon.pages.table import Layout, Pages, page_view
 from sitecanon.pages.targets import TargetChecks
 from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.policy.alternates import chooser_url
-from sitecanon.policy.deciding import Policy
 from sitecanon.policy.origin import choose_origin
-from sitecanon.rules.document import MAX_URLS
-from sitecanon.rules.locales import NO_LOCALE
+from sitecanon.policy.policy import Policy
 from sitecanon.rules.model import Route, Rules
+from sitecanon.rules.schema.document import MAX_URLS
+from sitecanon.rules.schema.locales import NO_LOCALE
 from sitecanon.sources.snapshot import Snapshot
 from sitecanon.urls.cells import CellError
 

@@ -13,7 +13,7 @@ from sitecanon.pages.sql.query import literals
 from sitecanon.pages.table import IDENTITY
 from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.policy.request import MAX_REQUEST_LENGTH, parse_request
-from sitecanon.policy.routing import UrlPattern
+from sitecanon.policy.router import UrlPattern
 from sitecanon.quoting import literal
 from sitecanon.rules.model import Route
 from sitecanon.urls.template import Placeholder

@@ -9,7 +9,7 @@ from sitecanon.pages.sql.query import RowQuery, literals
 from sitecanon.pages.sql.urls import ENCODED_PATH, ORIGIN
 from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.quoting import literal
-from sitecanon.rules.locales import Locale
+from sitecanon.rules.schema.locales import Locale
 from sitecanon.sources.listing import Rejection
 from sitecanon.urls.origin import host_of
 

@@ -11,9 +11,9 @@ from sitecanon.pages.chains import RedirectChains
 from sitecanon.pages.report import EXAMPLES, WarningTally, printable
 from sitecanon.pages.table import IS_LISTED, Layout, is_on_another_site
 from sitecanon.pages.workspace import Table, Workspace
-from sitecanon.policy.deciding import Policy
 from sitecanon.policy.decision import Decision
 from sitecanon.policy.overrides import CanonicalWarning, canonical_warnings
+from sitecanon.policy.policy import Policy
 from sitecanon.sources.listing import Rejection
 
 _MOST_EXPLAINED = 20_000

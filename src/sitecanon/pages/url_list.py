@@ -16,7 +16,7 @@ from sitecanon.pages.sql.urls import ENCODED_PATH, absolute_url
 from sitecanon.pages.table import Layout, Pages, page_view, select_pages, shown
 from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.quoting import literal
-from sitecanon.rules.locales import NO_LOCALE, Locale, locale_value
+from sitecanon.rules.schema.locales import NO_LOCALE, Locale, locale_value
 from sitecanon.sources.listing import EXTENSIONS, LEFT_OUT, LEFT_OUT_DETAIL, Listing
 from sitecanon.urls import listed
 from sitecanon.urls.cells import cell

@@ -15,14 +15,10 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sitecanon.errors import PublishError
-from sitecanon.machine import MIB, memory_budget, thread_count
 from sitecanon.pages.parquet import read_scratch, write_scratch
 from sitecanon.progress import Progress
 from sitecanon.quoting import literal
-from sitecanon.rules.document import BuildRule
-from sitecanon.scratch import scratch_database
-from sitecanon.temporary import temporary_folder
+from sitecanon.scratch import Scratch
 from sitecanon.urls.cells import CellError
 
 Item = TypeVar("Item")
@@ -170,23 +166,11 @@ def chunk_bytes(memory: int, threads: int) -> int:
 
 
 @contextmanager
-def open_workspace(settings: BuildRule, scratch: Path | None, progress: Progress) -> Iterator[Workspace]:
-    """`scratch` takes the workspace's folder; the default is the system's temporary folder."""
-    memory = memory_budget(settings.memory)
-    threads = thread_count(settings.threads, memory)
-    try:
-        with (
-            temporary_folder(scratch) as folder,
-            scratch_database(settings.memory, threads, folder) as database,
-            ThreadPoolExecutor(threads) as pool,
-        ):
-            database.execute("SET enable_external_file_cache = false")
-            yield Workspace(database, folder, pool, threads, chunk_bytes(memory, threads), progress)
-    except duckdb.OutOfMemoryException as error:
-        raise PublishError(f"The build needs more than build.memory, {memory // MIB} MiB. Raise it.") from error
-    except duckdb.IOException as error:
-        cause = str(error).splitlines()[0]
-        raise PublishError(f"Scratch files cannot be written: {cause}. Free some space, or set build.temp.") from error
+def open_workspace(scratch: Scratch, progress: Progress) -> Iterator[Workspace]:
+    threads = scratch.thread_count
+    with scratch.folder() as folder, scratch.database() as database, ThreadPoolExecutor(threads) as pool:
+        database.execute("SET enable_external_file_cache = false")
+        yield Workspace(database, folder, pool, threads, chunk_bytes(scratch.memory_bytes, threads), progress)
     # What follows, such as the diff of two releases, has a database of its own and cannot reuse this memory.
     for allocator in (pa.default_memory_pool(), pa.system_memory_pool()):
         allocator.release_unused()

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from sitecanon.policy.locating import Locator
+from sitecanon.policy.locator import Locator
 from sitecanon.policy.page import Page, page_of
 from sitecanon.policy.parameters import with_query
-from sitecanon.rules.locales import NO_LOCALE
 from sitecanon.rules.model import Route
+from sitecanon.rules.schema.locales import NO_LOCALE
 from sitecanon.urls.cells import CellError
 from sitecanon.urls.hreflang import X_DEFAULT
 

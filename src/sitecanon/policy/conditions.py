@@ -13,17 +13,31 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING
+from typing import Protocol
 from urllib.parse import unquote, unquote_plus
 from weakref import WeakKeyDictionary
 
 from sitecanon.quoting import literal
 from sitecanon.rules.model import Route
-from sitecanon.urls.cells import cell, read_flag
+from sitecanon.rules.schema.locales import Locale
+from sitecanon.urls.cells import Row, cell, read_flag
 from sitecanon.urls.listed import MAX_URL_LENGTH
 
-if TYPE_CHECKING:
-    from sitecanon.policy.page import Page
+
+class Subject(Protocol):
+    """What the Python form of a condition reads of a page."""
+
+    row: Row
+    locale: Locale
+    number: int
+
+    @property
+    def path(self) -> str: ...
+
+    @property
+    def total(self) -> int | None: ...
+
+    def override(self, origin: str | None) -> str | None: ...
 
 
 class Effect(Enum):
@@ -46,7 +60,7 @@ class Condition:
     effect: Effect
     explanation: str
     """Its line in `Decision.reasons`."""
-    python: Callable[["Page", str], object]
+    python: Callable[[Subject, str], object]
     """Takes the page and its origin."""
     sql: str
     detail: str | None = None
@@ -166,7 +180,7 @@ def _own_parameter(route: Route, key: str, allowed: tuple[str, ...]) -> Conditio
     exempt = sorted(route.named_parameters - {key})
     explanation = f"indexable_query: {key} in the page's own URL is not {' or '.join(allowed) or 'absent'}"
 
-    def holds(page: "Page", _: str) -> bool:
+    def holds(page: Subject, _: str) -> bool:
         pairs = (pair.partition("=") for pair in page.path.partition("?")[2].split("&") if pair)
         decoded = ((unquote(name), unquote_plus(value)) for name, _, value in pairs)
         return any(re.fullmatch(regex, name) and name not in exempt and value not in allowed for name, value in decoded)

@@ -3,7 +3,7 @@
 import json
 
 from sitecanon.errors import SourceError
-from sitecanon.rules.document import SiteRule
+from sitecanon.rules.schema.document import SiteRule
 from sitecanon.urls.cells import Row, cell
 from sitecanon.urls.origin import clean_origin
 

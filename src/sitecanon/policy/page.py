@@ -4,8 +4,8 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 
 from sitecanon.policy.conditions import Condition, Effect, conditions_of
-from sitecanon.rules.locales import Locale
 from sitecanon.rules.model import Route
+from sitecanon.rules.schema.locales import Locale
 from sitecanon.urls.cells import Row, cell, order_key, read_flag, read_total
 from sitecanon.urls.encoding import trim
 from sitecanon.urls.template import Template

@@ -6,12 +6,12 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from sitecanon.policy.decision import Decision
-from sitecanon.policy.locating import Located, Locator
+from sitecanon.policy.locator import Located, Locator
 from sitecanon.policy.page import page_of
 from sitecanon.policy.parameters import own_parameters, query_without, with_query
 from sitecanon.policy.request import BadRequestError, Request
-from sitecanon.rules.locales import Locale
 from sitecanon.rules.model import Route
+from sitecanon.rules.schema.locales import Locale
 from sitecanon.urls.cells import Row, cell
 from sitecanon.urls.stored import query_pair, query_pairs, redirect_target
 

@@ -8,8 +8,8 @@ from sitecanon.publish.into import publish_into
 from sitecanon.publish.releases import Releases
 from sitecanon.publish.result import BuildResult, Diff, KeptRelease, Notification, NotPublishedError
 from sitecanon.publish.run import Builder, Run
-from sitecanon.publish.site_folder import SiteFolder, checked_folder
-from sitecanon.publish.workspace import Scratch
+from sitecanon.publish.stores.site_folder import SiteFolder, checked_folder
+from sitecanon.scratch import Scratch
 
 __all__ = [
     "BuildResult",

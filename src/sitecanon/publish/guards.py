@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sitecanon.manifest import Release
 from sitecanon.publish.peaks import Part, Sizes
-from sitecanon.rules.publishing import Publish
+from sitecanon.rules.schema.publish import Publish
 from sitecanon.urls.origin import clean_origin
 
 _NAMED_SECTIONS = 3

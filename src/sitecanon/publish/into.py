@@ -6,16 +6,17 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 
+from sitecanon.diff.url_sets import compare
 from sitecanon.manifest import Built, Draft, Host, Release, Shard
 from sitecanon.publish import peaks
-from sitecanon.publish.diff import compare
-from sitecanon.publish.existing import ExistingFile, skipping_damage, write_url_list
-from sitecanon.publish.folder_switch import FolderSwitch
+from sitecanon.publish.disk_errors import explaining_disk_errors
 from sitecanon.publish.result import BuildResult
 from sitecanon.publish.run import Builder, Run
-from sitecanon.publish.site_folder import SiteFolder
-from sitecanon.publish.workspace import Scratch
-from sitecanon.rules.document import MAX_BYTES
+from sitecanon.publish.stores.existing import ExistingFile, skipping_damage, write_url_list
+from sitecanon.publish.stores.folder_switch import FolderSwitch
+from sitecanon.publish.stores.site_folder import SiteFolder
+from sitecanon.rules.schema.document import MAX_BYTES
+from sitecanon.scratch import Scratch
 from sitecanon.urls.times import write_time
 from sitecanon.whole_files import read_start
 
@@ -30,7 +31,7 @@ def publish_into(build: Builder, run: Run, folder: SiteFolder, scratch: Scratch)
     """Build, and make the draft live in `folder` unless a guard holds it. Raises `NotPublishedError` otherwise."""
     place = str(folder.path)
     lock = nullcontext() if run.dry_run else folder.lock()
-    with run.reporting(place, place), scratch.explaining(place), lock, scratch.temporary() as work:
+    with run.reporting(place, place), explaining_disk_errors(place, scratch), lock, scratch.folder() as work:
         existing = folder.existing(run.warn)
         built = run.draft(build, _dated(existing, folder, run), work, lambda shard: False, lambda origin: place)
         draft = built.draft

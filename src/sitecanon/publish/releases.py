@@ -5,21 +5,22 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from datetime import UTC, datetime
 from pathlib import Path
 
+from sitecanon.diff.url_sets import Fetch, compare, define_changes
 from sitecanon.errors import PublishError, RuleError, SitecanonError, suggest
 from sitecanon.manifest import Release
 from sitecanon.progress import Progress, quiet
-from sitecanon.publish.archive import fetch_lists, kept_releases, live_release, live_state, read_release, sweep
-from sitecanon.publish.diff import Fetch, compare, define_changes
-from sitecanon.publish.publishing import publish_to
+from sitecanon.publish.disk_errors import explaining_disk_errors
+from sitecanon.publish.publisher import publish_to
 from sitecanon.publish.result import SUCCESSES, BuildResult, Diff, KeptRelease, Notification
 from sitecanon.publish.rollback import Into, roll_back
 from sitecanon.publish.run import Builder, Run
-from sitecanon.publish.site_folder import SiteFolder
-from sitecanon.publish.state import State
-from sitecanon.publish.store import Store, store_address
+from sitecanon.publish.stores.archive import fetch_lists, kept_releases, live_release, live_state, read_release, sweep
+from sitecanon.publish.stores.site_folder import SiteFolder
+from sitecanon.publish.stores.state import State
+from sitecanon.publish.stores.store import Store, store_address
 from sitecanon.publish.switch import Switch
-from sitecanon.publish.workspace import Scratch
-from sitecanon.rules.publishing import Notify, Publish
+from sitecanon.rules.schema.publish import Notify, Publish
+from sitecanon.scratch import Scratch
 
 _HOME_PAGES = ("index.html", "index.htm", "index.php")
 
@@ -45,7 +46,7 @@ class Releases:
             self._refuse_web_root()
             store = self._store(run.warn)
             folder_lock = into.lock() if into and not run.dry_run else nullcontext()
-            writing = self._scratch.temporary() if run.dry_run else self._writing(store, run.warn)
+            writing = self._scratch.folder() if run.dry_run else self._writing(store, run.warn)
             with folder_lock, writing as work:
                 publish_to(store, build, run, self._scratch, work, into)
             if self._notifies and run.result.outcome in SUCCESSES:
@@ -59,7 +60,7 @@ class Releases:
     @contextmanager
     def url_lists(self, release: Release) -> Iterator[list[Path]]:
         """Local Parquet files that together hold the entries of `release`, one for each shard."""
-        with self._scratch.temporary() as work:
+        with self._scratch.folder() as work:
             with self._explaining():
                 store = self._store()
                 files = fetch_lists(store, live_state(store), (shard.url_list for shard in release.shards), work)
@@ -120,14 +121,14 @@ class Releases:
 
     def _store(self, warn: Callable[[str], None] = lambda message: None) -> Store:
         if not self._out.startswith("s3://"):
-            from sitecanon.publish.disk import DiskStore
+            from sitecanon.publish.stores.disk import DiskStore
 
             return DiskStore(Path(self._out))
         try:
-            from sitecanon.publish.s3 import S3Store
+            from sitecanon.publish.stores.s3 import S3Store
         except ImportError as error:
             raise RuleError('Publishing to s3:// needs an extra: pip install "sitecanon[s3]"') from error
-        return S3Store(self._out, self._scratch.folder, warn)
+        return S3Store(self._out, self._scratch, warn)
 
     def _now(self) -> datetime:
         return self._clock().astimezone(UTC)
@@ -144,7 +145,7 @@ class Releases:
 
     @contextmanager
     def _comparing(self, old: str | None, new: str | None) -> Iterator[tuple[Release | None, Release, Fetch]]:
-        with self._explaining(), self._scratch.temporary() as work:
+        with self._explaining(), self._scratch.folder() as work:
             state = self._published(store := self._store())
             new = self._chosen(state, new)
             old = self._chosen(state, old) if old else state.before(new)
@@ -170,11 +171,11 @@ class Releases:
                 warn(f"Old files were not deleted. {error}")
 
     def _explaining(self) -> AbstractContextManager[None]:
-        return self._scratch.explaining(self._out)
+        return explaining_disk_errors(self._out, self._scratch)
 
     def _send(self, store: Store, progress: Progress) -> list[Notification]:
         """It has a lock of its own, so that a slow engine never holds up a rollback."""
-        from sitecanon.publish.notify import notify_engines
+        from sitecanon.publish.notify.sender import notify_engines
 
         with store.lock("notify-lock") as work:
             return notify_engines(store, self._notify, self._scratch, work, progress)

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from sitecanon.errors import PublishError
 from sitecanon.manifest import DamagedError, Release
-from sitecanon.publish.archive import kept_releases, read_release
-from sitecanon.publish.copies import copied_folders, record_copy
-from sitecanon.publish.existing import ExistingFile
-from sitecanon.publish.folder_switch import FolderSwitch
-from sitecanon.publish.publishing import stored_file
-from sitecanon.publish.site_folder import SiteFolder, checked_folder
-from sitecanon.publish.state import State
-from sitecanon.publish.store import Store, digest_of
+from sitecanon.publish.publisher import stored_file
+from sitecanon.publish.stores.archive import kept_releases, read_release
+from sitecanon.publish.stores.copies import copied_folders, record_copy
+from sitecanon.publish.stores.existing import ExistingFile
+from sitecanon.publish.stores.folder_switch import FolderSwitch
+from sitecanon.publish.stores.site_folder import SiteFolder, checked_folder
+from sitecanon.publish.stores.state import State
+from sitecanon.publish.stores.store import Store, digest_of
 from sitecanon.publish.switch import Switch
 
 Into = str | PathLike[str] | bool

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from sitecanon.diff.url_sets import ReleaseComparison
 from sitecanon.errors import RuleError, describe
 from sitecanon.manifest import Built, Release, Shard
 from sitecanon.progress import Progress
-from sitecanon.publish.diff import ReleaseComparison
 from sitecanon.publish.guards import Overrides, reasons_to_hold
 from sitecanon.publish.metrics import write_metrics
 from sitecanon.publish.peaks import Peak, Sizes, carried_on, highest
 from sitecanon.publish.result import SUCCESSES, BuildResult, NotPublishedError, OriginResult
-from sitecanon.publish.store import LockedError
-from sitecanon.rules.publishing import Publish
+from sitecanon.publish.stores.store import LockedError
+from sitecanon.rules.schema.publish import Publish
 from sitecanon.urls.times import write_time
 
 Builder = Callable[[Release | None, Path, Callable[[Shard], bool]], Built]

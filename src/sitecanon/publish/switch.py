@@ -9,10 +9,10 @@ from pathlib import Path
 from sitecanon.errors import PublishError
 from sitecanon.manifest import DamagedError, Release, Shard
 from sitecanon.progress import Progress
-from sitecanon.publish.archive import fetch_file, file_keys, holds_list, put_bytes, record, with_inventory
-from sitecanon.publish.state import State
-from sitecanon.publish.store import Store, digest_of, in_threads, list_key, manifest_key
-from sitecanon.rules.publishing import Publish
+from sitecanon.publish.stores.archive import fetch_file, file_keys, holds_list, put_bytes, record, with_inventory
+from sitecanon.publish.stores.state import State
+from sitecanon.publish.stores.store import Store, digest_of, in_threads, list_key, manifest_key
+from sitecanon.rules.schema.publish import Publish
 
 _Files = dict[str, tuple[Path, str]]
 """Local files with the digests that they must have, by the key under which they are to be stored."""

@@ -13,14 +13,14 @@ import pyarrow.compute as pc
 
 from sitecanon.pages import alternates
 from sitecanon.pages.alternates import HreflangSets, hreflang_sets
-from sitecanon.pages.buckets import Bucket, Buckets
+from sitecanon.pages.buckets import BucketReader, Buckets
 from sitecanon.pages.listed import listed_chunks
 from sitecanon.pages.report import WarningTally
 from sitecanon.pages.table import IS_LISTED, Pages
 from sitecanon.pages.workspace import Workspace
 from sitecanon.render import xml
+from sitecanon.render.external_sort import KEY, ExternalSort
 from sitecanon.render.layout import Series
-from sitecanon.render.sorting import KEY, ExternalSort
 
 Item = TypeVar("Item")
 
@@ -96,7 +96,7 @@ class Entries:
         for pages in self._workspace.map(function, items):
             self._workspace.progress(stage, done := done + pages, self.total)
 
-    def _by_group(self, buckets: int) -> Iterator[Bucket]:
+    def _by_group(self, buckets: int) -> Iterator[BucketReader]:
         groups = Buckets(self._workspace.folder / self._workspace.name("groups"))
 
         def spread(chunk: pa.Table) -> int:

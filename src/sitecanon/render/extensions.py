@@ -13,7 +13,7 @@ from sitecanon.pages.sql.urls import BEYOND_ASCII, ENCODED_PATH, ORIGIN, absolut
 from sitecanon.pages.table import Layout
 from sitecanon.quoting import literal
 from sitecanon.rules.model import Route
-from sitecanon.rules.routes import CHANGE_FREQUENCIES, News, Video
+from sitecanon.rules.schema.routes import CHANGE_FREQUENCIES, News, Video
 from sitecanon.urls import listed
 from sitecanon.urls.cells import read_flag, read_list
 from sitecanon.urls.encoding import trim
@@ -47,7 +47,7 @@ class _Element(NamedTuple):
 
 def extensions(query: RowQuery, route: Route, layout: Layout, now: datetime) -> dict[str, str]:
     """The page table's columns for them. A faulty element is dropped and reported, and its page stays."""
-    rule, page = route.rule, _Page(query, route, layout)
+    rule, page = route.rule, _Elements(query, route, layout)
     elements = {}  # In the schema's order.
     if rule.changefreq:
         is_fixed = rule.changefreq in CHANGE_FREQUENCIES
@@ -74,7 +74,7 @@ def extensions(query: RowQuery, route: Route, layout: Layout, now: datetime) -> 
 
 
 @dataclass(frozen=True)
-class _Page:
+class _Elements:
     query: RowQuery
     route: Route
     layout: Layout

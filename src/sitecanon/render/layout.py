@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from sitecanon.pages.table import Layout
-from sitecanon.rules.document import SitemapRule
-from sitecanon.rules.locales import Locale
+from sitecanon.rules.schema.document import SitemapRule
+from sitecanon.rules.schema.locales import Locale
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from sitecanon.formats.robots import AgentRules, RobotsTxt, read_robots
 from sitecanon.manifest import ROBOTS_MARK, Release
-from sitecanon.markup.robots import AgentRules, RobotsTxt, read_robots
 from sitecanon.pages.table import IS_LISTED
 from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.quoting import literal
-from sitecanon.rules.robots import AgentRule, RobotsRule
+from sitecanon.rules.schema.robots import AgentRule, RobotsRule
 
 # Keeping other crawlers out of listed pages, such as those that gather training data, is a choice and no fault.
 SEARCH_ENGINES = ("*", "Googlebot", "Bingbot", "Baiduspider", "Yandex")

@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sitecanon.formats.sitemap.local import EXTENSIONS, NAMESPACE
 from sitecanon.manifest import Shard
-from sitecanon.markup.sitemap import EXTENSIONS, NAMESPACE
 
 Text: TypeAlias = str | pa.Array
 

@@ -7,12 +7,13 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from sitecanon.errors import RuleError
-from sitecanon.rules.document import BuildRule, OriginFromSource, SitemapRule, SiteRule
-from sitecanon.rules.locales import NO_LOCALE, Locale, LocalesRule, locale_value
-from sitecanon.rules.publishing import Notify, Publish
-from sitecanon.rules.robots import RobotsRule
-from sitecanon.rules.routes import RouteRule
-from sitecanon.rules.sources import DatabaseRule, Source
+from sitecanon.rules.schema.document import BuildRule, OriginFromSource, SitemapRule, SiteRule
+from sitecanon.rules.schema.locales import NO_LOCALE, Locale, LocalesRule, locale_value
+from sitecanon.rules.schema.publish import Notify, Publish
+from sitecanon.rules.schema.robots import RobotsRule
+from sitecanon.rules.schema.routes import RouteRule
+from sitecanon.rules.schema.sources import DatabaseRule, Source
+from sitecanon.scratch import Scratch
 from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Column
 from sitecanon.urls.origin import host_of
@@ -119,8 +120,9 @@ class Settings:
         return bool(self.robots and self.robots.closed)
 
     @property
-    def scratch_folder(self) -> Path | None:
-        return self.folder / self.build.temp if self.build.temp else None
+    def scratch(self) -> Scratch:
+        parent = self.folder / self.build.temp if self.build.temp else None
+        return Scratch(self.build.memory, self.build.threads, parent)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from sitecanon.errors import RuleError, SitecanonError, SourceError, suggest
 from sitecanon.lookup.finder import Lookup
-from sitecanon.policy.deciding import Policy, on_a_closed_site
 from sitecanon.policy.decision import Decision
 from sitecanon.policy.links import link_url
 from sitecanon.policy.origin import choose_origin
 from sitecanon.policy.overrides import CanonicalWarning, canonical_warnings
+from sitecanon.policy.policy import Policy, on_a_closed_site
+from sitecanon.rules.loader import load_rules
 from sitecanon.rules.model import Route, Rules
-from sitecanon.rules.reading import read_rules
-from sitecanon.site.building import BuildOptions, Clock, build_site, open_releases, system_clock
-from sitecanon.sources.replay import replayable
+from sitecanon.site.build import BuildOptions, Clock, build_site, open_releases, system_clock
+from sitecanon.sources.passed import replayable
 from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Probe
 
 if TYPE_CHECKING:
-    from sitecanon.check import Report
+    from sitecanon.audit import Report
     from sitecanon.publish import BuildResult, Releases
 
 
@@ -88,7 +88,7 @@ class Site:
 
     def verify(self, out: str | PathLike[str] | None = None, **options: Any) -> "Report":
         """Compare the running site with the rules and the live release. The keywords are the options of `verify`."""
-        from sitecanon.site.verifying import verify_release
+        from sitecanon.site.verification import verify_release
 
         return verify_release(self._rules, self._objects, self.releases(out), self.resolve, options)
 
@@ -196,7 +196,7 @@ def load_offline(
     clock: Clock = system_clock,
 ) -> Site:
     """`load` without asking any source, for a caller that will not call `decide` or `url_for`."""
-    rules = read_rules(Path(path), sources or (), origin=origin, base_path=base_path)
+    rules = load_rules(Path(path), sources or (), origin=origin, base_path=base_path)
     if origin is not None:
         try:
             choose_origin(rules.site, for_tags=True, key="origin")

@@ -12,12 +12,12 @@ from zoneinfo import ZoneInfo
 from sitecanon.errors import RuleError, SourceError
 from sitecanon.policy.origin import choose_origin
 from sitecanon.progress import quiet
-from sitecanon.rules.document import SiteRule
+from sitecanon.rules.loader import validate_flags
 from sitecanon.rules.model import Settings
-from sitecanon.rules.reading import validate_flags
-from sitecanon.rules.sources import Source
-from sitecanon.site.building import BuildOptions, Clock, PageTable, build_and_publish, system_clock
-from sitecanon.temporary import temporary_folder
+from sitecanon.rules.schema.document import SiteRule
+from sitecanon.rules.schema.sources import Source
+from sitecanon.scratch import Scratch
+from sitecanon.site.build import BuildOptions, Clock, PageTable, build_and_publish, system_clock
 from sitecanon.urls.origin import host_of, is_same_folder, path_of
 from sitecanon.urls.times import Calendar, DateOrder
 
@@ -70,9 +70,9 @@ def build_urls(
             from sitecanon.sources.folder import HtmlFolder
 
             pages = HtmlFolder(folder, origins[0], site.base, clean_urls, now, options.get("progress", quiet))
-            opened = pages.opened(settings.scratch_folder)
+            opened = pages.opened(settings.scratch)
         else:
-            opened = _open(urls, source, origins[0], settings.scratch_folder)
+            opened = _open(urls, source, origins[0], settings.scratch)
         with opened as listing:
             yield lambda workspace: url_list.pages(workspace, listing, now)
 
@@ -122,24 +122,25 @@ def _name_of(urls: object) -> str:
 
 
 @contextmanager
-def _open(urls: object, source: Source, origin: str, scratch: Path | None) -> Iterator["Listing"]:
-    from sitecanon.markup.sitemap import is_xml
+def _open(urls: object, source: Source, origin: str, scratch: Scratch) -> Iterator["Listing"]:
+    from sitecanon.formats.sitemap.local import is_xml
+    from sitecanon.formats.tables.detection import open_table
+    from sitecanon.formats.tables.file import File
+    from sitecanon.formats.tables.url_column import with_url_column
     from sitecanon.pages.list_columns import OPTIONAL_COLUMNS
     from sitecanon.sources.existing_sitemap import open_sitemap
-    from sitecanon.sources.files import open_table
     from sitecanon.sources.listing import Listing
     from sitecanon.sources.objects import open_object
 
     name = source.file or _IN_HAND
     with ExitStack() as stack:
         if isinstance(urls, str | PathLike | BufferedIOBase):
-            path = _as_file(urls, name, stack.enter_context(temporary_folder(scratch)))
+            path = _as_file(urls, name, stack.enter_context(scratch.folder()))
             if is_xml(path):
                 yield stack.enter_context(open_sitemap(path, name, origin, scratch))
                 return
-            wanted = ("url", *OPTIONAL_COLUMNS)
-            table = open_table(path, name, wanted, encoding=source.encoding, sheet=source.sheet, scratch=scratch)
-            yield Listing(stack.enter_context(table))
+            file = File.of(path, name, source.encoding, ("url", *OPTIONAL_COLUMNS))
+            yield Listing(with_url_column(stack.enter_context(open_table(file, source.sheet, scratch))))
         else:
             yield Listing(stack.enter_context(open_object(name, urls, scratch)))
 

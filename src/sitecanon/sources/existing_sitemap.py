@@ -11,11 +11,11 @@ from xml.sax.saxutils import escape, quoteattr
 import pyarrow as pa
 
 from sitecanon.errors import SourceError
-from sitecanon.markup import sitemap
-from sitecanon.scratch import scratch_database
-from sitecanon.sources.arrow import BATCH_ROWS
+from sitecanon.formats.sitemap import local as sitemap
+from sitecanon.formats.tables.arrow import BATCH_ROWS
+from sitecanon.formats.tables.spool import Spool, spooled
+from sitecanon.scratch import Scratch
 from sitecanon.sources.listing import EXTENSIONS, Listing, link_xml
-from sitecanon.sources.spool import Spool, spooled
 from sitecanon.urls.listed import absolute_url
 
 _SETTINGS = ("changefreq", "priority")
@@ -26,11 +26,11 @@ _DEEPEST_MEDIA = 5
 
 
 @contextmanager
-def open_sitemap(file: Path, name: str, origin: str, scratch: Path | None) -> Iterator[Listing]:
+def open_sitemap(file: Path, name: str, origin: str, scratch: Scratch) -> Iterator[Listing]:
     reader = _EntryReader(origin)
     entries = (entry for urlset in _urlsets(file, name, {file}) for entry in sitemap.entries(urlset, "url"))
     with spooled((reader.row(entry) | {"position": n} for n, entry in enumerate(entries)), name, scratch) as rows:
-        merged = Spool(_merged(rows, scratch), name, scratch, ["url"])
+        merged = Spool(_merged(rows, scratch), scratch, ["url"])
     warnings = [f"{name}: {what} ({count:,})." for what, count in sorted(reader.dropped.items())]
     with merged:
         yield Listing(merged, (EXTENSIONS,), frozenset(reader.namespaces), warnings)
@@ -55,11 +55,11 @@ def _urlsets(file: Path, name: str, seen: set[Path]) -> Iterator[Path]:
         raise SourceError(f"{name}: its root element is <{root}>, so it is not a sitemap, a list or a table.")
 
 
-def _merged(rows: Spool, scratch: Path | None) -> Iterator[pa.RecordBatch]:
+def _merged(rows: Spool, scratch: Scratch) -> Iterator[pa.RecordBatch]:
     """One row for each URL. Many sites list a page in one file, and its images, video or news in others."""
     schema = pa.schema([(name, pa.string()) for name in _COLUMNS])
     date, *parts = (f"arg_min(nullif({name}, ''), position::BIGINT)" for name in _COLUMNS[2:])
-    with scratch_database(folder=scratch) as database:
+    with scratch.database() as database:
         database.register("entries", pa.RecordBatchReader.from_batches(schema, rows.batches(_COLUMNS)))
         query = f"SELECT url, {date} AS lastmod, concat({', '.join(parts)}) AS {EXTENSIONS} FROM entries GROUP BY url"
         yield from database.sql(query).to_arrow_reader(BATCH_ROWS // 8)

@@ -11,14 +11,15 @@ from typing import NoReturn
 from urllib.parse import quote
 
 from sitecanon.errors import SourceError
-from sitecanon.markup.html import PageTags, read_html
-from sitecanon.markup.html_limits import MAX_BYTES, TOO_LONG
-from sitecanon.markup.robots import RobotsTxt, read_robots
+from sitecanon.formats.html import PageTags, read_html
+from sitecanon.formats.html_limits import MAX_BYTES, TOO_LONG
+from sitecanon.formats.robots import RobotsTxt, read_robots
+from sitecanon.formats.tables.spool import spooled
 from sitecanon.progress import Progress, quiet
+from sitecanon.scratch import Scratch
 from sitecanon.sources.folder_canonicals import INDEX, SUFFIX, Canonical, CanonicalFaults, bare
 from sitecanon.sources.folder_links import Links, joined_sets
 from sitecanon.sources.listing import EXTENSIONS, LEFT_OUT, LEFT_OUT_DETAIL, Listing, Rejection, link_xml
-from sitecanon.sources.spool import spooled
 from sitecanon.urls.encoding import DELIMITERS, MARKS
 from sitecanon.urls.listed import absolute_url
 
@@ -29,7 +30,7 @@ _MAX_NESTED_LINKS = 3  # Folders that all link to each other have more paths tha
 
 
 @dataclass(slots=True)
-class _Page:
+class _HtmlFile:
     file: str
     url: str
     reason: str = ""
@@ -52,11 +53,11 @@ class HtmlFolder:
     _cut_short: list[str] = field(default_factory=list)
 
     @contextmanager
-    def opened(self, scratch: Path | None) -> Iterator[Listing]:
+    def opened(self, scratch: Scratch) -> Iterator[Listing]:
         urls = {file: self._url(file) for file in self._files()}
         if not urls:
             raise SourceError(f"{self.folder} holds no HTML file. Name the folder that the site is built into.")
-        taken, pages = set(urls.values()), list[_Page]()
+        taken, pages = set(urls.values()), list[_HtmlFile]()
         for file, url in urls.items():
             pages.append(self._page(file, url, taken))
             self.progress("Reading pages", len(pages), len(urls))
@@ -112,34 +113,34 @@ class HtmlFolder:
     def _normal(self, url: str) -> str:
         return absolute_url(url, self.origin) or url
 
-    def _page(self, file: str, url: str, taken: set[str]) -> _Page:
+    def _page(self, file: str, url: str, taken: set[str]) -> _HtmlFile:
         try:
             with (self.folder / file).open("rb") as stream:
                 content = stream.read(min(os.fstat(stream.fileno()).st_size, MAX_BYTES) + 1)
         except OSError as error:
             _refuse(error)
         if _ERROR_PAGE.fullmatch(file) or content.startswith(_OWNERSHIP_PROOF):
-            return _Page(file, url, "not_found", "it is not one of the site's pages")
+            return _HtmlFile(file, url, "not_found", "it is not one of the site's pages")
         if not content:
-            return _Page(file, url, "empty_file", "it holds nothing")
+            return _HtmlFile(file, url, "empty_file", "it holds nothing")
         tags = read_html(content, url, now=self.now)
         if tags.excess not in (None, TOO_LONG):  # Googlebot reads no further than that either.
             self._cut_short.append(f"{self.folder / file} has {tags.excess}")
         if tags.refresh:
-            return _Page(file, url, "redirect", f"it refreshes to {tags.refresh.url}")
+            return _HtmlFile(file, url, "redirect", f"it refreshes to {tags.refresh.url}")
         if "noindex" in tags.robots:
-            return _Page(file, url, "noindex", "its robots tag says so")
+            return _HtmlFile(file, url, "noindex", "its robots tag says so")
         for canonical in (found for given in tags.canonicals if given != url and (found := self._normal(given)) != url):
             # The page knows how its host spells a folder's URL.
             if len(set(tags.canonicals)) > 1 or bare(canonical) != bare(url) or canonical in taken:
-                return _Page(file, url, "canonical_elsewhere", canonical)
+                return _HtmlFile(file, url, "canonical_elsewhere", canonical)
             url = canonical
-        return _Page(file, url, lastmod=tags.modified, links=self._links(tags), names_itself=bool(tags.canonicals))
+        return _HtmlFile(file, url, lastmod=tags.modified, links=self._links(tags), names_itself=bool(tags.canonicals))
 
     def _links(self, tags: PageTags) -> Links:
         return tuple((link.code, url) for link in tags.alternates if (url := absolute_url(link.url, self.origin)))
 
-    def _leave_out_disallowed(self, pages: list[_Page]) -> None:
+    def _leave_out_disallowed(self, pages: list[_HtmlFile]) -> None:
         file = self.folder / "robots.txt"
         if self.base_path or not file.is_file():  # Only a host's root counts.
             return
@@ -151,14 +152,14 @@ class HtmlFolder:
         if pages and all(page.reason for page in pages):
             self.holds.append(f"{file} forbids every page ({rules.forbidding(pages[0].url)}). Remove that rule.")
 
-    def _faulty_canonicals(self, pages: list[_Page]) -> list[Rejection]:
+    def _faulty_canonicals(self, pages: list[_HtmlFile]) -> list[Rejection]:
         canonicals = [Canonical(p.file, p.url, p.detail) for p in pages if p.reason == "canonical_elsewhere"]
         is_confirmed = any(page.names_itself for page in pages)
         faults = CanonicalFaults(self.folder, self._root, {page.url for page in pages}, is_confirmed)
         self.holds += faults.home_page_holds(canonicals)
         return faults.rejections(canonicals, listed=sum(not page.reason for page in pages))
 
-    def _empty_files(self, pages: list[_Page]) -> list[Rejection]:
+    def _empty_files(self, pages: list[_HtmlFile]) -> list[Rejection]:
         empty = {page.url: page.file for page in pages if page.reason == "empty_file"}
         if self._root in empty:
             self.holds.append(f"{self.folder / empty[self._root]} is empty. Check what wrote it, or remove it.")

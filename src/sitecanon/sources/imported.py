@@ -4,19 +4,20 @@ import os
 import sys
 import threading
 from contextlib import AbstractContextManager
-from functools import reduce
+from functools import cache, reduce
 from importlib import import_module, invalidate_caches
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
 from types import ModuleType
 
 from sitecanon.errors import RuleError, suggest
+from sitecanon.formats.tables.reader import Reader
 from sitecanon.rules.model import Rules
+from sitecanon.sources.columns import attribute_names, place_of
 from sitecanon.sources.django_sitemaps import sitemap_rows, sitemaps_in
-from sitecanon.sources.naming import place_of
 from sitecanon.sources.objects import blaming, open_object, spool_object
-from sitecanon.sources.reader import Reader
-from sitecanon.sources.replay import attributes_of, is_one_shot
+from sitecanon.sources.replay import is_one_shot
 
 _lock = threading.RLock()
 _rule_folders: set[str] = set()
@@ -32,7 +33,7 @@ def open_imported(rules: Rules, name: str, target: str) -> AbstractContextManage
             rows = sitemap_rows(sitemaps)
     # An iterator that was made just now is known to be unread, and need not be kept.
     opener = spool_object if rows is not found and is_one_shot(rows) else open_object
-    return opener(place, rows, rules.scratch_folder, attributes_of(rules, name))
+    return opener(place, rows, rules.scratch, attribute_names(rules, name))
 
 
 def _find(target: str, folder: str, key: str) -> object:
@@ -58,12 +59,12 @@ def _import(name: str, folder: str, key: str) -> ModuleType:
     """Import with the rule file's folder first on the path. It then stays at the end, for the module's own imports."""
     with _lock:
         invalidate_caches()
-        _forget_namesake(name.partition(".")[0], folder, key)
+        namesake = _shadowed_by_another_site(name.partition(".")[0], folder, key)
         _rule_folders.add(folder)
         sys.path.insert(0, folder)
         try:
             _set_django_up()
-            return import_module(name)
+            return _run_apart(namesake) if namesake else import_module(name)
         except Exception as error:
             if type(error).__name__ == "ImproperlyConfigured" and "DJANGO_SETTINGS_MODULE" not in os.environ:
                 raise RuleError(
@@ -76,19 +77,34 @@ def _import(name: str, folder: str, key: str) -> ModuleType:
                 sys.path.append(folder)
 
 
-def _forget_namesake(package: str, folder: str, key: str) -> None:
-    """Python would hand out another folder's module of the same name, and so another site's rows."""
-    loaded, own = sys.modules.get(package), PathFinder.find_spec(package, [folder])
+def _shadowed_by_another_site(package: str, folder: str, key: str) -> str | None:
+    """Give the file of the folder's module, if Python has already imported another rule folder's of that name.
+
+    Importing it would give the other site's rows. Raises where the two cannot be kept apart.
+    """
+    loaded = sys.modules.get(package)
+    own = PathFinder.find_spec(package, [folder])
     if not (loaded and own):
-        return
-    theirs, ours = _home(loaded.__spec__), _home(own)
+        return None
+    theirs = _home(loaded.__spec__)
+    ours = _home(own)
     if theirs == ours:
-        return
-    if theirs and any(theirs.parent == Path(other).resolve() for other in _rule_folders):
-        for name in [name for name in sys.modules if name.partition(".")[0] == package]:
-            del sys.modules[name]
-    elif own.origin:
+        return None
+    is_another_sites = theirs and any(theirs.parent == Path(other).resolve() for other in _rule_folders)
+    if is_another_sites and not own.submodule_search_locations:
+        return own.origin
+    if is_another_sites or own.origin:
         raise RuleError(f'{key}: Python has another module called "{package}" already. Rename {ours}.')
+    return None
+
+
+@cache
+def _run_apart(file: str) -> ModuleType:
+    """Load a module without registering its name, which another module holds."""
+    loader = SourceFileLoader(Path(file).stem, file)
+    module = module_from_spec(spec_from_loader(loader.name, loader))  # type: ignore[arg-type]
+    loader.exec_module(module)
+    return module
 
 
 def _home(spec: ModuleSpec | None) -> Path | None:

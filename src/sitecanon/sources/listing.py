@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from xml.sax.saxutils import quoteattr
 
-from sitecanon.sources.reader import Reader
+from sitecanon.formats.tables.reader import Reader
 
 EXTENSIONS = "extensions"
 """The XML that an entry holds after its `lastmod`."""

@@ -11,41 +11,46 @@ from typing import Any
 import pyarrow as pa
 
 from sitecanon.errors import RuleError, SitecanonError, SourceError
-from sitecanon.sources.arrow import BATCH_ROWS, plain_batch, texts
-from sitecanon.sources.reader import Reader
+from sitecanon.formats.tables.arrow import BATCH_ROWS, plain_batch, texts
+from sitecanon.formats.tables.reader import Reader
+from sitecanon.formats.tables.spool import Spool, spooled
+from sitecanon.scratch import Scratch
 from sitecanon.sources.replay import Replay, is_one_shot
-from sitecanon.sources.spool import Spool, spooled
 
 
 def open_object(
-    place: str, rows: Any, folder: Path | None, attributes: Sequence[str] = ()
+    place: str, rows: Any, scratch: Scratch, attributes: Sequence[str] = ()
 ) -> AbstractContextManager[Reader]:
     """Open a reader of `rows`, which messages call `place`. `attributes` are read from rows that are not mappings."""
     if is_one_shot(rows):
-        rows = Replay(rows, place, partial(spool_object, place, folder=folder, attributes=attributes))
+        rows = Replay(rows, place, partial(spool_object, place, scratch=scratch, attributes=attributes))
     if isinstance(rows, Replay):
         return nullcontext(rows.spool())
     if hasattr(rows, "iloc") and hasattr(rows, "columns"):
         with blaming(place):
-            return nullcontext(_Table(_from_pandas(rows)))
-    return nullcontext(_Table(rows)) if isinstance(rows, pa.Table) else spool_object(place, rows, folder, attributes)
+            return nullcontext(_ArrowReader(_from_pandas(rows)))
+    return (
+        nullcontext(_ArrowReader(rows))
+        if isinstance(rows, pa.Table)
+        else spool_object(place, rows, scratch, attributes)
+    )
 
 
-def spool_object(place: str, rows: Any, folder: Path | None, attributes: Sequence[str]) -> Spool:
+def spool_object(place: str, rows: Any, scratch: Scratch, attributes: Sequence[str]) -> Spool:
     # One column of a table or a data frame offers a stream too, but not one of rows.
     if isinstance(rows, pa.Array | pa.ChunkedArray):
         rows = rows.to_pylist()
     elif hasattr(rows, "to_list"):
         rows = rows.to_list()
     elif hasattr(rows, "__arrow_c_stream__"):
-        return Spool(_arrow_batches(rows, place), place, folder)
+        return Spool(_arrow_batches(rows, place), scratch)
     if isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable):
         raise RuleError(
             f"{place} is of type {type(rows).__name__}. Pass an iterable of mappings, an Arrow table or a data frame."
         )
     if inspect.isgenerator(rows) and inspect.getgeneratorstate(rows) != inspect.GEN_CREATED:
         raise SourceError(f"{place} is a generator that has been read already. Pass a new one, or a list.")
-    return spooled(_mappings(rows, place, attributes), place, folder)
+    return spooled(_mappings(rows, place, attributes), place, scratch)
 
 
 @contextmanager
@@ -106,7 +111,7 @@ def _arrow_batches(rows: object, place: str) -> Iterator[pa.RecordBatch]:
 
 
 @dataclass(frozen=True)
-class _Table:
+class _ArrowReader:
     table: pa.Table
 
     def columns(self) -> Sequence[str] | None:

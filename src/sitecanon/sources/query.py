@@ -8,13 +8,12 @@ import duckdb
 import pyarrow as pa
 
 from sitecanon.errors import RuleError, SourceError
+from sitecanon.formats.tables.arrow import BATCH_ROWS, plain_batch
+from sitecanon.formats.tables.header import folded
+from sitecanon.formats.tables.parquet import Parquet
+from sitecanon.formats.tables.reader import Reader
 from sitecanon.quoting import identifier, literal
 from sitecanon.rules.model import Rules
-from sitecanon.scratch import scratch_database
-from sitecanon.sources.arrow import BATCH_ROWS, plain_batch
-from sitecanon.sources.files.parquet import Parquet
-from sitecanon.sources.naming import folded
-from sitecanon.sources.reader import Reader
 
 # A column has a type only if every value is spelled so, which leaves 007 and 1.10 as they are.
 _TYPES = {"BIGINT": "0|-?[1-9][0-9]{0,17}", "BOOLEAN": "(?i)true|false"}
@@ -26,7 +25,7 @@ def queried(reader: Reader, table: str, sql: str, rules: Rules, place: str) -> I
     if not names:
         yield reader
         return
-    with scratch_database(rules.build.memory, rules.build.threads, rules.scratch_folder) as database:
+    with rules.scratch.database() as database:
         with _reporting(place, table):
             if [statement.type for statement in database.extract_statements(sql)] != [duckdb.StatementType.SELECT]:
                 raise RuleError(f"{place}: this is not one SELECT. Write one, such as SELECT * FROM {table} WHERE ...")

@@ -4,16 +4,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from sitecanon.errors import RuleError
+from sitecanon.formats.tables.reader import Reader
 from sitecanon.rules.model import Rules
-from sitecanon.rules.sources import Api
+from sitecanon.rules.schema.sources import Api
+from sitecanon.sources.columns import attribute_names, place_of
 from sitecanon.sources.django_context import outside_any_request
-from sitecanon.sources.files import open_file
+from sitecanon.sources.file import open_file
 from sitecanon.sources.imported import open_imported
-from sitecanon.sources.naming import place_of
 from sitecanon.sources.objects import open_object
 from sitecanon.sources.query import queried
-from sitecanon.sources.reader import Reader
-from sitecanon.sources.replay import attributes_of
 
 
 def open_reader(rules: Rules, name: str, objects: Mapping[str, object]) -> AbstractContextManager[Reader]:
@@ -25,7 +24,7 @@ def open_reader(rules: Rules, name: str, objects: Mapping[str, object]) -> Abstr
     source = rules.sources[name]
     if name in objects:
         with outside_any_request():
-            return open_object(f'source "{name}"', objects[name], rules.scratch_folder, attributes_of(rules, name))
+            return open_object(f'source "{name}"', objects[name], rules.scratch, attribute_names(rules, name))
     if source.file:
         return open_file(rules, name)
     if source.api:

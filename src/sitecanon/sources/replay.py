@@ -2,17 +2,15 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary, WeakSet
 
 from sitecanon.errors import SitecanonError, SourceError
-from sitecanon.rules.model import Rules
 
 if TYPE_CHECKING:
-    from sitecanon.sources.spool import Spool
+    from sitecanon.formats.tables.spool import Spool
 
 # What each iterator gave, for as long as the caller holds it and might pass it again. A text is the fault that it met.
 _given: "WeakKeyDictionary[object, Spool | str]" = WeakKeyDictionary()
@@ -84,25 +82,6 @@ class _Resumed:
     def __iter__(self) -> Iterator[object]:
         yield self._first
         yield from self._cursor
-
-
-def replayable(rules: Rules, objects: Mapping[str, object]) -> dict[str, object]:
-    """Give the caller's objects in a form that can be read any number of times. Nothing is read yet."""
-
-    def spool(name: str, rows: object) -> "Spool":
-        from sitecanon.sources.objects import spool_object
-
-        return spool_object(f'source "{name}"', rows, rules.scratch_folder, attributes_of(rules, name))
-
-    return {
-        name: Replay(rows, f'source "{name}"', partial(spool, name)) if is_one_shot(rows) else rows
-        for name, rows in objects.items()
-    }
-
-
-def attributes_of(rules: Rules, name: str) -> list[str]:
-    """Give the names to read from rows that are objects, which cannot list their own."""
-    return list(dict.fromkeys([*rules.needs(name), *rules.wants(name)]))
 
 
 def _read_before_fork() -> None:

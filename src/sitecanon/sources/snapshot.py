@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Self
 
 from sitecanon.errors import SourceError
 from sitecanon.rules.model import Rules
-from sitecanon.sources.naming import PLACEHOLDER, match_columns, place_of
-from sitecanon.sources.sql.choosing import database_of
+from sitecanon.sources.columns import PLACEHOLDER, match_columns, place_of
 from sitecanon.sources.sql.database import subquery
+from sitecanon.sources.sql.drivers import database_of
 from sitecanon.sources.sql.worker import Worker
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Snapshot:
         with ExitStack() as stack:
             try:
                 workers = {
-                    database: stack.enter_context(closing(Worker(database, self._deadline)))
+                    database: stack.enter_context(closing(Worker(database, self._deadline, rules.scratch)))
                     for database in dict.fromkeys(filter(None, databases.values()))
                 }
             except OSError as error:

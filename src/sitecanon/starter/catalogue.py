@@ -7,11 +7,11 @@ from itertools import groupby
 from pathlib import Path
 
 from sitecanon.errors import RuleError, SourceError
-from sitecanon.rules.document import Document
-from sitecanon.rules.linking import link
-from sitecanon.rules.reading import validate
-from sitecanon.sources.sql.choosing import database_of
+from sitecanon.rules.compiler import compile_rules
+from sitecanon.rules.loader import validate
+from sitecanon.rules.schema.document import Document
 from sitecanon.sources.sql.database import Connection, Database
+from sitecanon.sources.sql.drivers import database_of
 from sitecanon.sources.sql.mysql import MySQL
 from sitecanon.sources.sql.postgresql import PostgreSQL
 from sitecanon.sources.sql.sqlite import SQLite
@@ -115,7 +115,7 @@ def _database(url: str, option: str, folder: Path) -> Database:
     if not url.strip():
         raise RuleError(f"{option}: the URL is empty. If it comes from a variable, set that first.")
     probe = {"routes": {"home": {"paths": ["/"]}}, "sources": {"probe": {"sql": "SELECT 1"}}}
-    rules = link(validate(Document, {"version": 1, "database": {"url": url}, **probe}), option, folder)
+    rules = compile_rules(validate(Document, {"version": 1, "database": {"url": url}, **probe}), option, folder)
     try:
         database = database_of(rules, "probe", ())
     except RuleError as error:

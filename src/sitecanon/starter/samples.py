@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from sitecanon.errors import RuleError, suggest
-from sitecanon.starter.writing import RULE_FILE, SAMPLE_ORIGIN, Starter, rule_file
+from sitecanon.starter.files import RULE_FILE, SAMPLE_ORIGIN, Starter, rule_file
 
 _HERE = Path(__file__).parent
 

@@ -10,8 +10,8 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from sitecanon.rules.base import TomlTable
-from sitecanon.rules.document import Document
+from sitecanon.rules.schema.document import Document
+from sitecanon.rules.schema.table import TomlTable
 
 
 class _ForToml(GenerateJsonSchema):

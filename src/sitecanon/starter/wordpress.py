@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from sitecanon.errors import RuleError, suggest
 from sitecanon.starter.catalogue import open_catalogue
-from sitecanon.starter.writing import Starter, rule_file
+from sitecanon.starter.files import Starter, rule_file
 from sitecanon.urls.origin import clean_origin, path_of
 
 _OPTIONS = (

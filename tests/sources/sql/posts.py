@@ -3,7 +3,7 @@
 import time
 
 from sitecanon.lookup.finder import Lookup
-from sitecanon.rules.reading import read_rules
+from sitecanon.rules.loader import load_rules
 from sitecanon.urls.columns import Column, Slug
 from tests.sites import write_rules
 
@@ -41,7 +41,7 @@ def fill(database, thousands):
 
 def found(rules, objects, **keys):
     """The rows that a look-up hands to the policy for these slugs."""
-    lookup = Lookup(read_rules(rules, objects), objects)
+    lookup = Lookup(load_rules(rules, objects), objects)
     rows = lookup.rows("posts", [[(Column(name, Slug()), key)] for name, key in keys.items()])
     lookup.close()
     return [tuple(row[name] for name in keys) for row in rows]

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from sitecanon.pages.sql.pieces import piece
 from sitecanon.pages.sql.query import RowQuery, first_case
 from sitecanon.quoting import literal
-from sitecanon.rules.locales import Locale
 from sitecanon.rules.model import Route
+from sitecanon.rules.schema.locales import Locale
 from sitecanon.urls.columns import Column
 from sitecanon.urls.template import PAGE_NUMBER, PageSuffix, Part, Placeholder, Template
 

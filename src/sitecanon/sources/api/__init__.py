@@ -6,21 +6,21 @@ from collections.abc import Iterator
 from ada_url import URL, URLSearchParams
 
 from sitecanon.errors import RuleError, SourceError
-from sitecanon.net import Client, host_of
+from sitecanon.formats.tables.spool import Spool, spooled
+from sitecanon.net import Client, authority_of
 from sitecanon.rules.model import Rules
-from sitecanon.rules.sources import Api, Keyset
-from sitecanon.sources.api.answer import ABSENT, ApiAnswer, PageRequest, fetch, request_at
+from sitecanon.rules.schema.sources import Api, Keyset
 from sitecanon.sources.api.completeness import PagesRead
 from sitecanon.sources.api.hints import Meaning
-from sitecanon.sources.api.throttling import retry_delay
-from sitecanon.sources.spool import Spool, spooled
+from sitecanon.sources.api.rate_limits import retry_delay
+from sitecanon.sources.api.response import ABSENT, ApiAnswer, PageRequest, fetch, request_at
 from sitecanon.urls.cells import cell, read_integer
 
 
 def open_api(rules: Rules, name: str, api: Api) -> Spool:
-    if not host_of(api.url):
+    if not authority_of(api.url):
         raise RuleError(f"{rules.name}: sources.{name}.api.url: this is not a URL. Start it with https:// or http://.")
-    return spooled(_rows(api, name, rules.database.timeout), f'source "{name}"', rules.scratch_folder)
+    return spooled(_rows(api, name, rules.database.timeout), f'source "{name}"', rules.scratch)
 
 
 def _rows(api: Api, name: str, seconds: float) -> Iterator[object]:

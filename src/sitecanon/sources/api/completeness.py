@@ -3,10 +3,10 @@
 import json
 import re
 
-from sitecanon.rules.sources import Api
-from sitecanon.sources.api.answer import ABSENT, ApiAnswer
+from sitecanon.rules.schema.sources import Api
 from sitecanon.sources.api.endless import EndlessPaging
 from sitecanon.sources.api.hints import ID_NAMES, Meaning
+from sitecanon.sources.api.response import ABSENT, ApiAnswer
 
 _WAYS = "`page`, `offset`, `cursor`, `keyset` or `next`"
 _MOST_REMEMBERED_ROWS = 1_000_000

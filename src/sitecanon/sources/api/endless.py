@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from sitecanon.sources.api.answer import ApiAnswer, paths_in, value_at
 from sitecanon.sources.api.hints import ID_NAMES, Meaning
+from sitecanon.sources.api.response import ApiAnswer, paths_in, value_at
 
 _MOST_EMPTY_PAGES = 100
 """An API may drop rows after it has cut its pages, so some empty ones in a row are normal."""

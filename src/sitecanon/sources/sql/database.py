@@ -21,7 +21,7 @@ MARK = "\0"
 CAPITAL = "[A-Z\u00c0-\u058f\u10a0-\u13ff\u1c80-\u2cff\ua640-\ua7ff\uff21-\uff3a\U00010400-\U0001e9ff]"
 """Every character that lower-casing changes, in ranges wide enough to be few. Chinese and Japanese are outside."""
 
-Condition = tuple[str, Sequence[object]]
+WhereClause = tuple[str, Sequence[object]]
 
 _TOKEN = re.compile(r"""--[^\n]*|/\*.*?\*/|;|('[^']*'|"[^"]*"|`[^`]*`|\S)""", re.DOTALL)
 
@@ -126,7 +126,7 @@ class Database(ABC):
         """SQL for the value, in a form that `cell` reads alike from either kind of connection."""
 
     @abstractmethod
-    def irregular(self, field: Field, signs: IrregularSigns) -> Condition:
+    def irregular(self, field: Field, signs: IrregularSigns) -> WhereClause:
         """True of at least the values that show one of `signs`."""
 
     def checked(self) -> Self:
@@ -137,7 +137,7 @@ class Database(ABC):
         """SQL for a value that `among` finds again."""
         return self.text(field)
 
-    def among(self, field: Field, values: Sequence[Any]) -> Condition:
+    def among(self, field: Field, values: Sequence[Any]) -> WhereClause:
         """Compares the bare column wherever its type allows, so that an index serves."""
         held = [value for value in values if not isinstance(value, str) or field.can_hold(value)]
         bare = field.kind not in (Kind.BOOLEAN, Kind.ARRAY, Kind.OTHER)
@@ -186,7 +186,7 @@ class Database(ABC):
         return None
 
 
-def one_of(sql: str, values: Sequence[object]) -> Condition:
+def one_of(sql: str, values: Sequence[object]) -> WhereClause:
     return (f"{sql} IN ({', '.join(MARK * len(values))})" if values else "1 = 0"), values
 
 

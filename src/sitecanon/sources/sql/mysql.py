@@ -15,12 +15,12 @@ from sitecanon.sources.sql.database import (
     BATCH_ROWS,
     MARK,
     BulkConnection,
-    Condition,
     Connection,
     Database,
     Field,
     IrregularSigns,
     Kind,
+    WhereClause,
     percent_style,
 )
 from sitecanon.urls.cells import cell
@@ -80,14 +80,14 @@ class MySQL(Database):
             return _with_offset(field.sql)
         return f"CAST({field.sql} AS CHAR)" if field.kind is Kind.ARRAY else field.sql
 
-    def among(self, field: Field, values: Sequence[Any]) -> Condition:
+    def among(self, field: Field, values: Sequence[Any]) -> WhereClause:
         if field.kind is Kind.INSTANT:  # The session reads a time without an offset in its own zone.
             values = [_OFFSET.sub("", value) for value in values]
         condition, parameters = super().among(field, values)
         # MariaDB 10.11 finds nothing once it has pushed a condition down onto JSON_ARRAYAGG. RAND() prevents that.
         return f"{condition} OR RAND() < 0" if field.kind is Kind.ARRAY else condition, parameters
 
-    def irregular(self, field: Field, signs: IrregularSigns) -> Condition:
+    def irregular(self, field: Field, signs: IrregularSigns) -> WhereClause:
         return f"CONVERT({field.sql} USING utf8mb4) COLLATE utf8mb4_bin REGEXP {MARK}", [signs.regex]
 
     def is_charset_fault(self, error: Exception) -> bool:

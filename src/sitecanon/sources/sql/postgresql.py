@@ -12,12 +12,12 @@ from sitecanon.sources.sql import tls
 from sitecanon.sources.sql.database import (
     MARK,
     BulkConnection,
-    Condition,
     Connection,
     Database,
     Field,
     IrregularSigns,
     Kind,
+    WhereClause,
     percent_style,
 )
 
@@ -107,14 +107,14 @@ class PostgreSQL(Database):
     def text(self, field: Field) -> str:
         return _TEXTS.get(field.kind, "{}::text").format(field.sql)
 
-    def among(self, field: Field, values: Sequence[Any]) -> Condition:
+    def among(self, field: Field, values: Sequence[Any]) -> WhereClause:
         if field.kind is Kind.BYTES:
             values = [value.encode() if isinstance(value, str) else value for value in values]
         elif field.kind is Kind.BOOLEAN:
             return super().among(Field(self.text(field), Kind.INTEGER), values)
         return super().among(field, values)
 
-    def irregular(self, field: Field, signs: IrregularSigns) -> Condition:
+    def irregular(self, field: Field, signs: IrregularSigns) -> WhereClause:
         if field.kind is Kind.BYTES:
             return "true", ()
         # Escapes keep the pattern within any database's encoding.

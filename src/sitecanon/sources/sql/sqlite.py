@@ -13,12 +13,12 @@ from sitecanon.sources.sql.database import (
     CAPITAL,
     MARK,
     BulkConnection,
-    Condition,
     Connection,
     Database,
     Field,
     IrregularSigns,
     Kind,
+    WhereClause,
     one_of,
 )
 from sitecanon.sources.stamps import file_stamp
@@ -59,12 +59,12 @@ class SQLite(Database):
     def comparable(self, field: Field) -> str:
         return field.sql
 
-    def among(self, field: Field, values: Sequence[Any]) -> Condition:
+    def among(self, field: Field, values: Sequence[Any]) -> WhereClause:
         # A column without affinity, as any expression is, finds 12 and '12' unequal.
         numbers = filter(None, (_NUMBER.fullmatch(value) for value in values if isinstance(value, str)))
         return one_of(field.sql, [*values, *(float(found[0]) if found[1] else int(found[0]) for found in numbers)])
 
-    def irregular(self, field: Field, signs: IrregularSigns) -> Condition:
+    def irregular(self, field: Field, signs: IrregularSigns) -> WhereClause:
         # Numbers sort before text and text before blobs, so an index passes over all the numbers at once.
         tests = [f"{field.sql} >= x''", f"{field.sql} GLOB {MARK}", f"substr({field.sql}, -1) GLOB {MARK}"]
         tests += [f"{field.sql} GLOB {MARK}"] * len(signs.anywhere)

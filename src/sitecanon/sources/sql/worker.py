@@ -16,10 +16,10 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
 
 from sitecanon.errors import SourceError
+from sitecanon.scratch import Scratch
 from sitecanon.sources.sql.database import Database, Field
 
 if TYPE_CHECKING:
@@ -32,9 +32,9 @@ _START = "import sys; sys.path[:] = sys.argv[2:]; from sitecanon.sources.sql.wor
 class Worker:
     """The calling side. A wait past `deadline` raises TimeoutError; `place` starts the message of any other fault."""
 
-    def __init__(self, database: Database, deadline: float) -> None:
+    def __init__(self, database: Database, deadline: float, scratch: Scratch) -> None:
         self._database, self._deadline = database, deadline
-        self._errors = TemporaryFile()  # noqa: SIM115
+        self._errors = scratch.file()
         self._socket, theirs = socket.socketpair()
         with theirs:
             theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
@@ -91,8 +91,6 @@ class Worker:
 def work(descriptor: int) -> None:
     """The process itself. Each request is answered by any number of values or a SourceError, and then None."""
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    # Arrow would import NumPy, which is most of this process's start-up and is never used here.
-    sys.modules["numpy"] = None  # type: ignore[assignment]
     channel = socket.socket(fileno=descriptor).makefile("rwb")
 
     def send(answer: object) -> None:

@@ -1,0 +1,67 @@
+"""The report files that a check was asked for."""
+
+import csv
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from operator import attrgetter
+from pathlib import Path
+
+from sitecanon.audit.ledger import Ledger
+from sitecanon.audit.report.report import Report, findings_of
+from sitecanon.errors import RuleError
+from sitecanon.spreadsheet import csv_cell
+
+_REQUESTED_PAGES = """
+SELECT redacted(url), status, redacted(redirect), redacted(canonical), robots, listed, depth, inbound
+FROM pages ORDER BY url
+"""
+_PAGE_COLUMNS = ("url", "status", "redirect", "canonical", "robots", "listed", "depth", "inbound")
+
+
+@dataclass(frozen=True)
+class Outputs:
+    html: str | os.PathLike[str] | None
+    csv: str | os.PathLike[str] | None
+    pages_csv: str | os.PathLike[str] | None = None
+
+    def __post_init__(self) -> None:
+        """A long check must not end at a file that cannot be written, and a slip must not cost a sitemap."""
+        paths = [Path(name) for name in (self.html, self.csv, self.pages_csv) if name]
+        for number, path in enumerate(paths):
+            if path.is_dir() or not path.parent.is_dir():
+                raise RuleError(f"The report {path} cannot be written. Name a file in a folder that exists.")
+            if path.suffix.lower() in (".xml", ".gz", ".txt", ".toml"):
+                raise RuleError(f"The report would overwrite {path}. Name a file that ends in .html or .csv.")
+            if path.resolve() in map(Path.resolve, paths[:number]):
+                raise RuleError(f"Two reports would be written to {path}. Give each a file of its own.")
+
+    def write(self, report: Report, ledger: Ledger, subjects: Sequence[str], now: datetime) -> None:
+        """The ledger must have a view `listed_pages(written, lastmod, locale, section)`."""
+        try:
+            if self.html:
+                from sitecanon.audit.report.html import render  # Only now, because jinja2 is slow to import.
+
+                Path(self.html).write_text(render(report, ledger, subjects, now), encoding="utf-8", errors="replace")
+            if self.csv:
+                findings = (finding for code in report.counts for finding in findings_of(ledger, code))
+                _write_csv(self.csv, report.finding_keys, map(attrgetter(*report.finding_keys), findings))
+            if self.pages_csv:
+                _write_csv(self.pages_csv, _PAGE_COLUMNS, ledger.rows(_REQUESTED_PAGES))
+        except OSError as error:
+            raise RuleError(f"The report {error.filename or ''} cannot be written: {error.strerror}.") from None
+
+
+def _write_csv(path: str | os.PathLike[str], names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    # Excel reads a file as UTF-8 only after a byte-order mark.
+    with Path(path).open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+        writer.writerow(names)
+        writer.writerows(map(_cell, row) for row in rows)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return csv_cell(value)

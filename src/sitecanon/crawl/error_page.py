@@ -1,0 +1,55 @@
+"""Recognise a site's error page where it comes with status 200."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from urllib.parse import unquote
+
+from sitecanon.crawl.answers import is_html
+from sitecanon.crawl.server import Server
+from sitecanon.formats.html import read_html, visible_text
+from sitecanon.net import Response
+from sitecanon.urls.keys import page_key, root_of
+
+_NO_SUCH_PAGE = "sitecanon-no-such-page/"
+_ERROR_WORDS = re.compile(r"\b404\b|not found", re.IGNORECASE)
+# The whole title, or its part before the site's name. An article about such errors has more to say.
+_ERROR_TITLE = re.compile(r"((error )?404\W*(page )?not found|page not found)[.!]?( ?[-–—|:·] .*)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class ErrorPage:
+    """What a site shows for an address that cannot exist."""
+
+    title: str | None = None
+    text: str = ""
+
+    def matches(self, response: Response, title: str) -> bool:
+        if _ERROR_TITLE.fullmatch(title):
+            return True
+        if title != self.title:
+            return False
+        return bool(_ERROR_WORDS.search(title) or (self.text and _text(response) == self.text))
+
+
+def fetch_error_page(server: Server, folder: str, now: datetime) -> ErrorPage:
+    url = folder + _NO_SUCH_PAGE
+    answer = None if server.forbidding(url) else server.fetch(url)
+    if not isinstance(answer, Response) or not is_html(answer.headers.get("Content-Type", "")):
+        return ErrorPage()
+    tags = read_html(answer.body, answer.url, now=now, charset=answer.charset)
+    page = ErrorPage(tags.title, _text(answer))
+    if answer.status in (404, 410):
+        return page
+    # Some sites show the home page at every address, or one shell that scripts fill. That is no error page.
+    if answer.status != 200 or answer.url != url or url in map(page_key, tags.canonicals):
+        return ErrorPage()
+    home = None if server.forbidding(folder) else server.fetch(folder)
+    return page if isinstance(home, Response) and _text(home) != page.text else ErrorPage()
+
+
+def _text(response: Response) -> str:
+    """The visible text, without the page's own path, which an error page may quote."""
+    text, key = visible_text(response.body, response.charset), page_key(response.url)
+    path = key[len(root_of(key)) - 1 :]
+    return text if path == "/" else text.replace(path, "").replace(unquote(path), "")

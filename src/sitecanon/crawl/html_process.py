@@ -1,0 +1,86 @@
+"""Reading pages in a second process. Parsing is two fifths of a crawl's work, and a thread would wait for the GIL."""
+
+import asyncio
+import pickle
+import socket
+import struct
+import subprocess
+import sys
+from contextlib import suppress
+from datetime import datetime
+from subprocess import DEVNULL
+
+from sitecanon.formats.html import PageTags, read_html
+from sitecanon.machine import thread_count
+
+PAGES_BEFORE_A_PROCESS = 200
+"""Fewer are read sooner than a process starts."""
+
+_START = "import sys; sys.path[:] = sys.argv[1:]; from sitecanon.crawl.html_process import work; work()"
+_SIZE = struct.Struct("!Q")
+
+
+class HtmlReader:
+    """`read_html` for the tasks of one event loop. Once one of them is cancelled, it can only be closed."""
+
+    def __init__(self, now: datetime) -> None:
+        self._now, self._pages = now, 0
+        self._process: _Process | None = None
+
+    async def read(self, content: bytes, url: str, charset: str | None, links: bool) -> PageTags:
+        """Where the process cannot start or has ended, the page is read here, with the same result."""
+        self._pages += 1
+        with suppress(OSError, EOFError):
+            if self._pages == PAGES_BEFORE_A_PROCESS + 1 and thread_count() > 1 and sys.executable:
+                self._process = _Process()
+            if self._process:
+                return await self._process.ask((content, url, self._now, charset, links))
+        return read_html(content, url, now=self._now, charset=charset, links=links)
+
+    def close(self) -> None:
+        if self._process:
+            self._process.close()
+
+
+class _Process:
+    """It answers in the order of the requests, and so the tasks wait in line: asyncio's locks are fair."""
+
+    def __init__(self) -> None:
+        self._sending, self._receiving = asyncio.Lock(), asyncio.Lock()
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            command = [sys.executable, "-c", _START, *sys.path]
+            self._child = subprocess.Popen(command, stdin=theirs.fileno(), stdout=DEVNULL, stderr=DEVNULL)
+            self._socket = ours.dup()
+        self._socket.setblocking(False)
+
+    async def ask(self, request: tuple[bytes, str, datetime, str | None, bool]) -> PageTags:
+        async with self._sending:
+            await asyncio.get_running_loop().sock_sendall(self._socket, pickle.dumps(request))
+        async with self._receiving:
+            [size] = _SIZE.unpack(await self._receive(_SIZE.size))
+            tags: PageTags = pickle.loads(await self._receive(size))
+        return tags
+
+    async def _receive(self, size: int) -> bytearray:
+        received = bytearray()
+        while len(received) < size:
+            if not (more := await asyncio.get_running_loop().sock_recv(self._socket, size - len(received))):
+                raise EOFError
+            received += more
+        return received
+
+    def close(self) -> None:
+        self._child.kill()
+        self._child.wait()
+        self._socket.close()
+
+
+def work() -> None:
+    """The process itself. It ends with its caller, whose end of the socket then closes."""
+    channel = socket.socket(fileno=sys.stdin.fileno())
+    requests = channel.makefile("rb")
+    while requests.peek(1):
+        content, url, now, charset, links = pickle.load(requests)
+        answer = pickle.dumps(read_html(content, url, now=now, charset=charset, links=links))
+        channel.sendall(_SIZE.pack(len(answer)) + answer)

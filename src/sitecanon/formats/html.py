@@ -1,0 +1,170 @@
+"""Read what a page's HTML tells Googlebot. `check` and `build FOLDER` both use this, so they agree about a page."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from ada_url import join_url
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+
+from sitecanon.formats.directives import Refresh, absolute, read_refresh, restrictions
+from sitecanon.formats.html_limits import readable_part
+
+NOT_FOR_CANONICALS = frozenset({"hreflang", "lang", "media", "type"})
+"""Google does not use a canonical link that has one of these attributes."""
+
+_UNFOLLOWED = frozenset({"nofollow", "ugc", "sponsored"})
+_BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
+_SHOWS_SOMETHING = "script, body :is(img, svg, iframe, video, audio, object, embed, canvas, form), frameset"
+# A path that a browser appends to the origin unchanged: no dot segment, and no character to escape.
+_PLAIN_PATH = re.compile(r"(?=/)(?:/[-A-Za-z0-9_~][-A-Za-z0-9_~.%]*+)*+/?")
+
+
+class Hreflang(NamedTuple):
+    code: str
+    url: str
+    """Resolved against the page's base."""
+    href: str
+    """As it is written. Google wants it absolute."""
+
+
+@dataclass(slots=True)
+class PageTags:
+    """Every URL here is absolute, unless what the page gives is no URL at all."""
+
+    canonicals: list[str] = field(default_factory=list)
+    alternates: list[Hreflang] = field(default_factory=list)
+    body_canonicals: list[str] = field(default_factory=list)
+    """Google ignores these and `body_alternates`. The head ends at the first element that does not belong there."""
+    body_alternates: list[Hreflang] = field(default_factory=list)
+    robots: set[str] = field(default_factory=set)
+    """As `restrictions` gives them."""
+    refresh: Refresh | None = None
+    modified: str | None = None
+    """`article:modified_time`, as it is written."""
+    title: str = ""
+    links: list[str] = field(default_factory=list)
+    """The distinct http and https targets of `a` elements that may be followed, without fragments, in page order."""
+    nofollow_links: list[str] = field(default_factory=list)
+    """The targets that only `nofollow`, `ugc` or `sponsored` links name, or all of them on a `nofollow` page."""
+    empty: bool = False
+    """The page has no text, and nothing else that could show, such as an image or a script."""
+    excess: str | None = None
+    """What the page has too much of, if only its start was read."""
+
+
+def read_html(content: bytes, url: str, *, now: datetime, charset: str | None = None, links: bool = False) -> PageTags:
+    """Read the page at `url`. `charset` is the Content-Type header's, and `links` asks for the page's links too."""
+    readable = readable_part(content)
+    document = _parse(readable.content, charset)
+    tags = PageTags(excess=readable.excess)
+    base = absolute(node.attrs.sget("href"), url) if (node := document.css_first("base[href]")) else url
+    for node in document.css("link, meta"):
+        if node.tag == "meta":
+            _read_meta(node.attributes, tags, url, base, now)
+        else:
+            _read_link(node, tags, base)
+    if title := document.css_first("head > title"):
+        tags.title = " ".join(title.text().split())
+    if links:
+        _read_anchors(document, tags, base)
+    tags.empty = not (tags.links or tags.refresh or tags.excess or _has_content(document))
+    return tags
+
+
+def visible_text(content: bytes, charset: str | None = None) -> str:
+    """The words of the page's body, with single spaces."""
+    document = _parse(readable_part(content).content, charset)
+    document.strip_tags(["script", "style", "noscript"])
+    return " ".join(document.body.text(separator=" ").split()) if document.body else ""
+
+
+def _parse(content: bytes, charset: str | None) -> LexborHTMLParser:
+    markup: bytes | str = content
+    if charset and not content.startswith(_BYTE_ORDER_MARKS):
+        with suppress(LookupError, ValueError):
+            markup = content.decode(charset, errors="replace")
+    # As for a crawler that runs scripts, a tracking pixel in a noscript element does not end the head.
+    return LexborHTMLParser(markup, encoding=True, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
+
+
+def _read_meta(attributes: dict[str, str | None], tags: PageTags, url: str, base: str, now: datetime) -> None:
+    content = attributes.get("content") or ""
+    name = (attributes.get("name") or "").strip().lower()
+    if name in ("robots", "googlebot"):
+        tags.robots |= restrictions(content, now)
+    elif "article:modified_time" in (name, attributes.get("property")):
+        tags.modified = tags.modified or content.strip() or None
+    elif (attributes.get("http-equiv") or "").strip().lower() == "refresh":
+        tags.refresh = tags.refresh or read_refresh(content, url, base)
+
+
+def _read_link(node: LexborNode, tags: PageTags, base: str) -> None:
+    attributes = node.attributes
+    relations, href = (attributes.get("rel") or "").lower().split(), (attributes.get("href") or "").strip()
+    if "canonical" in relations and href and not NOT_FOR_CANONICALS & attributes.keys():
+        (tags.canonicals if _in_head(node) else tags.body_canonicals).append(absolute(href, base))
+    elif "alternate" in relations and "hreflang" in attributes and "href" in attributes:
+        if "xml" in (kind := (attributes.get("type") or "").lower()) and "xhtml" not in kind:
+            return  # A feed's language, not a version of the page.
+        link = Hreflang((attributes["hreflang"] or "").strip(), absolute(href, base), href)
+        (tags.alternates if _in_head(node) else tags.body_alternates).append(link)
+
+
+def _in_head(node: LexborNode) -> bool:
+    return node.parent is not None and node.parent.tag == "head"
+
+
+def _read_anchors(document: LexborHTMLParser, tags: PageTags, base: str) -> None:
+    anchors, unfollowed = document.css("a[href]"), []
+    if "nofollow" in tags.robots:
+        anchors, unfollowed = [], anchors
+    elif marked := [a for a in document.css("a[rel][href]") if _UNFOLLOWED & set(a.attrs.sget("rel").lower().split())]:
+        skipped = {anchor.mem_id for anchor in marked}
+        anchors, unfollowed = [anchor for anchor in anchors if anchor.mem_id not in skipped], marked
+    targets = _targets(anchors, base)
+    tags.links = list(targets)
+    tags.nofollow_links = [target for target in _targets(unfollowed, base) if target not in targets]
+
+
+def _targets(anchors: list[LexborNode], base: str) -> dict[str, None]:
+    """Resolving is most of the cost of a link, so plain references are appended, and the others are cached."""
+    references = [anchor.attributes.get("href") or "" for anchor in anchors]
+    if references and (root := _link_target("/", base)):
+        origin, is_plain = root[:-1], _PLAIN_PATH.fullmatch
+        found = [origin + href if is_plain(href) else _target(href, base, root) for href in references]
+    else:
+        found = [_link_target(href, base) for href in references]
+    return dict.fromkeys(filter(None, found))
+
+
+def _target(reference: str, base: str, root: str) -> str | None:
+    """Resolve against as little of `base` as matters, so that pages share the cache."""
+    if reference.startswith(root) and _PLAIN_PATH.fullmatch(reference, len(root) - 1):
+        return reference
+    if reference.startswith(("/", "https://", "http://")):
+        return _link_target(reference, root)
+    folder = _link_target("./", base) or root
+    if reference and _PLAIN_PATH.fullmatch(f"/{reference}"):
+        return folder + reference
+    if reference.startswith("."):
+        return _link_target(reference, folder)
+    return _link_target("" if reference.startswith("#") else reference, base)
+
+
+@lru_cache(maxsize=2**15)
+def _link_target(reference: str, base: str) -> str | None:
+    try:
+        target = join_url(base, reference)
+    except ValueError:
+        return None
+    return target.partition("#")[0] if target.startswith(("https://", "http://")) else None
+
+
+def _has_content(document: LexborHTMLParser) -> bool:
+    nodes = document.body.traverse(include_text=True, skip_empty=True) if document.body else ()
+    shown = (node for node in nodes if node.is_text_node and node.parent and node.parent.tag != "style")
+    return next(shown, None) is not None or document.css_first(_SHOWS_SOMETHING) is not None

@@ -1,0 +1,1 @@
+"""The one sitemap reader: XML sitemaps and indexes, RSS and Atom feeds, and lists of URLs."""

@@ -1,0 +1,93 @@
+"""A source's file: its text, and the messages for what can go wrong with any format."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self, TextIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sitecanon.errors import SourceError
+from sitecanon.formats.tables.header import folded
+
+_HEAD = 2**20
+BLOCK = 2**22
+LONGEST_ROW = 2**26
+"""In characters. It keeps a quote that never closes from drawing the whole file into memory."""
+TRUNCATION_FIX = "Fix it, or fetch the file again if it was cut off."
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    name: str
+    """As the user wrote it."""
+    encoding: str | None
+    wanted: frozenset[str]
+    """The folded names that the rules use, by which the header is recognised."""
+
+    @classmethod
+    def of(cls, path: Path, name: str, encoding: str | None, columns: Iterable[str]) -> Self:
+        """Describe a file whose header is expected to name `columns`."""
+        wanted = frozenset(map(folded, columns))
+        return cls(path, name, encoding, wanted | {"loc"} if "url" in wanted else wanted)
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    def fault(self, complaint: str, line: int | None = None) -> SourceError:
+        return SourceError(f"{self.name}{f', line {line}' if line else ''}: {complaint}")
+
+    def magic(self) -> bytes:
+        with self._reporting():
+            if self.path.exists() and not self.path.is_file():
+                raise self.fault("this is not a regular file. Name a file, or give a pipe as standard input.")
+            with self.path.open("rb") as stream:
+                return stream.read(4)
+
+    @cached_property
+    def head(self) -> str:
+        with self.text() as stream:
+            return stream.read(_HEAD)
+
+    @contextmanager
+    def text(self) -> Iterator[TextIO]:
+        """Every kind of line end reads as a newline."""
+        with self._reporting(), self.path.open(encoding=self.encoding or "utf-8") as stream:
+            if stream.read(1) != "\ufeff":
+                stream.seek(0)
+            yield stream
+
+    def blocks(self, skip: int = 0) -> Iterator[bytes]:
+        """Whole lines in UTF-8, each with its newline, after the first `skip` of them."""
+        with self.text() as stream:
+            for _ in range(skip):
+                stream.readline()
+            while block := stream.read(BLOCK):
+                if len(rest := stream.readline(LONGEST_ROW)) == LONGEST_ROW:
+                    raise self.fault(f"a line is longer than {LONGEST_ROW:,} characters. Write one row on each line.")
+                yield (block + rest + ("" if (rest or block).endswith("\n") else "\n")).encode()
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            elsewhere = "" if self.path == Path(self.name).absolute() else f" {self.path}"
+            raise self.fault(f"{error.strerror}. Check the path{elsewhere}.") from None
+        except UnicodeError as error:
+            near = ""
+            if isinstance(error, UnicodeDecodeError):
+                near = f" near {error.object[max(error.start - 20, 0) : error.end + 20]!r}".replace(" b", " ", 1)
+            raise self.fault(
+                f"the text is not {self.encoding or 'UTF-8'}{near}. Save it as UTF-8, or add its encoding to the"
+                ' source, such as encoding = "cp1252", "gb18030" or "utf-16" (--encoding without a rule file).'
+            ) from None
+
+
+def lines_of(block: bytes) -> pa.Array:
+    return pc.split_pattern(pa.array([block[:-1]], pa.binary()), "\n").values.view(pa.string())

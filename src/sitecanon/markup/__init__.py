@@ -1,1 +1,0 @@
-"""Reading what a site tells crawlers, as Googlebot reads it: a page's HTML, robots directives and robots.txt."""

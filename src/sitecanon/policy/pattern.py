@@ -1,0 +1,181 @@
+"""One URL pattern, and what it captures from a request."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from sitecanon.policy.request import Request
+from sitecanon.rules.model import Route
+from sitecanon.rules.schema.locales import Locale
+from sitecanon.urls.columns import Probe, is_digits
+from sitecanon.urls.encoding import decode, encode, normal_path
+from sitecanon.urls.stored import parameter_keys, query_pairs
+from sitecanon.urls.template import PAGE_NUMBER, Placeholder, Template
+
+_MAX_PAGE_DIGITS = 15
+
+
+@dataclass(frozen=True, eq=False)
+class UrlPattern:
+    """One template of a route, on one origin and under one prefix, for first pages or for later ones."""
+
+    route: Route
+    template: Template
+    paged: bool
+    row_locale: Locale
+    """The locale whose rows it names."""
+    locale: Locale
+    """The locale of the page that it leads to."""
+    redirect_reason: str = ""
+    """Why it redirects there, where it is not one of that locale's own paths."""
+    origin: str = ""
+    """Where it is requested. Empty for the site's origin."""
+    by_parameters: bool = False
+    """For a stored URL: whether it names the rows that have a query, or the others."""
+
+    @cached_property
+    def has_query(self) -> bool:
+        return self.by_parameters or bool(self.template.query)
+
+    @cached_property
+    def is_later_template(self) -> bool:
+        """Whether the template is `pages.path`, which takes no suffix."""
+        return bool(self.paged and self.route.suffix and self.route.suffix.whole)
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the first row that it finds ends the search. Stored URLs and `pages.path` compete with others."""
+        return not (self.is_later_template or self.template.is_stored)
+
+    @property
+    def misreads_own_urls(self) -> bool:
+        """Whether a parameter of a first page's own URL may be taken for the page number."""
+        suffix = self.route.suffix
+        return bool(
+            suffix and not suffix.whole and (self.by_parameters or suffix.parameter in dict(self.template.query))
+        )
+
+    @cached_property
+    def regex(self) -> str:
+        """One group for each placeholder of the path, and one for the page number."""
+        suffix = self.route.suffix
+        return self.template.regex + (suffix.regex if self.paged and suffix and not suffix.whole else "")
+
+    @property
+    def key_groups(self) -> list[int]:
+        """The groups of `regex`, from 0, that capture exactly a key of their placeholder."""
+        inexact = {shared.key for shared in self.template.shared_segments}
+        return [
+            index
+            for index, placeholder in enumerate(self._groups)
+            if not (placeholder is PAGE_NUMBER or placeholder.decorative or index in inexact or self.template.is_stored)
+        ]
+
+    @cached_property
+    def slash(self) -> bool:
+        suffix = self.route.suffix
+        return suffix.slash if self.paged and suffix and suffix.slash is not None else self.template.slash
+
+    @cached_property
+    def _groups(self) -> list[Placeholder]:
+        groups = [part for part in self.template.path if isinstance(part, Placeholder)]
+        return [*groups, PAGE_NUMBER] if self.paged and not self.is_later_template else groups
+
+    @cached_property
+    def _compiled(self) -> re.Pattern[str]:
+        return re.compile(self.regex)
+
+    def match(self, request: Request, path: str, lower: bool) -> "Match | None":
+        if self.template.is_stored:
+            return self._match_stored(request, path, lower)
+        found = self._compiled.fullmatch(path)
+        if not found or (self.route.exact_slash and path and request.slash != self.slash):
+            return None
+        values: list[tuple[Placeholder, str]] = list(zip(self._groups, found.groups(), strict=True))
+        for name, part in self.template.query:
+            value = next(iter(request.values(name)), "")
+            value = encode(value.lower() if lower else value)
+            if isinstance(part, str):
+                if decode(value) != decode(part):
+                    return None
+                continue
+            if part.segments != (1, 1):
+                value = value.replace("%2F", "/").strip("/")
+            if not (part.decorative or re.fullmatch(part.regex, value)):
+                return None
+            values.append((part, value))
+        shared = {segment.key: segment.candidates(found) for segment in self.template.shared_segments}
+        captured, probes, number = [], [], None
+        for index, (placeholder, text) in enumerate(values):
+            if placeholder is PAGE_NUMBER:
+                number = text
+                continue
+            captured.append(text)
+            if placeholder.decorative:
+                continue
+            if index in shared:
+                alternatives = [probe for text in shared[index] for probe in _probes(placeholder, text) if _fits(probe)]
+            else:
+                alternatives = _probes(placeholder, text)
+            if not alternatives:
+                return None
+            probes.append(alternatives)
+        return self._match(request, captured, probes, number)
+
+    def _match_stored(self, request: Request, path: str, lower: bool) -> "Match | None":
+        column, suffix, number = self.template.placeholders[0].columns[0], self.route.suffix, None
+        if self.paged:
+            if not (found := self._compiled.fullmatch(path)):
+                return None
+            keys, number = [found[1] + "/", *filter(None, [found[1]])], found[2]
+        else:
+            keys = [normal_path(request.spelled, lower)]
+        if self.by_parameters:
+            page_parameter = suffix.parameter if suffix and not suffix.whole else None
+            keys = parameter_keys(keys[0], [p for p in query_pairs(request.query) if p.split("=")[0] != page_parameter])
+        probes = [(column, key) for key in keys]
+        return self._match(request, keys[:1], [probes], number) if probes else None
+
+    def _match(self, request: Request, captured: list[str], probes: list[list[Probe]], label: str | None) -> "Match":
+        """`label` is the page number, where the path holds one."""
+        suffix = self.route.suffix
+        if suffix and label is None and request.query and not suffix.whole and (suffix.in_query or self.has_query):
+            label = next(iter(request.values(suffix.parameter)), "")
+        if not (suffix and label):
+            return Match(self, captured, probes, 1)
+        number = int(label) + 1 - suffix.first if is_digits(label) and len(label) <= _MAX_PAGE_DIGITS else 0
+        return Match(self, captured, probes, number, is_numbered=True)
+
+
+@dataclass(slots=True)
+class Match:
+    pattern: UrlPattern
+    captured: list[str]
+    """The text of each of the template's placeholders."""
+    probes: list[list[Probe]]
+    """For each placeholder that identifies the row, the alternatives of which a row must satisfy one."""
+    number: int
+    """The page asked for, from 1; 0 where that is no page number."""
+    ignored: str = ""
+    """The suffix that was left out to get this match."""
+    is_numbered: bool = False
+    """Whether the request gives a page number."""
+
+    @property
+    def fits(self) -> bool:
+        """Whether the URL has the route's form, `pattern` included. A stored URL has no form apart from its row."""
+        return not self.pattern.template.is_stored and all(any(map(_fits, some)) for some in self.probes)
+
+
+def _probes(placeholder: Placeholder, text: str) -> list[Probe]:
+    try:
+        if "%" in text:
+            decode(text)
+    except ValueError:  # A literal within a segment can cut an escape in two.
+        return []
+    return placeholder.probes(text)
+
+
+def _fits(probe: Probe) -> bool:
+    column, key = probe
+    return column.type.accepts(key)

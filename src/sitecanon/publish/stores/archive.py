@@ -1,0 +1,199 @@
+"""States, manifests and URL lists in a store: reading them, adding to them, and deleting what nothing needs.
+
+Every record is verified as it is read.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from hashlib import sha256
+from pathlib import Path
+
+from sitecanon.errors import PublishError
+from sitecanon.manifest import DamagedError, Release, Shard
+from sitecanon.publish.stores.state import STATE_NAME, State
+from sitecanon.publish.stores.store import (
+    LAST_LIVE,
+    STATES,
+    Store,
+    digest_of,
+    in_threads,
+    is_deletable,
+    list_key,
+    manifest_key,
+    state_key,
+)
+
+
+class LostListError(PublishError):
+    """A release's URL list is missing or damaged."""
+
+
+def live_state(store: Store) -> State:
+    """The state that the web root names. Where that is gone, the one last seen live, or else the newest."""
+    name = store.switched_to() or (store.read(LAST_LIVE) or b"").decode(errors="replace").strip()
+    if not STATE_NAME.fullmatch(name) and not (name := _newest_whole_state(store)):
+        return State()
+    try:
+        state = _read_state(store, name)
+        return _checked_against_manifests(store, state) if state.format == 1 else state
+    except DamagedError as error:
+        raise PublishError(f"{error} Restore it from a backup, or publish to an empty folder.") from error
+
+
+def _newest_whole_state(store: Store) -> str:
+    """A state with no parent may be all that a killed first build left, and nothing was live then."""
+    states = sorted(all_states(store), key=lambda state: state.serial, reverse=True)
+    if not any(state.parent for state in states):
+        return ""
+    return next((state.name for state in states if state.live and store.read(manifest_key(state.live))), "")
+
+
+def _read_state(store: Store, name: str) -> State:
+    return State.loads(store.read(state_key(name)), name, f"{store.base}/{state_key(name)}")
+
+
+def _checked_against_manifests(store: Store, state: State) -> State:
+    if not state.live:
+        return state
+    live = read_release(store, state, state.live)
+    state = state.on_host(live.hosts[0].name)
+    served = {address: digest for address, digest in state.served.items() if address not in state.expires}
+    is_sound = served == live.digests and state.index == live.index_path and state.live in state.releases
+    is_sound &= {key for key in state.stored if key.startswith("store/releases/")} == {
+        *map(manifest_key, state.releases)
+    }
+    for release in kept_releases(store, state):
+        for shard in release.shards:
+            file = store.file_keys(shard.address, shard.digest, state.main_host)[0]
+            is_sound &= list_key(shard.url_list) in state.stored and (
+                release.origin != live.origin or file in state.stored
+            )
+    if not is_sound:
+        raise DamagedError(f"{store.base}/{state_key(state.name)}", "it disagrees with its manifests")
+    return state
+
+
+def all_states(store: Store) -> list[State]:
+    """Every record that can be read. What another one names is left alone."""
+    states = []
+    for file in store.names(STATES):
+        if STATE_NAME.fullmatch(name := file.removesuffix(".json")):
+            stored = store.read(state_key(name))
+            with suppress(PublishError):
+                states.append(State.loads(stored, name, name))
+    return states
+
+
+def read_release(store: Store, state: State, release: str) -> Release:
+    """Read a manifest, and check it against the digest that `state` has for it. Raises `DamagedError`."""
+    key = manifest_key(release)
+    if (stored := store.read(key)) is None:
+        raise DamagedError(f"{store.base}/{key}", None)
+    manifest = Release.loads(stored, f"{store.base}/{key}")
+    if sha256(stored).hexdigest() != state.stored.get(key):
+        raise DamagedError(f"{store.base}/{key}", "its digest differs")
+    return manifest
+
+
+def live_release(store: Store, state: State) -> Release | None:
+    try:
+        return read_release(store, state, state.live) if state.live else None
+    except DamagedError as error:
+        fix = (
+            "roll back and then build with --resume" if state.before(state.live or "") else "publish to an empty folder"
+        )
+        raise PublishError(f"{error} Restore it from a backup, or {fix}.") from error
+
+
+def kept_releases(store: Store, state: State) -> list[Release]:
+    """Those whose manifests are intact."""
+    kept = []
+    for release in state.releases:
+        with suppress(DamagedError):
+            kept.append(read_release(store, state, release))
+    return kept
+
+
+def file_keys(store: Store, release: Release, shard: Shard) -> tuple[str, ...]:
+    return store.file_keys(shard.address, shard.digest, release.hosts[0].name)
+
+
+def holds_list(store: Store, state: State, shard: Shard) -> bool:
+    return (key := list_key(shard.url_list)) in state.stored and store.holds(key, state.stored[key])
+
+
+def holds_shard(store: Store, state: State, shard: Shard) -> bool:
+    """Whether the store has a shard of the live release intact, with its URL list."""
+    keys = store.file_keys(shard.address, shard.digest, state.main_host)
+    return holds_list(store, state, shard) and all(store.holds(key, shard.digest) for key in keys)
+
+
+def fetch_file(store: Store, shard: Shard, folder: Path) -> Path | None:
+    """An intact copy of the shard's file, from any place where it may be kept."""
+    for key in store.file_keys(shard.address, shard.digest, main_host=shard.address.partition("/")[0]):
+        if (file := store.fetch(key, folder)) and digest_of(file) == shard.digest:
+            return file
+    return None
+
+
+def fetch_lists(store: Store, state: State, names: Iterable[str], folder: Path) -> dict[str, Path]:
+    def fetch(name: str) -> tuple[str, Path]:
+        file = store.fetch(list_key(name), folder)
+        if file is None or digest_of(file) != state.stored.get(list_key(name)):
+            raise LostListError(f"The URL list {store.base}/{list_key(name)} is missing or damaged.")
+        return name, file
+
+    return dict(in_threads(fetch, set(names)))
+
+
+def with_inventory(store: Store, state: State, release: Release, digests: dict[str, str]) -> State:
+    """`state`, listing the keys that it needs out of those it had and those in `digests`.
+
+    An old release with a damaged manifest is dropped, since that is no reason to stop a new one.
+    """
+    others = replace(state, releases=tuple(other for other in state.releases if other != release.id))
+    kept = [release, *kept_releases(store, others)]
+    keys = {manifest_key(each.id) for each in kept}
+    keys.update(key for each in kept for s in each.shards for key in (*file_keys(store, each, s), list_key(s.url_list)))
+    stored = {key: digest for key, digest in (state.stored | digests).items() if key in keys}
+    for address, digest in state.served.items():
+        stored |= dict.fromkeys(store.file_keys(address, digest, state.main_host), digest)
+    return replace(state, releases=tuple(each for each in state.releases if manifest_key(each) in keys), stored=stored)
+
+
+def put_bytes(store: Store, key: str, data: bytes, work: Path) -> None:
+    (file := work / "record").write_bytes(data)
+    store.put(key, file, sha256(data).hexdigest())
+
+
+def record(store: Store, state: State, work: Path) -> State:
+    """Write a state ahead of everything that it names, so that whatever a dead run leaves is on record."""
+    put_bytes(store, state_key(state.name), state.dumps(), work)
+    return state
+
+
+def sweep(store: Store, now: datetime, work: Path) -> None:
+    """Complete an interrupted switch, and delete what only superseded states and dead runs name."""
+    live = live_state(store)
+    if not live.name:  # Any state may be the one that was live.
+        return
+    if release := live_release(store, live):
+        store.complete(live, release.entry_files)
+    if store.read(LAST_LIVE) != live.name.encode():
+        put_bytes(store, LAST_LIVE, live.name.encode(), work)
+
+    def is_dead(state: State) -> bool:
+        if state.name == live.name:
+            return False
+        overdue = datetime.fromisoformat(state.created).astimezone() + store.timeout < now
+        return state.name == live.parent or overdue or not store.timeout
+
+    states = all_states(store)
+    dead = [state for state in states if is_dead(state)]
+    needed = {key for state in (live, *states) if not is_dead(state) for key in state.stored}
+    in_threads(store.delete, filter(is_deletable, {key for state in dead for key in state.stored} - needed))
+    for state in dead:
+        if store.retire(state, live):
+            store.delete(state_key(state.name))

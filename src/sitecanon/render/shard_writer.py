@@ -1,0 +1,100 @@
+"""Writing a shard's file and its URL list, unless the store already has them."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from isal import isal_zlib
+
+from sitecanon.manifest import URL_LIST_COLUMNS, Shard
+from sitecanon.pages.parquet import write_parquet
+from sitecanon.pages.table import Layout
+from sitecanon.render import xml
+from sitecanon.render.layout import Output
+from sitecanon.render.shards import Cut
+
+_GZIP = 31  # zlib's window bits for a gzip header, which then holds no name and no time.
+_LEVEL = 1
+
+
+@dataclass(frozen=True)
+class ShardWriter:
+    layout: Layout
+    output: Output
+    folder: Path
+    now: str
+    earlier: Mapping[str, Shard]
+    """The previous release's shards, by their `content`."""
+    is_stored: Callable[[Shard], bool]
+
+    def is_new(self, cut: Cut) -> bool:
+        return sha256(self._document(cut)).hexdigest() not in self.earlier
+
+    def write(self, cut: Cut) -> Shard:
+        document = self._document(cut)
+        content = sha256(document).hexdigest()
+        path = self.output.file_path(cut.series, cut.number, content)
+        places, labels = self._places(cut.entries)
+        counts: dict[str, dict[str, int]] = {}
+        for (section, locale), urls in sorted(zip(labels, np.bincount(places).tolist(), strict=True)):
+            counts.setdefault(section, {})[locale] = counts.get(section, {}).get(locale, 0) + urls
+        url_list = f"{sha256(bytes.fromhex(content) + json.dumps(counts).encode()).hexdigest()}.parquet"
+        same = self.earlier.get(content)
+        if same and (same.path, same.url_list) == (path, url_list) and self.is_stored(same):
+            return replace(same, series=cut.series, number=cut.number, start=cut.start)
+
+        served = isal_zlib.compress(document, _LEVEL, _GZIP) if self.output.gzip else document
+        digest = sha256(served).hexdigest() if self.output.gzip else content
+        (self.folder / digest).write_bytes(served)
+        self._write_list(cut, places, labels, self.folder / url_list)
+        return Shard(
+            origin=cut.origin,
+            path=path,
+            series=cut.series,
+            number=cut.number,
+            start=cut.start,
+            content=content,
+            digest=digest,
+            size=len(served),
+            url_list=url_list,
+            changed=same.changed if same else self.now,
+            counts=counts,
+        )
+
+    def _document(self, cut: Cut) -> memoryview:
+        """In one piece, because gzip's output would otherwise depend on how the entries happened to be batched.
+
+        Unlike `bytes.join`, Arrow reuses its memory and lets other threads run while it copies.
+        """
+        parts = [xml.header(self.output.namespaces), *_bytes_of(cut.entries["xml"]), xml.FOOTER]
+        pa.FixedSizeBufferWriter(document := pa.allocate_buffer(sum(map(len, parts)))).writelines(parts)
+        return memoryview(document)
+
+    def _places(self, entries: pa.Table) -> tuple[np.ndarray, list[tuple[str, str]]]:
+        """For each entry, its position in a list of sections and locales."""
+        width = len(self.layout.locales)
+        pairs = entries["route"].to_numpy().astype(np.int32) * width + entries["locale"].to_numpy()
+        present = np.flatnonzero(np.bincount(pairs))
+        labels = [(self.layout.sections[pair // width], self.layout.locales[pair % width].code) for pair in present]
+        return present.searchsorted(pairs), labels
+
+    def _write_list(self, cut: Cut, places: np.ndarray, labels: list[tuple[str, str]], file: Path) -> None:
+        sections, locales = (pa.DictionaryArray.from_arrays(places, list(names)) for names in zip(*labels, strict=True))
+        entries = cut.entries
+        locations = pc.binary_replace_slice(entries["path"], 0, 0, cut.origin)
+        table = pa.table([locations, entries["lastmod"], entries["extras"], sections, locales], URL_LIST_COLUMNS)
+        write_parquet(file, table, use_dictionary=["section", "locale"], write_statistics=False, store_schema=False)
+
+
+def _bytes_of(texts: pa.ChunkedArray) -> Iterator[memoryview]:
+    """Arrow keeps a column's strings end to end, so they already are the file's bytes."""
+    for chunk in texts.chunks:
+        if len(chunk):
+            _, offsets, data = chunk.buffers()
+            edges = np.frombuffer(offsets, np.int32)
+            yield memoryview(data)[edges[chunk.offset] : edges[chunk.offset + len(chunk)]]

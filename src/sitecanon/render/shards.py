@@ -1,0 +1,130 @@
+"""Cutting sorted entries into shards that keep their key ranges from one release to the next."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import inf
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sitecanon.errors import PublishError
+from sitecanon.manifest import Key, Shard
+from sitecanon.render import xml
+from sitecanon.render.external_sort import PageKey, keys_at, positions
+from sitecanon.render.layout import Output, Series
+
+# Google's limit for one file.
+_MAX_NEWS = 1000
+# Neighbours are merged only where that leaves room, or the next new URL would split them again.
+_MERGED_SHARE = 0.9
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The entries of one shard."""
+
+    origin: str
+    series: str
+    number: int
+    start: Key | None
+    entries: pa.Table
+
+
+def cut_shards(batches: Iterable[pa.RecordBatch], series: Series, earlier: Sequence[Shard]) -> Iterator[Cut]:
+    """`batches` are in key order."""
+    cutter: _SeriesCutter | None = None
+    for batch in batches:
+        numbers = batch["series"].to_numpy()
+        for number in np.flatnonzero(np.bincount(numbers)).tolist():
+            if cutter is None or cutter.series != number:
+                yield from cutter.end_range() if cutter else ()
+                cutter = _SeriesCutter(number, series, earlier)
+            start, end = numbers.searchsorted([number, number + 1])
+            yield from cutter.add(batch[start:end])
+    yield from cutter.end_range() if cutter else ()
+
+
+def merge_small(cuts: Iterable[Cut], output: Output, is_new: Callable[[Cut], bool]) -> Iterator[Cut]:
+    """Merge neighbours that fit well into one file, where one of them has to be written anyway."""
+    last: Cut | None = None
+    for cut in cuts:
+        if last and (last.origin, last.series) == (cut.origin, cut.series):
+            both = pa.concat_tables([last.entries, cut.entries])
+            if _fitting(both, output, _MERGED_SHARE) == len(both) and (is_new(last) or is_new(cut)):
+                last = replace(last, entries=both)
+                continue
+        yield from [last] if last else ()
+        last = cut
+    yield from [last] if last else ()
+
+
+def _fitting(entries: pa.Table, output: Output, share: float = 1) -> int:
+    """How many of the first entries fit into that share of a file."""
+    head = entries[: int(output.sitemap.max_urls * share)]
+    sizes = np.cumsum(pc.binary_length(head["xml"]).to_numpy(), dtype=np.int64)
+    news = np.cumsum(head["is_news"].to_numpy())
+    room = output.sitemap.max_bytes * share - _overhead(output)
+    return int(min(sizes.searchsorted(int(room), "right"), news.searchsorted(int(_MAX_NEWS * share), "right")))
+
+
+def _overhead(output: Output) -> int:
+    return len(xml.header(output.namespaces)) + len(xml.FOOTER)
+
+
+class _SeriesCutter:
+    def __init__(self, number: int, series: Series, earlier: Sequence[Shard]) -> None:
+        self.series, self._output = number, series.output
+        self._origin, self._name = series[number]
+        own = [shard for shard in earlier if (shard.origin, shard.series) == series[number]]
+        self._last_number = max((shard.number for shard in own), default=1)
+        self._ranges = deque(sorted((_page_key(number, shard.start), shard.number) for shard in own if shard.start))
+        self._number = next((shard.number for shard in own if not shard.start), 1)
+        self._start: PageKey | None = None
+        self._is_first = True
+        self._waiting: list[pa.RecordBatch] = []
+
+    def add(self, batch: pa.RecordBatch) -> Iterator[Cut]:
+        [last] = keys_at(batch, [len(batch) - 1])
+        done = 0
+        for end in positions(batch, [start for start, _ in self._ranges if start <= last]):
+            yield from self._extend(batch[done:end])
+            yield from self.end_range()
+            done, (self._start, self._number) = end, self._ranges.popleft()
+        yield from self._extend(batch[done:])
+
+    def end_range(self) -> Iterator[Cut]:
+        """A range with no entries left gives no shard; its keys fall to the one before."""
+        if self._waiting:
+            yield self._cut(pa.Table.from_batches(self._waiting))
+        self._waiting = []
+
+    def _extend(self, batch: pa.RecordBatch) -> Iterator[Cut]:
+        if not len(batch):
+            return
+        waiting = pa.Table.from_batches([*self._waiting, batch])
+        while (fitting := _fitting(waiting, self._output)) < len(waiting):
+            if not fitting:
+                size = _overhead(self._output) + len(waiting["xml"][0].as_buffer())
+                raise PublishError(
+                    f"The entry for {waiting['path'][0]} needs a file of {size:,} bytes, and sitemap.max_bytes is"
+                    f" {self._output.sitemap.max_bytes:,}. Raise the limit, or give the entry less to hold."
+                )
+            # New keys mostly come at the end, so the last range fills its files. An inner one is halved instead,
+            # or else each later insertion would split off another tiny file.
+            taken = (fitting + 1) // 2 if self._ranges else fitting
+            yield self._cut(waiting[:taken])
+            waiting = waiting[taken:]
+            self._last_number += 1
+            [self._start], self._number = keys_at(waiting[:1], [0]), self._last_number
+        self._waiting = waiting.to_batches()
+
+    def _cut(self, entries: pa.Table) -> Cut:
+        start, self._is_first = None if self._is_first else self._start, False
+        key = start and (None if start[1] == inf else start[1], *start[2:])
+        return Cut(self._origin, self._name, self._number, key, entries)
+
+
+def _page_key(series: int, key: Key) -> PageKey:
+    return series, inf if key[0] is None else key[0], key[1], key[2]

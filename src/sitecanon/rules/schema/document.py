@@ -1,0 +1,175 @@
+"""The rule file as a whole, and its site-wide tables."""
+
+import re
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
+from pydantic import AfterValidator, Field
+
+from sitecanon.errors import suggest
+from sitecanon.machine import LEAST_MEMORY, parse_size
+from sitecanon.rules.schema.locales import LocalesRule
+from sitecanon.rules.schema.publish import Notify, Publish
+from sitecanon.rules.schema.robots import RobotsRule, SitemapUrl
+from sitecanon.rules.schema.routes import Columns, Name, RouteRule
+from sitecanon.rules.schema.sources import DatabaseRule, Source
+from sitecanon.rules.schema.table import TomlTable
+from sitecanon.urls.origin import clean_origin
+from sitecanon.urls.template import Template, TrailingSlash, encode_literal
+
+# sitemaps.org's limits, for a sitemap and for an index alike.
+MAX_URLS = 50_000
+MAX_BYTES = 52_428_800
+
+_FILE_VARIABLES = ("section", "locale", "n", "hash")
+
+
+def _zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        fix = suggest(
+            name,
+            (zone for zone in available_timezones() if "/" in zone),
+            'Use an IANA name such as "Asia/Shanghai" or "UTC".',
+        )
+        raise ValueError(f'"{name}" is not a time zone. {fix}') from None
+    return name
+
+
+def _file_path(path: str) -> str:
+    if not re.fullmatch(r"(/[\w-][\w.-]*)+", path, re.ASCII):
+        raise ValueError('write a path such as "/sitemap.xml", with letters, digits, "-", "_" and "." only.')
+    return path
+
+
+def _index_path(path: str) -> str:
+    if path.endswith(".gz"):
+        raise ValueError('the index is not compressed. Leave ".gz" out.')
+    return _file_path(path)
+
+
+def _file_pattern(pattern: str) -> str:
+    for variable in re.findall(r"\{([^{}]*)\}", pattern):
+        if variable not in _FILE_VARIABLES:
+            raise ValueError(f"{{{variable}}} is not a variable. {suggest(variable, _FILE_VARIABLES)}")
+    _file_path(re.sub(r"\{\w+\}", "x", pattern))
+    return pattern
+
+
+def _base_path(path: str) -> str:
+    if re.search(r"[?#{}\\\x00-\x1f\x7f]|//|%(?:2[ef]|5c|[01].)|(?:\A|/)\.\.?(?:/|\Z)", path, re.IGNORECASE):
+        raise ValueError(f'{path!r:.80} is not a folder of the site. Write one such as "/docs/", without the host.')
+    return path.strip()
+
+
+def _memory(size: str) -> str:
+    if parse_size(size) < LEAST_MEMORY:
+        raise ValueError(f'"{size}" is not a size of 128MB or more. Write one such as "512MB" or "2GB".')
+    return size
+
+
+class OriginFromSource(TomlTable):
+    """An origin that the site's own configuration holds."""
+
+    source: str
+    """The source whose first row is read."""
+    first_of: tuple[str, ...] = Field(min_length=1)
+    """Dotted paths: a column, then keys within its JSON. The first valid origin is taken."""
+
+
+class SiteRule(TomlTable):
+    """What holds for every URL."""
+
+    origin: str | OriginFromSource = ""
+    """Scheme and host, such as `https://www.example.com`. `//host` serves for tags, but not for a sitemap."""
+    base_path: Annotated[str, AfterValidator(_base_path)] = ""
+    """The folder that the site lives under, such as `/docs/`. Routes, locale prefixes and sitemaps are inside it."""
+    request_host: bool = False
+    """Without a valid origin, let tags use the host of the request. Sitemaps never do."""
+    deny_hosts: tuple[str, ...] = ()
+    """Globs for hosts that are never the origin, such as `api.*`."""
+    timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
+    """The zone of times that carry none, and of dates in paths."""
+    trailing_slash: TrailingSlash = "always"
+    """`always`, `never`, or `exact`: as each path is written, and the other form is another page."""
+    case: Literal["preserve", "lower"] = "preserve"
+    """`lower` builds lower-case URLs and matches any case."""
+    redirect: tuple[Literal["trailing_slash", "raw_query", "page_number", "alias"], ...] = ()
+    """Which other spellings of a page answer 301: any of `trailing_slash`, `raw_query`, `page_number` and `alias`."""
+    out_of_range: Literal["not_found", "first_page"] = "not_found"
+    """What a page past the end of a list is: `not_found`, or the `first_page`."""
+    page_suffix: str = "page/{n}/"
+    """What marks a list's later pages. It may be a parameter, as in `?page={n}`."""
+    keep_query: tuple[str, ...] = ()
+    """Query parameters that stay in a canonical."""
+
+    @property
+    def base(self) -> str:
+        """`base_path`, encoded, with a leading slash and no trailing one."""
+        folder = self.base_path.strip("/")
+        return "/" + encode_literal(folder, self.case == "lower") if folder else ""
+
+    def mount(self, template: Template, prefix: str, trailing_slash: TrailingSlash | None) -> Template:
+        """`template` below the base path and a locale's prefix. A base path that is written with its slash keeps it."""
+        root_slash = (trailing_slash or self.trailing_slash) == "always" or (
+            not prefix and self.base_path.endswith("/")
+        )
+        return template.under(self.base + prefix, root_slash)
+
+    @property
+    def literal_origin(self) -> str:
+        """The origin, where the rule file itself holds a valid one."""
+        try:
+            return clean_origin(self.origin, self.deny_hosts) if isinstance(self.origin, str) else ""
+        except ValueError:
+            return ""
+
+
+class SitemapRule(TomlTable):
+    """The files."""
+
+    index: Annotated[str, AfterValidator(_index_path)] = "/sitemap.xml"
+    """The index's path, within `site.base_path`."""
+    files: Annotated[str, AfterValidator(_file_pattern)] = "/sitemap-{section}-{n}.xml"
+    """The shards' paths. `{section}` and `{locale}` split them; `{n}` numbers them; `{hash}` follows their content."""
+    include: tuple[SitemapUrl, ...] = ()
+    """Absolute URLs of other sitemap files, each named in the index of its own host. A build never fetches them."""
+    gzip: bool = False
+    """Compress the shards, and add `.gz` to their names."""
+    max_urls: int = Field(MAX_URLS, ge=1, le=MAX_URLS)
+    """The most URLs in a file."""
+    max_bytes: int = Field(MAX_BYTES, ge=1, le=MAX_BYTES)
+    """The most bytes in a file, before compression."""
+
+
+class BuildRule(TomlTable):
+    """What a build may use of the machine."""
+
+    memory: Annotated[str, AfterValidator(_memory)] | None = None
+    """Memory for sorting and joining; the rest spills to disk. The whole process takes more. Default: 400MiB, or 30% of
+    a container's limit where that is less."""
+    threads: int | None = Field(None, ge=1, le=256)
+    """Default: one for each core that the process may use, as far as `memory` allows."""
+    temp: str | None = None
+    """The folder for scratch files. Default: within the release folder, where the next run clears them."""
+
+
+class Document(TomlTable):
+    """A sitecanon rule file."""
+
+    version: Literal[1]
+    """The rule file's format."""
+    site: SiteRule = SiteRule()
+    database: DatabaseRule = DatabaseRule()
+    sitemap: SitemapRule = SitemapRule()
+    robots: RobotsRule | None = None
+    build: BuildRule = BuildRule()
+    publish: Publish = Publish()
+    notify: Notify = Notify()
+    locales: LocalesRule | None = None
+    columns: Columns = Field(default_factory=dict)
+    """Column types for every route. A column that is not named is a slug."""
+    routes: dict[Name, RouteRule] = Field(min_length=1)
+    """Where two match a URL equally well, the earlier wins."""
+    sources: dict[Name, Source] = Field(default_factory=dict)

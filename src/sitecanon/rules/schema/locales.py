@@ -1,0 +1,185 @@
+"""The `[locales]` table, and the locales that it gives."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from sitecanon.errors import RuleError, suggest
+from sitecanon.rules.schema.table import TomlTable
+from sitecanon.urls.encoding import trim
+from sitecanon.urls.hreflang import code_fault, spell_code
+from sitecanon.urls.origin import clean_origin
+from sitecanon.urls.template import encode_literal
+from sitecanon.whole_files import read_whole
+
+Carrier = Literal["sitemap", "head", "header"]
+
+
+class LocaleRule(TomlTable):
+    """One locale. `"de"` is short for `{ code = "de" }`."""
+
+    code: str
+    """The hreflang code."""
+    prefix: str | None = Field(None, pattern=r"^[^{}?#.]*$")
+    """The first segment of its URLs. Default: the code, or none where it has an `origin`."""
+    origin: str | None = None
+    """Its own scheme and host. Default: `site.origin`."""
+    extra_codes: tuple[str, ...] = ()
+    """More hreflang codes for the same URLs."""
+    alternates: bool = True
+    """False lists its pages but keeps them out of every hreflang set, so that its code may be any, such as `es-419`."""
+    value: str | None = None
+    """What a source's locale column holds. Default: the code. Letter case, `_` and `-` never matter."""
+    routes: tuple[str, ...] | None = None
+    """The only routes that it serves. Default: all."""
+    published: bool = True
+    """False makes its pages noindex, and keeps them out of the sitemap and of all alternates."""
+
+
+class LocalesRule(TomlTable):
+    """The site's languages."""
+
+    default: str | None = None
+    """The default locale's code. Default: that of `file`, or else the first."""
+    prefix_default: bool = False
+    """Whether the default locale's URLs have a prefix too."""
+    x_default: str | None = None
+    """The locale, or the route of a language chooser, that `x-default` points at."""
+    list: tuple[str | LocaleRule, ...] = ()
+    """The locales. With `file`, an entry refines the file's locale of the same code."""
+    file: str | None = None
+    """A JSON file with the list: an array, or an object with `locales` and `defaultLocale`, such as gt.config.json."""
+    hreflang: tuple[Carrier, ...] = ("sitemap",)
+    """What carries the alternates: any of `sitemap`, `head` and `header`."""
+    redirect_status: Literal[301, 302, 307, 308] = 307
+    """The status of the redirects that follow from locales."""
+
+
+@dataclass(frozen=True)
+class Locale:
+    code: str
+    prefix: str = ""
+    """Encoded, with its leading slash; empty where the locale's URLs have none."""
+    spare_prefix: str = ""
+    """The prefix that an unprefixed default locale would have, which redirects."""
+    value: str = ""
+    routes: frozenset[str] | None = None
+    published: bool = True
+    origin: str = ""
+    """Empty for the site's origin."""
+    extra_codes: tuple[str, ...] = ()
+    alternates: bool = True
+
+    def serves(self, route: str) -> bool:
+        return self.routes is None or route in self.routes
+
+
+NO_LOCALE = Locale("")
+"""Stands for the locale of a site, or a route, that has none."""
+
+
+def locale_value(text: str) -> str:
+    return trim(text).lower().replace("_", "-")
+
+
+def read_locales(
+    rule: LocalesRule, folder: Path, lower: bool, site_origin: str = "", deny_hosts: Sequence[str] = ()
+) -> tuple[Locale, ...]:
+    """The default comes first. `site_origin` is empty where it is not known yet."""
+    from_file, file_default = _from_file(folder / rule.file) if rule.file else ([], None)
+    listed = [LocaleRule(code=entry) if isinstance(entry, str) else entry for entry in rule.list]
+    _refuse_repeats("code", [spell_code(entry.code) for entry in listed])
+    entries: dict[str, LocaleRule] = {}
+    for entry in (*from_file, *listed):
+        code = spell_code(entry.code)
+        # A file's name for a locale is its prefix only on the site's own origin.
+        update = ({"prefix": None} if entry.origin else {}) | entry.model_dump(exclude_unset=True)
+        entries[code] = entries.get(code, entry).model_copy(update=update)
+    for key, entry in [*(("file", e) for e in from_file), *(("list", e) for e in listed)]:
+        _check_codes(key, entry, entries[spell_code(entry.code)].alternates)
+    if not entries:
+        raise RuleError('locales.list: no locale is listed. Add list = ["en", "de"], or a `file`.')
+    default = spell_code(rule.default or file_default or next(iter(entries)))
+    if default not in entries:
+        raise RuleError(f'locales.default: "{default}" is not in the list. {suggest(default, entries)}')
+    locales = []
+    for code in sorted(entries, key=lambda code: code != default):
+        entry, origin = entries[code], _origin(entries[code], deny_hosts)
+        prefixed = bool(origin) or rule.prefix_default or code != default
+        locales.append(_locale(entry, "" if origin == site_origin else origin, lower, prefixed))
+    prefixes = [(locale.origin, locale.prefix or locale.spare_prefix) for locale in locales]
+    _refuse_repeats("prefix", [origin + prefix for origin, prefix in prefixes if prefix])
+    _refuse_repeats("value", [locale.value for locale in locales])
+    _refuse_repeats("code", [code for locale in locales for code in (locale.code, *locale.extra_codes)])
+    return tuple(locales)
+
+
+def _check_codes(key: str, entry: LocaleRule, alternates: bool) -> None:
+    if not alternates and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", entry.code):
+        fix = 'Use only letters, digits, "-" and "_", because it may stand in a file name.'
+        raise RuleError(f"locales.{key}: found the code {entry.code!r:.80}. {fix}")
+    if alternates and (fault := code_fault(entry.code)):
+        raise RuleError(f"locales.{key}: {fault} A locale with alternates = false may have any code.")
+    for fault in filter(None, map(code_fault, entry.extra_codes)):
+        raise RuleError(f"locales.{key}: extra_codes of {entry.code}: {fault}")
+
+
+def _origin(entry: LocaleRule, deny_hosts: Sequence[str]) -> str:
+    if entry.origin is None:
+        return ""
+    try:
+        if (origin := clean_origin(entry.origin, deny_hosts)).startswith("//"):
+            raise ValueError("a sitemap needs the scheme too")
+    except ValueError as error:
+        fix = "Give its public address, such as https://de.example.com."
+        raise RuleError(f"locales.list: the origin of {entry.code} is not valid: {error}. {fix}") from None
+    return origin
+
+
+def _locale(entry: LocaleRule, origin: str, lower: bool, prefixed: bool) -> Locale:
+    name = (("" if entry.origin else entry.code) if entry.prefix is None else entry.prefix).strip("/")
+    prefix = "/" + encode_literal(name, lower) if name else ""
+    return Locale(
+        code=spell_code(entry.code),
+        prefix=prefix if prefixed else "",
+        spare_prefix="" if prefixed else prefix,
+        value=locale_value(entry.value or entry.code),
+        routes=None if entry.routes is None else frozenset(entry.routes),
+        published=entry.published,
+        origin=origin,
+        extra_codes=tuple(map(spell_code, entry.extra_codes)),
+        alternates=entry.alternates,
+    )
+
+
+def _refuse_repeats(what: str, values: list[str]) -> None:
+    for value in values:
+        if values.count(value) > 1:
+            raise RuleError(f'locales.list: two locales have the {what} "{value}". Give each its own.')
+
+
+def _from_file(path: Path) -> tuple[list[LocaleRule], str | None]:
+    try:
+        document: Any = json.loads(read_whole(path, most_mib=16))
+    except (OSError, ValueError, RecursionError) as error:
+        raise RuleError(f"locales.file: cannot read {path.name} as JSON ({error}). Fix the file or its path.") from None
+    settings = document if isinstance(document, dict) else {"locales": document}
+    # General Translation's customMapping gives the real code of an alias such as "cn".
+    aliases = settings.get("customMapping") or {}
+    try:
+        default = settings.get("defaultLocale")
+        names = [*([default] if default else []), *settings["locales"][:]]
+        codes = {
+            name: aliases[name].get("code", name) if isinstance(aliases.get(name), dict) else name for name in names
+        }
+        entries = [LocaleRule(code=code.replace("_", "-"), prefix=name) for name, code in codes.items()]
+    except (KeyError, TypeError, AttributeError, ValueError):
+        raise RuleError(
+            f'locales.file: {path.name} holds no list of codes. It needs ["en", "de"] or {{"locales": ["en", "de"]}}.'
+        ) from None
+    return entries, codes.get(default)

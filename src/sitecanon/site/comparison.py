@@ -1,0 +1,59 @@
+"""`compare`, for two rule files or two sitemaps."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike, fspath
+from pathlib import Path
+
+from sitecanon.diff.kinds import KINDS
+from sitecanon.diff.result import Comparison, OnDifference
+from sitecanon.errors import RuleError, suggest
+from sitecanon.progress import Progress, quiet
+from sitecanon.rules.loader import load_rules
+from sitecanon.site.build import Clock, system_clock
+from sitecanon.sources.passed import replayable
+
+
+def compare(
+    old: str | PathLike[str],
+    new: str | PathLike[str],
+    *,
+    sources: Mapping[str, object] | None = None,
+    accept: str | Sequence[str] = (),
+    via: str | None = None,
+    allow_hosts: Sequence[str] = (),
+    on_difference: OnDifference | None = None,
+    clock: Clock = system_clock,
+    progress: Progress = quiet,
+) -> Comparison:
+    """Show what changes between two rule files, or between two sitemaps. Nothing is published.
+
+    Changes of the kinds in `accept` are not breaking. `on_difference` is called with the route, the kind and the URL of
+    every difference.
+    """
+    old, new = fspath(old), fspath(new)
+    accepted = _known_kinds([accept] if isinstance(accept, str) else accept)
+    now = clock().astimezone()
+    if not any(name.lower().endswith(".toml") for name in (old, new)):
+        from sitecanon.diff.sitemaps import compare_sitemaps
+
+        return compare_sitemaps(old, new, via, allow_hosts, now, on_difference, progress)
+    for name in (name for name in (old, new) if "://" in name or name.endswith((".xml", ".gz")) or Path(name).is_dir()):
+        shown = name.rpartition("@")[2].partition("?")[0]
+        raise RuleError(f"{shown} is not a rule file, and the other side is one. Give two rule files, or two sitemaps.")
+    from sitecanon.diff.rules import compare_rules
+
+    before = load_rules(Path(old), sources or (), folder=Path(new).absolute().parent)
+    after = load_rules(Path(new), sources or ())
+    objects = replayable(after, sources or {})
+    comparison = compare_rules(before, after, objects, now, on_difference, progress)
+    return comparison.accepting(accepted)
+
+
+def _known_kinds(names: Sequence[str]) -> list[str]:
+    kinds = [name.lower().replace("-", "_") for name in names]
+    for kind in kinds:
+        if kind not in KINDS:
+            breaking = [name for name in KINDS if KINDS[name].breaking]
+            fix = suggest(kind, breaking, f"Choose from: {', '.join(breaking)}.")
+            raise RuleError(f'--accept: "{kind}" is no kind of change. {fix}')
+    return kinds

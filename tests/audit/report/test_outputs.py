@@ -1,0 +1,82 @@
+"""What the command prints and writes."""
+
+import csv
+import re
+
+import pytest
+
+from sitecanon.audit.findings import KINDS
+from tests.audit.writing import SITE, checked, url, urlset, write
+from tests.running import ROOT, sitecanon
+
+RELATIVE = urlset(url(f"{SITE}/"), url(f"{SITE}/"), *(url(f"/{n}") for n in range(150)))
+
+
+def test_every_defined_code_is_reported_somewhere():
+    sources = (ROOT / "src" / "sitecanon").rglob("*.py")
+    text = "".join(path.read_text("utf-8") for path in sources if path.name != "findings.py")
+    assert [code for code in KINDS if not re.search(f"['\"]{code}['\"]", text)] == []
+
+
+def test_json_has_complete_counts_and_capped_findings(tmp_path):
+    done = sitecanon("check", "sitemap.xml", "--json", cwd=write(tmp_path, {"sitemap.xml": RELATIVE}))
+    assert (done.returncode, done.stderr, done.json["files"], done.json["urls"]) == (1, "", 1, 152)
+    assert done.json["counts"] == {"loc-not-absolute": 150, "duplicate-url": 1}
+    assert len(done.json["findings"]) == 101
+    assert done.json["findings"][-1] == {
+        "code": "duplicate-url",
+        "severity": "warning",
+        "file": "sitemap.xml",
+        "line": 4,
+        "url": f"{SITE}/",
+        "message": "The address is already listed at sitemap.xml:3.",
+    }
+
+
+def test_the_terminal_groups_by_code_and_warnings_pass(tmp_path):
+    write(tmp_path, {"sitemap.xml": RELATIVE})
+    text = sitecanon("check", "sitemap.xml", cwd=tmp_path).stdout
+    for part in ("error loc-not-absolute (150)", "sitemap.xml:5  /0", "145 more", "152 URLs: 150 errors, 1 warning\n"):
+        assert part in text
+    done = sitecanon("check", tmp_path, "--ignore", "loc-not-absolute")
+    assert done.returncode == 0
+    assert "Ignored: loc-not-absolute (150)" in done.stdout
+
+
+def test_a_sitemap_cannot_write_to_the_terminal(tmp_path):
+    assert "/\\x1b]0;title" in sitecanon("check", write(tmp_path, {"sitemap.txt": f"{SITE}/\x1b]0;title\x07"})).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["www.example.com"], "a URL that starts with https://"),
+        (["empty"], "holds no sitemap"),
+        (["https://"], "not a valid address"),
+        (["https://ann:[secret@exa mple.com/"], "not a valid address"),
+        (["sitemap.xml", "--ignore", "duplicate-urls"], 'Did you mean "duplicate-url"?'),
+        (["sitemap.xml", "--live", "--via", "localhost:3000"], "http://127.0.0.1:8080"),
+        (["sitemap.xml", "--header", "secret"], "Name: value"),
+        (["sitemap.xml", "--sample", "5"], "needs --live"),
+        (["sitemap.xml", "--html", "sitemap.xml"], "would overwrite"),
+        (["sitemap.xml", "--csv", "sitemap.txt"], "would overwrite"),
+        (["sitemap.xml", "--csv", "report", "--html", "./report"], "a file of its own"),
+        (["sitemap.xml", "--csv", "gone/report.csv"], "a folder that exists"),
+        (["sitemap.xml", "--memory", "lots"], "400MiB"),
+        (["sitemap.xml", "--temp", "gone"], "not a folder"),
+    ],
+)
+def test_bad_usage(tmp_path, arguments, message):
+    done = sitecanon("check", *arguments, cwd=write(tmp_path, {"sitemap.xml": RELATIVE, "empty/a.html": ""}))
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+    assert "secret" not in done.stderr
+
+
+def test_csv_holds_every_finding_and_no_formula(tmp_path):
+    formulas = ['=HYPERLINK("a","b")', "+1", "-1", "@SUM(1)"]
+    report = checked(tmp_path, RELATIVE.replace(url("/0"), "\n".join(map(url, formulas))), csv=tmp_path / "report.csv")
+    with (tmp_path / "report.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == sum(report.counts.values()) > len(report.findings)
+    assert [row["url"] for row in rows[:5]] == [*(f"'{formula}" for formula in formulas), "/1"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sitecanon.audit.findings import GROUPS
+from sitecanon.audit.checks import GROUPS
 from sitecanon.starter.schema import schema, schema_text
 
 Schema = dict[str, Any]
@@ -23,7 +23,7 @@ environment, and `$${NAME}` stays as `${NAME}`. Relative paths start at the rule
 FINDINGS_OPENING = """\
 # Findings
 
-<!-- Written by docs/generate.py from src/sitecanon/check/findings/. Edit the definitions there. -->
+<!-- Written by docs/generate.py from src/sitecanon/audit/checks/. Edit the definitions there. -->
 
 What [`sitecanon check` and `sitecanon verify`](checking.md) report. An error gives exit status 1, and a warning does
 not. `--ignore CODE` leaves a code out.

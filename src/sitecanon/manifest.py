@@ -1,16 +1,12 @@
-"""What a release holds, and the format in which that is stored."""
+"""What a release holds, and what passes between the renderer and the publisher."""
 
-import json
-from collections import Counter
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 from sitecanon.errors import PublishError
-
-FORMAT = 2
 
 ROBOTS_PATH = "/robots.txt"
 ROBOTS_MARK = "# Written by sitecanon.\n"
@@ -105,6 +101,11 @@ class Release:
         return self.hosts[0].index_xml
 
     @property
+    def paths(self) -> list[str]:
+        """The URL paths of the index and the shards."""
+        return [self.index_path, *(shard.path for shard in self.shards)]
+
+    @property
     def entry_files(self) -> dict[str, bytes]:
         """The indexes and robots.txt files, by the name of their host and their path."""
         indexes = {host.name + self.index_path: host.index_xml for host in self.hosts}
@@ -124,40 +125,6 @@ class Release:
     def urls(self) -> int:
         return sum(shard.urls for shard in self.shards)
 
-    @property
-    def counts(self) -> Counter[tuple[str, str]]:
-        """URLs by section and locale."""
-        total: Counter[tuple[str, str]] = Counter()
-        for shard in self.shards:
-            for section, locales in shard.counts.items():
-                total.update({(section, locale): urls for locale, urls in locales.items()})
-        return total
-
-    @property
-    def sections(self) -> dict[str, int]:
-        total: Counter[str] = Counter()
-        for (section, _), urls in self.counts.items():
-            total[section] += urls
-        return dict(total)
-
-    def dumps(self) -> bytes:
-        """The first host's keys stand at the top, where format 1 has them."""
-        fields = asdict(self)
-        first, *others = fields.pop("hosts")
-        return json.dumps({"format": FORMAT, **first, "other_hosts": others, **fields}, indent=1).encode()
-
-    @classmethod
-    def loads(cls, stored: bytes, place: str) -> "Release":
-        try:
-            fields = json.loads(stored)
-            refuse_later_format(fields.pop("format"), place)
-            first = {key: fields.pop(key) for key in Host.__annotations__ if key in fields}
-            hosts = tuple(Host(**_with_tuples(host)) for host in (first, *fields.pop("other_hosts", ())))
-            shards = tuple(Shard(**{"origin": first["origin"]} | _with_tuples(shard)) for shard in fields.pop("shards"))
-            return cls(**fields, hosts=hosts, shards=shards)
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise DamagedError(place, str(error)) from error
-
 
 class DamagedError(PublishError):
     """A stored record is missing, or is not what was written."""
@@ -170,18 +137,24 @@ class DamagedError(PublishError):
         return f"{place} is damaged ({cause})." if cause else f"{place} is missing."
 
 
-def refuse_later_format(found: int, place: str) -> None:
-    if found > FORMAT:
-        raise PublishError(f"{place} has format {found}, and this sitecanon reads up to {FORMAT}. Upgrade sitecanon.")
-
-
 def host_name(origin: str) -> str:
-    """The name of an origin's folder under `hosts/`. Origins are already lower-case punycode."""
+    """Name an origin's folder under `hosts/`. Origins are already lower-case punycode."""
     return (urlsplit(origin).hostname or "").rstrip(".")
 
 
-def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
-    return {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
+@dataclass(frozen=True)
+class Carryover:
+    """What a build takes over from the live sitemap, so that a file that has not changed stays as it is."""
+
+    dates: Mapping[str, str] = field(default_factory=dict)
+    """When each live file last changed, by its `content`."""
+    paths: Sequence[str] = ()
+    """The URL paths of the live index and files."""
+    shards: Sequence[Shard] = ()
+    """The live shards, where a store has kept them."""
+    layout: str = ""
+    is_stored: Callable[[Shard], bool] = lambda shard: False
+    """Tells whether the store has one of `shards` intact."""
 
 
 @dataclass(frozen=True)
@@ -194,15 +167,8 @@ class Draft:
 
     release: Release
     folder: Path
-
-
-@dataclass(frozen=True)
-class Built:
-    """A draft, and what the builder has to say about it."""
-
-    draft: Draft
     excluded: dict[str, int]
     """Rows left out, by reason."""
     warnings: list[str]
-    holds: list[str] = field(default_factory=list)
+    holds: list[str]
     """Reasons not to publish it, as whole sentences that end with the fix. No flag overrides them."""

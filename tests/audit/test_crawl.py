@@ -12,7 +12,7 @@ import pytest
 
 from sitecanon import RuleError
 from sitecanon.audit import check_sitemaps
-from sitecanon.crawl import audit
+from sitecanon.crawl import site_crawl
 from tests.audit.writing import SITE, html_page, url, urlset
 from tests.net.serving import serving
 from tests.running import COMMAND, sitecanon
@@ -198,7 +198,7 @@ def test_a_crawl_that_was_cut_short_says_so_and_claims_no_orphan(options, change
     ("default", "options", "findings"), [(2, {}, [("crawl-incomplete", "/")]), (2, {"max_pages": 2}, []), (3, {}, [])]
 )
 def test_only_a_limit_that_the_user_did_not_choose_is_an_error(monkeypatch, default, options, findings):
-    monkeypatch.setattr(audit, "MAX_PAGES", default)
+    monkeypatch.setattr(site_crawl, "MAX_PAGES", default)
     pages = {"/": page("/", "/a", "/b"), "/a": page("/a"), "/b": page("/b")}
     report, _ = crawl(listing("/", "/a", "/b") | pages, **options)
     assert (found(report), report.errors) == (findings, len(findings))

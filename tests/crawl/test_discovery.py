@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from sitecanon.audit import check_sitemaps, limits
+from sitecanon.audit import check_sitemaps
+from sitecanon.formats.sitemap import limits
 from tests.audit.writing import SITE, index, url, urlset, write
 from tests.net.serving import serving
 from tests.running import sitecanon

@@ -1,7 +1,6 @@
-"""Checking anyone's sitemaps, and the pages that they list."""
+"""Auditing a site: `crawl` gathers facts, each check is a query over them, and a report presents the findings."""
 
-from sitecanon.audit.coverage import Coverage
-from sitecanon.audit.report.report import Finding, Report
+from sitecanon.audit.report.report import Report
 from sitecanon.audit.sitemaps import check_sitemaps
 
-__all__ = ["Coverage", "Finding", "Report", "check_sitemaps"]
+__all__ = ["Report", "check_sitemaps"]

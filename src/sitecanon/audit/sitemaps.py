@@ -1,37 +1,28 @@
-"""`check_sitemaps`: the steps of a check, in order."""
+"""`check`: gather the facts about any sitemaps and their pages, and report on them."""
 
 import os
-import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from sitecanon.audit.access import CONCURRENCY, RATE, TIMEOUT, Access
-from sitecanon.audit.crosschecks import cross_check
-from sitecanon.audit.discovery import Discovery, file_or_url
-from sitecanon.audit.hreflang import check_hreflang
-from sitecanon.audit.ledger import Ledger, open_ledger
-from sitecanon.audit.reading.entries import Setting
-from sitecanon.audit.report.baseline import read_baseline
-from sitecanon.audit.report.files import Outputs
-from sitecanon.audit.report.report import MAX_FINDINGS, Report, known_codes, summarise, unless_interrupted
-from sitecanon.crawl.options import AuditOptions
+from sitecanon.audit.report.files import ReportFiles
+from sitecanon.audit.report.report import Report
+from sitecanon.audit.report.reporter import MAX_FINDINGS, Reporter
+from sitecanon.crawl.access import CONCURRENCY, RATE, TIMEOUT, Access
+from sitecanon.crawl.coverage import Coverage
+from sitecanon.crawl.discovery import Discovery, Sitemap, Target, as_target
+from sitecanon.crawl.facts import open_facts
+from sitecanon.crawl.options import CrawlOptions
 from sitecanon.errors import RuleError
-from sitecanon.formats.redirect_map import read_map
-from sitecanon.machine import thread_count
+from sitecanon.formats.redirect_map import RedirectMap, read_map
 from sitecanon.progress import Progress, quiet
+from sitecanon.scratch import Scratch
 from sitecanon.urls.keys import resolved
 
-# The locale is the code by which a URL is linked. The section is the first folder within the site's that is not a
-# language's.
-_PAGES = r"""
-CREATE VIEW listed_pages AS
-SELECT coalesce(written, url) AS written, lastmod, locale, regexp_extract(
-    url[%d:], '^(?:https?://[^/]+)?(?:/[a-z]{2}(?:[-_][A-Za-z]{2}|-[Hh]an[st])?)?(/[^/?]+/)[^?]', 1) AS section
-FROM entries LEFT JOIN (
-    SELECT href AS url, min(code) AS locale FROM alternates WHERE lower(code) <> 'x-default' GROUP BY href) USING (url)
-"""
+if TYPE_CHECKING:
+    from sitecanon.crawl.server import Server
 
 
 def check_sitemaps(
@@ -67,48 +58,48 @@ def check_sitemaps(
     """
     if not targets:
         raise RuleError("Name a sitemap file, a folder, a sitemap's URL or a site's address.")
-    plan = AuditOptions(live, crawl, moved, sample, seed, max_pages, Path(map) if map else None)
-    if pages_csv and not plan.requests_pages:
+    options = CrawlOptions(live, crawl, moved, sample, seed, max_pages, Path(map) if map else None)
+    if pages_csv and not options.requests_pages:
         raise RuleError("--pages-csv lists the pages that were requested, so it needs --live, --crawl or --moved.")
-    named = [file_or_url(target) for target in targets]
-    urls = [target for target in named if isinstance(target, str)]
-    redirect_map = read_map(plan.map) if plan.map else None
-    map_origins = redirect_map.origins if redirect_map else ()
-    access = Access(via, allow_hosts, headers, timeout, rate, concurrency, map_origins)
-    ignored, outputs, earlier = known_codes(ignore), Outputs(html, csv, pages_csv), read_baseline(baseline)
+    named = [as_target(target) for target in targets]
+    named_urls = [target for target in named if isinstance(target, str)]
+    redirect_map = read_map(options.map) if options.map else None
+    access = Access(via, allow_hosts, headers, timeout, rate, concurrency, redirect_map.origins if redirect_map else ())
+    reporter = Reporter(ignore, max_findings, ReportFiles(html, csv, pages_csv), baseline)
+    scratch = Scratch(memory, threads, Path(temp) if temp else None).checked()
 
     with ExitStack() as stack:
-        ledger, server = stack.enter_context(open_ledger(memory, threads, temp)), None
-        if urls or plan.requests_pages:
+        facts = stack.enter_context(open_facts(scratch, (now or datetime.now(UTC)).astimezone(UTC)))
+        server = None
+        if named_urls or options.requests_pages:
             from sitecanon.crawl.server import connect  # Only now, because aiohttp is slow to import.
 
-            server = stack.enter_context(connect(urls, access, ledger))
-        setting = Setting(ledger, (now or datetime.now(UTC)).astimezone(UTC), server.hosts if server else ())
-        sitemaps = Discovery(setting, server, threads or min(thread_count(), 4), progress).read(named, optional=crawl)
+            server = stack.enter_context(connect(named_urls, access, facts))
+        sitemaps = Discovery(facts, server, threads, progress).read(named, optional=crawl)
+        coverage = _request_pages(server, sitemaps, redirect_map, options, progress) if server else None
         progress("Comparing entries", 0, None)
-        cross_check(ledger, {sitemap.number: sitemap.scope for sitemap in sitemaps})
-        coverage = None
-        if server:
-            from sitecanon.crawl.audit import Audit
-
-            coverage = Audit(server, plan, setting.now, progress).run(sitemaps, redirect_map)
-        if not moved:
-            check_hreflang(ledger)
-        (count,) = next(ledger.rows("SELECT count(*) FROM entries"))
-        report = summarise(ledger, len(sitemaps), count, coverage, ignored, max_findings, earlier)
-        if html:
-            ledger.database.execute(_PAGES % max(1, len(_site_folder(ledger))))
-        outputs.write(report, ledger, [_shown(target) for target in named], setting.now)
-    return unless_interrupted(report)
+        subjects = [_shown(target) for target in named]
+        return reporter.report(facts, coverage, files=len(sitemaps), urls=facts.count("entries"), subjects=subjects)
 
 
-def _shown(target: Path | str) -> str:
+def _request_pages(
+    server: "Server",
+    sitemaps: Sequence[Sitemap],
+    redirect_map: RedirectMap | None,
+    options: CrawlOptions,
+    progress: Progress,
+) -> Coverage | None:
+    """Request the pages that the options ask for. None where they ask for none."""
+    from sitecanon.crawl.old_urls import crawl_old_urls
+    from sitecanon.crawl.site_crawl import crawl_site, record_sitemaps_forbidden_so_far
+
+    if options.moved:
+        return crawl_old_urls(server, redirect_map, options, progress)
+    coverage = crawl_site(server, sitemaps, options, progress) if options.requests_pages else None
+    record_sitemaps_forbidden_so_far(server, sitemaps)
+    return coverage
+
+
+def _shown(target: Target) -> str:
+    """Name a target without its password or query."""
     return str(target) if isinstance(target, Path) else (resolved(target, target) or "").partition("?")[0]
-
-
-def _site_folder(ledger: Ledger) -> str:
-    """The URL of the folder that holds every listed URL. Empty where they are on several hosts."""
-    first, last = next(ledger.rows("SELECT coalesce(min(url), ''), coalesce(max(url), '') FROM entries"))
-    shared = next((n for n, (one, other) in enumerate(zip(first, last, strict=False)) if one != other), len(first))
-    folder = re.match(r"https?://[^?]*/", first[:shared])
-    return folder[0] if folder else ""

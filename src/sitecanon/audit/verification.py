@@ -9,18 +9,16 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from sitecanon.audit.access import CONCURRENCY, RATE, TIMEOUT, Access
-from sitecanon.audit.coverage import Coverage
-from sitecanon.audit.ledger import Ledger, open_ledger
-from sitecanon.audit.report.baseline import read_baseline
-from sitecanon.audit.report.files import Outputs
-from sitecanon.audit.report.report import MAX_FINDINGS, Report, known_codes, summarise, unless_interrupted
+from sitecanon.audit.expectations import Chosen, expect_decisions
+from sitecanon.audit.report.files import ReportFiles
+from sitecanon.audit.report.report import Report
+from sitecanon.audit.report.reporter import MAX_FINDINGS, Reporter
+from sitecanon.crawl.access import CONCURRENCY, RATE, TIMEOUT, Access
+from sitecanon.crawl.coverage import Coverage
 from sitecanon.crawl.crawler import Crawler, Plan
-from sitecanon.crawl.expectations import Chosen, choose_addresses, expect_decisions
-from sitecanon.crawl.page_findings import find_page_faults
-from sitecanon.crawl.served_files import confirm_robots, confirm_sitemaps
+from sitecanon.crawl.facts import Facts, open_facts
+from sitecanon.crawl.served_files import fetch_robots, fetch_sitemaps
 from sitecanon.crawl.server import Server, connect
-from sitecanon.crawl.tables import create_tables
 from sitecanon.errors import RuleError
 from sitecanon.manifest import URL_LIST_COLUMNS, Release
 from sitecanon.policy.decision import Decision
@@ -33,14 +31,10 @@ Batches = Callable[[str], Iterable[pa.RecordBatch]]
 
 SAMPLE = 1000
 
-_PAGES = """
-CREATE VIEW listed_pages AS SELECT loc AS written, lastmod, nullif(locale, '') AS locale, section FROM listed
-"""
-
 
 @dataclass(frozen=True)
 class Subject:
-    """What the facade hands over, since checking knows nothing of sources or stores."""
+    """What the facade hands over, since an audit knows nothing of sources or stores."""
 
     rules: Rules
     release: Release
@@ -67,29 +61,29 @@ def verify_site(
     csv: str | os.PathLike[str] | None = None,
     pages_csv: str | os.PathLike[str] | None = None,
     baseline: str | os.PathLike[str] | None = None,
-    memory: str | None = None,
-    threads: int | None = None,
-    temp: str | os.PathLike[str] | None = None,
     progress: Progress = quiet,
 ) -> Report:
-    release, rows = subject.release, _row_sample(subject.release, sample, all, seed)
-    origins, robots = [host.origin for host in release.hosts], subject.rules.robots
+    release = subject.release
+    row_sample = _row_sample(release, sample, all, seed)
     access = Access(via, (), headers, timeout, rate, concurrency)
-    ignored, outputs, earlier = known_codes(ignore), Outputs(html, csv, pages_csv), read_baseline(baseline)
+    reporter = Reporter(ignore, max_findings, ReportFiles(html, csv, pages_csv), baseline)
+    robots = subject.rules.robots
 
-    with open_ledger(memory, threads, temp) as ledger, connect(origins, access, ledger) as server:
-        chosen = _choose(ledger, subject, rows, progress)
-        confirm_sitemaps(server, release, rows.share == 1, seed, progress)
-        confirm_robots(server, release, robots.agents if robots else ())
+    with (
+        open_facts(subject.rules.scratch, datetime.now(UTC)) as facts,
+        connect(release.origins, access, facts) as server,
+    ):
+        chosen = _expect_sample(facts, subject, row_sample, progress)
+        fetch_sitemaps(server, release, row_sample.share == 1, seed, progress)
+        fetch_robots(server, release, robots.agents if robots else ())
         coverage = _request_pages(server, release, chosen, progress)
         files = sum(bool(host.index_xml) for host in release.hosts) + len(release.shards)
-        report = summarise(ledger, files, release.urls, coverage, ignored, max_findings, earlier)
-        outputs.write(report, ledger, [f"Release {release.id}", *origins], datetime.now(UTC))
-    return unless_interrupted(report)
+        subjects = [f"Release {release.id}", *release.origins]
+        return reporter.report(facts, coverage, files=files, urls=release.urls, subjects=subjects)
 
 
 def _row_sample(release: Release, sample: int | None, every: bool, seed: int) -> RowSample:
-    """Rows are sampled at the same rate as listed URLs, so that aliases get their share."""
+    """Choose the rate at which to sample rows. It is that of the listed URLs, so that aliases get their share."""
     if every and sample is not None:
         raise RuleError("--all requests every address, and --sample some. Give one of them.")
     if sample is not None and sample < 1:
@@ -98,45 +92,51 @@ def _row_sample(release: Release, sample: int | None, every: bool, seed: int) ->
     return RowSample(seed=seed) if every else RowSample(min(1, most / max(1, release.urls)), most, seed)
 
 
-def _choose(ledger: Ledger, subject: Subject, rows: RowSample, progress: Progress) -> Chosen:
-    """Fill the table `expected`."""
+def _expect_sample(facts: Facts, subject: Subject, row_sample: RowSample, progress: Progress) -> Chosen:
+    """Draw the URLs to request, and fill the table `expected` with what the rules decide for each."""
     progress("Choosing pages", 0, None)
-    database, release, lists = ledger.database, subject.release, [str(path) for path in subject.url_lists]
-    files = {path: ledger.number(shard.origin + shard.path) for path, shard in zip(lists, release.shards, strict=True)}
-    create_tables(ledger)
+    release = subject.release
+    rules = subject.rules
+    lists = list(map(str, subject.url_lists))
+    shards = zip(lists, release.shards, strict=True)
+    files = {url_list: facts.add_file(shard.origin + shard.path) for url_list, shard in shards}
     if lists:
-        database.read_parquet(lists, filename=True, hive_partitioning=False).create_view("listed")
+        facts.database.read_parquet(lists, filename=True, hive_partitioning=False).create_view("release_urls")
     else:
-        database.execute(f"CREATE TABLE listed ({' VARCHAR, '.join(URL_LIST_COLUMNS)} VARCHAR, filename VARCHAR)")
-    database.execute(_PAGES)
+        facts.execute(f"CREATE TABLE release_urls ({' VARCHAR, '.join(URL_LIST_COLUMNS)} VARCHAR, filename VARCHAR)")
     with subject.open_sources() as batches:  # No transaction stays open while pages are fetched.
-        addresses = sample_addresses(
-            subject.rules, release.origin, lambda name: _load(ledger, batches(name)), database, rows
+        drawn = sample_addresses(
+            rules, release.origin, lambda name: _load_source(facts, batches(name)), facts.database, row_sample
         )
-        choose_addresses(ledger, addresses, rows.share, rows.seed)
-    return expect_decisions(ledger, subject.decide, files, subject.rules.languages.hreflang, progress)
+        for sampled in drawn:
+            facts.record("sampled", **sampled._asdict())
+    return expect_decisions(facts, row_sample, subject.decide, files, rules.languages.hreflang, progress)
 
 
-def _load(ledger: Ledger, batches: Iterable[pa.RecordBatch]) -> str | None:
+def _load_source(facts: Facts, batches: Iterable[pa.RecordBatch]) -> str | None:
     """Put a source in place of the last one, and give its table's name. None where it has no rows."""
     table = None
-    with ledger.database.cursor() as cursor:
+    with facts.database.cursor() as cursor:
         cursor.execute("DROP TABLE IF EXISTS source_rows")
-        for rows in (cursor.from_arrow(pa.table(batch)) for batch in batches):
-            rows.insert_into(table) if table else rows.create(table := "source_rows")
+        for batch in batches:
+            rows = cursor.from_arrow(pa.table(batch))
+            if table:
+                rows.insert_into(table)
+            else:
+                table = "source_rows"
+                rows.create(table)
     return table
 
 
 def _request_pages(server: Server, release: Release, chosen: Chosen, progress: Progress) -> Coverage:
-    ledger = server.ledger
-    seeds = (url for (url,) in ledger.rows("SELECT written FROM expected ORDER BY url"))
-    cut_short = Crawler(server, Plan(), datetime.now(UTC), progress).run(seeds)
-    find_page_faults(ledger, release.closed)
+    facts = server.facts
+    seeds = (url for (url,) in facts.rows("SELECT written FROM expected ORDER BY url"))
+    cut_short = Crawler(server, Plan(), progress).run(seeds)
     return Coverage(
         listed=release.urls,
         sampled=chosen.listed,
         unlisted=chosen.unlisted,
-        answered=next(ledger.rows("SELECT count(status) FROM pages"))[0],
+        answered=facts.count("pages WHERE status IS NOT NULL"),
         aliases=round(chosen.aliases_in_all),
         aliases_sampled=chosen.aliases,
         cut_short=cut_short,

@@ -140,7 +140,8 @@ def _run(checker: Callable[..., "Report"], as_json: bool, options: dict[str, Any
             report = checker(progress=progress, **given)
         status = terminal.ERRORS_FOUND if report.new_errors else 0
     except Interrupted as stopped:
-        report, status = stopped.report, 128 + signal.SIGINT
+        report = stopped.report
+        status = 128 + signal.SIGINT
     _present(report, as_json, options["max_findings"])
     sys.exit(status)
 

@@ -1,1 +1,1 @@
-"""Requesting a running site's pages into tables, and the queries that find faults in those tables."""
+"""Reading a site's sitemaps and requesting its pages, into the facts of `schema.sql`. It knows no finding."""

@@ -1,11 +1,10 @@
-"""Recognise a site's error page where it comes with status 200."""
+"""Recognising a site's error page where it comes with status 200."""
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
 from urllib.parse import unquote
 
-from sitecanon.crawl.answers import is_html
+from sitecanon.crawl.page_facts import is_html
 from sitecanon.crawl.server import Server
 from sitecanon.formats.html import read_html, visible_text
 from sitecanon.net import Response
@@ -19,7 +18,7 @@ _ERROR_TITLE = re.compile(r"((error )?404\W*(page )?not found|page not found)[.!
 
 @dataclass(frozen=True)
 class ErrorPage:
-    """What a site shows for an address that cannot exist."""
+    """What a site shows for a URL that cannot exist."""
 
     title: str | None = None
     text: str = ""
@@ -32,24 +31,26 @@ class ErrorPage:
         return bool(_ERROR_WORDS.search(title) or (self.text and _text(response) == self.text))
 
 
-def fetch_error_page(server: Server, folder: str, now: datetime) -> ErrorPage:
+def fetch_error_page(server: Server, folder: str) -> ErrorPage:
+    """Learn a site's error page by requesting a URL in `folder` that cannot exist."""
     url = folder + _NO_SUCH_PAGE
-    answer = None if server.forbidding(url) else server.fetch(url)
-    if not isinstance(answer, Response) or not is_html(answer.headers.get("Content-Type", "")):
+    response = None if server.forbidding(url) else server.fetch(url)
+    if not isinstance(response, Response) or not is_html(response.headers.get("Content-Type", "")):
         return ErrorPage()
-    tags = read_html(answer.body, answer.url, now=now, charset=answer.charset)
-    page = ErrorPage(tags.title, _text(answer))
-    if answer.status in (404, 410):
+    tags = read_html(response.body, response.url, now=server.facts.now, charset=response.charset)
+    page = ErrorPage(tags.title, _text(response))
+    if response.status in (404, 410):
         return page
-    # Some sites show the home page at every address, or one shell that scripts fill. That is no error page.
-    if answer.status != 200 or answer.url != url or url in map(page_key, tags.canonicals):
+    # Some sites show the home page at every URL, or one shell that scripts fill. That is no error page.
+    if response.status != 200 or response.url != url or url in map(page_key, tags.canonicals):
         return ErrorPage()
     home = None if server.forbidding(folder) else server.fetch(folder)
     return page if isinstance(home, Response) and _text(home) != page.text else ErrorPage()
 
 
 def _text(response: Response) -> str:
-    """The visible text, without the page's own path, which an error page may quote."""
-    text, key = visible_text(response.body, response.charset), page_key(response.url)
+    """Read the visible text, without the page's own path, which an error page may quote."""
+    text = visible_text(response.body, response.charset)
+    key = page_key(response.url)
     path = key[len(root_of(key)) - 1 :]
     return text if path == "/" else text.replace(path, "").replace(unquote(path), "")

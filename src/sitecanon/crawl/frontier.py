@@ -4,12 +4,13 @@ from array import array
 from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from sitecanon.urls.keys import page_key, url_key
 
 MAX_PAGES = 10_000
 
-_MOST_REPEATED_SEGMENTS = 3
+_MAX_REPEATED_SEGMENTS = 3
 _LONGEST_URL = 2047
 _REMEMBERED_SKIPS = 200_000
 
@@ -24,6 +25,7 @@ class Scope:
     """Links are followed into these. Each is a `url_key` that ends in a slash, and stands for both schemes."""
 
     def folder_of(self, url: str) -> str | None:
+        """Find the folder of the scope that holds a URL."""
         rest = url.partition("://")[2]
         return next((folder for folder in self.folders if rest.startswith(folder.partition("://")[2])), None)
 
@@ -38,34 +40,36 @@ class EndlessSpaceGuard:
     """
 
     def __init__(self, max_pages: int) -> None:
-        self._most_steps, self._most_queries = max(100, max_pages // 50), max(100, max_pages // 10)
+        self._max_steps = max(100, max_pages // 50)
+        self._max_queries = max(100, max_pages // 10)
         self._queries = Counter[str]()
 
     def refuses(self, url: str, steps: int) -> bool:
-        """`steps` are the links that lead to `url` from a listed page or the home page."""
+        """Tell whether to leave out a URL that lies `steps` links from a listed page or the home page."""
         path, question_mark, _ = url.partition("?")
         segments = [segment for segment in path.split("/")[3:] if not segment.isdigit()]
-        if steps > self._most_steps or len(url) > _LONGEST_URL:
+        if steps > self._max_steps or len(url) > _LONGEST_URL:
             return True
-        if len(segments) > _MOST_REPEATED_SEGMENTS and max(Counter(segments).values()) > _MOST_REPEATED_SEGMENTS:
+        if len(segments) > _MAX_REPEATED_SEGMENTS and max(Counter(segments).values()) > _MAX_REPEATED_SEGMENTS:
             return True
         if question_mark:
             self._queries[path] += 1
-        return bool(question_mark) and self._queries[path] > self._most_queries
+        return bool(question_mark) and self._queries[path] > self._max_queries
 
 
 class Frontier:
     """Gives each URL that is to be requested an id, which is its position in `urls`."""
 
     def __init__(self, scope: Scope, max_pages: int | None) -> None:
-        self.scope, self.max_pages = scope, max_pages
+        self.scope = scope
+        self.max_pages = max_pages
         self.urls: list[str] = []
         self.queue = deque[int]()
         self.ids: dict[str, int] = {}
-        """By key, and by each other spelling that has been met."""
+        """Each id, by its key and by every other spelling that has been met."""
         self.steps = array("i")
         """For each id, the links or redirects that led to it."""
-        self.full = False
+        self.is_full = False
         """Whether a URL was left out for `max_pages`."""
         self.endless: str | None = None
         """The first URL that the guard refused."""
@@ -73,24 +77,25 @@ class Frontier:
         self._skipped: set[str] = set()
         self._guard = EndlessSpaceGuard(max_pages or MAX_PAGES)
 
-    def address(self, page: int) -> str:
-        """What to request: the URL as the site first spelled it."""
+    def spelling(self, page: int) -> str:
+        """Give the URL to request: the one that the site first wrote."""
         return self._spellings.get(page) or self.urls[page]
 
-    def add(self, address: str, steps: int = 0, key: str | None = None) -> int | None:
+    def add(self, spelling: str, steps: int = 0, key: str | None = None) -> int | None:
         """Queue a URL, unless it is known. None where `max_pages` leaves no room for it."""
-        key = key or page_key(address)
-        if (page := self.ids.get(key)) is not None:
-            return page
+        key = key or page_key(spelling)
+        if key in self.ids:
+            return self.ids[key]
         if self.max_pages is not None and len(self.urls) >= self.max_pages:
-            self.full = True
+            self.is_full = True
             return None
-        page = self.ids[key] = len(self.urls)
+        page = len(self.urls)
+        self.ids[key] = page
         self.urls.append(key)
         self.steps.append(steps)
         self.queue.append(page)
-        if address != key:
-            self._spellings[page] = address
+        if spelling != key:
+            self._spellings[page] = spelling
         return page
 
     def add_links(self, links: Sequence[str], steps: int) -> set[int]:
@@ -98,20 +103,21 @@ class Frontier:
         pages = set(map(self.ids.get, links))
         if None in pages:
             pages.update([self._add_link(url, steps) for url in links if url not in self.ids])
-        return {page for page in pages if page is not None} if None in pages else pages  # type: ignore[return-value]
+        pages.discard(None)
+        return cast(set[int], pages)
 
-    def _add_link(self, address: str, steps: int) -> int | None:
-        if address in self._skipped:
+    def _add_link(self, spelling: str, steps: int) -> int | None:
+        if spelling in self._skipped:
             return None
-        key = url_key(address)
+        key = url_key(spelling)
         page = self.ids.get(key) if key else None
-        if key and page is None and not self.full and self.scope.folder_of(key):
+        if key and page is None and not self.is_full and self.scope.folder_of(key):
             if self._guard.refuses(key, steps):
                 self.endless = self.endless or key
             else:
-                page = self.add(address, steps, key)
+                page = self.add(spelling, steps, key)
         if page is not None:
-            self.ids[address] = page
+            self.ids[spelling] = page
         elif len(self._skipped) < _REMEMBERED_SKIPS:
-            self._skipped.add(address)
+            self._skipped.add(spelling)
         return page

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 
-from sitecanon.audit.ledger import Ledger
+from sitecanon.crawl.facts import Facts
 
 _PAGES_AT_ONCE = 5000
 
@@ -19,38 +19,44 @@ class LinkGraph:
         self._unfollowed: dict[int, array[int]] = {}
 
     def add(self, page: int, followed: set[int], unfollowed: set[int]) -> None:
-        """A page's links to itself are left out."""
+        """Add a page's links, but for those to itself."""
         followed.discard(page)
-        unfollowed = unfollowed and unfollowed - followed
-        for links, targets in ((self._followed, followed), (self._unfollowed, unfollowed - {page})):
-            if targets:
-                links[page] = array("i", targets)
+        if followed:
+            self._followed[page] = array("i", followed)
+        unfollowed = unfollowed - followed - {page}
+        if unfollowed:
+            self._unfollowed[page] = array("i", unfollowed)
 
-    def store(self, ledger: Ledger, homes: Collection[int], pages: int) -> None:
-        """Fill `depths` and `links`, and empty the graph. `pages` is the number of ids."""
-        depths = self._depths(homes, pages)
+    def store(self, facts: Facts, homes: Collection[int], page_count: int) -> None:
+        """Fill the tables `depths` and `links`, and empty the graph."""
+        depths = self._depths(homes, page_count)
         reached = np.flatnonzero(depths >= 0)
-        ledger.add("depths", pa.table({"id": reached, "depth": depths[reached]}))
-        for links, followed in ((self._followed, True), (self._unfollowed, False)):
-            while sources := list(islice(links, _PAGES_AT_ONCE)):
-                targets = [links.pop(source) for source in sources]
-                source, target = np.repeat(np.array(sources, np.int32), list(map(len, targets))), _joined(targets)
-                ledger.add("links", pa.table({"source": source, "target": target, "_": np.full(len(target), followed)}))
+        facts.insert("depths", pa.table({"id": reached, "depth": depths[reached]}))
+        for links, is_followed in ((self._followed, True), (self._unfollowed, False)):
+            while pages := list(islice(links, _PAGES_AT_ONCE)):
+                targets = [links.pop(page) for page in pages]
+                source = np.repeat(np.array(pages, np.int32), list(map(len, targets)))
+                followed = np.full(len(source), is_followed)
+                facts.insert("links", pa.table({"source": source, "target": _joined(targets), "followed": followed}))
 
-    def _depths(self, homes: Collection[int], pages: int) -> np.ndarray:
-        """The fewest clicks from a home page, or -1. A redirect takes no click."""
-        depths, level, depth = np.full(pages, -1, np.int32), list(homes), 0
+    def _depths(self, homes: Collection[int], page_count: int) -> np.ndarray:
+        """Count the fewest clicks from a home page to each page, or -1. A redirect takes no click."""
+        depths = np.full(page_count, -1, np.int32)
+        level = list(homes)
+        depth = 0
         while level:
             depths[level] = depth
             for page in level:  # The list grows meanwhile.
-                if (target := self.redirects.get(page)) is not None and depths[target] < 0:
+                target = self.redirects.get(page)
+                if target is not None and depths[target] < 0:
                     depths[target] = depth
                     level.append(target)
             new: set[int] = set()
             for start in range(0, len(level), _PAGES_AT_ONCE):
                 targets = _joined(self._followed.get(page, b"") for page in level[start : start + _PAGES_AT_ONCE])
                 new.update(targets[depths[targets] < 0].tolist())
-            level, depth = list(new), depth + 1
+            level = list(new)
+            depth += 1
         return depths
 
 

@@ -21,14 +21,15 @@ _SIZE = struct.Struct("!Q")
 
 
 class HtmlReader:
-    """`read_html` for the tasks of one event loop. Once one of them is cancelled, it can only be closed."""
+    """Runs `read_html` for the tasks of one event loop. Once one of them is cancelled, it can only be closed."""
 
     def __init__(self, now: datetime) -> None:
-        self._now, self._pages = now, 0
+        self._now = now
+        self._pages = 0
         self._process: _Process | None = None
 
     async def read(self, content: bytes, url: str, charset: str | None, links: bool) -> PageTags:
-        """Where the process cannot start or has ended, the page is read here, with the same result."""
+        """Read a page's tags. Where the second process cannot start or has ended, this one does the same work."""
         self._pages += 1
         with suppress(OSError, EOFError):
             if self._pages == PAGES_BEFORE_A_PROCESS + 1 and thread_count() > 1 and sys.executable:
@@ -43,10 +44,11 @@ class HtmlReader:
 
 
 class _Process:
-    """It answers in the order of the requests, and so the tasks wait in line: asyncio's locks are fair."""
+    """The second process. It replies in the order of the requests, so tasks wait in line: asyncio's locks are fair."""
 
     def __init__(self) -> None:
-        self._sending, self._receiving = asyncio.Lock(), asyncio.Lock()
+        self._sending = asyncio.Lock()
+        self._receiving = asyncio.Lock()
         ours, theirs = socket.socketpair()
         with ours, theirs:
             command = [sys.executable, "-c", _START, *sys.path]
@@ -65,7 +67,8 @@ class _Process:
     async def _receive(self, size: int) -> bytearray:
         received = bytearray()
         while len(received) < size:
-            if not (more := await asyncio.get_running_loop().sock_recv(self._socket, size - len(received))):
+            more = await asyncio.get_running_loop().sock_recv(self._socket, size - len(received))
+            if not more:
                 raise EOFError
             received += more
         return received
@@ -77,10 +80,10 @@ class _Process:
 
 
 def work() -> None:
-    """The process itself. It ends with its caller, whose end of the socket then closes."""
+    """Run the second process. It ends with its caller, whose end of the socket then closes."""
     channel = socket.socket(fileno=sys.stdin.fileno())
     requests = channel.makefile("rb")
     while requests.peek(1):
         content, url, now, charset, links = pickle.load(requests)
-        answer = pickle.dumps(read_html(content, url, now=now, charset=charset, links=links))
-        channel.sendall(_SIZE.pack(len(answer)) + answer)
+        reply = pickle.dumps(read_html(content, url, now=now, charset=charset, links=links))
+        channel.sendall(_SIZE.pack(len(reply)) + reply)

@@ -7,7 +7,7 @@ from sitecanon.errors import RuleError
 
 
 @dataclass(frozen=True)
-class AuditOptions:
+class CrawlOptions:
     live: bool
     crawl: bool
     moved: bool

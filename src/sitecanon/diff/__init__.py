@@ -1,1 +1,1 @@
-"""What a change to a rule file, or to a sitemap, does to a site's addresses."""
+"""What differs between two sets of URLs: two releases, two sitemaps, or the pages of two rule files."""

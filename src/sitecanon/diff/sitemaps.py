@@ -1,39 +1,93 @@
-"""Compare two sitemaps, whoever wrote them: files, folders or URLs."""
+"""Comparing two sitemaps, whoever wrote them: files, folders or URLs."""
 
-from collections.abc import Sequence
+from contextlib import ExitStack
 from datetime import datetime
+from pathlib import Path
 
-from sitecanon.audit.entry_list import write_entry_list
+from sitecanon.crawl.access import Access
+from sitecanon.crawl.discovery import Discovery, as_target
+from sitecanon.crawl.facts import Facts, open_facts
+from sitecanon.diff.changes import define_changes, diff_database, parquet_rows
 from sitecanon.diff.result import ChangeTally, Comparison, Example, OnDifference
+from sitecanon.errors import SourceError
 from sitecanon.progress import Progress
+from sitecanon.quoting import literal
 from sitecanon.scratch import Scratch
 
-_DIFFERENCES = """
-SELECT coalesce(new.section, old.section),
-       CASE WHEN old.url IS NULL THEN 'added' WHEN new.url IS NULL THEN 'removed' ELSE 'changed' END,
-       url, coalesce(old.facts, 'not listed'), coalesce(new.facts, 'not listed')
-FROM read_parquet($old) AS old FULL JOIN read_parquet($new) AS new USING (url)
-WHERE old.digest IS DISTINCT FROM new.digest ORDER BY 1, 2, 3
+# A URL list, with a `summary` of each entry for people. A URL's section is its first folder.
+_URL_LIST = r"""
+WITH sets AS (
+    SELECT link_set, string_agg(DISTINCT lower(code), ' ' ORDER BY lower(code)) AS codes,
+           bit_xor(DISTINCT hash(lower(code), href)) AS links
+    FROM alternates GROUP BY link_set),
+listed AS (
+    SELECT url, coalesce(arg_max(lastmod, try_cast(lastmod AS TIMESTAMPTZ)), max(lastmod)) AS lastmod,
+           max(codes) AS codes, max(links) AS links
+    FROM entries LEFT JOIN sets USING (link_set) GROUP BY url),
+extended AS (
+    SELECT url, concat_ws(
+        ', ', 'changefreq ' || max(changefreq), 'priority ' || max(try_cast(priority AS DOUBLE)),
+        'media ' || string_agg(DISTINCT media, ' and ' ORDER BY media)) AS extensions
+    FROM extensions WHERE coalesce(changefreq, priority, media) IS NOT NULL GROUP BY url)
+SELECT redacted(url) AS loc, lastmod, concat(links, nullif(extensions, '')) AS extras, '' AS locale,
+       coalesce(nullif(regexp_extract(url, '^(?:https?://[^/]+)?(/[^/?]+/)', 1), ''), '/') AS section,
+       concat_ws(', ', 'listed', 'lastmod ' || lastmod, 'hreflang ' || codes, nullif(extensions, '')) AS summary
+FROM listed LEFT JOIN extended USING (url)
+"""
+
+# The defect that ends a file's reading is its last.
+_FIRST_UNREAD = """
+SELECT name, redacted(reason) FROM (
+    SELECT file, line, concat_ws(': ', url, reason) AS reason FROM fetch_failures
+    UNION ALL
+    SELECT NULL, NULL, format('{:,} more files were not read', files) FROM skipped_sitemaps
+    UNION ALL
+    SELECT file, line, concat('line ' || line || ': ', detail) FROM defects JOIN sitemaps USING (file)
+    WHERE NOT is_whole AND kind IN ('malformed', 'unknown_format', 'oversized', 'encoding'))
+LEFT JOIN files USING (file) ORDER BY file, line DESC LIMIT 1
+"""
+
+_EXAMPLES = """
+SELECT changes.section, kind, loc, coalesce(old.summary, 'not listed'), coalesce(new.summary, 'not listed')
+FROM changes LEFT JOIN ({old}) old USING (loc) LEFT JOIN ({new}) new USING (loc) ORDER BY 1, 2, 3
 """
 
 
 def compare_sitemaps(
-    old: str,
-    new: str,
-    via: str | None,
-    allow_hosts: Sequence[str],
-    now: datetime,
-    on_difference: OnDifference | None,
-    progress: Progress,
+    old: str, new: str, access: Access, now: datetime, on_difference: OnDifference | None, progress: Progress
 ) -> Comparison:
     tally = ChangeTally(on_difference)
-    with Scratch().folder() as folder:
-        files = {side: str(folder / f"{side}.parquet") for side in ("old", "new")}
-        for side, target in (("old", old), ("new", new)):
-            write_entry_list(target, files[side], via, allow_hosts, now, progress)
-        with Scratch().database() as database:
-            database.execute(_DIFFERENCES, files)
+    scratch = Scratch()
+    with scratch.folder() as folder:
+        old_list = folder / "old.parquet"
+        new_list = folder / "new.parquet"
+        for target, url_list in ((old, old_list), (new, new_list)):
+            with open_facts(scratch, now) as facts:
+                _read_whole(facts, target, access, progress)
+                _write_url_list(facts, url_list)
+        with diff_database(scratch) as database:
+            define_changes(database, [([old_list], [new_list])])
+            database.execute(_EXAMPLES.format(old=parquet_rows([old_list]), new=parquet_rows([new_list])))
             while rows := database.fetchmany(2048):
                 for section, kind, *example in rows:
                     tally.add(section, kind, Example(*example))
     return Comparison(tally.changes())
+
+
+def _read_whole(facts: Facts, name: str, access: Access, progress: Progress) -> None:
+    """Read a set of sitemaps into the facts. Raises SourceError unless every file was read to its end."""
+    target = as_target(name)
+    with ExitStack() as stack:
+        server = None
+        if isinstance(target, str):
+            from sitecanon.crawl.server import connect  # Only now, because aiohttp is slow to import.
+
+            server = stack.enter_context(connect([target], access, facts))
+        Discovery(facts, server, None, progress, with_extensions=True).read([target])
+    for file, reason in facts.rows(_FIRST_UNREAD):
+        place = f"{file}: " if file else ""
+        raise SourceError(f"{place}{reason}. A part cannot be compared. `sitecanon check` says more.")
+
+
+def _write_url_list(facts: Facts, file: Path) -> None:
+    facts.execute(f"SET TimeZone = 'UTC'; COPY ({_URL_LIST}) TO {literal(str(file))} (FORMAT parquet)")

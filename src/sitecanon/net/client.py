@@ -1,7 +1,6 @@
 """Sending requests politely, and only to the hosts that the user named."""
 
 import asyncio
-import logging
 import re
 import socket
 import threading
@@ -12,7 +11,6 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import aiohttp
-import stamina
 import yarl
 from ada_url import URL
 
@@ -20,10 +18,11 @@ from sitecanon.errors import RuleError, SitecanonError
 from sitecanon.net.credentials import Credentials
 from sitecanon.net.proxy import proxy_for
 from sitecanon.net.response import Response
+from sitecanon.retries import with_retries
 
 T = TypeVar("T")
 BodyLimit = Callable[[str], int]
-"""Gives, for an answer's Content-Type, how many bytes of its body to read. A longer body is cut, and is no error."""
+"""Gives, for a response's Content-Type, how many bytes of its body to read. A longer body is cut, and is no error."""
 
 RETRIED_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
 LONGEST_RETRY_AFTER = 60.0
@@ -31,12 +30,9 @@ LONGEST_RETRY_AFTER = 60.0
 _SLASH_IN_PASSWORD = re.compile(r"https?://[^/.@]*:[0-9]*/[^@?]*[^/@?]@", re.IGNORECASE)
 """A parser takes the user's name for the host, and the start of the password for its port."""
 
-# With no handler at all, Python prints stamina's bare event name to standard error at each retry.
-logging.getLogger("stamina").addHandler(logging.NullHandler())
-
 
 class NetError(SitecanonError):
-    """No whole answer came. The message holds no query string, userinfo or header value."""
+    """No whole response came. The message holds no query string, userinfo or header value."""
 
     def __init__(self, url: str, reason: str) -> None:
         super().__init__(f"{without_secrets(url)}: {reason}")
@@ -48,13 +44,14 @@ class TooLarge(NetError):
 
 
 class TimedOut(NetError):
-    """The answer took longer than the client's `timeout`."""
+    """The response took longer than the client's `timeout`."""
 
 
 class _Transient(Exception):
     def __init__(self, outcome: Response | NetError, wait: float | None = None) -> None:
         super().__init__()
-        self.outcome, self.wait = outcome, wait
+        self.outcome = outcome
+        self.wait = wait
 
 
 def _backoff(error: BaseException) -> bool | float:
@@ -62,23 +59,23 @@ def _backoff(error: BaseException) -> bool | float:
 
 
 def usual_retry_delay(response: Response) -> float | None:
-    """Give the seconds that a server asks to wait before a retry, 0 if it does not say, or None for a final answer."""
+    """Give the seconds that a server asks to wait before a retry, 0 if it does not say, or None for a final one."""
     return (response.retry_after or 0) if response.status in RETRIED_STATUSES else None
 
 
 def without_secrets(url: str) -> str:
-    """`url` with no userinfo, query or fragment, fit for a message."""
+    """Strip the userinfo, query and fragment from a URL, so that a message may show it."""
     return re.split(r"[?#]", re.sub(r"(^|//)[^/]*@", r"\1", url, count=1), maxsplit=1)[0]
 
 
 def authority_of(url: str) -> str | None:
-    """The host, with its port unless that is the scheme's own; None unless `url` is an absolute http(s) URL."""
+    """Give a URL's host, with its port unless that is the scheme's own. None unless it is an absolute http(s) URL."""
     parsed = _parse(url)
     return parsed.host if parsed else None
 
 
 def checked_address(url: str, example: str) -> str:
-    """Give an address that the user typed. Raises, without its password, unless it is an http(s) URL."""
+    """Check that the user typed an http(s) URL, and give it back. The error shows `example`, and no password."""
     if _parse(url) and not _SLASH_IN_PASSWORD.match(url):
         return url
     shown = without_secrets(re.sub(r"(^|//).*@", r"\1", url, count=1))
@@ -95,12 +92,12 @@ def _parse(url: str) -> URL | None:
 
 
 def _path_and_query(url: URL) -> str:
-    """Unlike `pathname` and `search`, this keeps a `?` that nothing follows."""
+    """Give what follows the origin. Unlike `pathname` and `search`, this keeps a `?` that nothing follows."""
     return "/" + url.href.partition("#")[0].split("/", 3)[3]
 
 
 def _forwarding_headers(target: URL) -> dict[str, str]:
-    """What a reverse proxy would send. Without the port, some frameworks write the `via` port into redirects."""
+    """Make the headers of a reverse proxy. Without the port, some frameworks write the `via` port into redirects."""
     return {
         "Host": target.host,
         "X-Forwarded-Host": target.host,
@@ -111,7 +108,7 @@ def _forwarding_headers(target: URL) -> dict[str, str]:
 
 @dataclass(frozen=True, repr=False)
 class _Request:
-    """It has no repr, because stamina logs the arguments of what it retries."""
+    """One request. It has no repr, because stamina logs the arguments of what it retries."""
 
     url: str
     body: bytes | None = None
@@ -120,7 +117,8 @@ class _Request:
 
     @cached_property
     def target(self) -> URL:
-        if not (target := _parse(self.url)):
+        target = _parse(self.url)
+        if not target:
             raise NetError(self.url, "not an absolute http or https URL")
         return target
 
@@ -144,8 +142,8 @@ class Client:
       Nothing else is then contacted, so any URL may be requested, and every request has `headers`.
     - `proxied`: use the proxy that the environment names.
     - `timeout`: seconds for one attempt, body included. `max_bytes` caps a body, after any Content-Encoding.
-    - `attempts`: tries in all, for a network fault or an answer for which `retry_delay` gives a number. That delay
-      pauses the whole host; an answer that asks for more than `LONGEST_RETRY_AFTER` seconds is returned at once.
+    - `attempts`: tries in all, for a network fault or a response for which `retry_delay` gives a number. That delay
+      pauses the whole host; one that asks for more than `LONGEST_RETRY_AFTER` seconds is returned at once.
     - `concurrency` and `rate` (requests a second, 0 for no limit) hold for each host.
 
     Escapes are sent as they are given. No cookie is kept.
@@ -178,10 +176,11 @@ class Client:
             self._credentials.add_password(url)
         self._proxied = proxied
         self._retry_delay = retry_delay
-        self._timeout, self._max_bytes = timeout, max_bytes
-        retry = stamina.retry(on=_backoff, attempts=attempts, timeout=None, wait_initial=0.2, wait_jitter=0.2)
-        self._attempt_with_retries = retry(self._next_attempt)
-        self._concurrency, self._interval = concurrency, 1 / rate if rate else 0.0
+        self._timeout = timeout
+        self._max_bytes = max_bytes
+        self._attempt_with_retries = with_retries(self._attempt, on=_backoff, attempts=attempts)
+        self._concurrency = concurrency
+        self._interval = 1 / rate if rate else 0.0
         self._hosts: dict[str, _Host] = defaultdict(lambda: _Host(asyncio.Semaphore(concurrency)))
 
     def __enter__(self) -> Self:
@@ -213,15 +212,15 @@ class Client:
     def fetch(
         self, url: str, *, body: bytes | None = None, headers: Mapping[str, str] | None = None, redirects: int = 0
     ) -> Response:
-        """GET `url`, or POST `body` to it. Any status is an answer; `NetError` means that none came.
+        """GET `url`, or POST `body` to it. Any status is a response; `NetError` means that none came.
 
-        A GET follows up to `redirects` redirects. One more, or one to a host that is not allowed, is the answer.
+        A GET follows up to `redirects` redirects. One more, or one to a host that is not allowed, is the response.
         """
-        response = self._run(self._answer(_Request(url, body, headers)))
+        response = self._run(self._respond(_Request(url, body, headers)))
         for _ in range(redirects if body is None else 0):
             if not response.redirect or not self.allows(response.redirect):
                 break
-            response = self._run(self._answer(_Request(response.redirect, None, headers)))
+            response = self._run(self._respond(_Request(response.redirect, None, headers)))
         return response
 
     def fetch_each(
@@ -233,19 +232,22 @@ class Client:
         """GET the URL of each (URL, item), several at a time, and hand the item and the outcome to `handle`.
 
         No redirect is followed. `items` and `handle` run on the client's thread, and others run only while `handle`
-        awaits. `items` is read lazily, and again after each answer even if it had ended, so it may be a queue that
+        awaits. `items` is read lazily, and again after each response even if it had ended, so it may be a queue that
         `handle` adds to.
         """
-        waiting, slots = iter(items), self._concurrency * max(1, len(self._allowed))
+        waiting = iter(items)
+        slots = self._concurrency * max(1, len(self._allowed))
         workers: set[asyncio.Task[None]] = set()
 
         async def work(group: asyncio.TaskGroup, job: tuple[str, T] | None) -> None:
             while job:
+                url, item = job
                 try:
-                    outcome: Response | NetError = await self._answer(_Request(job[0], first_bytes=first_bytes))
+                    outcome: Response | NetError = await self._respond(_Request(url, first_bytes=first_bytes))
                 except NetError as error:
                     outcome = error
-                if handling := handle(job[1], outcome):
+                handling = handle(item, outcome)
+                if handling:
                     await handling
                 job = next(waiting, None)
                 add_workers(group)
@@ -279,28 +281,17 @@ class Client:
             asyncio.run_coroutine_threadsafe(stop_workers(), self._loop).result()
             raise
 
-    async def _answer(self, request: _Request) -> Response:
-        url, target = request.url, request.target
-        if not self._via and target.host not in self._allowed:
-            raise NetError(url, f"not requested, because {target.host} is not a host that you named")
-
+    async def _respond(self, request: _Request) -> Response:
+        """Send a request, with its retries."""
+        host = request.target.host
+        if not self._via and host not in self._allowed:
+            raise NetError(request.url, f"not requested, because {host} is not a host that you named")
         try:
-            return await self._attempt(request)
-        except _Transient as first:
-            made = [first]
-        # stamina comes in only now, because its reference cycles would cost a crawl a sixth of its time.
-        try:
-            return await self._attempt_with_retries(request, made)
+            return await self._attempt_with_retries(request)
         except _Transient as last:
             if isinstance(last.outcome, NetError):
                 raise last.outcome from None
             return last.outcome
-
-    async def _next_attempt(self, request: _Request, made: list[_Transient]) -> Response:
-        """An attempt that was already `made` counts, and is waited after, like any other."""
-        if made:
-            raise made.pop()
-        return await self._attempt(request)
 
     async def _attempt(self, request: _Request) -> Response:
         target = request.target
@@ -331,16 +322,18 @@ class Client:
             headers=self._headers_for(request),
             proxy=proxy_for(server) if self._proxied else None,
             allow_redirects=False,
-        ) as answer:
-            chunks, size = [], 0
-            limit = request.first_bytes(answer.headers.get("Content-Type", "")) if request.first_bytes else None
-            async for chunk in answer.content.iter_any():
-                if (size := size + len(chunk)) > self._max_bytes:
+        ) as response:
+            chunks = []
+            size = 0
+            limit = request.first_bytes(response.headers.get("Content-Type", "")) if request.first_bytes else None
+            async for chunk in response.content.iter_any():
+                size += len(chunk)
+                if size > self._max_bytes:
                     raise TooLarge(request.url, f"the answer is larger than {self._max_bytes:,} bytes")
                 chunks.append(chunk)
                 if limit is not None and size > limit:
                     break
-            return Response(request.url, answer.status, answer.headers, b"".join(chunks)[:limit])
+            return Response(request.url, response.status, response.headers, b"".join(chunks)[:limit])
 
     def _headers_for(self, request: _Request) -> dict[str, str]:
         headers = {"User-Agent": "sitecanon"}
@@ -349,7 +342,7 @@ class Client:
         return headers | self._credentials.headers_for(request.target) | dict(request.headers or {})
 
     def _reason(self, error: Exception) -> str:
-        """Our own words, because aiohttp's messages quote the whole URL."""
+        """Describe a network fault in our own words, because aiohttp's messages quote the whole URL."""
         if isinstance(error, aiohttp.ClientHttpProxyError):
             return f"the proxy answered {error.status}. Check HTTPS_PROXY, or add the host to NO_PROXY"
         if isinstance(error, aiohttp.ClientProxyConnectionError):

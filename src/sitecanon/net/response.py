@@ -1,4 +1,4 @@
-"""A server's answer, and the headers that take parsing."""
+"""A server's response, and the headers that take parsing."""
 
 import re
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ _CHARSET = re.compile(r';\s*charset="?([-\w]+)', re.IGNORECASE)
 @dataclass(frozen=True)
 class Response:
     url: str
-    """The address that gave this answer, after any redirects that were followed. Never the `via` address."""
+    """The URL that gave this response, after any redirects that were followed. It is never on the `via` host."""
     status: int
     headers: CIMultiDictProxy[str]
     body: bytes
@@ -26,7 +26,7 @@ class Response:
         return f"<Response {self.status}>"
 
     def absolute(self, reference: str) -> str:
-        """`reference` read from this answer's address, or as it is where it is no URL."""
+        """Resolve `reference` against this response's URL. Text that is no URL is given back as it is."""
         try:
             return join_url(self.url, reference)
         except ValueError:
@@ -45,11 +45,11 @@ class Response:
         return found[1] if found else None
 
     def links(self, relation: str) -> list[tuple[str, dict[str, str]]]:
-        """The absolute target and the parameters of each `Link` header entry with that `rel`."""
+        """Give the absolute target and the parameters of each `Link` header entry with that `rel`."""
         return [(self.absolute(target), parameters) for target, parameters in self.written_links(relation)]
 
     def written_links(self, relation: str) -> list[tuple[str, dict[str, str]]]:
-        """As `links`, but with the targets as they are written."""
+        """Give the same as `links`, but with the targets as they are written."""
         found = []
         for link in _LINK.finditer(", ".join(self.headers.getall("Link", ()))):
             pairs = reversed(_PARAMETER.findall(link[2]))  # The first of a repeated parameter counts.

@@ -3,26 +3,8 @@
 DuckDB, the HTTP client and the S3 client are imported only by the steps that use them.
 """
 
-from sitecanon.publish.guards import Overrides
-from sitecanon.publish.into import publish_into
+from sitecanon.diff.sections import Diff
 from sitecanon.publish.releases import Releases
-from sitecanon.publish.result import BuildResult, Diff, KeptRelease, Notification, NotPublishedError
-from sitecanon.publish.run import Builder, Run
-from sitecanon.publish.stores.site_folder import SiteFolder, checked_folder
-from sitecanon.scratch import Scratch
+from sitecanon.publish.result import BuildResult, KeptRelease, Notification, NotPublishedError
 
-__all__ = [
-    "BuildResult",
-    "Builder",
-    "Diff",
-    "KeptRelease",
-    "NotPublishedError",
-    "Notification",
-    "Overrides",
-    "Releases",
-    "Run",
-    "Scratch",
-    "SiteFolder",
-    "checked_folder",
-    "publish_into",
-]
+__all__ = ["BuildResult", "Diff", "KeptRelease", "NotPublishedError", "Notification", "Releases"]

@@ -2,13 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 
-from sitecanon.manifest import Release
-from sitecanon.publish.peaks import Part, Sizes
+from sitecanon.diff.sections import Diff, DiffWithLosses
+from sitecanon.diff.url_sets import Part, UrlSet
+from sitecanon.manifest import Draft
+from sitecanon.publish.peaks import Peak, Sizes, carried_on, highest
 from sitecanon.rules.schema.publish import Publish
 from sitecanon.urls.origin import clean_origin
 
+_NO_URL = "The build found no URL, and an empty sitemap is never published. Check its input and what it excluded."
+_FOREIGN = (
+    "The guards compared with a sitemap that another tool left in the folder."
+    " If your generator writes it at every run, switch that off."
+)
 _NAMED_SECTIONS = 3
 _EMPTIED_PERCENT = 75
 
@@ -25,36 +33,80 @@ class Overrides:
         return origin in map(_normalised, self.accept_origins)
 
 
-def reasons_to_hold(
-    old: Release,
-    new: Release,
-    sizes: Sizes,
-    peaks: Counter[Part],
-    pinned: bool,
-    settings: Publish,
-    overrides: Overrides,
-) -> Iterator[str]:
-    """Give each reason not to replace `old` with `new`. `peaks` are the sections' highest recent sizes."""
-    if pinned and not overrides.resume:
-        yield f"Release {old.id} was pinned by a rollback. Once the fault is fixed, build with --resume."
-    if not overrides.allow_shrink:
-        if new.closed and not old.closed:
-            yield (
-                "robots.closed is true, so robots.txt would close a site that is open to search engines. "
-                "If that is intended, build with --allow-shrink."
+@dataclass(frozen=True)
+class Predecessor:
+    """The sitemap that a draft would replace, and how the draft differs from it."""
+
+    urls: UrlSet
+    """It has no origin where nothing is live."""
+    changes: DiffWithLosses
+    peaks: list[Peak] = field(default_factory=list)
+    is_open: bool = False
+    """Whether it shows that the site is open to search engines."""
+    pinned_release: str | None = None
+    is_foreign: bool = False
+    """Whether another tool wrote it."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    holds: list[str]
+    """The reasons not to publish."""
+    diff: Diff
+    peaks: list[Peak]
+    """The sections' recent sizes, to keep once the draft is live."""
+
+
+def guard(draft: Draft, old: Predecessor, settings: Publish, overrides: Overrides, today: date) -> Verdict:
+    """Decide whether a draft may replace the live sitemap."""
+    new = UrlSet.of(draft.release)
+    holds = []
+    peaks = []
+    if not new.files:
+        holds = [] if draft.holds else [_NO_URL]
+    elif old.urls.origins:
+        sizes = Sizes(old.urls.counts, new.counts, old.changes.lost)
+        known_peaks = [] if old.pinned_release else old.peaks  # They may be those of releases that were rolled back.
+        if old.pinned_release and not overrides.resume:
+            holds.append(
+                f"Release {old.pinned_release} was pinned by a rollback. Once the fault is fixed, build with --resume."
             )
-        if losses := list(_losses(sizes, peaks, settings)):
-            more = f", and {len(losses) - _NAMED_SECTIONS} more" if len(losses) > _NAMED_SECTIONS else ""
-            yield (
-                f"Too many URLs would be lost: {', '.join(losses[:_NAMED_SECTIONS])}{more}. "
-                "If that is intended, build with --allow-shrink."
-            )
-    changed = [o for o in new.origins if o not in old.origins or o == new.origin != old.origin]
-    if not all(map(overrides.accepts, changed)):
+        if not overrides.allow_shrink:
+            holds += _closing(draft, old)
+            holds += _too_many_lost(sizes, highest(known_peaks, today, settings.peak_days), settings)
+            peaks = carried_on(known_peaks, sizes, today, settings.peak_days)
+        holds += _unaccepted_origins(old.urls.origins, new.origins, overrides)
+    if holds and old.is_foreign and not draft.holds:
+        holds.append(_FOREIGN)
+    return Verdict([*draft.holds, *holds], old.changes.diff, peaks)
+
+
+def _closing(draft: Draft, old: Predecessor) -> Iterator[str]:
+    if draft.release.closed and old.is_open:
         yield (
-            f"The origin{'s' if len(old.origins + new.origins) > 2 else ''} changed from {', '.join(old.origins)} "
-            f"to {', '.join(new.origins)}. If that is intended, build with "
-            + " ".join(f"--accept-origin {origin}" for origin in changed)
+            "robots.closed is true, so robots.txt would close a site that is open to search engines. "
+            "If that is intended, build with --allow-shrink."
+        )
+
+
+def _too_many_lost(sizes: Sizes, peaks: Counter[Part], settings: Publish) -> Iterator[str]:
+    losses = list(_losses(sizes, peaks, settings))
+    if losses:
+        more = f", and {len(losses) - _NAMED_SECTIONS} more" if len(losses) > _NAMED_SECTIONS else ""
+        yield (
+            f"Too many URLs would be lost: {', '.join(losses[:_NAMED_SECTIONS])}{more}. "
+            "If that is intended, build with --allow-shrink."
+        )
+
+
+def _unaccepted_origins(old: Sequence[str], new: Sequence[str], overrides: Overrides) -> Iterator[str]:
+    """Give a reason to hold a release with a new origin, or with another of its origins as the main one."""
+    changed = [origin for origin in new if origin not in old or (origin == new[0] and origin != old[0])]
+    if not all(map(overrides.accepts, changed)):
+        flags = " ".join(f"--accept-origin {origin}" for origin in changed)
+        yield (
+            f"The origin{'s' if len(old) + len(new) > 2 else ''} changed from {', '.join(old)} to {', '.join(new)}."
+            f" If that is intended, build with {flags}"
         )
 
 

@@ -3,16 +3,24 @@
 import secrets
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
-from sitecanon.manifest import Release
 from sitecanon.publish.result import SUCCESSES, Outcome
 
 _OUTCOMES = (*SUCCESSES, "held", "failed", "locked")
 _LAST_SUCCESS = "sitecanon_last_success_timestamp_seconds"
 
 
-def write_metrics(file: Path, out: str, outcome: Outcome, live: Release | None, now: datetime, seconds: float) -> None:
-    """`live` is None where the run ended before it could tell, and the earlier file's counts then stand."""
+class LiveCounts(NamedTuple):
+    created: str | None
+    """When the live sitemap was published, if that is known."""
+    sections: dict[str, int]
+
+
+def write_metrics(
+    file: Path, out: str, outcome: Outcome, live: LiveCounts | None, now: datetime, seconds: float
+) -> None:
+    """Replace the metrics file. Where the run ended before it had read `live`, the earlier counts stand."""
     earlier = file.read_text(encoding="utf-8", errors="replace") if file.exists() else ""
     site = f'out="{_escaped(out)}"'  # Several sites' files share one collector, which refuses equal series.
 
@@ -25,7 +33,7 @@ def write_metrics(file: Path, out: str, outcome: Outcome, live: Release | None, 
     if outcome in SUCCESSES:
         success = [sample(_LAST_SUCCESS, now.timestamp())]
     else:
-        published = datetime.fromisoformat(live.created).timestamp() if live else 0
+        published = datetime.fromisoformat(live.created).timestamp() if live and live.created else 0
         success = carried(_LAST_SUCCESS) or [sample(_LAST_SUCCESS, published)]
     urls = carried("sitecanon_urls")
     if live:

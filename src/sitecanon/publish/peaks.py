@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import NamedTuple
 
-Part = tuple[str, str]
-"""A section and a locale."""
+from sitecanon.diff.url_sets import Part
 
 
 class Peak(NamedTuple):
@@ -55,12 +54,12 @@ def carried_on(peaks: list[Peak], sizes: Sizes, today: date, days: int) -> list[
     return list(kept.values())
 
 
-def dumps(peaks: Iterable[Peak]) -> str:
+def dump_peaks(peaks: Iterable[Peak]) -> str:
     return json.dumps([peak._asdict() for peak in peaks], default=date.isoformat)
 
 
-def loads(stored: str | bytes) -> list[Peak]:
-    """Read what `dumps` wrote. A damaged record is an empty one, and the live release then stands for the peak."""
+def load_peaks(stored: str | bytes) -> list[Peak]:
+    """Read what `dump_peaks` wrote. A damaged record is an empty one, and the live sizes then stand for peaks."""
     try:
         return [
             Peak(date.fromisoformat(peak["day"]), str(peak["section"]), str(peak["locale"]), int(peak["urls"]))

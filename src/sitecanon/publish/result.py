@@ -3,44 +3,12 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from sitecanon.diff.sections import Diff
 from sitecanon.errors import PublishError
 
 Outcome = Literal["published", "unchanged", "dry_run", "held", "failed", "locked"]
 SUCCESSES = ("published", "unchanged")
 _KINDS = ("added", "removed", "changed")
-
-
-@dataclass(frozen=True)
-class SectionDiff:
-    """How one section's URLs differ. A URL has changed when its `lastmod`, alternates or extensions have."""
-
-    added: int = 0
-    removed: int = 0
-    changed: int = 0
-    samples: dict[str, list[str]] = field(default_factory=dict)
-    """The first few URLs under `added`, `removed` and `changed`."""
-
-
-@dataclass(frozen=True)
-class Diff:
-    """How two releases differ. Sections that are the same in both are left out."""
-
-    sections: dict[str, SectionDiff] = field(default_factory=dict)
-
-    @property
-    def added(self) -> int:
-        return sum(section.added for section in self.sections.values())
-
-    @property
-    def removed(self) -> int:
-        return sum(section.removed for section in self.sections.values())
-
-    @property
-    def changed(self) -> int:
-        return sum(section.changed for section in self.sections.values())
-
-    def as_dict(self) -> dict[str, Any]:
-        return {"added": self.added, "removed": self.removed, "changed": self.changed, **asdict(self)}
 
 
 @dataclass(frozen=True)

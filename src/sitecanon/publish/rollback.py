@@ -7,11 +7,12 @@ from pathlib import Path
 
 from sitecanon.errors import PublishError
 from sitecanon.manifest import DamagedError, Release
-from sitecanon.publish.publisher import stored_file
-from sitecanon.publish.stores.archive import kept_releases, read_release
+from sitecanon.publish.stores.access import ignore_warning
+from sitecanon.publish.stores.archive import stored_file
 from sitecanon.publish.stores.copies import copied_folders, record_copy
 from sitecanon.publish.stores.existing import ExistingFile
 from sitecanon.publish.stores.folder_switch import FolderSwitch
+from sitecanon.publish.stores.records import kept_releases, read_release
 from sitecanon.publish.stores.site_folder import SiteFolder, checked_folder
 from sitecanon.publish.stores.state import State
 from sitecanon.publish.stores.store import Store, digest_of
@@ -58,12 +59,12 @@ def _restore_folders(switch: Switch, release: Release, paths: list[Path]) -> Non
 
 def _admitted(folder: SiteFolder, release: Release, kept: list[Release]) -> list[ExistingFile]:
     """Give the files of the folder's sitemap. Raises unless `release` may take their place."""
-    existing = folder.existing(_ignore)
+    existing = folder.existing(ignore_warning)  # A folder's warnings concern a build's guards.
     origins = tuple(f"{each.origin}/" for each in kept)
     for each in existing:
         if each.url and not each.url.startswith(origins):
             raise PublishError(f"{folder.path} holds another site's sitemap, with {each.url}. Check --into.")
-    folder.admit(release, existing, _ignore)
+    folder.admit(release, existing, ignore_warning)
     if release.hosts[0].robots_txt is not None:
         folder.admit_robots(release)
     return existing
@@ -76,7 +77,3 @@ def _remove_entry_files(folder: SiteFolder, undone: Release, restored: Release) 
     index = folder.file(undone.index_path)
     if index != folder.file(restored.index_path) and digest_of(index) == sha256(undone.index_xml.encode()).hexdigest():
         index.unlink()
-
-
-def _ignore(warning: str) -> None:
-    """Drop a warning. Those of a site folder concern a build's guards, which a rollback does not have."""

@@ -10,6 +10,7 @@ from sitecanon.errors import PublishError
 from sitecanon.manifest import DamagedError, Release, Shard
 from sitecanon.progress import Progress
 from sitecanon.publish.stores.archive import fetch_file, file_keys, holds_list, put_bytes, record, with_inventory
+from sitecanon.publish.stores.records import dump_manifest
 from sitecanon.publish.stores.state import State
 from sitecanon.publish.stores.store import Store, digest_of, in_threads, list_key, manifest_key
 from sitecanon.rules.schema.publish import Publish
@@ -34,7 +35,7 @@ class Switch:
         """`release` may be the live one, whose damaged files are then repaired and whose expired ones go."""
         files = self._staged(release, staging)
         digests = {key: digest for key, (_, digest) in files.items()}
-        manifest = release.dumps()
+        manifest = dump_manifest(release)
         if release is not self.previous:
             digests[manifest_key(release.id)] = sha256(manifest).hexdigest()
         state = self._next(replace(self.base.keeping(release.id, self.settings.keep), pinned=False), release, digests)

@@ -1,18 +1,16 @@
-"""A whole build: from the page table to sorted entries, and on to the files of a draft release."""
+"""From the page table to sorted entries, and on to the files of a draft release."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from datetime import UTC
 from pathlib import Path
 
 from sitecanon.errors import PublishError
-from sitecanon.manifest import Built, Draft, Host, Release, Shard
+from sitecanon.manifest import Carryover, Draft, Host, Release, Shard
 from sitecanon.pages.rejections import rejection_holds
-from sitecanon.pages.report import excluded_counts, page_warnings, write_excluded
+from sitecanon.pages.report import excluded_counts, page_warnings
 from sitecanon.pages.table import Pages
-from sitecanon.pages.workspace import Workspace, open_workspace
-from sitecanon.progress import Progress
+from sitecanon.pages.workspace import Workspace
 from sitecanon.render import xml
 from sitecanon.render.entries import Entries
 from sitecanon.render.layout import Output, Series
@@ -25,50 +23,40 @@ from sitecanon.urls.origin import host_of
 from sitecanon.urls.times import write_time
 
 
-@dataclass(frozen=True)
-class Build:
-    """The publisher's `Builder`."""
+def render_draft(
+    workspace: Workspace, pages: Pages, settings: Settings, carryover: Carryover, folder: Path, robots_file: Path | None
+) -> Draft:
+    """Write the files of a release into `folder`, and find the reasons that its own content gives to hold it.
 
-    settings: Settings
-    page_table: Callable[[Workspace], Pages]
-    progress: Progress
-    excluded_file: Path | None = None
-    robots_file: Path | None = None
-    """Where the site may keep a robots.txt of its own."""
+    `robots_file` is where the site may keep a robots.txt of its own.
+    """
+    excluded = excluded_counts(workspace, pages)
+    warnings = list(page_warnings(workspace, pages, excluded))
 
-    def __call__(self, previous: Release | None, folder: Path, is_stored: Callable[[Shard], bool]) -> Built:
-        settings = self.settings
-        with open_workspace(settings.scratch.defaulting_to(folder), self.progress) as workspace:
-            pages = self.page_table(workspace)
-            excluded = excluded_counts(workspace, pages)
-            warnings = list(page_warnings(workspace, pages, excluded))
-            if self.excluded_file:
-                write_excluded(workspace, pages, self.excluded_file)
+    output = Output(settings.sitemap, settings.base_path, pages.namespaces)
+    created = write_time(pages.now.astimezone(UTC))
+    entries = Entries(workspace, pages, Series(pages.layout, output))
+    writer = ShardWriter(pages.layout, output, folder, created, carryover)
+    key_ranges = carryover.shards if carryover.layout == output.signature else ()
+    shards = tuple(_shards(workspace, entries, writer, key_ranges))
+    hosts = tuple(_host(origin, shards, output, settings) for origin in pages.layout.origins)
+    release = Release(created, hosts, output.index_path, output.signature, shards, output.base_path, settings.is_closed)
+    _refuse_clashes(release)
 
-            output = Output(settings.sitemap, settings.base_path, pages.namespaces)
-            created, earlier = write_time(pages.now.astimezone(UTC)), previous.shards if previous else ()
-            by_content = {shard.content: shard for shard in earlier}
-            writer = ShardWriter(pages.layout, output, folder, created, by_content, is_stored)
-            ranges = earlier if previous and previous.layout == output.signature else ()
-            entries = Entries(workspace, pages, Series(pages.layout, output))
-            shards = tuple(_shards(workspace, entries, writer, ranges))
-            hosts = tuple(self._host(origin, shards, output) for origin in pages.layout.origins)
-            closed = settings.is_closed
-            release = Release(created, hosts, output.index_path, output.signature, shards, output.base_path, closed)
-            _refuse_clashes(release)
-            holds = [*pages.holds, *rejection_holds(workspace, pages, excluded)]
-            if not closed:
-                holds += forbidden(workspace, pages.table, release, self.robots_file)
-                holds += _stray_includes(settings.sitemap.include, release)
-        warnings += [*pages.warnings, *entries.warnings, *_scope_warnings(previous, release)]
-        return Built(Draft(release, folder), excluded, warnings, holds)
+    holds = [*pages.holds, *rejection_holds(workspace, pages, excluded)]
+    if not release.closed:
+        holds += forbidden(workspace, pages.table, release, robots_file)
+        holds += _stray_includes(settings.sitemap.include, release)
+    warnings += [*pages.warnings, *entries.warnings, *_scope_warnings(carryover, release)]
+    return Draft(release, folder, excluded, warnings, holds)
 
-    def _host(self, origin: str, shards: Sequence[Shard], output: Output) -> Host:
-        own = [shard for shard in shards if shard.origin == origin]
-        included = tuple(dict.fromkeys(url for url in output.sitemap.include if host_of(url) == host_of(origin)))
-        index = xml.index(own, included) if own or included else ""
-        rule, index_urls = self.settings.robots, [origin + output.index_path] if index else []
-        return Host(origin, index, robots_txt(rule, index_urls) if rule else None, included)
+
+def _host(origin: str, shards: Sequence[Shard], output: Output, settings: Settings) -> Host:
+    own_shards = [shard for shard in shards if shard.origin == origin]
+    included = tuple(dict.fromkeys(url for url in output.sitemap.include if host_of(url) == host_of(origin)))
+    index = xml.index(own_shards, included) if own_shards or included else ""
+    index_urls = [origin + output.index_path] if index else []
+    return Host(origin, index, robots_txt(settings.robots, index_urls) if settings.robots else None, included)
 
 
 def _shards(workspace: Workspace, entries: Entries, writer: ShardWriter, ranges: Sequence[Shard]) -> Iterator[Shard]:
@@ -79,7 +67,8 @@ def _shards(workspace: Workspace, entries: Entries, writer: ShardWriter, ranges:
         files[shard.origin] += 1
         if files[shard.origin] + len(writer.output.sitemap.include) > MAX_URLS:
             raise PublishError(f"An index can name {MAX_URLS:,} files. Raise sitemap.max_urls or sitemap.max_bytes.")
-        workspace.progress("Writing files", written := written + shard.urls, entries.total)
+        written += shard.urls
+        workspace.progress("Writing files", written, entries.total)
         yield shard
 
 
@@ -106,14 +95,14 @@ def _stray_includes(include: Sequence[str], release: Release) -> Iterator[str]:
             )
 
 
-def _scope_warnings(previous: Release | None, release: Release) -> Iterator[str]:
-    """sitemaps.org: a file may list only URLs below its own folder. This is said when the files move there."""
+def _scope_warnings(carryover: Carryover, release: Release) -> Iterator[str]:
+    """Warn when the files move into a subfolder. By sitemaps.org, a file may list only URLs below its own folder."""
 
-    def subfolders(one: Release) -> list[str]:
-        folders = {path.rpartition("/")[0] for path in (one.index_path, *(shard.path for shard in one.shards))}
-        return sorted(folders - {one.base_path})
+    def subfolders(paths: Sequence[str]) -> list[str]:
+        return sorted({path.rpartition("/")[0] for path in paths} - {release.base_path})
 
-    if (folders := subfolders(release)) and not (previous and subfolders(previous) == folders):
+    folders = subfolders(release.paths)
+    if folders and folders != subfolders(carryover.paths):
         yield (
             f"Sitemap files under {folders[0]}/ list URLs outside that folder. Google accepts that only if you submit"
             f" {release.origin}{release.index_path} in Search Console."

@@ -1,8 +1,9 @@
 """Writing a shard's file and its URL list, unless the store already has them."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from isal import isal_zlib
 
-from sitecanon.manifest import URL_LIST_COLUMNS, Shard
+from sitecanon.manifest import URL_LIST_COLUMNS, Carryover, Shard
 from sitecanon.pages.parquet import write_parquet
 from sitecanon.pages.table import Layout
 from sitecanon.render import xml
@@ -28,12 +29,15 @@ class ShardWriter:
     output: Output
     folder: Path
     now: str
-    earlier: Mapping[str, Shard]
-    """The previous release's shards, by their `content`."""
-    is_stored: Callable[[Shard], bool]
+    carryover: Carryover
+
+    @cached_property
+    def _live_shards(self) -> dict[str, Shard]:
+        return {shard.content: shard for shard in self.carryover.shards}
 
     def is_new(self, cut: Cut) -> bool:
-        return sha256(self._document(cut)).hexdigest() not in self.earlier
+        """Tell whether no live file has the content that `cut` would have."""
+        return sha256(self._document(cut)).hexdigest() not in self.carryover.dates
 
     def write(self, cut: Cut) -> Shard:
         document = self._document(cut)
@@ -44,9 +48,10 @@ class ShardWriter:
         for (section, locale), urls in sorted(zip(labels, np.bincount(places).tolist(), strict=True)):
             counts.setdefault(section, {})[locale] = counts.get(section, {}).get(locale, 0) + urls
         url_list = f"{sha256(bytes.fromhex(content) + json.dumps(counts).encode()).hexdigest()}.parquet"
-        same = self.earlier.get(content)
-        if same and (same.path, same.url_list) == (path, url_list) and self.is_stored(same):
-            return replace(same, series=cut.series, number=cut.number, start=cut.start)
+        changed = self.carryover.dates.get(content, self.now)
+        same = self._live_shards.get(content)
+        if same and (same.path, same.url_list) == (path, url_list) and self.carryover.is_stored(same):
+            return replace(same, series=cut.series, number=cut.number, start=cut.start, changed=changed)
 
         served = isal_zlib.compress(document, _LEVEL, _GZIP) if self.output.gzip else document
         digest = sha256(served).hexdigest() if self.output.gzip else content
@@ -62,21 +67,22 @@ class ShardWriter:
             digest=digest,
             size=len(served),
             url_list=url_list,
-            changed=same.changed if same else self.now,
+            changed=changed,
             counts=counts,
         )
 
     def _document(self, cut: Cut) -> memoryview:
-        """In one piece, because gzip's output would otherwise depend on how the entries happened to be batched.
+        """Join a shard's XML into one piece, or gzip's output would depend on how the entries were batched.
 
         Unlike `bytes.join`, Arrow reuses its memory and lets other threads run while it copies.
         """
         parts = [xml.header(self.output.namespaces), *_bytes_of(cut.entries["xml"]), xml.FOOTER]
-        pa.FixedSizeBufferWriter(document := pa.allocate_buffer(sum(map(len, parts)))).writelines(parts)
+        document = pa.allocate_buffer(sum(map(len, parts)))
+        pa.FixedSizeBufferWriter(document).writelines(parts)
         return memoryview(document)
 
     def _places(self, entries: pa.Table) -> tuple[np.ndarray, list[tuple[str, str]]]:
-        """For each entry, its position in a list of sections and locales."""
+        """List the entries' distinct sections and locales, and give each entry's position in that list first."""
         width = len(self.layout.locales)
         pairs = entries["route"].to_numpy().astype(np.int32) * width + entries["locale"].to_numpy()
         present = np.flatnonzero(np.bincount(pairs))
@@ -84,7 +90,8 @@ class ShardWriter:
         return present.searchsorted(pairs), labels
 
     def _write_list(self, cut: Cut, places: np.ndarray, labels: list[tuple[str, str]], file: Path) -> None:
-        sections, locales = (pa.DictionaryArray.from_arrays(places, list(names)) for names in zip(*labels, strict=True))
+        sections = pa.DictionaryArray.from_arrays(places, [section for section, _ in labels])
+        locales = pa.DictionaryArray.from_arrays(places, [locale for _, locale in labels])
         entries = cut.entries
         locations = pc.binary_replace_slice(entries["path"], 0, 0, cut.origin)
         table = pa.table([locations, entries["lastmod"], entries["extras"], sections, locales], URL_LIST_COLUMNS)
@@ -92,7 +99,7 @@ class ShardWriter:
 
 
 def _bytes_of(texts: pa.ChunkedArray) -> Iterator[memoryview]:
-    """Arrow keeps a column's strings end to end, so they already are the file's bytes."""
+    """Give a column's text without copying it. Arrow keeps its strings end to end, as the file has them."""
     for chunk in texts.chunks:
         if len(chunk):
             _, offsets, data = chunk.buffers()

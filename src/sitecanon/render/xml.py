@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sitecanon.formats.sitemap.local import EXTENSIONS, NAMESPACE
+from sitecanon.formats.sitemap.namespaces import EXTENSIONS, NAMESPACE
 from sitecanon.manifest import Shard
 
 Text: TypeAlias = str | pa.Array

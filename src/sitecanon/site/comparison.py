@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
 
+from sitecanon.crawl.access import Access
 from sitecanon.diff.kinds import KINDS
 from sitecanon.diff.result import Comparison, OnDifference
 from sitecanon.errors import RuleError, suggest
 from sitecanon.progress import Progress, quiet
 from sitecanon.rules.loader import load_rules
-from sitecanon.site.build import Clock, system_clock
+from sitecanon.site.options import Clock, system_clock
 from sitecanon.sources.passed import replayable
 
 
@@ -30,16 +31,16 @@ def compare(
     Changes of the kinds in `accept` are not breaking. `on_difference` is called with the route, the kind and the URL of
     every difference.
     """
-    old, new = fspath(old), fspath(new)
+    old = fspath(old)
+    new = fspath(new)
     accepted = _known_kinds([accept] if isinstance(accept, str) else accept)
     now = clock().astimezone()
     if not any(name.lower().endswith(".toml") for name in (old, new)):
         from sitecanon.diff.sitemaps import compare_sitemaps
 
-        return compare_sitemaps(old, new, via, allow_hosts, now, on_difference, progress)
-    for name in (name for name in (old, new) if "://" in name or name.endswith((".xml", ".gz")) or Path(name).is_dir()):
-        shown = name.rpartition("@")[2].partition("?")[0]
-        raise RuleError(f"{shown} is not a rule file, and the other side is one. Give two rule files, or two sitemaps.")
+        return compare_sitemaps(old, new, Access(via, allow_hosts), now, on_difference, progress)
+    _refuse_sitemap(old)
+    _refuse_sitemap(new)
     from sitecanon.diff.rules import compare_rules
 
     before = load_rules(Path(old), sources or (), folder=Path(new).absolute().parent)
@@ -47,6 +48,12 @@ def compare(
     objects = replayable(after, sources or {})
     comparison = compare_rules(before, after, objects, now, on_difference, progress)
     return comparison.accepting(accepted)
+
+
+def _refuse_sitemap(name: str) -> None:
+    if "://" in name or name.endswith((".xml", ".gz")) or Path(name).is_dir():
+        shown = name.rpartition("@")[2].partition("?")[0]
+        raise RuleError(f"{shown} is not a rule file, and the other side is one. Give two rule files, or two sitemaps.")
 
 
 def _known_kinds(names: Sequence[str]) -> list[str]:

@@ -16,7 +16,7 @@ from sitecanon.policy.overrides import CanonicalWarning, canonical_warnings
 from sitecanon.policy.policy import Policy, on_a_closed_site
 from sitecanon.rules.loader import load_rules
 from sitecanon.rules.model import Route, Rules
-from sitecanon.site.build import BuildOptions, Clock, build_site, open_releases, system_clock
+from sitecanon.site.options import BuildOptions, Clock, system_clock, with_build_options, with_scratch
 from sitecanon.sources.passed import replayable
 from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Probe
@@ -27,10 +27,12 @@ if TYPE_CHECKING:
 
 
 class Site:
-    """Made by `load`. Threads may share it."""
+    """A loaded rule file, which `load` makes. Threads may share it."""
 
     def __init__(self, rules: Rules, objects: Mapping[str, object], clock: Callable[[], datetime]) -> None:
-        self._rules, self._objects, self._clock = rules, replayable(rules, objects), clock
+        self._rules = rules
+        self._objects = replayable(rules, objects)
+        self._clock = clock
         self._policy = Policy(rules)
         self._lookup = Lookup(rules, self._objects)
         # The row that it was chosen from, and the origin. They change together, in one assignment.
@@ -38,7 +40,7 @@ class Site:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """What is doubtful in the rule file."""
+        """The warnings about the rule file."""
         return self._rules.warnings
 
     def resolve(self, url: str) -> Decision:
@@ -53,13 +55,16 @@ class Site:
         """
         known = self._route(route)
         rows: list[Row] = []
-        for held in () if row is None else (row, *versions):
-            if (mapping := self._as_published(known, dict(held))) not in rows:  # A sqlite3.Row lacks `get`.
+        held_rows = [] if row is None else [row, *versions]
+        for held in held_rows:
+            mapping = self._as_published(known, dict(held))  # A sqlite3.Row lacks `get`.
+            if mapping not in rows:
                 rows.append(mapping)
         try:
             decision = self._policy.decide(url, lambda *_: rows, self._origin[1], known)
         except KeyError as error:
-            if (column := error.args[0]) not in known.needs:
+            column = error.args[0]
+            if column not in known.needs:
                 raise
             fix = suggest(column, [name for held in rows for name in held if name not in known.needs], "Add it.")
             raise RuleError(f'{known.needs[column]} reads "{column}", which the row lacks. {fix}') from None
@@ -68,29 +73,37 @@ class Site:
     def url_for(
         self, route: str, row: Row | None = None, /, *, page: int = 1, locale: str | None = None, **values: object
     ) -> str:
-        """The URL of a page, from its row or from `values`. Without a valid origin it is only the path."""
+        """Build the URL of a page, from its row or from `values`. Without a valid origin it is only the path."""
         known = self._route(route)
         return link_url(known, self._as_published(known, {**(row or {}), **values}), locale, page, self._origin[1])
 
     def check_canonical(self, canonical: str | None, url: str | None = None) -> list[CanonicalWarning]:
-        """What is wrong with `canonical` as the editor's own canonical of the page at `url`."""
+        """Find what is wrong with `canonical` as the editor's own canonical of the page at `url`."""
         own = self.resolve(url or "/")._own_url  # This also finds the origin.
         others = self._policy.router.origins
         return canonical_warnings(canonical, own if url else None, self._origin[1], self._resolve_as_open, others)
 
     def build(self, out: str | PathLike[str] | None = None, **options: Unpack[BuildOptions]) -> "BuildResult":
         """Build the sitemaps and publish them. Raises `NotPublishedError` where the live ones stay as they were."""
-        return build_site(self._policy, self._objects, self._clock, out, options)
+        from sitecanon.site.build import build
+        from sitecanon.site.rule_source import RuleSource
+
+        rules = with_build_options(self._rules, options, out)
+        return build(RuleSource(rules, self._policy, self._objects, self._clock), rules, out, options, self._clock)
 
     def releases(self, out: str | PathLike[str] | None = None) -> "Releases":
-        """What was published to `out`."""
+        """Open what was published to `out`."""
+        from sitecanon.site.places import open_releases
+
         return open_releases(self._rules, out, self._clock)
 
     def verify(self, out: str | PathLike[str] | None = None, **options: Any) -> "Report":
         """Compare the running site with the rules and the live release. The keywords are the options of `verify`."""
+        from sitecanon.site.places import open_releases
         from sitecanon.site.verification import verify_release
 
-        return verify_release(self._rules, self._objects, self.releases(out), self.resolve, options)
+        rules = with_scratch(self._rules, *(options.pop(name, None) for name in ("memory", "threads", "temp")))
+        return verify_release(rules, self._objects, open_releases(rules, out, self._clock), self.resolve, options)
 
     def close(self) -> None:
         """Close the connections that look-ups hold. They open again when needed."""
@@ -113,8 +126,9 @@ class Site:
         return self._policy.decide(url, self._find, origin)
 
     def _source_faults(self) -> list[str]:
-        """Asks one source of each database, and every other source."""
-        rules, faults = self._rules, []
+        """Try one source of each database, and every other source, and give the messages of those that fail."""
+        rules = self._rules
+        faults = []
         used = {name: source for name, source in rules.sources.items() if rules.needs(name)}
         places = {(s.url or "") if s.in_database else name: name for name, s in reversed(used.items())}
         for name in places.values():
@@ -140,8 +154,9 @@ class Site:
         return self._lookup.rows(route.source or "", wanted)
 
     def _current_origin(self) -> str | None:
-        """While the origin's source is down, the last origin that it gave stands."""
-        setting, (seen, origin) = self._rules.site.origin, self._origin
+        """Give the site's origin, from its source if it has one. While that is down, the last origin stands."""
+        setting = self._rules.site.origin
+        seen, origin = self._origin
         if isinstance(setting, str):
             return origin
         try:
@@ -151,7 +166,8 @@ class Site:
                 raise
             return origin
         if row != seen:
-            _, origin = self._origin = row, self._chosen_origin(row)
+            origin = self._chosen_origin(row)
+            self._origin = row, origin
         return origin
 
     def _chosen_origin(self, row: Row | None) -> str | None:
@@ -195,7 +211,7 @@ def load_offline(
     base_path: str | None = None,
     clock: Clock = system_clock,
 ) -> Site:
-    """`load` without asking any source, for a caller that will not call `decide` or `url_for`."""
+    """Read a rule file without asking any source, for a caller that will not call `decide` or `url_for`."""
     rules = load_rules(Path(path), sources or (), origin=origin, base_path=base_path)
     if origin is not None:
         try:

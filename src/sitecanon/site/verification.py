@@ -1,4 +1,4 @@
-"""Handing the checker what it may not fetch for itself: the live release and the sources' rows."""
+"""Handing the audit what it may not fetch for itself: the live release and the sources' rows."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -20,7 +20,8 @@ def verify_release(
     resolve: Callable[[str], Decision],
     options: Mapping[str, Any],
 ) -> Report:
-    if not (release := releases.live()):
+    release = releases.live()
+    if not release:
         raise RuleError(f"Nothing has been published to {releases.location}. Run sitecanon build, or check --out.")
 
     @contextmanager

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from sitecanon.audit import limits
-from sitecanon.audit.findings import KINDS
+from sitecanon.audit.checks import CHECKS
+from sitecanon.formats.sitemap import limits
 from tests.audit.writing import NAMESPACES, SITE, checked, url, urlset
 from tests.net.serving import serving
 
@@ -87,7 +87,7 @@ def test_entries_are_checked_though_something_precedes_the_declaration(tmp_path,
         ("xml-malformed", 2),
         ("loc-not-absolute", 5),
     ]
-    assert "&" not in report.findings[0].message + KINDS["xml-malformed"].fix
+    assert "&" not in report.findings[0].message + CHECKS["xml-malformed"].fix
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from sitecanon.audit import check_sitemaps
-from sitecanon.audit.reading import link_sets
+from sitecanon.formats.sitemap import link_sets
 from tests.audit.writing import SITE, checked, url, urlset, write
 
 EN, DE, FR = (f"{SITE}/{code}/" for code in ("en", "de", "fr"))

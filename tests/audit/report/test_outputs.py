@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from sitecanon.audit.findings import KINDS
+from sitecanon.audit.checks import CHECKS
 from tests.audit.writing import SITE, checked, url, urlset, write
 from tests.running import ROOT, sitecanon
 
@@ -15,7 +15,7 @@ RELATIVE = urlset(url(f"{SITE}/"), url(f"{SITE}/"), *(url(f"/{n}") for n in rang
 def test_every_defined_code_is_reported_somewhere():
     sources = (ROOT / "src" / "sitecanon").rglob("*.py")
     text = "".join(path.read_text("utf-8") for path in sources if path.name != "findings.py")
-    assert [code for code in KINDS if not re.search(f"['\"]{code}['\"]", text)] == []
+    assert [code for code in CHECKS if not re.search(f"['\"]{code}['\"]", text)] == []
 
 
 def test_json_has_complete_counts_and_capped_findings(tmp_path):

@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 from sitecanon.audit import check_sitemaps
-from sitecanon.audit.reading import entries, file
+from sitecanon.crawl import sitemap_loader
+from sitecanon.formats.sitemap import reader, regular
 from tests.audit.writing import NOW, SITE, url, urlset, write
 
 ODD_BYTES = [
@@ -58,11 +59,11 @@ def test_both_paths_give_the_same_report(tmp_path, monkeypatch, seed, chunk_byte
         for n in range(250)
     }
     write(tmp_path, files)
-    monkeypatch.setattr(file, "CHUNK_BYTES", chunk_bytes)
-    blocks, read_regular = [], entries.read_regular
-    monkeypatch.setattr(entries, "read_regular", lambda *args: blocks.append(args) or read_regular(*args))
+    monkeypatch.setattr(reader, "CHUNK_BYTES", chunk_bytes)
+    blocks, read_regular = [], regular.read_regular
+    monkeypatch.setattr(sitemap_loader, "read_regular", lambda *args: blocks.append(args) or read_regular(*args))
     fast = check_sitemaps(tmp_path, now=NOW, max_findings=10**6)
-    monkeypatch.setattr(entries, "is_regular", lambda *args: False)
+    monkeypatch.setattr(regular, "is_regular", lambda *args, **options: False)
     assert len(blocks) > 50
     assert fast == check_sitemaps(tmp_path, now=NOW, max_findings=10**6)
     malformed = {finding.file for finding in fast.findings if finding.code == "xml-malformed"}
@@ -71,7 +72,7 @@ def test_both_paths_give_the_same_report(tmp_path, monkeypatch, seed, chunk_byte
 
 @pytest.mark.parametrize(("opening", "closing"), [("<!--", "-->"), ("<![CDATA[", "]]>"), ("<old>", "</old>")])
 def test_entries_that_are_not_entries(tmp_path, monkeypatch, opening, closing):
-    monkeypatch.setattr(file, "CHUNK_BYTES", 500)
+    monkeypatch.setattr(reader, "CHUNK_BYTES", 500)
     hidden = [url(f"/{n}") for n in range(200)]
     write(tmp_path, {"sitemap.xml": urlset(url(f"{SITE}/a"), opening, *hidden, closing, url(f"{SITE}/b"))})
     report = check_sitemaps(tmp_path)

@@ -149,7 +149,7 @@ MANY = "id,slug\n" + "".join(f"{n},post-{n}\n" for n in range(2, 100))
         ("a.json", "[" * 100_000, "not valid JSON"),
         ("a.json", '{"a": [{"id": 1}], "b": [{"id": 2}]}', r"several arrays \(a, b\)"),
         ("a.json", "[[1, 2]]", "row 1 is of type list"),
-        ("a.json", '[{"id": 1, "slug": "\\ud800"}]', "line 1: not valid JSON.*(surrogate|escaped)"),
+        ("a.json", '[{"id": 1, "slug": "\\ud800", "more": 1}]', "line 1: not valid JSON .*escaped utf-8"),
         ("a.parquet", FORMATS["parquet"][:-9], "not a whole Parquet"),
         ("a.xlsx", FORMATS["xlsx"][:-99], "not a whole xlsx"),
     ],

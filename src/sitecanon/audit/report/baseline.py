@@ -1,5 +1,6 @@
-"""Compare a check's findings with an earlier report's, by their fingerprints."""
+"""Comparing an audit's findings with an earlier report's, by their fingerprints."""
 
+import itertools
 import json
 import os
 import re
@@ -10,26 +11,27 @@ from typing import Any
 
 import pyarrow as pa
 
-from sitecanon.audit.coverage import Coverage
-from sitecanon.audit.ledger import Ledger
+from sitecanon.crawl.coverage import Coverage
+from sitecanon.crawl.facts import Facts
 from sitecanon.errors import RuleError
 from sitecanon.whole_files import read_whole
 
 _FINGERPRINT = re.compile("[0-9a-f]{16}")
 
 # A page may have several findings with one fingerprint. Those beyond the earlier report's number of them are new.
-_MARK = """
-CREATE OR REPLACE TABLE fingerprinted AS
+_MARK_NEW = """
+CREATE OR REPLACE TABLE findings AS
 SELECT * EXCLUDE (is_new, times),
-    row_number() OVER (PARTITION BY fingerprint ORDER BY file, line, detail) > coalesce(times, 0) AS is_new
-FROM fingerprinted LEFT JOIN (SELECT fingerprint, count(*) AS times FROM earlier GROUP BY ALL) USING (fingerprint)
+    row_number() OVER (PARTITION BY fingerprint ORDER BY file, line, others) > coalesce(times, 0) AS is_new
+FROM findings LEFT JOIN (SELECT fingerprint, count(*) AS times FROM baseline GROUP BY ALL) USING (fingerprint)
 """
-_STILL_FOUND = "SELECT code, count(*) FROM fingerprinted WHERE NOT is_new GROUP BY code"
-_FIXED_EXAMPLES = "SELECT position FROM examples ANTI JOIN fingerprinted USING (fingerprint) ORDER BY position"
+_STILL_FOUND = "SELECT code, count(*) FROM findings WHERE NOT is_new GROUP BY code"
+_FIXED = "SELECT DISTINCT fingerprint FROM examples ANTI JOIN findings USING (fingerprint)"
+_FIX = "Name a file that holds the output of an earlier run with --json."
 
 
 @dataclass(frozen=True)
-class EarlierReport:
+class Baseline:
     """What an earlier `--json` printed."""
 
     counts: dict[str, int]
@@ -54,60 +56,67 @@ class Changes:
     """Why this check may have missed the baseline's findings. None of them then counts as fixed."""
 
 
-def read_baseline(path: str | os.PathLike[str] | None) -> EarlierReport | None:
-    if path is None:
-        return None
-    fix = "Name a file that holds the output of an earlier run with --json."
+def read_baseline(path: str | os.PathLike[str]) -> Baseline:
     try:
         document = json.loads(read_whole(Path(path), most_mib=256))
-        counts, findings = dict(document["counts"]), list(document["findings"])
         mode = dict(document.get("coverage") or {}).get("mode")
-        earlier = EarlierReport(counts, document.get("fingerprints"), findings, mode)
-        if earlier.fingerprints is None:
+        baseline = Baseline(dict(document["counts"]), document.get("fingerprints"), list(document["findings"]), mode)
+        if baseline.fingerprints is None:
             raise RuleError(f"The baseline {path} has no fingerprints. Run that check again with --json.")
-        listed = Counter(finding["code"] for finding in earlier.findings)
-        if (
-            len(earlier.fingerprints) == sum(earlier.counts.values())
-            and all(map(_FINGERPRINT.fullmatch, earlier.fingerprints))
-            and all(type(count) is int and count >= listed.pop(code, 0) for code, count in earlier.counts.items())
-            and not listed
-        ):
-            return earlier
+        if _is_consistent(baseline):
+            return baseline
     except OSError as error:
-        raise RuleError(f"The baseline {path} cannot be read: {error.strerror}. {fix}") from None
+        raise RuleError(f"The baseline {path} cannot be read: {error.strerror}. {_FIX}") from None
     except (ValueError, LookupError, TypeError, RecursionError):
         pass
-    raise RuleError(f"The baseline {path} is not a whole JSON report. {fix}")
+    raise RuleError(f"The baseline {path} is not a whole JSON report. {_FIX}")
 
 
-def compare_with(earlier: EarlierReport, ledger: Ledger, counts: dict[str, int], coverage: Coverage | None) -> Changes:
-    """Set `is_new` in the table `fingerprinted`. `counts` are this check's, without the ignored codes."""
-    database = ledger.database
-    database.register("earlier", pa.table({"fingerprint": pa.array(earlier.fingerprints, pa.string())}))
-    database.execute(_MARK)
-    kept = Counter(dict(database.execute(_STILL_FOUND).fetchall()))
-    new = dict(Counter(counts) - kept)
-    if unseen := _why_unseen(earlier, coverage):
+def compare_with_baseline(
+    baseline: Baseline, facts: Facts, counts: dict[str, int], coverage: Coverage | None
+) -> Changes:
+    """Mark the findings that the baseline lacks as new, and count the changes. `counts` leave out ignored codes."""
+    facts.database.register("baseline", _fingerprint_table(baseline.fingerprints))
+    facts.execute(_MARK_NEW)
+    still_found = Counter(dict(facts.rows(_STILL_FOUND)))
+    new = dict(Counter(counts) - still_found)
+    unseen = _why_unseen(baseline, coverage)
+    if unseen:
         return Changes(new, fixed={}, fixed_examples=(), unseen=unseen)
+    return Changes(new, dict(Counter(baseline.counts) - still_found), _fixed_examples(baseline, facts))
 
-    positions, total = {}, 0
-    for code, count in earlier.counts.items():
-        positions[code], total = iter(range(total, total + count)), total + count
-    fingerprints = [earlier.fingerprints[next(positions[finding["code"]])] for finding in earlier.findings]
-    columns = {"position": pa.array(range(len(fingerprints)), pa.int64())}
-    database.register("examples", pa.table(columns | {"fingerprint": pa.array(fingerprints, pa.string())}))
-    fixed = (earlier.findings[position] for (position,) in database.execute(_FIXED_EXAMPLES).fetchall())
-    return Changes(
-        new=new,
-        fixed=dict(Counter(earlier.counts) - kept),
-        fixed_examples=tuple(
-            (old["code"], str(old.get("url") or old.get("file") or ""), str(old.get("message"))) for old in fixed
-        ),
+
+def _is_consistent(baseline: Baseline) -> bool:
+    spelled_out = Counter(finding["code"] for finding in baseline.findings)
+    return (
+        len(baseline.fingerprints) == sum(baseline.counts.values())
+        and all(map(_FINGERPRINT.fullmatch, baseline.fingerprints))
+        and all(type(count) is int and count >= spelled_out[code] for code, count in baseline.counts.items())
+        and spelled_out.keys() <= baseline.counts.keys()
     )
 
 
-def _why_unseen(earlier: EarlierReport, coverage: Coverage | None) -> str | None:
-    mode = coverage and coverage.mode
-    if earlier.mode not in (None, mode) and (earlier.mode, mode) != ("live", "crawl"):
-        return f"the baseline was made with {'verify' if earlier.mode == 'verify' else f'--{earlier.mode}'}"
+def _fixed_examples(baseline: Baseline, facts: Facts) -> tuple[tuple[str, str, str], ...]:
+    starts = itertools.accumulate(baseline.counts.values(), initial=0)
+    positions = {code: itertools.count(start) for code, start in zip(baseline.counts, starts, strict=False)}
+    fingerprints = [baseline.fingerprints[next(positions[finding["code"]])] for finding in baseline.findings]
+    facts.database.register("examples", _fingerprint_table(fingerprints))
+    fixed = {fingerprint for (fingerprint,) in facts.database.execute(_FIXED).fetchall()}
+    return tuple(
+        (finding["code"], str(finding.get("url") or finding.get("file") or ""), str(finding.get("message")))
+        for finding, fingerprint in zip(baseline.findings, fingerprints, strict=True)
+        if fingerprint in fixed
+    )
+
+
+def _fingerprint_table(fingerprints: list[str]) -> pa.Table:
+    return pa.table({"fingerprint": pa.array(fingerprints, pa.string())})
+
+
+def _why_unseen(baseline: Baseline, coverage: Coverage | None) -> str | None:
+    mode = coverage.mode if coverage else None
+    sees_as_much = baseline.mode in (None, mode) or (baseline.mode, mode) == ("live", "crawl")
+    if not sees_as_much:
+        command = "verify" if baseline.mode == "verify" else f"--{baseline.mode}"
+        return f"the baseline was made with {command}"
     return "this check was cut short" if coverage and coverage.cut_short else None

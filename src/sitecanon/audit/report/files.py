@@ -1,15 +1,15 @@
-"""The report files that a check was asked for."""
+"""The report files that an audit was asked for."""
 
 import csv
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from operator import attrgetter
 from pathlib import Path
 
-from sitecanon.audit.ledger import Ledger
-from sitecanon.audit.report.report import Report, findings_of
+from sitecanon.audit.findings import findings_of
+from sitecanon.audit.report.report import Report
+from sitecanon.crawl.facts import Facts
 from sitecanon.errors import RuleError
 from sitecanon.spreadsheet import csv_cell
 
@@ -21,13 +21,13 @@ _PAGE_COLUMNS = ("url", "status", "redirect", "canonical", "robots", "listed", "
 
 
 @dataclass(frozen=True)
-class Outputs:
+class ReportFiles:
     html: str | os.PathLike[str] | None
     csv: str | os.PathLike[str] | None
     pages_csv: str | os.PathLike[str] | None = None
 
     def __post_init__(self) -> None:
-        """A long check must not end at a file that cannot be written, and a slip must not cost a sitemap."""
+        """Refuse a file that cannot be written, and one that may be a sitemap named by a slip."""
         paths = [Path(name) for name in (self.html, self.csv, self.pages_csv) if name]
         for number, path in enumerate(paths):
             if path.is_dir() or not path.parent.is_dir():
@@ -37,18 +37,17 @@ class Outputs:
             if path.resolve() in map(Path.resolve, paths[:number]):
                 raise RuleError(f"Two reports would be written to {path}. Give each a file of its own.")
 
-    def write(self, report: Report, ledger: Ledger, subjects: Sequence[str], now: datetime) -> None:
-        """The ledger must have a view `listed_pages(written, lastmod, locale, section)`."""
+    def write(self, report: Report, facts: Facts, subjects: Sequence[str]) -> None:
         try:
             if self.html:
                 from sitecanon.audit.report.html import render  # Only now, because jinja2 is slow to import.
 
-                Path(self.html).write_text(render(report, ledger, subjects, now), encoding="utf-8", errors="replace")
+                Path(self.html).write_text(render(report, facts, subjects), encoding="utf-8", errors="replace")
             if self.csv:
-                findings = (finding for code in report.counts for finding in findings_of(ledger, code))
+                findings = (finding for code in report.counts for finding in findings_of(facts, code))
                 _write_csv(self.csv, report.finding_keys, map(attrgetter(*report.finding_keys), findings))
             if self.pages_csv:
-                _write_csv(self.pages_csv, _PAGE_COLUMNS, ledger.rows(_REQUESTED_PAGES))
+                _write_csv(self.pages_csv, _PAGE_COLUMNS, facts.rows(_REQUESTED_PAGES))
         except OSError as error:
             raise RuleError(f"The report {error.filename or ''} cannot be written: {error.strerror}.") from None
 

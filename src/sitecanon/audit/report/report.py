@@ -1,38 +1,13 @@
-"""The result of a check."""
+"""The result of an audit."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from sitecanon.audit.coverage import Coverage
-from sitecanon.audit.findings import KINDS, Severity
-from sitecanon.audit.ledger import Ledger
-from sitecanon.audit.report.baseline import Changes, EarlierReport, compare_with
-from sitecanon.errors import RuleError, suggest
-
-MAX_FINDINGS = 100
-
-# A finding about a whole file has the file's name for its URL, without the folder, which may differ from run to run.
-_FINGERPRINTED = """
-CREATE TABLE fingerprinted AS
-SELECT code, file, line, redacted(url) AS url, redacted(detail) AS detail, NULL::BOOLEAN AS is_new,
-    left(md5(redacted(concat(code, ' ', coalesce(url, parse_filename(name)), ' ', target))), 16) AS fingerprint
-FROM findings LEFT JOIN file_names USING (file)
-"""
-_IN_ORDER = "FROM fingerprinted WHERE code = ? ORDER BY is_new DESC, file, line, url, detail, fingerprint"
-
-
-@dataclass(frozen=True)
-class Finding:
-    code: str
-    severity: Severity
-    file: str | None
-    line: int | None
-    """Where the entry starts."""
-    url: str | None
-    message: str
-    new: bool | None = None
-    """Whether the baseline lacks it. None without a baseline."""
+from sitecanon.audit.check import Severity
+from sitecanon.audit.findings import Finding
+from sitecanon.audit.report.baseline import Changes
+from sitecanon.crawl.coverage import Coverage
 
 
 @dataclass(frozen=True)
@@ -47,34 +22,25 @@ class Report:
     """The counts of the codes that were asked to be ignored."""
     coverage: Coverage | None
     """None where no page was to be fetched."""
+    errors: int
+    new_errors: int
+    """The errors that decide the exit status: those that the baseline lacks, or all without a baseline."""
     baseline: Changes | None = None
     severities: Mapping[str, Severity] = field(default_factory=dict, repr=False)
-    """For each code in `counts`."""
+    """The worst severity among the findings of each code in `counts`."""
     _digests: bytes = field(default=b"", repr=False)
-
-    @property
-    def errors(self) -> int:
-        return self._errors(self.counts)
 
     @property
     def warnings(self) -> int:
         return sum(self.counts.values()) - self.errors
 
     @property
-    def new_errors(self) -> int:
-        """The errors that decide the exit status: those that the baseline lacks, or all without a baseline."""
-        return self._errors(self.baseline.new) if self.baseline else self.errors
-
-    @property
     def fingerprints(self) -> list[str]:
         """For every finding, past the cap too, a digest of its code, URL and target."""
         return self._digests.hex(" ", 8).split()
 
-    def _errors(self, counts: Mapping[str, int]) -> int:
-        return sum(count for code, count in counts.items() if self.severities[code] == "error")
-
     def as_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Give what `--json` prints."""
         document = {
             "files": self.files,
             "urls": self.urls,
@@ -85,7 +51,8 @@ class Report:
             "errors": self.errors,
             "warnings": self.warnings,
         }
-        if changes := self.baseline:
+        changes = self.baseline
+        if changes:
             document["baseline"] = {
                 "new": sum(changes.new.values()),
                 "fixed": sum(changes.fixed.values()),
@@ -97,7 +64,7 @@ class Report:
 
     @property
     def finding_keys(self) -> list[str]:
-        """What JSON and CSV give of each finding."""
+        """The attributes of each finding that JSON and CSV give."""
         return ["code", "severity", "file", "line", "url", "message", *(["new"] if self.baseline else [])]
 
 
@@ -107,58 +74,3 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, report: Report) -> None:
         super().__init__()
         self.report = report
-
-
-def unless_interrupted(report: Report) -> Report:
-    """What was not seen has not passed, so a caller must not get a partial report in place of Ctrl-C."""
-    if report.coverage and report.coverage.interrupted:
-        raise Interrupted(report)
-    return report
-
-
-def known_codes(ignore: Collection[str]) -> frozenset[str]:
-    codes = frozenset([ignore] if isinstance(ignore, str) else ignore)
-    for code in sorted(codes - KINDS.keys()):
-        raise RuleError(f'"{code}" is not the code of a finding. {suggest(code, KINDS)}')
-    return codes
-
-
-def summarise(
-    ledger: Ledger,
-    files: int,
-    urls: int,
-    coverage: Coverage | None,
-    ignore: Collection[str],
-    max_findings: int,
-    earlier: EarlierReport | None = None,
-) -> Report:
-    ledger.flush()
-    ledger.store_file_names()
-    ledger.database.execute(_FINGERPRINTED)
-    found = dict(ledger.database.execute("SELECT code, count(*) FROM findings GROUP BY code").fetchall())
-    codes = sorted((code for code in KINDS if code in found), key=ledger.severities.__getitem__)
-    counts = {code: found[code] for code in codes if code not in ignore}
-    changes = compare_with(earlier, ledger, counts, coverage) if earlier else None
-    digests = bytearray()
-    for code in counts:
-        for (fingerprint,) in ledger.rows(f"SELECT unhex(fingerprint) {_IN_ORDER}", code):
-            digests += fingerprint
-    return Report(
-        files=files,
-        urls=urls,
-        counts=counts,
-        findings=tuple(finding for code in counts for finding in findings_of(ledger, code, max_findings)),
-        ignored={code: found[code] for code in codes if code in ignore},
-        coverage=coverage,
-        baseline=changes,
-        severities={code: ledger.severities[code] for code in counts},
-        _digests=bytes(digests),
-    )
-
-
-def findings_of(ledger: Ledger, code: str, limit: int | None = None) -> Iterator[Finding]:
-    message, severity = KINDS[code].message, ledger.severities[code]
-    query = f"SELECT file, line, url, detail, is_new {_IN_ORDER} LIMIT ?"
-    for file, line, url, detail, new in ledger.rows(query, code, limit):
-        name = None if file is None else ledger.files[file]
-        yield Finding(code, severity, name, line, url, message.format(detail), new)

@@ -3,28 +3,19 @@
 from collections.abc import Iterator
 from itertools import groupby, islice
 
-from sitecanon.audit.findings import KINDS
-from sitecanon.audit.report.report import Finding, Report
+from sitecanon.audit.checks import CHECKS
+from sitecanon.audit.findings import Finding
+from sitecanon.audit.report.report import Report
 
 SHOWN = 5
 
 
 def lines(report: Report, shown: int = SHOWN) -> Iterator[tuple[str, str]]:
-    """Each line's role (`error`, `warning`, `fix`, `total` or empty) and its text."""
-    examples = {code: list(islice(found, shown)) for code, found in groupby(report.findings, lambda f: f.code)}
-    for code, count in report.counts.items():
-        kind, found = KINDS[code], examples.get(code, [])
-        severity = report.severities[code]
-        new = f", {report.baseline.new.get(code, 0):,} new" if report.baseline else ""
-        yield severity, f"{severity} {code} ({count:,}{new})"
-        for finding in found:
-            if where := "  ".join(filter(None, dict.fromkeys((place(finding), finding.url)))):
-                yield "", f"  {_printable(where)}"
-            yield "", f"    {'New: ' if finding.new else ''}{_printable(finding.message)}"
-        if count > len(found):
-            yield "", f"  ... and {count - len(found):,} more"
-        yield "fix", f"  Fix: {kind.fix}"
-        yield "", ""
+    """Write the report as lines, each after its role: `error`, `warning`, `fix`, `total` or none."""
+    by_code = groupby(report.findings, lambda finding: finding.code)
+    examples = {code: list(islice(findings, shown)) for code, findings in by_code}
+    for code in report.counts:
+        yield from _code_lines(report, code, examples.get(code, []))
     if report.coverage:
         yield "", str(report.coverage)
     if report.ignored:
@@ -39,6 +30,23 @@ def lines(report: Report, shown: int = SHOWN) -> Iterator[tuple[str, str]]:
             yield "warning", f"Nothing counts as fixed, because {report.baseline.unseen}."
 
 
+def _code_lines(report: Report, code: str, examples: list[Finding]) -> Iterator[tuple[str, str]]:
+    count = report.counts[code]
+    severity = report.severities[code]
+    new = f", {report.baseline.new.get(code, 0):,} new" if report.baseline else ""
+    yield severity, f"{severity} {code} ({count:,}{new})"
+    for finding in examples:
+        where = "  ".join(filter(None, dict.fromkeys((place(finding), finding.url))))
+        if where:
+            yield "", f"  {_printable(where)}"
+        labels = ("New: " if finding.new else "") + ("Only a warning: " if finding.severity != severity else "")
+        yield "", f"    {labels}{_printable(finding.message)}"
+    if count > len(examples):
+        yield "", f"  ... and {count - len(examples):,} more"
+    yield "fix", f"  Fix: {CHECKS[code].fix}"
+    yield "", ""
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
@@ -48,5 +56,5 @@ def place(finding: Finding) -> str:
 
 
 def _printable(text: str) -> str:
-    """A sitemap or a header must not move the cursor or start a line of its own."""
+    """Escape control characters, so that a sitemap or a header cannot move the cursor or start a line."""
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import duckdb
 
-from sitecanon.diff.url_sets import parquet_rows
+from sitecanon.diff.changes import parquet_rows
+from sitecanon.publish.stores.records import is_intact_queue
 from sitecanon.publish.stores.store import Store, digest_of
 from sitecanon.quoting import literal
 
@@ -43,7 +44,7 @@ class Queue:
                 noted = "SELECT decode(key), decode(value) FROM parquet_kv_metadata(?)"
                 notes = dict(database.execute(noted, [glob.escape(str(file))]).fetchall())
                 release = notes.pop("release", "")
-                if notes in ({}, {"checksum": self._checksum("FROM waiting", release)}):  # Format 1 has none.
+                if is_intact_queue(notes, self._checksum("FROM waiting", release)):
                     self.since = release or None
         if not self.since:
             database.execute("DELETE FROM waiting")

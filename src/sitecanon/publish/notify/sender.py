@@ -4,9 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from duckdb import DuckDBPyConnection
-
-from sitecanon.diff.url_sets import define_changes
+from sitecanon.diff.changes import ListPair, define_changes, diff_database
+from sitecanon.diff.url_sets import UrlSet, unshared_lists
 from sitecanon.errors import PublishError
 from sitecanon.manifest import Release
 from sitecanon.net import Client, NetError
@@ -14,7 +13,8 @@ from sitecanon.progress import Progress
 from sitecanon.publish.notify.engines import Engine, Reply, configured, retry_delay
 from sitecanon.publish.notify.queue import Queue
 from sitecanon.publish.result import Notification
-from sitecanon.publish.stores.archive import fetch_lists, live_state, read_release
+from sitecanon.publish.stores.archive import fetch_lists, live_state
+from sitecanon.publish.stores.records import read_release
 from sitecanon.publish.stores.state import State
 from sitecanon.publish.stores.store import Store
 from sitecanon.rules.schema.publish import Notify
@@ -24,51 +24,48 @@ from sitecanon.scratch import Scratch
 _SAVES = 100
 
 
-def notify_engines(
-    store: Store, settings: Notify, scratch: Scratch, work: Path, progress: Progress
-) -> list[Notification]:
-    state = live_state(store)
-    live = read_release(store, state, state.live or "")
-    if live.closed:
-        return [Notification(engine.name, 0, 0, None) for engine in configured(settings)]
-    told = []
-    for engine in configured(settings):
-        client = Client([engine.endpoint], proxied=True, retry_delay=retry_delay)
-        with scratch.database() as database, client:
-            queue = Queue(database, store, engine.name, work)
-            _define_changes(database, store, state, queue.since, live, engine.takes_first_release, work)
-            queue.fill(engine.origins(live.origins), engine.takes_removed)
-            if queue.since != live.id:
-                queue.save(live.id)
-            told.append(_Sender(engine, settings, client, queue, live, progress).send())
-    return told
+def notify_engines(store: Store, settings: Notify, scratch: Scratch, progress: Progress) -> list[Notification]:
+    """Send each configured engine its queue, with the changes since it was last told.
+
+    This has a lock of its own, so that a slow engine never holds up a rollback.
+    """
+    with store.lock("notify-lock") as work:
+        state = live_state(store)
+        live = read_release(store, state, state.live or "")
+        if live.closed:
+            return [Notification(engine.name, 0, 0, None) for engine in configured(settings)]
+        notifications = []
+        for engine in configured(settings):
+            client = Client([engine.endpoint], proxied=True, retry_delay=retry_delay)
+            with diff_database(scratch) as database, client:
+                queue = Queue(database, store, engine.name, work)
+                define_changes(database, _lists_since(queue.since, store, state, live, engine, work))
+                queue.fill(engine.origins(live.origins), engine.takes_removed)
+                if queue.since != live.id:
+                    queue.save(live.id)
+                notifications.append(_Sender(engine, settings, client, queue, live, progress).send())
+        return notifications
 
 
-def _define_changes(
-    database: DuckDBPyConnection,
-    store: Store,
-    state: State,
-    since: str | None,
-    live: Release,
-    sends_all: bool,
-    work: Path,
-) -> None:
-    """Make the view `changes`, of what has changed since the release `since`.
+def _lists_since(
+    since: str | None, store: Store, state: State, live: Release, engine: Engine, work: Path
+) -> list[ListPair]:
+    """Fetch the URL lists in which the live release differs from the release `since`.
 
     If that one is no longer kept, the last open release takes its place, since no engine saw a closed one. If there is
-    none, every URL counts as added under `sends_all`, and no URL does otherwise.
+    none, every URL counts as added for an engine that takes a first release, and no URL does for another.
     """
 
-    def fetch(names: list[str]) -> dict[str, Path]:
-        return fetch_lists(store, state, names, work)
+    def differing_from(earlier: Release | None) -> list[ListPair]:
+        return unshared_lists(UrlSet.of(earlier), UrlSet.of(live), lambda names: fetch_lists(store, state, names, work))
 
     before = state.releases[: state.releases.index(live.id)]
     for release in filter(None, (since, *reversed(before))):
-        with suppress(PublishError):  # Raised before the database is touched.
+        with suppress(PublishError):
             earlier = read_release(store, state, release)
             if not earlier.closed:
-                return define_changes(database, earlier, live, fetch)
-    return define_changes(database, None if sends_all else live, live, fetch)
+                return differing_from(earlier)
+    return differing_from(None) if engine.takes_first_release else []
 
 
 @dataclass

@@ -1,7 +1,4 @@
-"""States, manifests and URL lists in a store: reading them, adding to them, and deleting what nothing needs.
-
-Every record is verified as it is read.
-"""
+"""States, manifests and URL lists in a store: reading them, adding to them, and deleting what nothing needs."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,6 +9,7 @@ from pathlib import Path
 
 from sitecanon.errors import PublishError
 from sitecanon.manifest import DamagedError, Release, Shard
+from sitecanon.publish.stores.records import dump_state, kept_releases, load_state, read_release
 from sitecanon.publish.stores.state import STATE_NAME, State
 from sitecanon.publish.stores.store import (
     LAST_LIVE,
@@ -36,8 +34,7 @@ def live_state(store: Store) -> State:
     if not STATE_NAME.fullmatch(name) and not (name := _newest_whole_state(store)):
         return State()
     try:
-        state = _read_state(store, name)
-        return _checked_against_manifests(store, state) if state.format == 1 else state
+        return load_state(store.read(state_key(name)), name, f"{store.base}/{state_key(name)}", store)
     except DamagedError as error:
         raise PublishError(f"{error} Restore it from a backup, or publish to an empty folder.") from error
 
@@ -50,31 +47,6 @@ def _newest_whole_state(store: Store) -> str:
     return next((state.name for state in states if state.live and store.read(manifest_key(state.live))), "")
 
 
-def _read_state(store: Store, name: str) -> State:
-    return State.loads(store.read(state_key(name)), name, f"{store.base}/{state_key(name)}")
-
-
-def _checked_against_manifests(store: Store, state: State) -> State:
-    if not state.live:
-        return state
-    live = read_release(store, state, state.live)
-    state = state.on_host(live.hosts[0].name)
-    served = {address: digest for address, digest in state.served.items() if address not in state.expires}
-    is_sound = served == live.digests and state.index == live.index_path and state.live in state.releases
-    is_sound &= {key for key in state.stored if key.startswith("store/releases/")} == {
-        *map(manifest_key, state.releases)
-    }
-    for release in kept_releases(store, state):
-        for shard in release.shards:
-            file = store.file_keys(shard.address, shard.digest, state.main_host)[0]
-            is_sound &= list_key(shard.url_list) in state.stored and (
-                release.origin != live.origin or file in state.stored
-            )
-    if not is_sound:
-        raise DamagedError(f"{store.base}/{state_key(state.name)}", "it disagrees with its manifests")
-    return state
-
-
 def all_states(store: Store) -> list[State]:
     """Every record that can be read. What another one names is left alone."""
     states = []
@@ -82,19 +54,8 @@ def all_states(store: Store) -> list[State]:
         if STATE_NAME.fullmatch(name := file.removesuffix(".json")):
             stored = store.read(state_key(name))
             with suppress(PublishError):
-                states.append(State.loads(stored, name, name))
+                states.append(load_state(stored, name, name))
     return states
-
-
-def read_release(store: Store, state: State, release: str) -> Release:
-    """Read a manifest, and check it against the digest that `state` has for it. Raises `DamagedError`."""
-    key = manifest_key(release)
-    if (stored := store.read(key)) is None:
-        raise DamagedError(f"{store.base}/{key}", None)
-    manifest = Release.loads(stored, f"{store.base}/{key}")
-    if sha256(stored).hexdigest() != state.stored.get(key):
-        raise DamagedError(f"{store.base}/{key}", "its digest differs")
-    return manifest
 
 
 def live_release(store: Store, state: State) -> Release | None:
@@ -105,15 +66,6 @@ def live_release(store: Store, state: State) -> Release | None:
             "roll back and then build with --resume" if state.before(state.live or "") else "publish to an empty folder"
         )
         raise PublishError(f"{error} Restore it from a backup, or {fix}.") from error
-
-
-def kept_releases(store: Store, state: State) -> list[Release]:
-    """Those whose manifests are intact."""
-    kept = []
-    for release in state.releases:
-        with suppress(DamagedError):
-            kept.append(read_release(store, state, release))
-    return kept
 
 
 def file_keys(store: Store, release: Release, shard: Shard) -> tuple[str, ...]:
@@ -136,6 +88,14 @@ def fetch_file(store: Store, shard: Shard, folder: Path) -> Path | None:
         if (file := store.fetch(key, folder)) and digest_of(file) == shard.digest:
             return file
     return None
+
+
+def stored_file(store: Store, shard: Shard, folder: Path) -> Path:
+    """Give an intact copy of the shard's file, or raise PublishError."""
+    file = fetch_file(store, shard, folder)
+    if not file:
+        raise PublishError(f"{shard.path} is missing or damaged. Build again.")
+    return file
 
 
 def fetch_lists(store: Store, state: State, names: Iterable[str], folder: Path) -> dict[str, Path]:
@@ -170,7 +130,7 @@ def put_bytes(store: Store, key: str, data: bytes, work: Path) -> None:
 
 def record(store: Store, state: State, work: Path) -> State:
     """Write a state ahead of everything that it names, so that whatever a dead run leaves is on record."""
-    put_bytes(store, state_key(state.name), state.dumps(), work)
+    put_bytes(store, state_key(state.name), dump_state(state), work)
     return state
 
 

@@ -139,11 +139,10 @@ class DiskStore:
 
     def _place(self, state: State, name: str) -> Path:
         """Where the root of `state` has the file `HOST/PATH`."""
-        return self._root(state) / (name.partition("/")[2] if state.format == 1 else name)
+        return self._root(state) / name.removeprefix(state.root_prefix)
 
     def _own_files(self, state: State) -> set[Path]:
-        host = "" if state.hosts else "host"  # A dead state of format 1 names none.
-        return {self._place(state, file_name(host + address)) for address in state.served}
+        return {self._place(state, file_name(address)) for address in state.served}
 
     def _file(self, digest: str) -> Path:
         return self._folder / _file_key(digest)
@@ -159,8 +158,7 @@ class DiskStore:
         root, ours, found = self._root(state), self._own_files(state), {}
         for file in root.rglob("*"):
             if file not in ours and (file.is_symlink() or not file.is_dir()):
-                parts = file.relative_to(root).parts
-                host, *rest = (state.main_host, *parts) if state.format == 1 else parts
+                host, *rest = (state.root_prefix + file.relative_to(root).as_posix()).split("/")
                 moves = host == state.main_host and host not in heir.hosts
                 found["/".join([heir.main_host if moves else host, *rest])] = file
         return found

@@ -5,18 +5,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
-from hashlib import sha256
-from io import BufferedIOBase
 from pathlib import Path
-from urllib.parse import urlsplit
 
+from sitecanon.diff.url_sets import UrlFile
 from sitecanon.errors import PublishError, SourceError
-from sitecanon.formats.sitemap.local import entries, opened, root_name, text_of
-from sitecanon.machine import MIB
-from sitecanon.manifest import URL_LIST_COLUMNS, Shard
+from sitecanon.formats.sitemap.local import content_digest, entries, root_name
+from sitecanon.manifest import URL_LIST_COLUMNS
+from sitecanon.urls.hreflang import X_DEFAULT
 from sitecanon.urls.listed import absolute_url
-
-_MOST_MIB = 256
 
 
 @dataclass(frozen=True)
@@ -30,72 +26,55 @@ class ExistingFile:
     changed: str | None
     """Its `lastmod` in the index, where that is a time with a zone."""
 
-    def as_shard(self, changed: str) -> Shard:
-        """What can be said of it without reading its entries."""
-        parts = urlsplit(self.url)
-        return Shard(
-            origin=f"{parts.scheme}://{parts.netloc}",
-            path=parts.path,
-            series=parts.path,
-            number=0,
-            start=None,
-            content=self.content,
-            digest="",
-            size=0,
-            url_list=f"existing-{self.content}.parquet",
-            changed=changed,
-            counts={},
-        )
-
 
 def existing_files(
     index: Path, file_of: Callable[[str], Path | None], warn: Callable[[str], None]
 ) -> list[ExistingFile]:
-    """The files in the folder that `index` names, or `index` itself where it lists pages."""
+    """Find the files in the folder that `index` names, or `index` itself where it lists pages."""
     named: dict[Path, tuple[str, str | None]] = {}
     with skipping_damage(warn):
-        if (root := root_name(index)) == "urlset":
+        root = root_name(index)
+        if root == "urlset":
             named[index] = "", None
         elif root == "sitemapindex":
-            for entry in entries(index, "sitemap"):
-                if file := file_of(url := text_of(entry, "loc") or ""):
-                    named[file] = url, _zoned_time(text_of(entry, "lastmod"))
+            for entry in entries(index):
+                file = file_of(entry.loc)
+                if file:
+                    named[file] = entry.loc, _zoned_time(entry.lastmod)
         elif root:
             raise PublishError(f"{index} is not a sitemap, and is left as it is. Move it away, or set sitemap.index.")
-    found = []
+    existing = []
     for file, (url, changed) in named.items():
-        with skipping_damage(warn), suppress(FileNotFoundError), opened(file) as stream:
-            found.append(ExistingFile(url, file, _content_digest(stream), changed))
-    return found
+        with skipping_damage(warn), suppress(FileNotFoundError):
+            existing.append(ExistingFile(url, file, content_digest(file), changed))
+    return existing
 
 
-def _content_digest(stream: BufferedIOBase) -> str:
-    digest = sha256()
-    while chunk := stream.read(MIB):
-        digest.update(chunk)
-        if stream.tell() > _MOST_MIB * MIB:
-            raise ValueError(f"it unpacks to over {_MOST_MIB} MiB")
-    return digest.hexdigest()
-
-
-def write_url_list(file: Path, origin: str, section: str, target: Path) -> tuple[list[str], dict[str, int]]:
-    """Write the URL list of the sitemap `file`. Gives its origins, and its URLs by locale.
+def write_url_list(existing: ExistingFile, origin: str, section: str, folder: Path) -> tuple[UrlFile, list[str]]:
+    """Write the URL list of an existing file into `folder`. Gives what a diff needs of it, and its URLs' origins.
 
     A relative URL is on `origin`. An entry's locale is the hreflang with which it names itself.
     """
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    rows: dict[str, tuple[str | None, str]] = {}
-    for entry in entries(file, "url"):
-        if url := absolute_url(loc := text_of(entry, "loc") or "", origin):
-            codes = (link.get("hreflang", "") for link in entry.iterfind("{*}link") if link.get("href") == loc)
-            rows[url] = text_of(entry, "lastmod"), next((code for code in codes if code != "x-default"), "")
-    dates, locales = ([row[place] for row in rows.values()] for place in (0, 1))
-    columns = (list(rows), dates, [None] * len(rows), [section] * len(rows), locales)
-    pq.write_table(pa.table([pa.array(column, pa.string()) for column in columns], URL_LIST_COLUMNS), target)
-    origins = dict.fromkeys("/".join(url.split("/", 3)[:3]) for url in rows)
-    return list(origins), dict(Counter(locale for _, locale in rows.values()))
+    dates: dict[str, str | None] = {}
+    locales: dict[str, str] = {}
+    for entry in entries(existing.file):
+        url = absolute_url(entry.loc, origin)
+        if url:
+            dates[url] = entry.lastmod or None
+            locales[url] = next(
+                (code for code, href in entry.alternates if href == entry.loc and code != X_DEFAULT), ""
+            )
+    columns = (dates, dates.values(), [None] * len(dates), [section] * len(dates), locales.values())
+    name = f"existing-{existing.content}.parquet"
+    pq.write_table(
+        pa.table([pa.array(list(column), pa.string()) for column in columns], URL_LIST_COLUMNS), folder / name
+    )
+    origins = list(dict.fromkeys("/".join(url.split("/", 3)[:3]) for url in dates))
+    counts = Counter((section, locale) for locale in locales.values())
+    return UrlFile(name, next(iter(origins), origin), (existing.url, 0), counts), origins
 
 
 @contextmanager

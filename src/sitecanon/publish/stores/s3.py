@@ -3,17 +3,18 @@
 The other indexes and robots.txt files follow. Each names its state, so the next run can tell which are behind.
 """
 
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from threading import Semaphore
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 from sitecanon.errors import PublishError
 from sitecanon.publish.stores.archive import all_states
 from sitecanon.publish.stores.bucket import Bucket, ConflictError, Head, ignored_profile
+from sitecanon.publish.stores.records import dump_state
 from sitecanon.publish.stores.state import STATE_NAME, State
 from sitecanon.publish.stores.store import (
     COPIES,
@@ -25,14 +26,14 @@ from sitecanon.publish.stores.store import (
     in_threads,
     state_key,
 )
+from sitecanon.retries import with_retries
 from sitecanon.scratch import Scratch
 
 if TYPE_CHECKING:
     from obstore import PutMode
 
-# S3 answers 409 where two requests for one key overlap, and asks for a retry.
-_RETRY_SECONDS = (0.2, 1, 3)
 _NO_SUCH_ETAG = f'"{0:032}"'
+_Result = TypeVar("_Result")
 
 
 class S3Store:
@@ -53,9 +54,10 @@ class S3Store:
         return self._scratch.folder()
 
     def file_keys(self, address: str, digest: str, main_host: str) -> tuple[str, ...]:
-        """A bucket has no links, so `public/` holds copies of the main host's files."""
+        """Give the file's keys. A bucket has no links, so `public/` holds copies of the main host's files."""
         host, _, path = address.partition("/")
-        return (*([f"public/{file_name(path)}"] * (host == main_host)), *([f"hosts/{file_name(address)}"] * bool(host)))
+        own_key = f"hosts/{file_name(address)}"
+        return (f"public/{file_name(path)}", own_key) if host == main_host else (own_key,)
 
     def read(self, key: str) -> bytes | None:
         return self._bucket.read(key)
@@ -105,53 +107,61 @@ class S3Store:
     def switch(self, live: State, state: State, entry_files: Mapping[str, bytes]) -> None:
         key, address = next(iter(self._entry_keys(state).items()))
         self._test_conditions(state)
-        for pause in (*_RETRY_SECONDS, None):
-            head = self._bucket.head(key)
-            self._refuse_rival(live)
-            if head and head.state and head.state > live.name:
-                raise self._lost()
-            try:
-                self._bucket.put(key, entry_files[address], state.name, _unless_changed(head))
-                break
-            except PublishError as error:
-                # The put may have landed although its answer was lost, and a retry then fails the condition.
-                if (head := self._bucket.head(key)) and head.state == state.name:
-                    break
-                if pause is None or not isinstance(error, ConflictError):
-                    self._refuse_rival(live)
-                    raise PublishError(f"The index was not switched. {error}") from None
-                time.sleep(pause)
+        try:
+            _retrying_conflicts(partial(self._put_first_index, key, entry_files[address], live, state))
+        except ConflictError as error:
+            self._fail_unswitched(live, error)
         try:
             self.complete(state, entry_files)
         except PublishError as error:
             raise PublishError(f"{key} was switched, but not yet every host. The next run does that. {error}") from None
 
     def complete(self, live: State, entry_files: Mapping[str, bytes]) -> None:
-        for key, address, head in self._behind(live) if live.format > 1 else ():
-            for pause in (*_RETRY_SECONDS, None):
-                if head and head.state and head.state > live.name:  # A later run has switched since.
-                    return
-                try:
-                    self._bucket.put(key, entry_files[address], live.name, _unless_changed(head))
-                    break
-                except ConflictError:
-                    if pause is None:
-                        raise
-                    time.sleep(pause)
-                    head = self._bucket.head(key)
+        for key, address in self._behind(live):
+            if key in live.stored and not _retrying_conflicts(partial(self._catch_up, key, entry_files[address], live)):
+                return
 
     def retire(self, state: State, live: State) -> bool:
+        return True
+
+    def _put_first_index(self, key: str, index: bytes, live: State, state: State) -> None:
+        head = self._bucket.head(key)
+        self._refuse_rival(live)
+        if _is_later(head, live):
+            raise self._lost()
+        try:
+            self._bucket.put(key, index, state.name, _unless_changed(head))
+        except PublishError as error:
+            # The put may have landed although its response was lost, and a retry then fails the condition.
+            head = self._bucket.head(key)
+            if head and head.state == state.name:
+                return
+            if isinstance(error, ConflictError):
+                raise
+            self._fail_unswitched(live, error)
+
+    def _fail_unswitched(self, live: State, error: PublishError) -> NoReturn:
+        self._refuse_rival(live)
+        raise PublishError(f"The index was not switched. {error}") from None
+
+    def _catch_up(self, key: str, content: bytes, live: State) -> bool:
+        """Put one index or robots.txt of the live state. Gives False where a later run has switched since."""
+        head = self._bucket.head(key)
+        if _is_later(head, live):
+            return False
+        self._bucket.put(key, content, live.name, _unless_changed(head))
         return True
 
     def _entry_keys(self, state: State) -> dict[str, str]:
         """The address of each index and robots.txt, by key, in the order in which they switch."""
         return {key: address for address in state.entry_points for key in self.file_keys(address, "", state.main_host)}
 
-    def _behind(self, state: State) -> Iterator[tuple[str, str, Head | None]]:
+    def _behind(self, state: State) -> Iterator[tuple[str, str]]:
+        """Find the key and the address of each index and robots.txt that is not yet that of `state`."""
         keys = self._entry_keys(state)
         for (key, address), head in zip(keys.items(), in_threads(self._bucket.head, keys), strict=True):
             if not (head and head.state == state.name and self._is_intact(key, head, state.served[address])):
-                yield key, address, head
+                yield key, address
 
     def _is_intact(self, key: str, head: Head | None, digest: str) -> bool:
         """An ETag is the content's MD5 unless the store encrypts with its own keys. Then only a download can tell."""
@@ -171,12 +181,21 @@ class S3Store:
         unmet: dict[str, PutMode] = {"If-None-Match": "create", "If-Match": {"e_tag": _NO_SUCH_ETAG}}
         for header, condition in unmet.items():
             with suppress(ConflictError):
-                self._bucket.put(state_key(state.name), state.dumps(), condition=condition)
+                self._bucket.put(state_key(state.name), dump_state(state), condition=condition)
                 self._warn(
                     f"{self.base} ignores conditional puts ({header}), so of two builds at once neither would lose."
                     " Make sure that only one runs at a time."
                 )
                 return
+
+
+def _retrying_conflicts(put: Callable[[], _Result]) -> _Result:
+    """Call `put` up to four times. S3 answers 409 where two requests for one key overlap, and asks for a retry."""
+    return with_retries(lambda: put(), on=ConflictError, attempts=4, growth=4)()  # stamina needs a named function.
+
+
+def _is_later(head: Head | None, state: State) -> bool:
+    return bool(head and head.state and head.state > state.name)
 
 
 def _unless_changed(head: Head | None) -> "PutMode":

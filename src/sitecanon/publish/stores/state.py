@@ -1,14 +1,11 @@
 """The record of what is served and kept. Each switch makes a new one live, so it never disagrees with the indexes."""
 
-import json
 import re
 import secrets
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from hashlib import sha256
-from typing import Any
 
-from sitecanon.manifest import FORMAT, ROBOTS_PATH, DamagedError, Release, refuse_later_format
+from sitecanon.manifest import ROBOTS_PATH, Release
 
 STATE_NAME = re.compile(r"[0-9]{8,}-[0-9a-f]{8}")
 
@@ -38,8 +35,8 @@ class State:
     """When each served file that is not part of the live release may go."""
     stored: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of everything that this state needs, by key. Only a key named here is ever deleted."""
-    format: int = FORMAT
-    """Format 1 has one web root, and no host in its addresses until `on_host` puts it there."""
+    root_prefix: str = ""
+    """The start of every address that the state's root folder leaves out. It is empty in each new state."""
 
     @property
     def serial(self) -> int:
@@ -52,7 +49,7 @@ class State:
     @property
     def entry_points(self) -> list[str]:
         """The addresses of the live release's indexes, and then of its robots.txt files."""
-        addresses = (f"{host}{path}" for path in (self.index, ROBOTS_PATH) for host in self.hosts or [""])
+        addresses = (f"{host}{path}" for path in (self.index, ROBOTS_PATH) for host in self.hosts)
         return [address for address in addresses if address in self.served and address not in self.expires]
 
     def before(self, release: str) -> str | None:
@@ -60,14 +57,9 @@ class State:
         place = self.releases.index(release)
         return self.releases[place - 1] if place else None
 
-    def on_host(self, host: str) -> "State":
-        """This format-1 state, with the host that its live release names."""
-        served, expires = ({host + path: value for path, value in by.items()} for by in (self.served, self.expires))
-        return replace(self, hosts=(host,), served=served, expires=expires)
-
     def child_of(self, parent: "State", now: datetime) -> "State":
         name = f"{parent.serial + 1:08}-{secrets.token_hex(4)}"
-        return replace(self, name=name, parent=parent.name, created=now.isoformat(), format=FORMAT)
+        return replace(self, name=name, parent=parent.name, created=now.isoformat(), root_prefix="")
 
     def serving(self, release: Release, now: datetime, grace: timedelta) -> "State":
         """With `release` live, and the sitemaps that it lacks served until their grace period ends."""
@@ -82,7 +74,7 @@ class State:
             index=release.index_path,
             served={address: self.served[address] for address in expires} | files,
             expires=expires,
-            format=FORMAT,
+            root_prefix="",
         )
 
     def without(self, addresses: set[str]) -> "State":
@@ -98,29 +90,3 @@ class State:
         """With `files` served too, and free to go at any time."""
         expires = self.expires | {address: now.isoformat() for address in files if address not in self.served}
         return replace(self, served=self.served | files, expires=expires)
-
-    def dumps(self) -> bytes:
-        fields = {"format": self.format, **asdict(self)}
-        return json.dumps({**fields, "digest": _digest(fields)}, indent=1).encode()
-
-    @classmethod
-    def loads(cls, stored: bytes | None, name: str, place: str) -> "State":
-        """Raises `DamagedError`. A state of format 1 has no digest, so the caller checks it against its manifests."""
-        if stored is None:
-            raise DamagedError(place, None)
-        try:
-            fields = json.loads(stored)
-            refuse_later_format(fields["format"], place)
-            if fields["format"] != 1 and fields.pop("digest") != _digest(fields):
-                raise ValueError("its digest differs")
-            if fields["name"] != name or not fields.keys() >= cls.__annotations__.keys() - {"hosts"}:
-                raise ValueError("it is not the state that its name says")
-            for moment in (fields["created"], *fields["expires"].values()):
-                datetime.fromisoformat(moment).astimezone()
-            return cls(**fields | {key: tuple(fields.get(key, ())) for key in ("releases", "hosts")})
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise DamagedError(place, str(error)) from error
-
-
-def _digest(fields: dict[str, Any]) -> str:
-    return sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()

@@ -119,7 +119,7 @@ def file_name(address: str) -> str:
 
 
 def is_deletable(key: str) -> bool:
-    """Whether a state can rightly name `key`. One of format 1 has no digest to vouch for it."""
+    """Tell whether a key is one that sitecanon writes, so that a damaged state cannot have anything else deleted."""
     return key.startswith(_OWNED) and not {"", ".", ".."} & set(key.split("/")) and "\0" not in key
 
 

@@ -1,0 +1,11 @@
+"""The checks of Google's sitemap extensions."""
+
+TITLE = "Images, video and news"
+ORDER = (
+    "image-invalid",
+    "too-many-images",
+    "video-invalid",
+    "news-invalid",
+    "too-many-news",
+    "news-too-old",
+)

@@ -1,0 +1,24 @@
+"""A link that ends in an error, even a nofollow one."""
+
+from sitecanon.audit.check import Check, Query, Values
+
+
+def _describe(values: Values) -> str:
+    redirect = f"which redirects to {values['end_url']}, " if values["steps"] else ""
+    return f"{values['target']}, {redirect}which answers {values['end_status']}"
+
+
+CHECK = Check(
+    code="link-broken",
+    severity="error",
+    message="The page links to {}.",
+    why="Visitors and crawlers who follow the link reach an error.",
+    fix="On the linking page, correct or remove the link. If the target has moved, redirect its old address too.",
+    queries=[
+        Query(
+            modes={"crawl"},
+            sql="SELECT url, link AS target, steps, end_url, end_status FROM link_ends WHERE end_status >= 400",
+            detail=_describe,
+        ),
+    ],
+)

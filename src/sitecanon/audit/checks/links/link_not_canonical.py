@@ -1,0 +1,21 @@
+"""A followed link to a page that names another URL as its canonical."""
+
+from sitecanon.audit.check import Check, Query
+
+CHECK = Check(
+    code="link-not-canonical",
+    severity="warning",
+    message="The page links to {}.",
+    why="Links are one of the signals by which Google chooses a canonical, and these contradict the tag.",
+    fix="On the linking page, link to the canonical address. If that address is wrong, fix the linked page's tag.",
+    queries=[
+        Query(
+            modes={"crawl"},
+            sql="""
+                SELECT url, link AS target, other_canonical
+                FROM link_ends WHERE followed AND steps IS NULL AND other_canonical IS NOT NULL
+            """,
+            detail="{target}, whose canonical is {other_canonical}",
+        ),
+    ],
+)

@@ -1,0 +1,36 @@
+"""A redirect that takes more than one step."""
+
+from sitecanon.audit.check import Check, Query, Values
+from sitecanon.audit.phrases import redirect_steps
+
+
+def _describe(values: Values) -> str:
+    return f"{values['steps']} steps: {redirect_steps(values)}"
+
+
+CHECK = Check(
+    code="redirect-chain",
+    severity="warning",
+    message="The redirect takes {}.",
+    why="Each step costs a request, and a long chain may not be followed to its end.",
+    fix="Redirect the first address straight to the last.",
+    queries=[
+        # A chain is reported where something leads into it, and not again at each of its steps.
+        Query(
+            modes={"crawl"},
+            sql="""
+                SELECT url, end_url AS target, steps, chain, statuses
+                FROM destinations WHERE steps > 1 AND NOT loops AND is_entered
+            """,
+            detail=_describe,
+        ),
+        Query(
+            modes={"moved"},
+            sql="""
+                SELECT file, line, url, end_url AS target, steps, chain, statuses
+                FROM moves WHERE steps > 1 AND NOT loops
+            """,
+            detail=_describe,
+        ),
+    ],
+)

@@ -1,0 +1,23 @@
+"""An indexable page without a canonical."""
+
+from sitecanon.audit.check import Check, Query
+
+_WITHOUT_CANONICAL = """
+SELECT file, line, url FROM compared
+WHERE open_to_indexing AND is_html AND expected_canonical IS NOT NULL AND canonical IS NULL AND body_canonical IS NULL
+"""
+
+CHECK = Check(
+    code="canonical-missing",
+    severity="error",
+    message="The page has no canonical.",
+    why=(
+        "The search engine then chooses among the page's addresses by itself."
+        " For `check` it is a warning, since only a rule file can promise a canonical."
+    ),
+    fix="Add one canonical link to the head, or a Link header.",
+    queries=[
+        Query(modes={"verify"}, sql=_WITHOUT_CANONICAL),
+        Query(modes={"live", "crawl"}, severity="warning", sql=f"{_WITHOUT_CANONICAL} AND soft_404 IS NULL"),
+    ],
+)

@@ -1,0 +1,31 @@
+"""A served sitemap or robots.txt that is not the published release's."""
+
+from sitecanon.audit.check import Check, Query, Values
+from sitecanon.audit.phrases import robots_absence
+
+
+def _describe_robots(values: Values) -> str:
+    difference = "the release is closed, but Googlebot may crawl the site"
+    if values["differing_agent"] is not None:
+        difference = f"it has other rules for {values['differing_agent']}"
+    return f": {difference}{robots_absence(values)}"
+
+
+CHECK = Check(
+    code="release-differs",
+    severity="error",
+    message="The served file is not the published release's{}.",
+    why="The web server reads another folder, or a cache holds an older release.",
+    fix="Point the server at the release's folder for that host, and purge the cache.",
+    queries=[
+        Query(modes={"verify"}, sql="SELECT file, url FROM served_sitemaps WHERE NOT is_published"),
+        Query(
+            modes={"verify"},
+            sql="""
+                SELECT url, differing_agent, status AS robots_status
+                FROM served_robots WHERE opens_closed_site OR differing_agent IS NOT NULL
+            """,
+            detail=_describe_robots,
+        ),
+    ],
+)

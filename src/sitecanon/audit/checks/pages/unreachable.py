@@ -1,0 +1,77 @@
+"""Anything that was to be checked, and could not be seen."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from sitecanon.audit.check import ALL_MODES, PAGE_MODES, Check, Query, Values
+from sitecanon.audit.checks.entries import loc_missing, loc_not_absolute
+from sitecanon.audit.checks.files import (
+    empty_sitemap,
+    file_too_large,
+    missing_sitemap,
+    not_a_sitemap,
+    too_many_files,
+    wrong_encoding,
+    xml_malformed,
+)
+from sitecanon.audit.phrases import redirect_end
+
+_HIDING_OLD_URLS = (
+    *(xml_malformed, not_a_sitemap, wrong_encoding, empty_sitemap, file_too_large, missing_sitemap, too_many_files),
+    *(loc_missing, loc_not_absolute),
+)
+"""The checks that find why some of a sitemap's URLs were not read."""
+
+
+def _describe_failed_move(values: Values) -> str:
+    return f"it {redirect_end(values)}failed: {values['failure']}" if values["steps"] else str(values["failure"])
+
+
+def _unread_old_urls() -> Iterator[Query]:
+    """Borrow those checks' queries for `--moved`. An old sitemap's faults no longer matter, but unread URLs do."""
+    for check in (module.CHECK for module in _HIDING_OLD_URLS):
+        for query in check.queries:
+            if "sitemaps" in query.modes:
+                yield Query(modes={"moved"}, sql=query.sql, detail=partial(_as_clause, check, query))
+
+
+def _as_clause(check: Check, query: Query, values: Values) -> str:
+    sentence = check.describe(query, values)
+    return sentence[0].lower() + sentence[1:].removesuffix(".")
+
+
+CHECK = Check(
+    code="unreachable",
+    severity="error",
+    message="Not checked: {}.",
+    why="What was not seen has not passed.",
+    fix="Remove the cause and run the check again. For a slow or protected site, see --timeout, --rate, --header.",
+    queries=[
+        Query(
+            modes=ALL_MODES,
+            sql="SELECT file, line, url, reason FROM fetch_failures WHERE cause = 'unreachable'",
+            detail="{reason}",
+        ),
+        Query(
+            modes=PAGE_MODES,
+            sql="SELECT file, line, url, failure FROM compared WHERE failure IS NOT NULL",
+            detail="{failure}",
+        ),
+        Query(
+            modes={"crawl"},
+            sql="SELECT url, final_url FROM lone_homes WHERE problem = 'leaves_scope'",
+            detail="the home page redirects to {final_url}. Name that address",
+        ),
+        Query(
+            modes={"verify"},
+            sql="SELECT file, url, reason FROM undecided",
+            detail="the rules give no decision ({reason})",
+        ),
+        Query(
+            modes={"moved"},
+            sql="SELECT file, line, url, end_url AS target, steps, failure FROM moves WHERE failure IS NOT NULL",
+            detail=_describe_failed_move,
+        ),
+        *_unread_old_urls(),
+    ],
+)

@@ -1,0 +1,27 @@
+"""A page that is offered for indexing, and says noindex."""
+
+from sitecanon.audit.check import PAGE_MODES, Check, Query
+from sitecanon.audit.phrases import noindex_carrier
+
+CHECK = Check(
+    code="url-noindex",
+    severity="error",
+    message="The page is marked noindex by {}.",
+    why="It is offered for indexing and refuses it.",
+    fix="Remove the entry from the sitemap. If the page should be indexed, remove the noindex instead.",
+    queries=[
+        Query(
+            modes=PAGE_MODES,
+            sql="""
+                SELECT file, line, url, noindex_by
+                FROM compared WHERE served AND offered AND noindex_by IS NOT NULL
+            """,
+            detail=noindex_carrier,
+        ),
+        Query(
+            modes={"crawl"},
+            sql="SELECT url, noindex_by FROM lone_homes WHERE problem = 'noindex'",
+            detail=noindex_carrier,
+        ),
+    ],
+)

@@ -1,0 +1,38 @@
+"""A page that redirects where it should not, or not as it should."""
+
+from sitecanon.audit.check import PAGE_MODES, Check, Query, Values
+from sitecanon.audit.phrases import expected_response
+
+_REFRESHES = {"meta": "a meta refresh", "header": "a Refresh header"}
+
+
+def _status_class(column: str) -> str:
+    """Write the SQL for what a status means to Google, which takes 308 for 301, and 303 and 307 for 302."""
+    return f"CASE WHEN {column} = 308 THEN 301 WHEN {column} IN (303, 307) THEN 302 ELSE {column} END"
+
+
+def _describe(values: Values) -> str:
+    means = _REFRESHES.get(values["refresh"], values["status"])
+    return f"{values['target']} with {means}, and should answer {expected_response(values)}"
+
+
+CHECK = Check(
+    code="url-redirects",
+    severity="error",
+    message="The page redirects to {}.",
+    why="A sitemap should list final addresses, and a redirect should lead to the page's own.",
+    fix="In the sitemap, replace the entry by the address that answers 200. If the redirect is wrong, fix it.",
+    queries=[
+        Query(
+            modes=PAGE_MODES,
+            sql=f"""
+                SELECT file, line, url, redirect AS target, refresh, status, expected_status, expected_redirect
+                FROM compared
+                WHERE redirect IS NOT NULL AND expected_status IS NOT NULL
+                    AND (redirect IS DISTINCT FROM expected_redirect
+                         OR {_status_class("status")} <> {_status_class("expected_status")})
+            """,
+            detail=_describe,
+        ),
+    ],
+)

@@ -1,0 +1,32 @@
+"""A sitemap that the host's robots.txt does not lead to."""
+
+from sitecanon.audit.check import PAGE_MODES, SITEMAP_MODES, Check, Query, Values
+from sitecanon.audit.phrases import robots_absence
+
+_UNDECLARED = "SELECT robots_url AS url, sitemap AS target, robots_status FROM undeclared_sitemaps"
+
+
+def _describe(values: Values) -> str:
+    sitemap = values["target"]
+    return (sitemap.partition("?")[0] if sitemap else "any sitemap") + robots_absence(values)  # A query may be secret.
+
+
+CHECK = Check(
+    code="sitemap-not-in-robots",
+    severity="error",
+    message="robots.txt does not declare {}.",
+    why=(
+        "A crawler finds the sitemap only where someone has submitted it."
+        " It is a warning for a site in a folder, and in a crawl of a site with no sitemap."
+    ),
+    fix="Add a Sitemap: line with the absolute URL.",
+    queries=[
+        Query(modes=SITEMAP_MODES | PAGE_MODES, sql=f"{_UNDECLARED} WHERE NOT is_optional", detail=_describe),
+        Query(
+            modes=SITEMAP_MODES | PAGE_MODES,
+            severity="warning",
+            sql=f"{_UNDECLARED} WHERE is_optional",
+            detail=_describe,
+        ),
+    ],
+)

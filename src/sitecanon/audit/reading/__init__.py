@@ -1,1 +1,0 @@
-"""From the bytes of one sitemap to its entries and its own faults."""

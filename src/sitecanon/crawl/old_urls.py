@@ -1,0 +1,47 @@
+"""The requests of `check --moved`: each old URL is followed to its end."""
+
+from collections.abc import Sequence
+
+from sitecanon.crawl.coverage import Coverage
+from sitecanon.crawl.crawler import Crawler, Plan
+from sitecanon.crawl.facts import Facts
+from sitecanon.crawl.listed_urls import expect_entries, host_spans, keep_sample, seed_urls
+from sitecanon.crawl.options import CrawlOptions
+from sitecanon.crawl.server import Server
+from sitecanon.formats.redirect_map import RedirectMap
+from sitecanon.progress import Progress
+from sitecanon.urls.keys import page_key
+
+_EXPECT_UNLISTED_ROWS = """
+INSERT INTO expected BY NAME
+SELECT old AS url, written, ? AS file, line, false AS listed FROM map_rows
+WHERE old NOT IN (FROM listed_olds UNION ALL SELECT mapped_as FROM respelled_olds)
+"""
+
+
+def crawl_old_urls(
+    server: Server, redirect_map: RedirectMap | None, options: CrawlOptions, progress: Progress
+) -> Coverage:
+    facts = server.facts
+    listed = expect_entries(server)
+    roots = [span.root for span in host_spans(facts)]
+    if redirect_map:
+        _add_map(facts, redirect_map, roots)
+    chosen = keep_sample(facts, options)
+    cut_short = Crawler(server, Plan(redirects=True, error_pages=True), progress).run(seed_urls(facts, chosen))
+    return Coverage(
+        listed=listed,
+        sampled=facts.count("expected WHERE listed"),
+        unlisted=facts.count("pages WHERE NOT listed"),
+        answered=facts.count("pages WHERE status IS NOT NULL"),
+        cut_short=cut_short,
+        mode="moved",
+        scope=tuple(roots),
+    )
+
+
+def _add_map(facts: Facts, redirect_map: RedirectMap, roots: Sequence[str]) -> None:
+    """Record the map, and expect its old URLs too where the old sitemap lacks them."""
+    for old, row in redirect_map.by_old_url(list(roots)).items():
+        facts.record("map_rows", old=old, written=row.old, new=row.new and page_key(row.new), line=row.line)
+    facts.execute(_EXPECT_UNLISTED_ROWS, [facts.add_file(str(redirect_map.path))])

@@ -1,0 +1,107 @@
+"""Finished URLs as the input of a build: a list, a table, a sitemap, a folder of HTML files, or Python objects."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from io import BufferedIOBase
+from os import PathLike
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from sitecanon.errors import RuleError, SourceError
+from sitecanon.formats.sitemap.local import is_xml
+from sitecanon.formats.tables.detection import open_table
+from sitecanon.formats.tables.file import File
+from sitecanon.formats.tables.url_column import with_url_column
+from sitecanon.pages.list_columns import OPTIONAL_COLUMNS
+from sitecanon.pages.table import Pages
+from sitecanon.pages.url_list import UrlList
+from sitecanon.pages.workspace import Workspace
+from sitecanon.policy.origin import choose_origin
+from sitecanon.progress import Progress
+from sitecanon.rules.schema.document import SiteRule
+from sitecanon.rules.schema.sources import Source
+from sitecanon.scratch import Scratch
+from sitecanon.sources.existing_sitemap import open_sitemap
+from sitecanon.sources.listing import Listing
+from sitecanon.sources.objects import open_object
+from sitecanon.urls.origin import host_of
+from sitecanon.urls.times import Calendar
+
+_MAX_PIPED_GIB = 4
+
+
+@dataclass(frozen=True)
+class ListSource:
+    urls: object
+    name: str
+    """What messages call `urls`."""
+    html_folder: Path | None
+    given_origins: Sequence[str]
+    site: SiteRule
+    reading: Source
+    """The keys that say how a file is read."""
+    clean_urls: bool
+    x_default: str | None
+    now: datetime
+    scratch: Scratch
+    progress: Progress
+
+    @cached_property
+    def _origins(self) -> tuple[str, ...]:
+        given = self.given_origins or [""]
+        origins = tuple(dict.fromkeys(choose_origin(SiteRule(origin=text), key="--origin") for text in given))
+        if len(set(map(host_of, origins))) < len(origins):
+            raise RuleError(f"--origin: two of {', '.join(origins)} share a host. Give each host once.")
+        return origins
+
+    def open(self) -> AbstractContextManager[Listing]:
+        origin = self._origins[0]
+        if self.html_folder:
+            from sitecanon.sources.folder import HtmlFolder
+
+            folder = HtmlFolder(self.html_folder, origin, self.site.base, self.clean_urls, self.now, self.progress)
+            return folder.opened(self.scratch)
+        if isinstance(self.urls, str | PathLike | BufferedIOBase):
+            return self._open_file(self.urls, origin)
+        return self._open_object()
+
+    def pages(self, workspace: Workspace, rows: Listing) -> Pages:
+        calendar = Calendar(ZoneInfo(self.site.timezone), self.reading.date_order)
+        url_list = UrlList(self.name, self._origins, self.site.base, calendar, self.x_default)
+        return url_list.pages(workspace, rows, self.now)
+
+    @contextmanager
+    def _open_object(self) -> Iterator[Listing]:
+        with open_object(self.name, self.urls, self.scratch) as reader:
+            yield Listing(reader)
+
+    @contextmanager
+    def _open_file(self, urls: str | PathLike[str] | BufferedIOBase, origin: str) -> Iterator[Listing]:
+        with self.scratch.folder() as folder:
+            path = _as_file(urls, self.name, folder)
+            if is_xml(path):
+                with open_sitemap(path, self.name, origin, self.scratch) as listing:
+                    yield listing
+            else:
+                file = File.of(path, self.name, self.reading.encoding, ("url", *OPTIONAL_COLUMNS))
+                with open_table(file, self.reading.sheet, self.scratch) as reader:
+                    yield Listing(with_url_column(reader))
+
+
+def _as_file(urls: str | PathLike[str] | BufferedIOBase, name: str, folder: Path) -> Path:
+    """Give a file that can be read twice: for its locales, and for its rows. A stream is saved in `folder`."""
+    if not isinstance(urls, BufferedIOBase) and not Path(urls).is_fifo():
+        return Path(urls).absolute()
+    try:
+        with ExitStack() as stack, (folder / "list").open("wb") as copy:
+            stream = urls if isinstance(urls, BufferedIOBase) else stack.enter_context(Path(urls).open("rb"))
+            while chunk := stream.read(2**20):
+                copy.write(chunk)
+                if copy.tell() > _MAX_PIPED_GIB * 2**30:
+                    raise SourceError(f"{name} goes on past {_MAX_PIPED_GIB} GiB. If it has an end, save it as a file.")
+    except OSError as error:
+        raise SourceError(f"{name} could not be saved for reading: {error.strerror}. Check --temp.") from None
+    return folder / "list"

@@ -24,11 +24,12 @@ class CellError(ValueError):
 
     def __init__(self, column: str, text: str, complaint: str) -> None:
         super().__init__(f'column "{column}" holds {json.dumps(text[:80], ensure_ascii=False)}, which {complaint}')
-        self.column, self.text = column, text
+        self.column = column
+        self.text = text
 
 
 def cell(value: object) -> str:
-    """The text of a value. NULL is empty, a boolean is 1 or 0, and lists and mappings are JSON."""
+    """Convert a value to its text. NULL is empty, a boolean is 1 or 0, and lists and mappings are JSON."""
     if type(value) is str:
         return value
     if isinstance(value, int):
@@ -56,20 +57,23 @@ def read_flag(text: str, column: str) -> bool:
 
 
 def read_integer(text: str) -> int | None:
+    """Read a whole number of up to 18 digits. Return None for any other text."""
     if text.isdigit() and text.isascii() and len(text) < 19:
         return int(text)
-    found = _INTEGER.fullmatch(trim(text))
-    return int(found[1] + found[2]) if found else None
+    match = _INTEGER.fullmatch(trim(text))
+    return int(match[1] + match[2]) if match else None
 
 
 def read_total(text: str, column: str) -> int:
-    """The length of a list. NULL and a counter that has drifted below zero both mean an empty one."""
-    if (total := read_integer(text)) is None and trim(text):
+    """Read the number of items in a list. NULL and a counter that has drifted below zero both mean 0."""
+    total = read_integer(text)
+    if total is None and trim(text):
         raise CellError(column, text, "is not a whole number. Make the source give a count.")
     return total if total and total > 0 else 0
 
 
 def read_list(text: str, column: str) -> list[str]:
+    """Read a JSON array as the texts of its members. NULL is an empty array."""
     try:
         members = json.loads(trim(text) or "[]")
     except (ValueError, RecursionError):
@@ -80,7 +84,11 @@ def read_list(text: str, column: str) -> list[str]:
 
 
 def order_key(text: str) -> tuple[float | None, str]:
-    """An `order` value as a number where it is one, and as text where a float cannot tell it from its neighbours."""
+    """Make the sort key of an `order` value: a number and a text.
+
+    The number is None where the value is not one. The text is empty where a float can tell the value from its
+    neighbours.
+    """
     text = trim(text)
     if not _NUMBER.fullmatch(text):
         return None, text

@@ -30,35 +30,37 @@ class ColumnType:
 
     @property
     def regex(self) -> str:
-        """What it matches in a request, in the syntax that Python and RE2 share, with no capturing group."""
+        """The regex of a piece in a request, in the syntax that Python and RE2 share, with no capturing group."""
         return "[^/]+"
 
     @property
     def segments(self) -> tuple[int, int | None]:
-        """The fewest and the most path segments that it spans."""
+        """The fewest and the most path segments that a piece spans. None means no limit."""
         return 1, 1
 
     def build(self, text: str, column: str) -> str | None:
-        """The piece of URL, or None where the value is not usable."""
+        """Build the piece of URL for a stored value. Return None where the value is not usable."""
         return self._segment(trim(text))
 
     def keys(self, text: str, column: str) -> tuple[str, ...]:
+        """List the keys by which a request may name a stored value."""
         key = self.build(text, column)
         return (key,) if key else ()
 
     def requested(self, captured: str) -> str | None:
-        """The key of what `regex` captured, or None where it cannot be a value of this type."""
+        """Convert what `regex` captured to a key. Return None where it cannot be a value of this type."""
         return captured if "%" not in captured or trim(decode(captured)) else None
 
     def accepts(self, key: str) -> bool:
-        """Whether a value with this key could be usable."""
+        """Tell whether a value with this key could be usable."""
         return True
 
     def spellings(self, key: str) -> tuple[str, ...]:
-        """The usual stored forms of `key`, which an index can find. The first stands for a value without a row."""
+        """List the usual stored forms of `key`, which an index can find. The first stands for a value without a row."""
         return (decode(key),)
 
     def _segment(self, text: str) -> str | None:
+        """Encode text as one path segment. Return None where it cannot be one."""
         if _PLAIN_SEGMENT.fullmatch(text):
             return text.lower() if self.lower else text
         if text in ("", ".", "..") or CONTROLS.search(text):
@@ -68,8 +70,11 @@ class ColumnType:
 
 @dataclass(frozen=True)
 class Slug(ColumnType):
+    """One path segment, which may be stored percent-encoded."""
+
     pattern: SlugPattern | None = None
     beside_id: bool = False
+    """Whether it shares a placeholder with an id, as in `{slug|id}`. A slug of digits alone is then not usable."""
 
     def build(self, text: str, column: str) -> str | None:
         text = trim(text)
@@ -87,7 +92,9 @@ class Slug(ColumnType):
 
     def accepts(self, key: str) -> bool:
         pattern = self.pattern
-        return not pattern or all(
+        if not pattern:
+            return True
+        return all(
             any(pattern.fullmatch(form, any_case=self.lower) for form in self.spellings(slug))
             for slug in key.split("/")
         )
@@ -114,19 +121,20 @@ class Path(Slug):
         return 1, None
 
     def build(self, text: str, column: str) -> str | None:
-        path = _joined([Slug.build(self, slug, column) for slug in _split(text)])
+        path = _join_segments([Slug.build(self, slug, column) for slug in _split_slugs(text)])
         return path or None
 
     def keys(self, text: str, column: str) -> tuple[str, ...]:
-        path = _joined([self._segment(decode_stored(slug)) for slug in _split(text)])
+        path = _join_segments([self._segment(decode_stored(slug)) for slug in _split_slugs(text)])
         return (path,) if path else ()
 
 
-def _split(path: str) -> list[str]:
+def _split_slugs(path: str) -> list[str]:
     return [slug for slug in map(trim, path.split("/")) if slug]
 
 
-def _joined(segments: list[str | None]) -> str:
+def _join_segments(segments: list[str | None]) -> str:
+    """Join segments with `/`. The path is empty if any segment is not usable."""
     return "/".join(filter(None, segments)) if all(segments) else ""
 
 
@@ -141,7 +149,9 @@ class Id(ColumnType):
         return str(number) if number and 0 < number <= MAX_ID else None
 
     def requested(self, captured: str) -> str | None:
-        return (captured.lstrip("0") or "0") if is_digits(captured) else None
+        if not is_digits(captured):
+            return None
+        return captured.lstrip("0") or "0"
 
     def spellings(self, key: str) -> tuple[str, ...]:
         return (key,) if self.build(key, "") else ()
@@ -150,34 +160,41 @@ class Id(ColumnType):
 @dataclass(frozen=True)
 class Date(ColumnType):
     formats: tuple[DateFormat, ...] = ()
-    """The first builds, and all match."""
+    """The accepted formats. The first builds a URL, and all of them match a request."""
     calendar: Calendar = field(default_factory=Calendar)
 
     @property
     def regex(self) -> str:
-        return f"(?:{'|'.join(form.regex for form in self.formats)})"
+        return f"(?:{'|'.join(date_format.regex for date_format in self.formats)})"
 
     @property
     def segments(self) -> tuple[int, int | None]:
-        spans = [form.segments for form in self.formats]
+        spans = [date_format.segments for date_format in self.formats]
         return min(spans), max(spans)
 
     def build(self, text: str, column: str) -> str | None:
-        return next(iter(self._written(text, column, self.formats[:1])), None)
+        return next(iter(self._format(text, column, self.formats[:1])), None)
 
     def keys(self, text: str, column: str) -> tuple[str, ...]:
-        return self._written(text, column, self.formats)
+        return self._format(text, column, self.formats)
 
     def spellings(self, key: str) -> tuple[str, ...]:
-        moments = filter(None, (form.read(key, self.calendar.zone) for form in self.formats))
-        forms = (str(moment.date() if moment.time() == time() else moment.replace(tzinfo=None)) for moment in moments)
+        forms = []
+        for date_format in self.formats:
+            moment = date_format.read(key, self.calendar.zone)
+            if moment:
+                is_midnight = moment.time() == time()
+                forms.append(str(moment.date() if is_midnight else moment.replace(tzinfo=None)))
         return tuple(form for form in dict.fromkeys(forms) if key in self.keys(form, ""))
 
-    def _written(self, text: str, column: str, formats: tuple[DateFormat, ...]) -> tuple[str, ...]:
+    def _format(self, text: str, column: str, formats: tuple[DateFormat, ...]) -> tuple[str, ...]:
+        """Write a stored date in each of `formats`. An unreadable date gives nothing."""
         # An archive's row may hold only what its path shows: a year, or a year and a month.
-        if (partial := re.fullmatch(r"[0-9]{4}(-[0-9]{2})?", text)) and self.formats[0].shows_only(bool(partial[1])):
+        partial = re.fullmatch(r"[0-9]{4}(-[0-9]{2})?", text)
+        if partial and self.formats[0].needs_no_more_than_year(or_month=bool(partial[1])):
             text += "-01" if partial[1] else "-01-01"
-        day, zone = self.calendar.read(text, column), self.calendar.zone
+        day = self.calendar.read(text, column)
+        zone = self.calendar.zone
         if day is None:
             return ()
         moment = day.astimezone(zone) if isinstance(day, datetime) else datetime.combine(day, time(), zone)
@@ -208,22 +225,27 @@ class Column:
     """Replacements that turn a key into its written form, such as `%40` by `@`."""
 
     def build(self, row: Row) -> str | None:
-        """The piece of URL, as it is written."""
+        """Build the row's piece of URL as it is written, which is its key with the respellings applied."""
         piece = self.key(row)
-        for old, new in self.respellings if piece else ():
-            piece = piece and piece.replace(old, new)
+        if piece:
+            for old, new in self.respellings:
+                piece = piece.replace(old, new)
         return piece
 
     def key(self, row: Row) -> str | None:
+        """Build the key of the row's own URL. Of a list, take the preferred member, or else the first by alphabet."""
         text = cell(row[self.name])
         if not self.is_list:
             return self.type.build(text, self.name)
         pieces = list(filter(None, (self.type.build(member, self.name) for member in read_list(text, self.name))))
-        if self.prefer and (preferred := self.type.build(cell(row[self.prefer]), self.prefer)) in pieces:
-            return preferred
+        if self.prefer:
+            preferred = self.type.build(cell(row[self.prefer]), self.prefer)
+            if preferred in pieces:
+                return preferred
         return min(pieces, key=lambda piece: (decode(piece).casefold(), piece), default=None)
 
     def keys(self, text: str) -> tuple[str, ...]:
+        """List the keys by which a request may name a stored value, or any member of a list."""
         if not self.is_list:
             return self.type.keys(text, self.name)
         return tuple(key for member in read_list(text, self.name) for key in self.type.keys(member, self.name))

@@ -4,22 +4,22 @@ import re
 from collections.abc import Callable
 from datetime import datetime, tzinfo
 
-from sitecanon.urls.times import MONTHS
+from sitecanon.urls.times import MONTHS, month_number
 
 _TWO_DIGITS = "[0-9]{2}"
 _DIRECTIVES: dict[str, tuple[str, Callable[[datetime], str]]] = {
-    "%Y": ("[0-9]{4}", lambda t: f"{t.year:04}"),
-    "%y": (_TWO_DIGITS, lambda t: f"{t.year % 100:02}"),
-    "%m": (_TWO_DIGITS, lambda t: f"{t.month:02}"),
-    "%d": (_TWO_DIGITS, lambda t: f"{t.day:02}"),
-    "%-m": ("[0-9]{1,2}", lambda t: str(t.month)),
-    "%-d": ("[0-9]{1,2}", lambda t: str(t.day)),
-    "%H": (_TWO_DIGITS, lambda t: f"{t.hour:02}"),
-    "%M": (_TWO_DIGITS, lambda t: f"{t.minute:02}"),
-    "%S": (_TWO_DIGITS, lambda t: f"{t.second:02}"),
-    "%b": ("[A-Za-z]{3}", lambda t: MONTHS[t.month - 1][:3]),
-    "%B": ("[A-Za-z]{3,9}", lambda t: MONTHS[t.month - 1]),
-    "%s": ("-?[0-9]{1,11}", lambda t: str(int(t.timestamp()))),
+    "%Y": ("[0-9]{4}", lambda moment: f"{moment.year:04}"),
+    "%y": (_TWO_DIGITS, lambda moment: f"{moment.year % 100:02}"),
+    "%m": (_TWO_DIGITS, lambda moment: f"{moment.month:02}"),
+    "%d": (_TWO_DIGITS, lambda moment: f"{moment.day:02}"),
+    "%-m": ("[0-9]{1,2}", lambda moment: str(moment.month)),
+    "%-d": ("[0-9]{1,2}", lambda moment: str(moment.day)),
+    "%H": (_TWO_DIGITS, lambda moment: f"{moment.hour:02}"),
+    "%M": (_TWO_DIGITS, lambda moment: f"{moment.minute:02}"),
+    "%S": (_TWO_DIGITS, lambda moment: f"{moment.second:02}"),
+    "%b": ("[A-Za-z]{3}", lambda moment: MONTHS[moment.month - 1][:3]),
+    "%B": ("[A-Za-z]{3,9}", lambda moment: MONTHS[moment.month - 1]),
+    "%s": ("-?[0-9]{1,11}", lambda moment: str(int(moment.timestamp()))),
 }
 
 
@@ -35,29 +35,39 @@ class DateFormat:
         if not all(text.split("/")):
             raise ValueError(f'the date format "{text}" has an empty segment. Write one such as "%Y/%m/%d".')
         self.segments = text.count("/") + 1
-        self._pieces = [_DIRECTIVES[p][0] if p in _DIRECTIVES else f"(?i:{re.escape(p)})" for p in self.parts]
-        self.regex = "".join(self._pieces)
+        self._part_regexes = [
+            _DIRECTIVES[part][0] if part in _DIRECTIVES else f"(?i:{re.escape(part)})" for part in self.parts
+        ]
+        self.regex = "".join(self._part_regexes)
 
-    def shows_only(self, month: bool) -> bool:
-        """Whether it needs no more than the year, or with `month` no more than the month."""
-        return set(self.parts) & set(_DIRECTIVES) <= {"%Y", "%y", *(("%m", "%-m", "%b", "%B") if month else ())}
+    def needs_no_more_than_year(self, or_month: bool) -> bool:
+        """Tell whether a year is enough to write the format, or with `or_month` a year and a month."""
+        available = {"%Y", "%y"}
+        if or_month:
+            available |= {"%m", "%-m", "%b", "%B"}
+        return all(part in available for part in self.parts if part in _DIRECTIVES)
 
     def write(self, moment: datetime) -> str:
         return "".join([_DIRECTIVES[part][1](moment) if part in _DIRECTIVES else part for part in self.parts])
 
     def read(self, text: str, zone: tzinfo) -> datetime | None:
-        """The first moment that is written as `text`."""
-        found = re.fullmatch("".join(f"({piece})" for piece in self._pieces), text)
-        if not found:
+        """Find the first moment that is written as `text`. Return None if there is none."""
+        match = re.fullmatch("".join(f"({regex})" for regex in self._part_regexes), text)
+        if not match:
             return None
-        got = {part.replace("-", ""): value for part, value in zip(self.parts, found.groups(), strict=True)}
+        fields = {part.replace("-", ""): value for part, value in zip(self.parts, match.groups(), strict=True)}
         try:
-            if "%s" in got:
-                return datetime.fromtimestamp(int(got["%s"]), zone)
-            if name := got.get("%b") or got.get("%B"):
-                got["%m"] = str([month.lower().startswith(name.lower()) for month in MONTHS].index(True) + 1)
-            year = int(got.get("%Y") or datetime.strptime(got.get("%y", "00"), "%y").year)
-            hour, minute, second = (int(got.get(directive, 0)) for directive in ("%H", "%M", "%S"))
-            return datetime(year, int(got.get("%m", 1)), int(got.get("%d", 1)), hour, minute, second, tzinfo=zone)
+            if "%s" in fields:
+                return datetime.fromtimestamp(int(fields["%s"]), zone)
+            month_name = fields.get("%b") or fields.get("%B")
+            return datetime(
+                year=int(fields.get("%Y") or datetime.strptime(fields.get("%y", "00"), "%y").year),
+                month=month_number(month_name) if month_name else int(fields.get("%m", 1)),
+                day=int(fields.get("%d", 1)),
+                hour=int(fields.get("%H", 0)),
+                minute=int(fields.get("%M", 0)),
+                second=int(fields.get("%S", 0)),
+                tzinfo=zone,
+            )
         except ValueError:
             return None

@@ -29,19 +29,19 @@ def trim(text: str) -> str:
 
 
 def encode(text: str) -> str:
-    """encodeURIComponent."""
+    """Percent-encode text as JavaScript's encodeURIComponent does."""
     return text if _UNRESERVED.fullmatch(text) else quote(text, safe=MARKS, errors="replace")
 
 
 def decode(escaped: str) -> str:
-    """decodeURIComponent: raises ValueError for a stray `%` or bytes that are not UTF-8."""
+    """Decode text as decodeURIComponent does. Raises ValueError for a stray `%` or bytes that are not UTF-8."""
     if _STRAY_PERCENT.search(escaped):
         raise ValueError("a % that starts no escape")
     return unquote(escaped, errors="strict")
 
 
 def decode_text(escaped: str) -> str:
-    """`decode`, which also refuses control characters. The error names what `escaped` holds."""
+    """Decode text as `decode` does, and refuse control characters too. The error names what `escaped` holds."""
     if "%" not in escaped:
         return escaped
     try:
@@ -54,7 +54,7 @@ def decode_text(escaped: str) -> str:
 
 
 def normal_path(path: str, lower: bool = False) -> str:
-    """The path with each segment encoded as encodeURIComponent would. Raises ValueError as `decode_text` does."""
+    """Encode each segment of a path as encodeURIComponent would. Raises ValueError as `decode_text` does."""
     if _PLAIN_PATH.fullmatch(path):
         return path.lower() if lower else path
     segments = map(decode_text, path.split("/"))
@@ -67,7 +67,7 @@ def decode_non_ascii(escaped: str) -> str:
 
 
 def unicode_forms(key: str) -> list[str]:
-    """`key`, then its composed (NFC) and decomposed (NFD) forms where they differ."""
+    """List `key`, then its composed (NFC) and decomposed (NFD) forms where they differ."""
     text = decode_non_ascii(key)
     forms = () if text.isascii() else (normalize("NFC", text), normalize("NFD", text))
     return list(dict.fromkeys([key, *map(encode_url, forms)]))
@@ -75,10 +75,10 @@ def unicode_forms(key: str) -> list[str]:
 
 def decode_stored(text: str) -> str:
     """Decode the escapes that are valid UTF-8 and keep the rest as text, as in `100%-coton`."""
-    return _ESCAPED_CHARACTER.sub(_character, text) if "%" in text else text
+    return _ESCAPED_CHARACTER.sub(_decode_character, text) if "%" in text else text
 
 
-def _character(escaped: re.Match[str]) -> str:
+def _decode_character(escaped: re.Match[str]) -> str:
     try:
         return decode(escaped[0])
     except ValueError:
@@ -91,7 +91,7 @@ def encode_url(url: str) -> str:
 
 
 def tidy_escapes(path: str) -> str:
-    """One spelling of a path and query (RFC 3986, section 6.2.2): upper-case escapes, and none that is needless."""
+    """Normalise the escapes of a path and query: upper-case, and none that is needless (RFC 3986, section 6.2.2)."""
     return _ESCAPE.sub(_tidy_escape, encode_url(path)).replace("[", "%5B").replace("]", "%5D")
 
 

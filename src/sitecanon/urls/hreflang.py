@@ -13,7 +13,7 @@ _MEANT_LANGUAGE |= {"iw": "he", "in": "id", "ji": "yi", "fil": "tl"}
 
 
 def spell_code(code: str) -> str:
-    """The conventional spelling: `zh_cn` gives `zh-CN`."""
+    """Spell a locale code in the conventional way: `zh_cn` gives `zh-CN`."""
     if code.strip().lower() == X_DEFAULT:
         return X_DEFAULT
     language, *rest = code.strip().replace("_", "-").split("-")
@@ -22,7 +22,7 @@ def spell_code(code: str) -> str:
 
 @lru_cache(maxsize=4096)
 def code_fault(code: str) -> str | None:
-    """Why `code` is not a language's hreflang value, with the fix; None where it is one, in any letter case."""
+    """Explain why `code` is not a language's hreflang value, with the fix. Return None if it is, in any letter case."""
     import pycountry
 
     if "_" in code:
@@ -50,7 +50,7 @@ def code_fault(code: str) -> str | None:
 
 @cache
 def _languages() -> dict[str, str]:
-    """Two-letter codes, by three-letter code and by English name."""
+    """Map the three-letter code and the English name of each language to its two-letter code."""
     import pycountry
 
     known = [language for language in pycountry.languages if hasattr(language, "alpha_2")]

@@ -16,7 +16,10 @@ _BARE_HOST = re.compile(r"www\.[\w.-]+(?:/|\Z)|(?:[\w-]+\.)+[a-z]{2,}/", re.IGNO
 
 
 def absolute_url(text: str, origin: str) -> str | None:
-    """`text`, a URL or a path on `origin`, normalised and encoded once, without credentials or fragment."""
+    """Make a URL, or a path on `origin`, absolute: normalised and encoded once, without credentials or fragment.
+
+    Return None where `text` is no http or https URL.
+    """
     text = trim(text)
     if not text or CONTROLS.search(text):  # The URL parser would drop a tab without a word.
         return None
@@ -25,7 +28,10 @@ def absolute_url(text: str, origin: str) -> str | None:
     if _BARE_HOST.match(text) or text.lower() == origin.partition("//")[2]:
         text = "//" + text
     try:
-        found = _WEB_URL.fullmatch(join_url(origin + "/", text))
+        match = _WEB_URL.fullmatch(join_url(origin + "/", text))
     except ValueError:
         return None
-    return found and found[1] + found[2] + tidy_escapes(found[3].removesuffix("?"))
+    if not match:
+        return None
+    scheme, host, path_and_query = match.groups()
+    return scheme + host + tidy_escapes(path_and_query.removesuffix("?"))

@@ -16,18 +16,18 @@ _LOCAL_SUFFIXES = (".localhost", ".local", ".localdomain", ".internal", ".home.a
 
 
 @lru_cache(maxsize=1024)
-def host_of(address: str) -> str:
-    """The host of an origin, a URL or a `Host` header: lower-case punycode with no port. Empty if there is none."""
+def host_of(url: str) -> str:
+    """Extract the host of an origin, a URL or a `Host` header: lower-case punycode with no port, or else empty."""
     try:
-        return URL("https://" + re.sub(r"\A(?:[A-Za-z]+:)?//", "", address)).hostname.rstrip(".")
+        return URL("https://" + re.sub(r"\A(?:[A-Za-z]+:)?//", "", url)).hostname.rstrip(".")
     except ValueError:
         return ""
 
 
 def path_of(origin: str) -> str:
-    """The path that `clean_origin` cuts off, without its trailing slash."""
-    found = re.match(r"(?:https?:)?//[^/?#]*([^?#]*)", trim(origin), re.IGNORECASE)
-    return found[1].rstrip("/") if found else ""
+    """Extract the path that `clean_origin` cuts off, without its trailing slash."""
+    match = re.match(r"(?:https?:)?//[^/?#]*([^?#]*)", trim(origin), re.IGNORECASE)
+    return match[1].rstrip("/") if match else ""
 
 
 def is_same_folder(path: str, other: str) -> bool:
@@ -36,7 +36,7 @@ def is_same_folder(path: str, other: str) -> bool:
 
 
 def is_local_host(host: str) -> bool:
-    """Whether `host` is a loopback or private address, or a name that the public DNS cannot hold."""
+    """Tell whether `host` is a loopback or private address, or a name that the public DNS cannot hold."""
     host = host.lower().rstrip(".")
     try:
         return not ip_address(host.strip("[]")).is_global
@@ -45,7 +45,10 @@ def is_local_host(host: str) -> bool:
 
 
 def clean_origin(text: str, deny_hosts: Sequence[str] = ()) -> str:
-    """`https://host[:port]`, or `//host` where `text` has no scheme. Raises ValueError with the reason."""
+    """Reduce `text` to a public origin: `https://host[:port]`, or `//host` where it has no scheme.
+
+    Raises ValueError with the reason.
+    """
     text = trim(text)
     if not text:
         raise ValueError("there is no value")

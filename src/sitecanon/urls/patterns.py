@@ -25,7 +25,10 @@ class SlugPattern:
     pattern: str
 
     def fullmatch(self, text: str, any_case: bool = False) -> bool:
-        """A value that exceeds the time limit does not match. Backtracking takes that long only to fail."""
+        """Tell whether the whole of `text` matches.
+
+        A value that exceeds the time limit does not match. Backtracking takes that long only to fail.
+        """
         compiled = _compiled(self.pattern, any_case)
         # The limit counts the whole process's time, so other threads can use up one attempt.
         for _ in range(3):

@@ -1,4 +1,4 @@
-"""Whole addresses that a source holds: the `url` column type, and redirect targets."""
+"""Whole URLs that a source holds: the `url` column type, and redirect targets."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -37,9 +37,9 @@ class StoredUrl(ColumnType):
     """A path with its query. Its keys hold its parameters in their stored order, and sorted."""
 
     origin: str = ""
-    """An absolute URL is usable only on this host."""
+    """The origin on whose host an absolute URL must be, to be usable."""
     base: str = ""
-    """So is a path only within this folder."""
+    """The folder within which a path must be, to be usable."""
 
     @property
     def regex(self) -> str:
@@ -54,7 +54,8 @@ class StoredUrl(ColumnType):
         return url if url and f"{url.partition('?')[0]}/".startswith(f"{self.base}/") else None
 
     def keys(self, text: str, column: str) -> tuple[str, ...]:
-        if not (url := self.build(text, column)):
+        url = self.build(text, column)
+        if not url:
             return ()
         path, _, query = url.partition("?")
         return tuple(_keys(normal_path(path), query_pairs(query)))
@@ -65,10 +66,12 @@ class StoredUrl(ColumnType):
             readable = quote(unquote(key), safe=f"/?{MARKS}{DELIMITERS}")
             written = dict.fromkeys((readable, lower_escapes(readable), unquote(key)))
             forms += [form for form in written if form != key and key in self.keys(form, "")]
-        relative = [form[1:] for form in forms if form[1:] and (form[1:2] != "/" and ":" not in form)]
-        return (*forms, *relative, *(self.origin + form for form in forms if self.origin))
+        relative = [form[1:] for form in forms if form[1:] and form[1] != "/" and ":" not in form]
+        absolute = [self.origin + form for form in forms] if self.origin else []
+        return (*forms, *relative, *absolute)
 
     def _normalised(self, text: str) -> str | None:
+        """Reduce a stored URL to its path and query, in one spelling. Return None where it is not one of this host."""
         if not text or (_OTHER_SCHEME.match(text) and not _ABSOLUTE.match(text)):
             return None
         host = self.origin.partition("//")[2]
@@ -81,7 +84,8 @@ class StoredUrl(ColumnType):
         url = absolute_url(text, _NO_ORIGIN)
         if not url or host_of(url) != host_of(self.origin if _ABSOLUTE.match(text) else _NO_ORIGIN):
             return None
-        path, mark, query = url[url.index("/", len("https://")) :].partition("?")
+        path_start = url.index("/", len("https://"))
+        path, mark, query = url[path_start:].partition("?")
         try:
             normal_path(path)
         except ValueError:  # No request can name it.
@@ -92,18 +96,20 @@ class StoredUrl(ColumnType):
 
 
 def query_pairs(query: str) -> list[str]:
-    """Each distinct parameter of a query as `name=value`, in one spelling."""
+    """List each distinct parameter of a query as `name=value`, in one spelling."""
     return list(dict.fromkeys(query_pair(pair) for pair in query.split("&") if pair))
 
 
 def query_pair(pair: str) -> str:
+    """Normalise the encoding of one `name=value`. An empty value loses its `=`."""
     name, _, value = pair.replace("+", " ").partition("=")
-    name, value = (quote(unquote_to_bytes(text), safe=MARKS) for text in (name, value))
+    name = quote(unquote_to_bytes(name), safe=MARKS)
+    value = quote(unquote_to_bytes(value), safe=MARKS)
     return f"{name}={value}" if value else name
 
 
 def parameter_keys(path: str, pairs: Sequence[str]) -> list[str]:
-    """The keys of the stored URLs that have `path` and some of `pairs`."""
+    """List the keys of the stored URLs that have `path` and some of `pairs`."""
     subsets = chain.from_iterable(combinations(pairs, size) for size in range(1, len(pairs)))
     # Tracking parameters are added at the end, so the stored ones are most often a leading run.
     leading = (pairs[:size] for size in (len(pairs), *range(1, min(len(pairs), 16))))
@@ -113,12 +119,13 @@ def parameter_keys(path: str, pairs: Sequence[str]) -> list[str]:
 
 def _keys(path: str, pairs: Sequence[str]) -> Iterator[str]:
     yield f"{path}?{'&'.join(pairs)}" if pairs else path
-    if (in_order := sorted(pairs)) != list(pairs):
+    in_order = sorted(pairs)
+    if in_order != list(pairs):
         yield f"{path}?{'&'.join(in_order)}"
 
 
 def redirect_target(text: str) -> str | None:
-    """A path or an absolute URL, as it is stored but encoded. None where it is neither."""
+    """Encode a stored redirect target, which is a path or an absolute URL. Return None where it is neither."""
     text = trim(text)
     if not text or CONTROLS.search(text):
         return None

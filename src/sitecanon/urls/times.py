@@ -50,18 +50,19 @@ class Calendar:
     order: DateOrder | None = None
 
     def read(self, text: str, column: str) -> date | None:
-        """A date, or a time with a zone, to the second. None where `text` is neither."""
+        """Read a date, or a time with a zone, to the second. Return None where `text` is neither."""
         spelled = trim(text).lower()
-        if unix := _UNIX_TIME.fullmatch(spelled):
+        unix = _UNIX_TIME.fullmatch(spelled)
+        if unix:
             return datetime.fromtimestamp(int(unix[1]), UTC)
         if _SPREADSHEET_DAY.fullmatch(spelled):
             moment = datetime(1899, 12, 30, tzinfo=self.zone) + timedelta(seconds=round(float(spelled) * 86400))
             return moment if moment.time() != time() else moment.date()
         spelled = _COMPACT_TIME.sub(lambda parts: "{} {}:{}:{}".format(*parts.groups("00")), spelled)
-        found = next(filter(None, (spelling.fullmatch(spelled) for spelling in _SPELLINGS)), None)
-        if not found:
+        match = next(filter(None, (spelling.fullmatch(spelled) for spelling in _SPELLINGS)), None)
+        if not match:
             return None
-        parts = found.groupdict()
+        parts = match.groupdict()
         if "first" in parts:
             parts["day"], parts["month"] = self._day_and_month(parts, text, column)
         with suppress(ValueError):
@@ -70,7 +71,8 @@ class Calendar:
         return None
 
     def _day_and_month(self, parts: dict[str, str], text: str, column: str) -> tuple[str, str]:
-        first, second = parts["first"], parts["next"]
+        first = parts["first"]
+        second = parts["next"]
         if self.order:
             return (first, second) if self.order == "dmy" else (second, first)
         small, large = sorted((int(first), int(second)))
@@ -84,16 +86,20 @@ class Calendar:
         return str(large), str(small)
 
     def lastmod(self, text: str, column: str, now: datetime) -> str | None:
-        """`text` as a W3C datetime. None where it is unreadable, zero or in the future."""
+        """Convert `text` to a W3C datetime. Return None where it is unreadable, zero or in the future."""
         moment = self.read(text, column)
+        if moment is None:
+            return None
         latest = now + CLOCK_DRIFT
         if isinstance(moment, datetime):
-            return write_time(moment) if moment.date() >= FIRST_DAY and moment <= latest else None
-        return write_time(moment) if moment and FIRST_DAY <= moment <= latest.astimezone(self.zone).date() else None
+            is_plausible = moment.date() >= FIRST_DAY and moment <= latest
+        else:
+            is_plausible = FIRST_DAY <= moment <= latest.astimezone(self.zone).date()
+        return write_time(moment) if is_plausible else None
 
 
 def write_time(moment: date) -> str:
-    """The forms that both W3C Datetime and the sitemap schema accept."""
+    """Write a date or a time in a form that both W3C Datetime and the sitemap schema accept."""
     if not isinstance(moment, datetime):
         return moment.isoformat()
     offset = moment.utcoffset() or timedelta()
@@ -103,15 +109,23 @@ def write_time(moment: date) -> str:
     return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
+def month_number(name: str) -> int:
+    """Give the number of the first month whose English name starts with `name`. Raises ValueError if none does."""
+    name = name.lower()
+    for number, month in enumerate(MONTHS, 1):
+        if month.lower().startswith(name):
+            return number
+    raise ValueError("not the name of a month")
+
+
 def _day(parts: dict[str, str]) -> date:
     year = int(parts["year"])
     if len(parts["year"]) == 2:
         year += 1900 if year >= 69 else 2000  # POSIX's rule for %y.
     if not 1000 <= year <= 9998:
         raise ValueError("a placeholder for no date")
-    if name := parts.get("name"):
-        return date(year, [month.lower().startswith(name) for month in MONTHS].index(True) + 1, int(parts["day"]))
-    return date(year, int(parts["month"]), int(parts["day"]))
+    month = month_number(parts["name"]) if parts.get("name") else int(parts["month"])
+    return date(year, month, int(parts["day"]))
 
 
 def _time(parts: dict[str, str]) -> time:

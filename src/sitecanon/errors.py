@@ -21,7 +21,10 @@ class PublishError(SitecanonError):
 
 
 def describe(error: BaseException) -> str:
-    """One message for any exception. An unexpected one's own text is left out, since it may quote a secret."""
+    """Describe any exception in one message.
+
+    An unexpected exception's own text is left out, since it may quote a secret.
+    """
     if isinstance(error, SitecanonError):
         return str(error)
     if is_version_clash(error):
@@ -40,8 +43,12 @@ def is_version_clash(error: BaseException | None) -> bool:
 
 
 def suggest(word: str, known: Iterable[str], otherwise: str = "") -> str:
-    """A sentence that names the nearest of `known`, or else `otherwise`, or else all of them."""
+    """Write a sentence that suggests the name in `known` that is nearest to `word`.
+
+    If no name is near, the sentence is `otherwise`, or else lists all the names.
+    """
     names = {name.lower(): name for name in known}
-    if nearest := get_close_matches(word.lower(), names, n=1):
+    nearest = get_close_matches(word.lower(), names, n=1)
+    if nearest:
         return f'Did you mean "{names[nearest[0]]}"?'
     return otherwise or f"Choose from: {', '.join(names.values()) or '(none)'}."

@@ -8,37 +8,44 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 MIB = 2**20
-LEAST_MEMORY = 128 * 10**6
+MIN_MEMORY = 128 * 10**6
 
-_USUAL_MEMORY = 400 * MIB
-_MEMORY_FOR_A_THREAD = 100 * MIB
+_DEFAULT_MEMORY = 400 * MIB
+_MEMORY_PER_THREAD = 100 * MIB
 # Python, Arrow and the files being written are outside the budget, and take about twice as much again.
 _SHARE_OF_LIMIT = 0.3
 
-_CGROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+_CGROUPS = Path("/sys/fs/cgroup")
+_MEMBERSHIP = Path("/proc/self/cgroup")
 
 
 def parse_size(text: str) -> int:
     """Convert a size such as `512MB` or `1.5 GiB` to bytes. MB is 10^6 and MiB 2^20. Raises ValueError."""
-    if not (found := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([KMGT])(I?)B", text.strip().upper())):
+    match = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([KMGT])(I?)B", text.strip().upper())
+    if not match:
         raise ValueError(f'"{text}" is not a size. Write one such as "400MiB" or "2GB".')
-    number, unit, binary = found.groups()
-    return min(int(float(number) * (1024 if binary else 1000) ** ("KMGT".index(unit) + 1)), 2**60)
+    number, unit, binary = match.groups()
+    base = 1024 if binary else 1000
+    exponent = "KMGT".index(unit) + 1
+    return min(int(float(number) * base**exponent), 2**60)
 
 
 def memory_budget(setting: str | None = None) -> int:
-    """Bytes for sorting and joining: the user's `setting`, or else 400 MiB, or less in a small container."""
+    """Choose the bytes for sorting and joining: the user's `setting`, or else 400 MiB, or less in a small container."""
     if setting:
         return parse_size(setting)
     limits = [*_limits("", "memory.max"), *_limits("memory", "memory.limit_in_bytes")]
-    return max(LEAST_MEMORY, min([_USUAL_MEMORY, *(int(limit[0] * _SHARE_OF_LIMIT) for limit in limits)]))
+    shares = [int(limit[0] * _SHARE_OF_LIMIT) for limit in limits]
+    return max(MIN_MEMORY, min([_DEFAULT_MEMORY, *shares]))
 
 
 def thread_count(setting: int | None = None, memory: int | None = None) -> int:
-    """The user's `setting`, or else one thread for each usable core, as far as `memory` bytes allow."""
+    """Choose the thread count: the user's `setting`, or else one for each usable core, as far as `memory` allows."""
     if setting:
         return setting
-    return max(1, min(_usable_cores(), memory // _MEMORY_FOR_A_THREAD)) if memory else _usable_cores()
+    if not memory:
+        return _usable_cores()
+    return max(1, min(_usable_cores(), memory // _MEMORY_PER_THREAD))
 
 
 def _usable_cores() -> int:
@@ -61,10 +68,14 @@ def _limits(controller: str, *names: str) -> Iterator[list[int]]:
 
 
 def _groups(controller: str) -> list[PurePosixPath]:
-    """A container may show its own cgroup as the root, whatever its name outside, so the root always counts."""
-    own = PurePosixPath("/")
+    """List this process's cgroup and each one above it.
+
+    A container may show its own cgroup as the root, whatever its name outside, so the root always counts.
+    """
+    group = PurePosixPath("/")
     with suppress(OSError, ValueError):
-        for _, controllers, path in (line.split(":", 2) for line in _MEMBERSHIP.read_text().splitlines()):
+        for line in _MEMBERSHIP.read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
             if controller in controllers.split(","):
-                own = PurePosixPath(path)
-    return [own, *own.parents]
+                group = PurePosixPath(path)
+    return [group, *group.parents]

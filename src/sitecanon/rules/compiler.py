@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sitecanon.errors import RuleError
-from sitecanon.rules.lint import doubts
+from sitecanon.rules.lint import lint_rules
 from sitecanon.rules.model import Route, Rules
 from sitecanon.rules.route_compiler import RouteCompiler, require
 from sitecanon.rules.schema.document import Document, OriginFromSource
@@ -13,38 +13,22 @@ from sitecanon.rules.schema.locales import NO_LOCALE, Locale, LocalesRule, read_
 from sitecanon.rules.schema.publish import Publish
 from sitecanon.rules.schema.sources import Source
 from sitecanon.urls.hreflang import spell_code
+from sitecanon.urls.template import Template
 
 
 def compile_rules(document: Document, name: str, folder: Path, objects: Collection[str] = ()) -> Rules:
-    """`objects` names the sources that the caller passes, which the file need not declare."""
+    """Compile a valid document into rules, with the linter's warnings.
+
+    `objects` names the sources that the caller passes, which the file need not declare.
+    """
+    site = document.site
+    languages = document.locales or LocalesRule()
     sources = {**dict.fromkeys(objects, Source()), **document.sources}
     _check_sources(document, sources, objects)
-    site, languages = document.site, document.locales or LocalesRule()
-    locales: tuple[Locale, ...] = (NO_LOCALE,)
-    if document.locales:
-        locales = read_locales(languages, folder, site.case == "lower", site.literal_origin, site.deny_hosts)
-    elif "{locale}" in document.sitemap.files:
-        raise RuleError("sitemap.files: {locale} needs locales. Add a [locales] table, or take the variable out.")
-    for locale in locales:
-        for served_route in locale.routes or ():
-            require("locales.list", "route", served_route, document.routes)
-    by_code = {locale.code: locale for locale in locales}
-    chooser = languages.x_default if spell_code(languages.x_default or "") not in by_code else None
-    linked = {}
-    for key, rule in document.routes.items():
-        if rule.source:
-            require(f"routes.{key}.source", "source", rule.source, sources)
-        served = (NO_LOCALE,) if key == chooser or rule.localized is False else locales
-        source = sources.get(rule.source or "", Source())
-        linked[key] = RouteCompiler(document, key, rule.without_unused_keys(), source, served).compile()
-    routes = {key: _with_target(route, linked) for key, route in linked.items()}
-    x_default: Locale | Route | None = by_code.get(spell_code(languages.x_default)) if languages.x_default else None
-    if chooser:
-        require("locales.x_default", "locale or route", chooser, [*by_code, *routes])
-        x_default = routes[chooser]
-        if x_default.rows != ({},) or x_default.rule.redirect_to:
-            raise RuleError(f'locales.x_default: route "{chooser}" is not one fixed page. Name one that is.')
-    settings = ("site", "database", "sitemap", "robots", "build", "notify")
+    locales = _compile_locales(document, folder)
+    chooser = _chooser_name(languages, locales)
+    routes = _compile_routes(document, sources, locales, chooser)
+    x_default = _x_default(languages, locales, routes, chooser)
     rules = Rules(
         name=name,
         folder=folder,
@@ -55,14 +39,22 @@ def compile_rules(document: Document, name: str, folder: Path, objects: Collecti
         x_default=x_default,
         publish=_publish_settings(document),
         base_path=site.base,
-        **{table: getattr(document, table) for table in settings},
+        site=site,
+        database=document.database,
+        sitemap=document.sitemap,
+        robots=document.robots,
+        build=document.build,
+        notify=document.notify,
     )
+    # This raises if two origins share a host.
     rules.origins("" if site.literal_origin.startswith("//") else site.literal_origin)
-    return replace(rules, warnings=tuple(dict.fromkeys(f"{name}: {doubt}" for doubt in doubts(document, rules))))
+    warnings = dict.fromkeys(f"{name}: {warning}" for warning in lint_rules(document, rules))
+    return replace(rules, warnings=tuple(warnings))
 
 
 def _check_sources(document: Document, sources: Mapping[str, Source], objects: Collection[str]) -> None:
-    if isinstance(origin := document.site.origin, OriginFromSource):
+    origin = document.site.origin
+    if isinstance(origin, OriginFromSource):
         require("site.origin.source", "source", origin.source, sources)
     used = {*document.sources, *(rule.source or "" for rule in document.routes.values()), getattr(origin, "source", "")}
     for key in objects:
@@ -72,27 +64,81 @@ def _check_sources(document: Document, sources: Mapping[str, Source], objects: C
             raise RuleError(f'sources.{key}.sql: there is no database to ask. Add [database] with url = "...".')
 
 
+def _compile_locales(document: Document, folder: Path) -> tuple[Locale, ...]:
+    if not document.locales:
+        if "{locale}" in document.sitemap.files:
+            raise RuleError("sitemap.files: {locale} needs locales. Add a [locales] table, or take the variable out.")
+        return (NO_LOCALE,)
+    site = document.site
+    locales = read_locales(document.locales, folder, site.case == "lower", site.literal_origin, site.deny_hosts)
+    for locale in locales:
+        for served_route in locale.routes or ():
+            require("locales.list", "route", served_route, document.routes)
+    return locales
+
+
+def _chooser_name(languages: LocalesRule, locales: tuple[Locale, ...]) -> str | None:
+    """Name the route of the language chooser, which `x_default` is taken for unless it is a locale's code."""
+    code = spell_code(languages.x_default or "")
+    return None if any(locale.code == code for locale in locales) else languages.x_default
+
+
+def _compile_routes(
+    document: Document, sources: Mapping[str, Source], locales: tuple[Locale, ...], chooser: str | None
+) -> dict[str, Route]:
+    compiled = {}
+    for name, rule in document.routes.items():
+        if rule.source:
+            require(f"routes.{name}.source", "source", rule.source, sources)
+        route_locales = (NO_LOCALE,) if name == chooser or rule.localized is False else locales
+        source = sources.get(rule.source or "", Source())
+        compiled[name] = RouteCompiler(document, name, rule.without_unused_keys(), source, route_locales).compile()
+    return {name: _with_target(route, compiled) for name, route in compiled.items()}
+
+
+def _x_default(
+    languages: LocalesRule, locales: tuple[Locale, ...], routes: Mapping[str, Route], chooser: str | None
+) -> Locale | Route | None:
+    """Find the locale, or the language chooser's route, that `x-default` points at."""
+    by_code = {locale.code: locale for locale in locales}
+    if not chooser:
+        return by_code.get(spell_code(languages.x_default)) if languages.x_default else None
+    require("locales.x_default", "locale or route", chooser, [*by_code, *routes])
+    route = routes[chooser]
+    if route.rows != ({},) or route.rule.redirect_to:
+        raise RuleError(f'locales.x_default: route "{chooser}" is not one fixed page. Name one that is.')
+    return route
+
+
 def _with_target(route: Route, routes: Mapping[str, Route]) -> Route:
     """Give a redirect route its target, and the columns that the target's paths are built from."""
-    name, key = route.rule.redirect_to and route.rule.redirect_to.route, f"routes.{route.name}.redirect_to.route"
-    if not name:
+    redirect_to = route.rule.redirect_to
+    if not (redirect_to and redirect_to.route):
         return route
-    require(key, "route", name, routes)
-    target = routes[name]
-    paths = target.templates.values()
-    columns = [column for some in paths for t in some for hole in t.placeholders for column in hole.columns]
+    key = f"routes.{route.name}.redirect_to.route"
+    require(key, "route", redirect_to.route, routes)
+    target = routes[redirect_to.route]
+    columns = [column for template in target.all_templates for column in template.columns]
     wants = tuple(dict.fromkeys(name for column in columns for name in (column.name, column.prefer) if name))
-    needs = dict.fromkeys((hole.columns[0].name for first, *_ in paths for hole in first.placeholders), key)
+    first_templates = [templates[0] for templates in target.templates.values()]
+    needs = {placeholder.columns[0].name: key for first in first_templates for placeholder in first.placeholders}
     if route.source:
         return replace(route, target=target, wants=wants, needs={**needs, **route.needs}, flags=route.flags - {*wants})
     present = {*route.needs, *(route.rule.values or ())}
-    for templates in paths:
-        if not any(all(present & {c.name for c in hole.columns} for hole in t.placeholders) for t in templates):
+    for templates in target.templates.values():
+        if not any(_can_build(template, present) for template in templates):
             raise RuleError(
                 f'{key}: this route has no column "{min(needs.keys() - present)}", which {templates[0].text} needs.'
                 " Add a source that has it."
             )
     return replace(route, target=target, wants=wants)
+
+
+def _can_build(template: Template, column_names: Collection[str]) -> bool:
+    """Tell whether each placeholder of the template has one of its columns among `column_names`."""
+    return all(
+        any(column.name in column_names for column in placeholder.columns) for placeholder in template.placeholders
+    )
 
 
 def _publish_settings(document: Document) -> Publish:

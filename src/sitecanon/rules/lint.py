@@ -10,20 +10,24 @@ from sitecanon.urls.columns import Slug
 from sitecanon.urls.origin import path_of
 from sitecanon.urls.stored import redirect_target
 
+_FILE_EXTENSION = re.compile(r"\.[A-Za-z]\w{1,4}\Z")
 
-def doubts(document: Document, rules: Rules) -> Iterator[str]:
-    yield from _origins(rules)
-    yield from _locales(rules)
-    yield from _published_files(rules)
+
+def lint_rules(document: Document, rules: Rules) -> Iterator[str]:
+    """Yield a warning for each setting that is probably a mistake."""
+    yield from _origin_warnings(rules)
+    yield from _locale_warnings(rules)
+    yield from _robots_warnings(rules)
     for route in rules.routes.values():
-        if unused := document.routes[route.name].unused_keys:
+        unused = document.routes[route.name].unused_keys
+        if unused:
             yield f"routes.{route.name}: a redirect route has no pages, so it ignores {', '.join(unused)}. Remove that."
-        yield from _patterns(route)
-        yield from _later_pages(route, rules)
-        yield from _stored_paths(route, rules)
+        yield from _pattern_warnings(route)
+        yield from _pagination_warnings(route, rules)
+        yield from _stored_path_warnings(route, rules)
 
 
-def _origins(rules: Rules) -> Iterator[str]:
+def _origin_warnings(rules: Rules) -> Iterator[str]:
     site = rules.site
     path = path_of(site.origin) if isinstance(site.origin, str) and site.literal_origin else ""
     if path and path.strip("/") != site.base_path.strip("/"):
@@ -32,11 +36,14 @@ def _origins(rules: Rules) -> Iterator[str]:
             " under [site], or pass --base-path."
         )
     for entry in rules.languages.list:
-        if isinstance(entry, LocaleRule) and (path := path_of(entry.origin or "")):
+        if not isinstance(entry, LocaleRule):
+            continue
+        path = path_of(entry.origin or "")
+        if path:
             yield f"locales.list: the path {path} is cut off the origin of {entry.code}. Use `prefix` for it."
 
 
-def _locales(rules: Rules) -> Iterator[str]:
+def _locale_warnings(rules: Rules) -> Iterator[str]:
     if rules.site.literal_origin and all(locale.origin for locale in rules.locales):
         yield (
             f"site.origin: no locale is on {rules.site.literal_origin}, so a bare path or an unknown host finds no"
@@ -45,11 +52,12 @@ def _locales(rules: Rules) -> Iterator[str]:
     for locale in rules.locales:
         if locale.extra_codes and not locale.alternates:
             yield f"locales.list: {locale.code} has alternates = false, so its extra_codes are not used. Remove them."
-    if isinstance(default := rules.x_default, Locale) and not default.alternates:
+    default = rules.x_default
+    if isinstance(default, Locale) and not default.alternates:
         yield f"locales.x_default: {default.code} has alternates = false, so no set has an x-default. Name another."
 
 
-def _published_files(rules: Rules) -> Iterator[str]:
+def _robots_warnings(rules: Rules) -> Iterator[str]:
     if rules.robots and rules.base_path:
         yield (
             f"robots: crawlers read robots.txt only at the root of a host, and the site lives under {rules.base_path}/."
@@ -57,10 +65,11 @@ def _published_files(rules: Rules) -> Iterator[str]:
         )
 
 
-def _patterns(route: Route) -> Iterator[str]:
-    templates = (template for templates in route.templates.values() for template in templates)
-    for column in (column for template in templates for hole in template.placeholders for column in hole.columns):
-        if isinstance(column.type, Slug) and (pattern := column.type.pattern) and pattern.has_nested_repeat:
+def _pattern_warnings(route: Route) -> Iterator[str]:
+    columns = [column for template in route.all_templates for column in template.columns]
+    for column in columns:
+        pattern = column.type.pattern if isinstance(column.type, Slug) else None
+        if pattern and pattern.has_nested_repeat:
             table = f"routes.{route.name}." if column.name in route.rule.columns else ""
             yield (
                 f"{table}columns.{column.name}.pattern: {pattern.pattern} repeats a repeat, which can backtrack"
@@ -69,13 +78,15 @@ def _patterns(route: Route) -> Iterator[str]:
             )
 
 
-def _later_pages(route: Route, rules: Rules) -> Iterator[str]:
-    pages, suffix, key = route.rule.pages, route.suffix, f"routes.{route.name}.pages"
-    if not (pages and suffix):
+def _pagination_warnings(route: Route, rules: Rules) -> Iterator[str]:
+    pages = route.rule.pages
+    if not (pages and route.suffix):
         return
-    text, first = pages.suffix or rules.site.page_suffix, route.shared[0]
-    is_file = re.compile(r"\.[A-Za-z]\w{1,4}\Z").search
-    if suffix.before and (text[0] in "-_.," or (is_file(text) and is_file(first.text))):
+    key = f"routes.{route.name}.pages"
+    text = pages.suffix or rules.site.page_suffix
+    first = route.shared[0]
+    are_both_files = _FILE_EXTENSION.search(text) and _FILE_EXTENSION.search(first.text)
+    if route.suffix.before and (text[0] in "-_.," or are_both_files):
         yield (
             f'{key}: the suffix "{text}" starts a new segment, as in {first.text.rstrip("/")}/{text.lstrip("/")}.'
             ' To change the last segment instead, set pages.path, such as "/{slug}-{n}.html".'
@@ -86,10 +97,12 @@ def _later_pages(route: Route, rules: Rules) -> Iterator[str]:
         yield f"{key}.path: it names no column, so all rows share their later pages. Add the columns of {first.text}."
 
 
-def _stored_paths(route: Route, rules: Rules) -> Iterator[str]:
-    rule, key = route.rule, f"routes.{route.name}"
+def _stored_path_warnings(route: Route, rules: Rules) -> Iterator[str]:
+    rule = route.rule
+    key = f"routes.{route.name}"
     origins = [locale.origin for locale in route.locales if locale.code in route.templates]
-    if route.shared[0].is_stored and not (rule.locale or rule.redirect_to) and len(set(origins)) < len(origins):
+    locales_share_a_host = len(set(origins)) < len(origins)
+    if route.shared[0].is_stored and not (rule.locale or rule.redirect_to) and locales_share_a_host:
         yield (
             f"{key}: a stored path gets no locale prefix, so only the first locale of a host has these pages."
             " Name the column that holds each row's locale in `locale`, or set localized = false."

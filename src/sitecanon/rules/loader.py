@@ -39,8 +39,8 @@ def load_rules(
     `objects` names the sources that the caller passes. `origin` and `base_path` stand in for the keys of `[site]`.
     Relative paths start at `folder`, by default the file's own. A `locales.file` beside the rule file is used first.
     """
-    given = {key: value for key, value in (("origin", origin), ("base_path", base_path)) if value is not None}
-    site = validate(SiteRule, given)
+    overrides = {key: value for key, value in (("origin", origin), ("base_path", base_path)) if value is not None}
+    site = validate(SiteRule, overrides)
     try:
         written = tomllib.loads(read_whole(path, most_mib=16).decode("utf-8-sig"))
     except OSError as error:
@@ -53,41 +53,45 @@ def load_rules(
         document = validate(Document, _expand(written, ""))
         _refuse_origin_paths(written, document, site.base_path)
         site = document.site.model_copy(update=site.model_dump(exclude_unset=True))
-        own_folder = path.absolute().parent
-        document = document.model_copy(update={"site": site, "locales": _with_own_file(document.locales, own_folder)})
-        return compile_rules(document, str(path), folder or own_folder, objects)
+        rules_folder = path.absolute().parent
+        document = document.model_copy(
+            update={"site": site, "locales": _with_absolute_file(document.locales, rules_folder)}
+        )
+        return compile_rules(document, str(path), folder or rules_folder, objects)
     except RuleError as error:
         raise RuleError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from None
 
 
-def _with_own_file(locales: LocalesRule | None, own_folder: Path) -> LocalesRule | None:
+def _with_absolute_file(locales: LocalesRule | None, rules_folder: Path) -> LocalesRule | None:
     """Make `locales.file` absolute if the rule file's folder has it. It is part of the rules, and not data."""
-    if locales and locales.file and os.path.isfile(own_folder / locales.file):  # noqa: PTH113 (Path.is_file may raise)
-        return locales.model_copy(update={"file": str(own_folder / locales.file)})
+    if locales and locales.file and os.path.isfile(rules_folder / locales.file):  # noqa: PTH113 (Path.is_file may raise)
+        return locales.model_copy(update={"file": str(rules_folder / locales.file)})
     return locales
 
 
 def validate(table: type[AnyTable], written: Mapping[str, Any]) -> AnyTable:
+    """Validate what was `written` as a `table`. Raises RuleError, with one line for each key that is wrong."""
     try:
         return table.model_validate(written)
     except ValidationError as error:
-        raise RuleError("\n".join(_complaints(written, error.errors()))) from None
+        raise RuleError("\n".join(_error_messages(written, error.errors()))) from None
 
 
-def validate_flags(table: type[AnyTable], **given: object) -> AnyTable:
-    """Validate keys that were given as flags, such as `--base-path`. Those that are None keep their default."""
+def validate_flags(table: type[AnyTable], **flags: object) -> AnyTable:
+    """Validate keys that were given as flags, such as `--base-path`. A flag that is None keeps its default."""
     try:
-        return validate(table, {key: value for key, value in given.items() if value is not None})
+        return validate(table, {key: value for key, value in flags.items() if value is not None})
     except RuleError as error:
-        key, _, complaint = str(error).partition(":")
-        raise RuleError(f"--{key.replace('_', '-')}:{complaint}") from None
+        key, _, message = str(error).partition(":")
+        raise RuleError(f"--{key.replace('_', '-')}:{message}") from None
 
 
-def _refuse_origin_paths(written: Mapping[str, Any], document: Document, given_base_path: str) -> None:
+def _refuse_origin_paths(written: Mapping[str, Any], document: Document, base_path_override: str) -> None:
     """Refuse an origin that the file itself writes with a path. One that comes from the environment is cut."""
     site = document.site
-    base_paths = (site.base_path, given_base_path)
-    if path := _stray_path(site.origin, written.get("site", {}).get("origin"), base_paths):
+    base_paths = (site.base_path, base_path_override)
+    path = _stray_path(site.origin, written.get("site", {}).get("origin"), base_paths)
+    if path:
         raise RuleError(
             f"site.origin: it has the path {path}, but an origin is a scheme and a host."
             f' If the site lives in that folder, set base_path = "{path}/" under [site]. Otherwise take the path out.'
@@ -96,7 +100,8 @@ def _refuse_origin_paths(written: Mapping[str, Any], document: Document, given_b
     for entry, written_entry in zip(entries, written.get("locales", {}).get("list", ()), strict=False):
         if not isinstance(entry, LocaleRule) or not isinstance(written_entry, dict):
             continue
-        if path := _stray_path(entry.origin, written_entry.get("origin"), base_paths):
+        path = _stray_path(entry.origin, written_entry.get("origin"), base_paths)
+        if path:
             raise RuleError(
                 f"locales.list: the origin of {entry.code} has the path {path}, but an origin is a scheme and a host."
                 f' Take the path out, and give that locale prefix = "{path.strip("/")}".'
@@ -114,10 +119,10 @@ def _stray_path(origin: object, written: object, base_paths: Collection[str]) ->
 def _expand(value: Any, key: str) -> Any:
     """Fill in `${NAME}` and `${NAME:-default}` from the environment. `$${NAME}` stays as `${NAME}`."""
 
-    def fill(found: re.Match[str]) -> str:
-        escaped, name, default = found.groups()
+    def fill(match: re.Match[str]) -> str:
+        escaped, name, default = match.groups()
         if escaped:
-            return found[0][1:]
+            return match[0][1:]
         if default is None and name not in os.environ:
             raise RuleError(f"{key}: the variable {name} is not set. Set it, or write ${{{name}:-default}}.")
         return os.environ.get(name) or default or ""
@@ -131,29 +136,36 @@ def _expand(value: Any, key: str) -> Any:
     return _VARIABLE.sub(fill, value) if isinstance(value, str) else value
 
 
-def _complaints(written: Mapping[str, Any], errors: list[ErrorDetails]) -> Iterator[str]:
+def _error_messages(written: Mapping[str, Any], errors: list[ErrorDetails]) -> Iterator[str]:
+    """Yield one message for each key that pydantic refused, unless a key inside it has one."""
     by_key: dict[str, ErrorDetails] = {}
     # A value that fits no side of a union is blamed once for each; one that came near says the most.
     for error in sorted(errors, key=lambda error: (error["type"] != "value_error", error["type"].endswith("_type"))):
-        by_key.setdefault(_key(written, error), error)
+        by_key.setdefault(_dotted_key(written, error), error)
     for key, error in by_key.items():
         if not any(other.startswith((f"{key}.", f"{key}[")) for other in by_key):
-            yield f"{key}: {_complaint(key, error)}"
+            yield f"{key}: {_error_message(key, error)}"
 
 
-def _key(written: Any, error: ErrorDetails) -> str:
-    """The dotted key that an error is about, without the names that pydantic gives to a union's sides."""
-    key, value = "", written
+def _dotted_key(written: Any, error: ErrorDetails) -> str:
+    """Find the dotted key that an error is about, without the names that pydantic gives to a union's sides."""
+    key = ""
+    value = written
     for step in error["loc"]:
         if isinstance(step, int) and isinstance(value, list):
-            key, value = f"{key}[{step}]", value[step]
+            key += f"[{step}]"
+            value = value[step]
         elif isinstance(value, dict) and step in value:
-            key, value = f"{key}.{step}", value[step]
-    return (f"{key}.{error['loc'][-1]}" if error["type"] == "missing" else key).lstrip(".")
+            key += f".{step}"
+            value = value[step]
+    if error["type"] == "missing":
+        key += f".{error['loc'][-1]}"
+    return key.lstrip(".")
 
 
-def _complaint(key: str, error: ErrorDetails) -> str:
-    kind, found = error["type"], error["input"]
+def _error_message(key: str, error: ErrorDetails) -> str:
+    kind = error["type"]
+    value = error["input"]
     if kind == "extra_forbidden":
         return f"unknown key. {suggest(str(error['loc'][-1]), _known_keys(error))}"
     if kind == "missing":
@@ -161,23 +173,32 @@ def _complaint(key: str, error: ErrorDetails) -> str:
     if kind == "value_error":
         return str(error["ctx"]["error"])
     if key == "version":
-        return f"this sitecanon reads version 1, not {found!r}. Write version = 1, or upgrade sitecanon."
-    expected = (
-        f"It should be {_EXPECTED[kind]}" if kind in _EXPECTED else re.sub(r"^\w+ should", "It should", error["msg"])
-    )
-    shown = isinstance(found, str | int | float) and not _SECRET_KEYS & set(key.split(".")) and "://" not in str(found)
-    return f"{f'found {found!r:.80}. ' if shown else ''}{expected.replace(' after validation', '')}."
+        return f"this sitecanon reads version 1, not {value!r}. Write version = 1, or upgrade sitecanon."
+    if kind in _EXPECTED:
+        expected = f"It should be {_EXPECTED[kind]}"
+    else:
+        expected = re.sub(r"^\w+ should", "It should", error["msg"]).replace(" after validation", "")
+    if _is_safe_to_show(key, value):
+        return f"found {value!r:.80}. {expected}."
+    return f"{expected}."
+
+
+def _is_safe_to_show(key: str, value: object) -> bool:
+    """Tell whether a value is a scalar that is neither under a secret key nor a URL, which may hold a password."""
+    return isinstance(value, str | int | float) and _SECRET_KEYS.isdisjoint(key.split(".")) and "://" not in str(value)
 
 
 def _known_keys(error: ErrorDetails) -> list[str]:
+    """List the keys of the table in which an error lies."""
     table: type[TomlTable] = Document
     for step in error["loc"][:-1]:
-        if step in table.model_fields and (inner := list(_tables(table.model_fields[str(step)].annotation))):
-            table = inner[0]
+        if step in table.model_fields:
+            table = next(_tables(table.model_fields[str(step)].annotation), table)
     return list(table.model_fields)
 
 
 def _tables(annotation: Any) -> Iterator[type[TomlTable]]:
+    """Yield the table classes that a field's type annotation mentions, at any depth."""
     if isinstance(annotation, type) and issubclass(annotation, TomlTable):
         yield annotation
     for argument in get_args(annotation):

@@ -23,13 +23,15 @@ from sitecanon.urls.times import Calendar
 
 @dataclass(frozen=True, eq=False)
 class Route:
+    """One kind of page, or of redirect, compiled from its table under `[routes]`."""
+
     name: str
     rule: RouteRule
     section: str
     locales: tuple[Locale, ...]
     """Every locale of the site, the default first; or only NO_LOCALE."""
     shared: tuple[Template, ...]
-    """`paths`, with no locale's prefix."""
+    """The templates of `paths`, with no locale's prefix."""
     localized: Mapping[str, tuple[Template, ...]]
     """The paths of each locale that has its own, by code, with no prefix."""
     templates: Mapping[str, tuple[Template, ...]]
@@ -44,22 +46,28 @@ class Route:
     exact_slash: bool
     keep_query: tuple[str, ...]
     needs: Mapping[str, str]
-    """The columns that it reads, each with the key that asks for it."""
+    """The columns that the route reads, each with the key that asks for it."""
     flags: frozenset[str]
-    """Those of them that it reads only as flags."""
+    """The columns of `needs` that are read only as flags."""
     indexed_only: bool
     """Whether its source is a database with `scan = false`."""
     target: "Route | None" = None
     """The route that `redirect_to.route` names."""
     wants: tuple[str, ...] = ()
-    """Columns that it reads only where the source has them: those of its target's fallback paths."""
+    """The columns that are read only where the source has them: those of the target's fallback paths."""
 
     @property
     def source(self) -> str | None:
         return self.rule.source
 
     @property
+    def all_templates(self) -> list[Template]:
+        """The templates of every locale in one list."""
+        return [template for templates in self.templates.values() for template in templates]
+
+    @property
     def matches_anything(self) -> bool:
+        """Whether the route has no rows, so that any value fits its placeholders."""
         return self.rows is None and not self.source
 
     @cached_property
@@ -68,6 +76,7 @@ class Route:
 
     @cached_property
     def listable(self) -> bool:
+        """Whether the route's pages may be in the sitemap."""
         return self.rule.sitemap and not (self.always_noindex or self.matches_anything or self.rule.redirect_to)
 
     @property
@@ -78,15 +87,20 @@ class Route:
     @property
     def has_query_urls(self) -> bool:
         """Whether a page's own URL may have a query."""
-        own = (template for templates in self.templates.values() for template in templates)
-        in_query = bool(self.suffix and self.suffix.in_query)
-        return in_query or any(t.query or t.is_stored or (t.later and t.later.query) for t in own)
+        if self.suffix and self.suffix.in_query:
+            return True
+        return any(
+            template.query or template.is_stored or (template.later and template.later.query)
+            for templates in self.templates.values()
+            for template in templates
+        )
 
     @cached_property
     def named_parameters(self) -> frozenset[str]:
         """The parameters to which a key of `indexable_query` with `*` does not apply: they have a rule of their own."""
-        own = [t for templates in self.templates.values() for first in templates for t in (first, first.later) if t]
-        names = {name for template in own for name, _ in template.query}
+        templates = self.all_templates
+        templates += [template.later for template in templates if template.later]
+        names = {name for template in templates for name, _ in template.query}
         if self.suffix and not self.suffix.whole and self.has_query_urls:
             names.add(self.suffix.parameter)
         return frozenset({*names, *(key for key in self.rule.indexable_query if "*" not in key)})
@@ -97,7 +111,7 @@ class Route:
         return {"": self.locales[0], **by_code, **{locale.value: locale for locale in self.locales}}
 
     def locale_of(self, text: str) -> Locale | None:
-        """The locale that a row's locale column names. An empty value means the default."""
+        """Find the locale that a value of the locale column names. An empty value means the default."""
         return self._locale_by_value.get(locale_value(text))
 
 
@@ -127,6 +141,8 @@ class Settings:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Rules(Settings):
+    """A whole rule file, compiled."""
+
     name: str
     """The rule file, as messages name it."""
     site: SiteRule
@@ -137,13 +153,14 @@ class Rules(Settings):
     locales: tuple[Locale, ...] = (NO_LOCALE,)
     x_default: Locale | Route | None = None
     warnings: tuple[str, ...] = ()
-    """What is doubtful in the rule file."""
+    """The linter's warnings about the rule file."""
 
     def origins(self, site_origin: str) -> tuple[str, ...]:
-        """Every origin of the site, `site_origin` first. Each has a host of its own."""
+        """List every origin of the site, `site_origin` first. Raises RuleError if two share a host."""
         by_host: dict[str, str] = {}
         for origin in (site_origin, *(locale.origin for locale in self.locales if locale.origin)):
-            if (other := by_host.setdefault(host_of(origin), origin)) != origin:
+            other = by_host.setdefault(host_of(origin), origin)
+            if other != origin:
                 raise RuleError(f"locales.list: {other} and {origin} share a host. Use one of them for both.")
         return tuple(by_host.values())
 
@@ -152,19 +169,23 @@ class Rules(Settings):
         return ZoneInfo(self.site.timezone)
 
     def needs(self, source: str) -> dict[str, str]:
-        """The columns that `source` must have, each with a key that asks for it."""
+        """Map each column that `source` must have to a key that asks for it."""
         needs = {}
-        if isinstance(origin := self.site.origin, OriginFromSource) and origin.source == source:
+        origin = self.site.origin
+        if isinstance(origin, OriginFromSource) and origin.source == source:
             needs = {path.partition(".")[0]: "site.origin.first_of" for path in origin.first_of}
         for route in self.routes.values():
             if route.source == source:
                 needs = {**route.needs, **needs}
-        if order := self.sources[source].order:
+        order = self.sources[source].order
+        if order:
             needs.setdefault(order, f"sources.{source}.order")
         return needs
 
     def wants(self, source: str) -> list[str]:
-        """The columns that are read only where `source` has them."""
-        routes = (route for route in self.routes.values() if route.source == source)
-        wanted = [*([] if self.sources[source].order else ["id"]), *(name for route in routes for name in route.wants)]
+        """List the columns that are read only where `source` has them."""
+        wanted = [] if self.sources[source].order else ["id"]
+        for route in self.routes.values():
+            if route.source == source:
+                wanted += route.wants
         return [name for name in dict.fromkeys(wanted) if name not in self.needs(source)]

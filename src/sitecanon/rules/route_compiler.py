@@ -26,12 +26,14 @@ _Templates = tuple[Template, ...]
 
 
 def require(key: str, kind: str, name: str, known: Collection[str]) -> None:
+    """Raise a RuleError about `key` unless `name` is among the `known` names of its `kind`."""
     if name not in known:
         raise RuleError(f'{key}: there is no {kind} "{name}". {suggest(name, known)}')
 
 
 @contextmanager
-def _blaming(key: str) -> Iterator[None]:
+def _as_rule_error(key: str) -> Iterator[None]:
+    """Turn a ValueError into a RuleError about `key`."""
     try:
         yield
     except ValueError as error:
@@ -63,7 +65,7 @@ class RouteCompiler:
         return self.document.site.case == "lower"
 
     def compile(self) -> Route:
-        rule, site = self.rule, self.document.site
+        rule = self.rule
         self._check_locales()
         later = self._later_template()
         shared = self._parse("paths", rule.paths, later)
@@ -71,24 +73,16 @@ class RouteCompiler:
             spell_code(code): self._parse(f"localized.{code}", paths, later)
             for code, paths in (rule.localized or {}).items()
         }
-        written = {"pages.path": (later,) if later else (), **{f"localized.{c}": t for c, t in localized.items()}}
-        in_paths = {
-            name: f"{self.key}.{key}"
-            for key, templates in (written | {"paths": shared}).items()
-            for template in templates
-            for placeholder in template.placeholders
-            for column in placeholder.columns
-            for name in filter(None, (column.name, column.prefer))
-        }
-        in_rules = {column: f"{self.key}.{key}" for key, column in _named_columns(rule) if column}
-        self._check_paths(shared, localized, in_paths)
+        path_columns = self._path_columns(shared, localized, later)
+        rule_columns = {column: f"{self.key}.{key}" for key, column in _named_columns(rule) if column}
+        self._check_paths(shared, localized, path_columns)
         templates = {
             locale.code: tuple(self._mount(template, locale) for template in localized.get(locale.code) or shared)
             for locale in self.locales
             if locale.serves(self.name)
         }
         self._check_locales_differ(templates)
-        otherwise = (column for key, column in _named_columns(rule) if not key.endswith(("_if", "_unless")))
+        value_columns = [column for key, column in _named_columns(rule) if not key.endswith(("_if", "_unless"))]
         return Route(
             name=self.name,
             rule=rule,
@@ -97,39 +91,63 @@ class RouteCompiler:
             shared=shared,
             localized=localized,
             templates=templates,
-            rows=self._rows(in_paths, in_rules),
+            rows=self._rows(path_columns, rule_columns),
             order=self.source.order or "id",
             lists=self.source.lists,
             calendar=self.calendar,
             group=types.Column(rule.group, types.Group()) if rule.group else None,
             suffix=self._suffix(),
             exact_slash=self.slash == "exact",
-            keep_query=site.keep_query if rule.keep_query is None else rule.keep_query,
-            needs=in_rules | in_paths,
-            flags=frozenset({*rule.flag_columns} - {*in_paths, *otherwise, self.source.order}),
+            keep_query=self.document.site.keep_query if rule.keep_query is None else rule.keep_query,
+            needs=rule_columns | path_columns,
+            flags=frozenset({*rule.flag_columns} - {*path_columns, *value_columns, self.source.order}),
             indexed_only=self.source.in_database and not self.source.scan,
         )
+
+    def _path_columns(
+        self, shared: _Templates, localized: dict[str, _Templates], later: Template | None
+    ) -> dict[str, str]:
+        """Map each column that the route's paths read to a key that names it."""
+        by_key: dict[str, _Templates] = {"pages.path": (later,)} if later else {}
+        for code, templates in localized.items():
+            by_key[f"localized.{code}"] = templates
+        by_key["paths"] = shared
+        return {
+            name: f"{self.key}.{key}"
+            for key, templates in by_key.items()
+            for template in templates
+            for column in template.columns
+            for name in (column.name, column.prefer)
+            if name
+        }
 
     def _parse(
         self, key: str, texts: str | Sequence[str], later: Template | None, numbered: bool = False
     ) -> _Templates:
-        columns = partial(self._columns, numbered=numbered)
-        with _blaming(f"{self.key}.{key}"):
-            listed = [texts] if isinstance(texts, str) else texts
-            templates = tuple(Template.parse(text, columns, self.slash, self.lower) for text in listed)
+        """Parse the templates that are written under `key`. With `numbered`, `{n}` is the page number."""
+        make_columns = partial(self._columns, numbered=numbered)
+        if isinstance(texts, str):
+            texts = [texts]
+        with _as_rule_error(f"{self.key}.{key}"):
+            templates = tuple(Template.parse(text, make_columns, self.slash, self.lower) for text in texts)
             for template in templates:
-                has_rows, holes = self.rule.source or self.rule.values is not None, template.placeholders
-                if template.is_stored and not has_rows:
-                    raise ValueError(f'"{template.text}" is a stored path, but the route has no source. Add one.')
-                if has_rows and holes and all(hole.decorative for hole in holes):
-                    raise ValueError(
-                        f'"{template.text}" has only decorative columns, so nothing finds its row. Add one that'
-                        f" does, or set columns.{holes[0].columns[0].name}.decorative = false for this route."
-                    )
+                self._check_finds_row(template)
         return tuple(replace(template, later=later) for template in templates)
 
+    def _check_finds_row(self, template: Template) -> None:
+        has_rows = self.rule.source or self.rule.values is not None
+        placeholders = template.placeholders
+        if template.is_stored and not has_rows:
+            raise ValueError(f'"{template.text}" is a stored path, but the route has no source. Add one.')
+        if has_rows and placeholders and all(placeholder.decorative for placeholder in placeholders):
+            raise ValueError(
+                f'"{template.text}" has only decorative columns, so nothing finds its row. Add one that'
+                f" does, or set columns.{placeholders[0].columns[0].name}.decorative = false for this route."
+            )
+
     def _later_template(self) -> Template | None:
-        if not self.rule.pages or (text := self.rule.pages.path) is None:
+        text = self.rule.pages.path if self.rule.pages else None
+        if text is None:
             return None
         [template] = self._parse("pages.path", text, None, numbered=True)
         if [*template.path, *dict(template.query).values()].count(PAGE_NUMBER) != 1:
@@ -137,15 +155,17 @@ class RouteCompiler:
         return template
 
     def _suffix(self) -> PageSuffix | None:
-        if not (pages := self.rule.pages):
+        pages = self.rule.pages
+        if not pages:
             return None
         if pages.path is not None:
             return PageSuffix(first=pages.first, whole=True)
-        with _blaming(f"{self.key}.pages.suffix" if pages.suffix else "site.page_suffix"):
+        with _as_rule_error(f"{self.key}.pages.suffix" if pages.suffix else "site.page_suffix"):
             suffix = PageSuffix.parse(pages.suffix or self.document.site.page_suffix, self.slash, self.lower)
         return replace(suffix, first=pages.first)
 
     def _mount(self, template: Template, locale: Locale) -> Template:
+        """Put a template below the base path and the locale's prefix. A stored URL gets the locale's origin."""
         if template.is_stored and locale.origin:
             [column] = template.placeholders[0].columns
             column = replace(column, type=StoredUrl(self.lower, locale.origin, self.document.site.base))
@@ -158,8 +178,8 @@ class RouteCompiler:
             "localized": rule.localized or {},
             "lastmod": rule.lastmod if isinstance(rule.lastmod, dict) else {},
         }
-        for key, uses in [*by_locale.items(), ("locale", rule.locale)]:
-            if uses and self.locales == (NO_LOCALE,):
+        for key, setting in [*by_locale.items(), ("locale", rule.locale)]:
+            if setting and self.locales == (NO_LOCALE,):
                 raise RuleError(f"{self.key}.{key}: this route has no locales. Add a [locales] table, or remove it.")
         for key, codes in by_locale.items():
             for code in codes:
@@ -170,7 +190,7 @@ class RouteCompiler:
             raise RuleError(f'{self.key}.news.language: missing. Add one such as language = "en".')
 
     def _check_locales_differ(self, templates: Mapping[str, _Templates]) -> None:
-        """Locales that share an origin and have no prefix need paths of their own."""
+        """Require paths of their own from locales that share an origin and have no prefix."""
         served = [locale for locale in self.locales if locale.code in templates and not self.rule.redirect_to]
         for one, other in combinations(served, 2):
             first = templates[one.code][0]
@@ -180,58 +200,68 @@ class RouteCompiler:
                     f' "{first.text}". Give one a prefix or an origin, or its own path under `localized`.'
                 )
 
-    def _check_paths(self, shared: _Templates, localized: dict[str, _Templates], in_paths: dict[str, str]) -> None:
+    def _check_paths(self, shared: _Templates, localized: dict[str, _Templates], path_columns: dict[str, str]) -> None:
         for column in self.rule.columns:
-            require(f"{self.key}.columns", "column in its paths named", column, in_paths)
+            require(f"{self.key}.columns", "column in its paths named", column, path_columns)
         for locale in self.locales:
             for template in localized.get(locale.code) or shared:
                 first = template.shape[0] if template.shape else ""
                 names_locale = isinstance(first, Placeholder) and first.columns[0].name == self.rule.locale
-                if locale.prefix and (names_locale or (locale.code in localized and f"/{first}" == locale.prefix)):
+                spells_prefix = locale.code in localized and f"/{first}" == locale.prefix
+                if locale.prefix and (names_locale or spells_prefix):
                     key = f"localized.{locale.code}" if locale.code in localized else "paths"
                     raise RuleError(
                         f'{self.key}.{key}: "{template.text}" would repeat the prefix {locale.prefix}. Leave it out.'
                     )
 
-    def _rows(self, in_paths: dict[str, str], in_rules: dict[str, str]) -> tuple[Row, ...] | None:
+    def _rows(self, path_columns: dict[str, str], rule_columns: dict[str, str]) -> tuple[Row, ...] | None:
+        """Make the value of `Route.rows`, and check that literal rows have every column that the route reads."""
         values = self.rule.values
         if self.rule.source:
             return None
         if values is not None:
-            for column, key in (in_rules | in_paths).items():
+            for column, key in (rule_columns | path_columns).items():
                 require(key, "column in `values` named", column, values)
             return tuple(dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True))
-        for column, key in in_rules.items():
+        if rule_columns:
+            column, key = next(iter(rule_columns.items()))
             raise RuleError(f'{key}: "{column}" would be a column, but the route has no source. Add one.')
-        return None if in_paths else ({},)
+        return None if path_columns else ({},)
 
     def _columns(self, alternatives: Sequence[tuple[str, str | None]], numbered: bool) -> tuple[types.Column, ...]:
+        """Make the typed columns of one placeholder, from each alternative's name and date format."""
         if numbered and list(alternatives) == [("n", None)]:
             return PAGE_NUMBER.columns
-        declared = {**self.document.columns, **self.rule.columns}
-        rules = [declared.get(name, "date" if form else "slug") for name, form in alternatives]
-        full = [rule if isinstance(rule, ColumnRule) else ColumnRule(type=rule) for rule in rules]
-        if len({rule.decorative for rule in full}) > 1:
+        rules = [self._column_rule(name, date_format) for name, date_format in alternatives]
+        if len({rule.decorative for rule in rules}) > 1:
             names = "|".join(name for name, _ in alternatives)
             raise ValueError(f"only some columns of {{{names}}} are decorative. Make all of them so, or none.")
-        beside_id = any(rule.type == "id" and not rule.decorative for rule in full)
+        beside_id = any(rule.type == "id" and not rule.decorative for rule in rules)
         return tuple(
             types.Column(
                 name,
-                self._type(name, rule, form, beside_id),
+                self._type(name, rule, date_format, beside_id),
                 is_list=name in self.source.lists,
                 prefer=rule.prefer if name in self.source.lists else None,
                 decorative=rule.decorative,
                 respellings=rule.respellings,
             )
-            for (name, form), rule in zip(alternatives, full, strict=True)
+            for (name, date_format), rule in zip(alternatives, rules, strict=True)
         )
 
-    def _type(self, name: str, rule: ColumnRule, form: str | None, beside_id: bool) -> types.ColumnType:
-        lower, site = self.lower, self.document.site
+    def _column_rule(self, name: str, date_format: str | None) -> ColumnRule:
+        """Find a column's rule in the route or under `[columns]`. Without one it is a slug, or with a format a date."""
+        declared = {**self.document.columns, **self.rule.columns}
+        rule = declared.get(name, "date" if date_format else "slug")
+        return rule if isinstance(rule, ColumnRule) else ColumnRule(type=rule)
+
+    def _type(self, name: str, rule: ColumnRule, date_format: str | None, beside_id: bool) -> types.ColumnType:
+        lower = self.lower
+        site = self.document.site
         if rule.type == "date":
-            return types.Date(lower, tuple(map(DateFormat, (form or "%Y/%m/%d", *rule.also))), self.calendar)
-        if form:
+            formats = (date_format or "%Y/%m/%d", *rule.also)
+            return types.Date(lower, tuple(map(DateFormat, formats)), self.calendar)
+        if date_format:
             raise ValueError(f'"{name}" has a date format but the type "{rule.type}". Make it "date" under [columns].')
         if rule.type == "id":
             return types.Id()
@@ -246,7 +276,7 @@ class RouteCompiler:
 
 
 def _named_columns(rule: RouteRule) -> Iterator[tuple[str, str | None]]:
-    """The keys outside `paths` that name a column, each with that column."""
+    """Yield each key outside `paths` that can name a column, with that column or None."""
     yield from (("noindex_if", column) for column in rule.noindex_if)
     yield from (("noindex_unless", column) for column in rule.noindex_unless)
     yield from (("unlisted_if", column) for column in rule.unlisted_if)
@@ -254,7 +284,9 @@ def _named_columns(rule: RouteRule) -> Iterator[tuple[str, str | None]]:
     yield "redirect_to.column", rule.redirect_to.column if rule.redirect_to else None
     yield from (("gone_if", column) for column in rule.gone_if)
     yield from (("images", column) for column in rule.image_columns)
-    yield from (("canonical", rule.canonical), ("locale", rule.locale), ("group", rule.group))
+    yield "canonical", rule.canonical
+    yield "locale", rule.locale
+    yield "group", rule.group
     yield "pages.total", rule.pages.total if rule.pages else None
     yield "lastmod", rule.lastmod if isinstance(rule.lastmod, str) else None
     yield "priority", rule.priority if isinstance(rule.priority, str) else None
@@ -262,4 +294,5 @@ def _named_columns(rule: RouteRule) -> Iterator[tuple[str, str | None]]:
     if rule.video:
         yield from ((f"video.{key}", column) for key, column in rule.video)
     if rule.news:
-        yield from (("news.date", rule.news.date), ("news.title", rule.news.title))
+        yield "news.date", rule.news.date
+        yield "news.title", rule.news.title

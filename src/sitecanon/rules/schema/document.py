@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 from pydantic import AfterValidator, Field
 
 from sitecanon.errors import suggest
-from sitecanon.machine import LEAST_MEMORY, parse_size
+from sitecanon.machine import MIN_MEMORY, parse_size
 from sitecanon.rules.schema.locales import LocalesRule
 from sitecanon.rules.schema.publish import Notify, Publish
 from sitecanon.rules.schema.robots import RobotsRule, SitemapUrl
@@ -64,7 +64,7 @@ def _base_path(path: str) -> str:
 
 
 def _memory(size: str) -> str:
-    if parse_size(size) < LEAST_MEMORY:
+    if parse_size(size) < MIN_MEMORY:
         raise ValueError(f'"{size}" is not a size of 128MB or more. Write one such as "512MB" or "2GB".')
     return size
 
@@ -111,11 +111,10 @@ class SiteRule(TomlTable):
         return "/" + encode_literal(folder, self.case == "lower") if folder else ""
 
     def mount(self, template: Template, prefix: str, trailing_slash: TrailingSlash | None) -> Template:
-        """`template` below the base path and a locale's prefix. A base path that is written with its slash keeps it."""
-        root_slash = (trailing_slash or self.trailing_slash) == "always" or (
-            not prefix and self.base_path.endswith("/")
-        )
-        return template.under(self.base + prefix, root_slash)
+        """Put a template below the base path and a locale's prefix. A base path written with its slash keeps it."""
+        always_slash = (trailing_slash or self.trailing_slash) == "always"
+        base_keeps_slash = not prefix and self.base_path.endswith("/")
+        return template.under(self.base + prefix, root_slash=always_slash or base_keeps_slash)
 
     @property
     def literal_origin(self) -> str:

@@ -62,6 +62,8 @@ class LocalesRule(TomlTable):
 
 @dataclass(frozen=True)
 class Locale:
+    """One compiled locale: its code, and where its pages are."""
+
     code: str
     prefix: str = ""
     """Encoded, with its leading slash; empty where the locale's URLs have none."""
@@ -84,24 +86,25 @@ NO_LOCALE = Locale("")
 
 
 def locale_value(text: str) -> str:
+    """Normalise a value of a locale column, so that letter case, `_` and `-` do not matter."""
     return trim(text).lower().replace("_", "-")
 
 
 def read_locales(
     rule: LocalesRule, folder: Path, lower: bool, site_origin: str = "", deny_hosts: Sequence[str] = ()
 ) -> tuple[Locale, ...]:
-    """The default comes first. `site_origin` is empty where it is not known yet."""
+    """Compile the locales of the `[locales]` table and its file, the default first.
+
+    `site_origin` is empty where it is not known yet.
+    """
     from_file, file_default = _from_file(folder / rule.file) if rule.file else ([], None)
     listed = [LocaleRule(code=entry) if isinstance(entry, str) else entry for entry in rule.list]
     _refuse_repeats("code", [spell_code(entry.code) for entry in listed])
-    entries: dict[str, LocaleRule] = {}
-    for entry in (*from_file, *listed):
-        code = spell_code(entry.code)
-        # A file's name for a locale is its prefix only on the site's own origin.
-        update = ({"prefix": None} if entry.origin else {}) | entry.model_dump(exclude_unset=True)
-        entries[code] = entries.get(code, entry).model_copy(update=update)
-    for key, entry in [*(("file", e) for e in from_file), *(("list", e) for e in listed)]:
-        _check_codes(key, entry, entries[spell_code(entry.code)].alternates)
+    entries = _merge_by_code([*from_file, *listed])
+    for entry in from_file:
+        _check_codes("file", entry, entries[spell_code(entry.code)].alternates)
+    for entry in listed:
+        _check_codes("list", entry, entries[spell_code(entry.code)].alternates)
     if not entries:
         raise RuleError('locales.list: no locale is listed. Add list = ["en", "de"], or a `file`.')
     default = spell_code(rule.default or file_default or next(iter(entries)))
@@ -109,7 +112,8 @@ def read_locales(
         raise RuleError(f'locales.default: "{default}" is not in the list. {suggest(default, entries)}')
     locales = []
     for code in sorted(entries, key=lambda code: code != default):
-        entry, origin = entries[code], _origin(entries[code], deny_hosts)
+        entry = entries[code]
+        origin = _origin(entry, deny_hosts)
         prefixed = bool(origin) or rule.prefix_default or code != default
         locales.append(_locale(entry, "" if origin == site_origin else origin, lower, prefixed))
     prefixes = [(locale.origin, locale.prefix or locale.spare_prefix) for locale in locales]
@@ -119,11 +123,24 @@ def read_locales(
     return tuple(locales)
 
 
+def _merge_by_code(entries: Sequence[LocaleRule]) -> dict[str, LocaleRule]:
+    """Merge the entries that have the same code. The keys that a later one sets win."""
+    merged: dict[str, LocaleRule] = {}
+    for entry in entries:
+        code = spell_code(entry.code)
+        update = entry.model_dump(exclude_unset=True)
+        if entry.origin:  # A file's name for a locale is its prefix only on the site's own origin.
+            update.setdefault("prefix", None)
+        merged[code] = merged.get(code, entry).model_copy(update=update)
+    return merged
+
+
 def _check_codes(key: str, entry: LocaleRule, alternates: bool) -> None:
     if not alternates and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", entry.code):
         fix = 'Use only letters, digits, "-" and "_", because it may stand in a file name.'
         raise RuleError(f"locales.{key}: found the code {entry.code!r:.80}. {fix}")
-    if alternates and (fault := code_fault(entry.code)):
+    fault = code_fault(entry.code) if alternates else None
+    if fault:
         raise RuleError(f"locales.{key}: {fault} A locale with alternates = false may have any code.")
     for fault in filter(None, map(code_fault, entry.extra_codes)):
         raise RuleError(f"locales.{key}: extra_codes of {entry.code}: {fault}")
@@ -133,7 +150,8 @@ def _origin(entry: LocaleRule, deny_hosts: Sequence[str]) -> str:
     if entry.origin is None:
         return ""
     try:
-        if (origin := clean_origin(entry.origin, deny_hosts)).startswith("//"):
+        origin = clean_origin(entry.origin, deny_hosts)
+        if origin.startswith("//"):
             raise ValueError("a sitemap needs the scheme too")
     except ValueError as error:
         fix = "Give its public address, such as https://de.example.com."
@@ -142,7 +160,8 @@ def _origin(entry: LocaleRule, deny_hosts: Sequence[str]) -> str:
 
 
 def _locale(entry: LocaleRule, origin: str, lower: bool, prefixed: bool) -> Locale:
-    name = (("" if entry.origin else entry.code) if entry.prefix is None else entry.prefix).strip("/")
+    default_prefix = "" if entry.origin else entry.code
+    name = (default_prefix if entry.prefix is None else entry.prefix).strip("/")
     prefix = "/" + encode_literal(name, lower) if name else ""
     return Locale(
         code=spell_code(entry.code),
@@ -164,6 +183,7 @@ def _refuse_repeats(what: str, values: list[str]) -> None:
 
 
 def _from_file(path: Path) -> tuple[list[LocaleRule], str | None]:
+    """Read the locales of a JSON file, and the code of its default locale if it names one."""
     try:
         document: Any = json.loads(read_whole(path, most_mib=16))
     except (OSError, ValueError, RecursionError) as error:
@@ -173,10 +193,12 @@ def _from_file(path: Path) -> tuple[list[LocaleRule], str | None]:
     aliases = settings.get("customMapping") or {}
     try:
         default = settings.get("defaultLocale")
-        names = [*([default] if default else []), *settings["locales"][:]]
-        codes = {
-            name: aliases[name].get("code", name) if isinstance(aliases.get(name), dict) else name for name in names
-        }
+        names = [default] if default else []
+        names.extend(settings["locales"][:])  # The slice refuses a JSON object, whose keys would pass for a list.
+        codes = {}
+        for name in names:
+            alias = aliases.get(name)
+            codes[name] = alias.get("code", name) if isinstance(alias, dict) else name
         entries = [LocaleRule(code=code.replace("_", "-"), prefix=name) for name, code in codes.items()]
     except (KeyError, TypeError, AttributeError, ValueError):
         raise RuleError(

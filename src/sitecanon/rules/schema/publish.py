@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, SecretStr, field_validator
 from sitecanon.rules.schema.table import TomlTable
 
 
-def _web_address(value: str) -> str:
+def _web_url(value: str) -> str:
     parts = urlsplit(value)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or parts.query or parts.fragment:
         raise ValueError("must be an http:// or https:// address with no query, such as http://127.0.0.1:8080")
@@ -20,12 +20,12 @@ def _web_address(value: str) -> str:
 
 
 def _server_or_off(value: str) -> str:
-    if value and urlsplit(_web_address(value)).path.strip("/"):
+    if value and urlsplit(_web_url(value)).path.strip("/"):
         raise ValueError("must be a server's address with no path, such as http://127.0.0.1:8080")
     return value
 
 
-_Address = Annotated[str, AfterValidator(_web_address)]
+_WebUrl = Annotated[str, AfterValidator(_web_url)]
 
 
 class Publish(TomlTable):
@@ -65,14 +65,14 @@ class Notify(TomlTable):
     """Turns IndexNow on: 8 to 128 letters, digits or hyphens. The site must serve the key as `/<key>.txt`."""
     indexnow_key_location: SecretStr = SecretStr("")
     """The key file's URL, where that is not `/<key>.txt`. Every host serves it at that path."""
-    indexnow_endpoint: _Address = "https://api.indexnow.org/indexnow"
+    indexnow_endpoint: _WebUrl = "https://api.indexnow.org/indexnow"
     """Where IndexNow calls go."""
     baidu_token: SecretStr = SecretStr("")
     """Turns Baidu's push API on: the token that Baidu's search resource platform shows for the site."""
     baidu_site: str = ""
     """The `site` that Baidu is given, as it is registered there, such as `www.example.com`. Only that host's URLs are
     then sent. Default: each origin."""
-    baidu_endpoint: _Address = "http://data.zz.baidu.com/urls"
+    baidu_endpoint: _WebUrl = "http://data.zz.baidu.com/urls"
     """Where Baidu calls go."""
 
     @field_validator("indexnow_key")

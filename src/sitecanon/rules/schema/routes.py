@@ -39,6 +39,12 @@ def _as_text(value: object) -> object:
     return str(value) if type(value) is int else value
 
 
+def _check_characters(key: str, characters: str, allowed: str) -> None:
+    refused = set(characters) - set(allowed)
+    if refused:
+        raise ValueError(f"`{key}` takes characters of {allowed}, not {min(refused)!r}. Remove that one.")
+
+
 def _name(name: str) -> str:
     if not re.fullmatch(_NAME, name):
         raise ValueError(f'found {name!r}. Use only letters, digits, "-" and "_", because it may stand in a file name.')
@@ -70,9 +76,8 @@ class ColumnRule(TomlTable):
     def _fits_type(self) -> Self:
         if self.pattern is not None and self.type not in ("slug", "path"):
             raise ValueError(f'`pattern` is for slugs and paths, not for type "{self.type}". Remove it.')
-        for key, given, known in (("unescaped", self.unescaped, DELIMITERS), ("escaped", self.escaped, MARKS)):
-            if other := set(given) - set(known):
-                raise ValueError(f"`{key}` takes characters of {known}, not {min(other)!r}. Remove that one.")
+        _check_characters("unescaped", self.unescaped, DELIMITERS)
+        _check_characters("escaped", self.escaped, MARKS)
         if self.type == "url" and (self.unescaped or self.escaped or self.decorative):
             raise ValueError('a "url" is used whole, as it is stored. Remove `unescaped`, `escaped` and `decorative`.')
         if self.also and self.type != "date":
@@ -87,8 +92,12 @@ class ColumnRule(TomlTable):
 
     @property
     def respellings(self) -> tuple[tuple[str, str], ...]:
+        """The replacements, each an old and a new text, that `unescaped` and `escaped` make in an encoded value."""
         escapes = {character: f"%{ord(character):02X}" for character in sorted({*self.unescaped, *self.escaped})}
-        return tuple((escape, c) if c in self.unescaped else (c, escape) for c, escape in escapes.items())
+        return tuple(
+            (escape, character) if character in self.unescaped else (character, escape)
+            for character, escape in escapes.items()
+        )
 
 
 Columns = dict[str, TypeName | ColumnRule]

@@ -101,8 +101,8 @@ class Api(TomlTable):
     @property
     def parameter(self) -> str | None:
         """The query parameter or variable that says which page is wanted."""
-        onward = self.cursor or self.keyset
-        return onward.into if onward else self.page or self.offset
+        paging = self.cursor or self.keyset
+        return paging.into if paging else self.page or self.offset
 
     @property
     def next_path(self) -> str | None:

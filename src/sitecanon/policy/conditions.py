@@ -61,7 +61,7 @@ class Condition:
     explanation: str
     """Its line in `Decision.reasons`."""
     python: Callable[[Subject, str], object]
-    """Takes the page and its origin."""
+    """The test in Python, which takes the page and its origin."""
     sql: str
     detail: str | None = None
     """SQL for its `detail` in the list of excluded rows."""
@@ -75,10 +75,12 @@ _CACHE: WeakKeyDictionary[Route, tuple[Condition, ...]] = WeakKeyDictionary()
 
 
 def conditions_of(route: Route) -> tuple[Condition, ...]:
-    """The conditions that can hold for a page of `route`. The first that holds is the page's reason."""
-    if (found := _CACHE.get(route)) is None:
-        found = _CACHE[route] = (*_gone(route), *_noindex(route), *_not_canonical(route), *_unlisted(route))
-    return found
+    """List the conditions that can hold for a page of `route`. The first that holds is the page's reason."""
+    conditions = _CACHE.get(route)
+    if conditions is None:
+        conditions = (*_gone(route), *_noindex(route), *_not_canonical(route), *_unlisted(route))
+        _CACHE[route] = conditions
+    return conditions
 
 
 def _gone(route: Route) -> Iterator[Condition]:
@@ -87,27 +89,28 @@ def _gone(route: Route) -> Iterator[Condition]:
 
 
 def _noindex(route: Route) -> Iterator[Condition]:
-    rule, noindex = route.rule, Effect.NOINDEX
+    rule = route.rule
     if route.always_noindex:
-        yield Condition("noindex", noindex, f'robots is "{rule.robots}"', python=lambda *_: True, sql="true")
+        yield Condition("noindex", Effect.NOINDEX, f'robots is "{rule.robots}"', python=lambda *_: True, sql="true")
     for column in rule.noindex_if:
-        yield _flag(route, "noindex_if", column, True, noindex, "noindex")
+        yield _flag(route, "noindex_if", column, True, Effect.NOINDEX, "noindex")
     for column in rule.noindex_unless:
-        yield _flag(route, "noindex_unless", column, False, noindex, "noindex")
+        yield _flag(route, "noindex_unless", column, False, Effect.NOINDEX, "noindex")
     if rule.pages and rule.pages.total and rule.pages.empty == "noindex":
-        yield _empty_list(noindex)
+        yield _empty_list(Effect.NOINDEX)
     if rule.pages and not rule.pages.index:
-        yield _later_page(noindex, "pages.index is false, and this is a later page")
+        yield _later_page(Effect.NOINDEX, "pages.index is false, and this is a later page")
     for locale in route.locales:
         if not locale.published:
             yield _unpublished(locale.code)
     if route.has_query_urls:
         for name, allowed in rule.indexable_query.items():
-            yield _own_parameter(route, name, allowed)
+            yield _disallowed_parameter(route, name, allowed)
 
 
 def _not_canonical(route: Route) -> Iterator[Condition]:
-    if (pages := route.rule.pages) and pages.total and pages.empty == "unlisted":
+    pages = route.rule.pages
+    if pages and pages.total and pages.empty == "unlisted":
         yield _empty_list(Effect.NOT_CANONICAL)
     if route.rule.canonical:
         yield Condition(
@@ -134,14 +137,15 @@ def _not_canonical(route: Route) -> Iterator[Condition]:
 def _unlisted(route: Route) -> Iterator[Condition]:
     rule = route.rule
     if not route.listable:
-        why = "the route has no rows to list" if rule.sitemap else "the route has sitemap = false"
+        explanation = "the route has no rows to list" if rule.sitemap else "the route has sitemap = false"
         reason = "redirect" if rule.redirect_to else "unlisted_route"
-        yield Condition(reason, Effect.UNLISTED, why, python=lambda *_: True, sql="true")
+        yield Condition(reason, Effect.UNLISTED, explanation, python=lambda *_: True, sql="true")
     if rule.pages and not route.lists_later_pages:
         yield _later_page(Effect.UNLISTED, "only the first page of this list is listed")
 
 
 def _flag(route: Route, key: str, column: str, value: bool, effect: Effect, reason: str) -> Condition:
+    """Make the condition that a flag column, named under the rule `key`, has `value`."""
     state = f"{column} is {str(value).lower()}"
     return Condition(
         reason,
@@ -174,8 +178,8 @@ def _unpublished(code: str) -> Condition:
     )
 
 
-def _own_parameter(route: Route, key: str, allowed: tuple[str, ...]) -> Condition:
-    """The page's own URL has a parameter that `indexable_query` does not allow."""
+def _disallowed_parameter(route: Route, key: str, allowed: tuple[str, ...]) -> Condition:
+    """Make the condition that the page's own URL has a parameter that `indexable_query` does not allow."""
     regex = ".*".join(map(re.escape, key.split("*")))
     exempt = sorted(route.named_parameters - {key})
     explanation = f"indexable_query: {key} in the page's own URL is not {' or '.join(allowed) or 'absent'}"

@@ -1,4 +1,4 @@
-"""The answer for one URL, and its rendering as tags, headers and JSON."""
+"""The decision for one URL, and its rendering as tags, headers and JSON."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,11 +19,11 @@ class Decision:
     route: str | None = None
     indexable: bool = False
     robots: str | None = None
-    """None unless the status is 200."""
+    """The robots value, such as `noindex,follow`. It is None unless the status is 200."""
     canonical: str | None = None
     redirect: str | None = None
     alternates: Mapping[str, str] = field(default_factory=dict)
-    """hreflang code to URL."""
+    """The URL for each hreflang code."""
     reasons: tuple[str, ...] = ()
     """Each rule that fired, for a person to read."""
     locale: str | None = None
@@ -36,17 +36,22 @@ class Decision:
     _carriers: tuple[str, ...] = field(default=(), repr=False)
     _own_url: str | None = field(default=None, repr=False)
     _steps: int = field(default=1, repr=False)
-    """For an old address, how many redirect rows its chain takes."""
+    """For an old URL, how many redirect rows its chain takes."""
     _dead_end: str | None = field(default=None, repr=False)
-    """Why an old address does not redirect: `loop`, or `dead` for a target that is 404 or 410."""
+    """Why an old URL does not redirect: `loop`, or `dead` for a target that is 404 or 410."""
     _error: Exception | None = field(default=None, repr=False, compare=False)
     """The cause of a 500."""
 
     def as_dict(self) -> dict[str, object]:
-        """The decision as JSON values. The row stays out: it may hold what a visitor must not see."""
-        names = ("url", "status", "route", "indexable", "robots", "canonical", "redirect")
+        """Convert the decision to JSON values. The row stays out: it may hold what a visitor must not see."""
         return {
-            **{name: getattr(self, name) for name in names},
+            "url": self.url,
+            "status": self.status,
+            "route": self.route,
+            "indexable": self.indexable,
+            "robots": self.robots,
+            "canonical": self.canonical,
+            "redirect": self.redirect,
             "alternates": dict(self.alternates),
             "reasons": list(self.reasons),
             "locale": self.locale,
@@ -56,25 +61,31 @@ class Decision:
         }
 
     def head_tags(self) -> str:
-        """Escaped HTML for the page's `head`."""
-        tags = [f'<meta name="robots" content="{escape(robots)}" />'] if (robots := self._robots) else []
+        """Render the robots, canonical and hreflang tags as escaped HTML for the page's `head`."""
+        tags = []
+        robots = self._robots
+        if robots:
+            tags.append(f'<meta name="robots" content="{escape(robots)}" />')
         if self.canonical:
             tags.append(f'<link rel="canonical" href="{escape(self.canonical)}" />')
-        tags += [f'<link rel="alternate" hreflang="{code}" href="{escape(url)}" />' for code, url in self._for("head")]
+        for code, url in self._for("head"):
+            tags.append(f'<link rel="alternate" hreflang="{code}" href="{escape(url)}" />')
         return "\n".join(tags)
 
     def headers(self) -> list[tuple[str, str]]:
-        """`Location`, `Link` and `X-Robots-Tag`, as far as they apply. Every value is printable ASCII."""
+        """Render `Location`, `Link` and `X-Robots-Tag`, as far as they apply. Every value is printable ASCII."""
         links = [f'<{encode_url(self.canonical)}>; rel="canonical"'] if self.canonical else []
-        links += [f'<{encode_url(url)}>; rel="alternate"; hreflang="{code}"' for code, url in self._for("header")]
-        location = self.redirect and encode_url(self.redirect)
+        for code, url in self._for("header"):
+            links.append(f'<{encode_url(url)}>; rel="alternate"; hreflang="{code}"')
+        location = encode_url(self.redirect) if self.redirect else None
         headers = {"Location": location, "Link": ", ".join(links), "X-Robots-Tag": self._robots}
         return [(name, value) for name, value in headers.items() if value]
 
     @property
     def _robots(self) -> str | None:
-        """What needs saying: crawlers assume `index,follow`."""
+        """The robots value, unless it is `index,follow`, which crawlers assume."""
         return None if self.robots == INDEXABLE else self.robots
 
     def _for(self, carrier: str) -> list[tuple[str, str]]:
+        """List the alternates as pairs of code and URL, if the rules have `carrier` carry them."""
         return list(self.alternates.items()) if carrier in self._carriers else []

@@ -15,10 +15,17 @@ from sitecanon.urls.encoding import normal_path, unicode_forms
 from sitecanon.urls.stored import query_pairs
 
 FindRows = Callable[[Route, Sequence[Sequence[Probe]]], Sequence[Row]]
-"""Gives at least the rows of a route's source that satisfy one probe of each placeholder; with none, every row."""
+"""A look-up, which gives at least the rows of a route's source that satisfy one probe of each placeholder.
+
+With no placeholder, it gives every row.
+"""
+
+_NO_ROW = 'route "{}" matches {}, but no row has a page there'
 
 
 class Located(NamedTuple):
+    """A page, with the match that led to it."""
+
     match: Match
     page: Page
 
@@ -30,52 +37,56 @@ class Located(NamedTuple):
         return self.is_on_own_origin and request.is_exactly(self.page.path)
 
     def is_at_own_path(self, request: Request) -> bool:
-        """Whether the request is the page's own URL, apart from further parameters and their order."""
+        """Tell whether the request is the page's own URL, apart from further parameters and their order."""
         path, _, query = self.page.path.partition("?")
         if not self.is_on_own_origin or request.spelled != normal_path(path):
             return False
         return not query or set(query_pairs(query)) <= set(query_pairs(request.query))
 
     def has_taken_over(self, request: Request) -> bool:
-        """Whether this is a live page whose own URL is the request's, trailing slash aside."""
+        """Tell whether this is a live page whose own URL is the request's, trailing slash aside."""
         page = self.page
         is_own = self.is_at_own_path(request) or (self.is_on_own_origin and self.has_own_values)
         return is_own and page.exists and not page.route.matches_anything and not page.gone
 
     @property
     def has_own_values(self) -> bool:
-        """Whether the request spells the row's own URL, not just one that the row also answers at."""
-        template, row = self.match.pattern.template, self.page.row
+        """Whether the request spells the row's own URL, not just one that the row is also served at."""
+        template = self.match.pattern.template
         if template is not self.page.template and template != self.page.template.later:
             return False
-        own = [placeholder.key(row) or "" for placeholder in template.placeholders]
-        return own == self.match.captured or template.fill(own) == template.fill(self.match.captured)
+        keys = [placeholder.key(self.page.row) or "" for placeholder in template.placeholders]
+        return keys == self.match.captured or template.fill(keys) == template.fill(self.match.captured)
 
 
 @dataclass(slots=True)
 class Locator:
+    """The search for pages in one site's rules and rows."""
+
     rules: Rules
     router: Router
     lookup: FindRows
     origin: str | None
     """The site's origin."""
     only: Route | None = None
-    """Set where the caller already knows the route, and holds its rows."""
+    """The only route to try, where the caller already knows the route and holds its rows."""
     tried: Route | None = None
     """The route of the latest candidate, for telling which source failed."""
     other_forms: bool = False
     """Whether a row also fits if its values differ from the request's in their Unicode normalisation."""
 
     def locate(self, request: Request, notes: list[str]) -> Located | None:
+        """Find the page that a request names, and add to `notes` why other matches were passed over."""
         fallback = None
-        for found in _live_before_gone(request, self._candidates(request, self._matches(request), notes)):
+        candidates = self._candidates(request, self._matches(request), notes)
+        for located in _live_before_gone(request, candidates):
             # With pages.path, `/cup-2.html` may be page 2 of `cup` or page 1 of `cup-2`. An own URL settles it.
-            in_doubt = found.match.pattern.is_later_template or fallback
-            if not in_doubt or (found.page.exists and found.is_at_own_path(request)):
-                return self._in_range(found, notes)
-            if not fallback or (found.page.exists and not fallback.page.exists):
-                fallback = found
-        return fallback and self._in_range(fallback, notes)
+            is_ambiguous = located.match.pattern.is_later_template or fallback is not None
+            if not is_ambiguous or (located.page.exists and located.is_at_own_path(request)):
+                return self._in_range(located, notes)
+            if not fallback or (located.page.exists and not fallback.page.exists):
+                fallback = located
+        return self._in_range(fallback, notes) if fallback else None
 
     def locate_any(self, request: Request) -> Located | None:
         """Find the first page that fits, for a request that is known not to be its own URL."""
@@ -90,43 +101,46 @@ class Locator:
     def locate_redirect(
         self, request: Request, accept: Callable[[Located], bool], with_query_only: bool
     ) -> Located | None:
+        """Find the best redirect row for a request, among those that `accept` lets through."""
         matches = self.router.redirect_matches(request, self.origin, self.only)
         chosen = (match for match in matches if match.pattern.has_query or not with_query_only)
         return next(self._candidates(request, chosen, [], accept), None)
 
     def fits(self, request: Request) -> bool:
-        """Whether a page route's template fits the URL, with or without a row."""
+        """Tell whether a page route's template fits the URL, with or without a row."""
         return any(match.fits for match in self._matches(request))
 
     def owner(self, path: str, origin: str = "") -> Page | None:
-        """The page that answers at `path`, where that is its own URL. An empty `origin` is the site's."""
+        """Find the page that is served at `path`, where that is its own URL. An empty `origin` is the site's."""
         request = parse_request(path, self.rules.site.case == "lower")
         request.host = origin
-        found = self.locate(request, [])
-        return (
-            found.page if found and found.is_on_own_origin and found.page.exists and found.page.path == path else None
-        )
+        located = self.locate(request, [])
+        if located and located.is_on_own_origin and located.page.exists and located.page.path == path:
+            return located.page
+        return None
 
     def owns(self, page: Page) -> bool:
-        """Whether the page's own URL leads back to it. With only one route's rows in hand, that is taken on trust."""
+        """Tell whether the page's own URL leads back to it. With only one route's rows, that is taken on trust."""
         if self.only:
             return True
         owner = self.owner(page.path, page.locale.origin)
         return owner is not None and owner.is_same(page)
 
     def versions(self, page: Page) -> list[Page]:
-        """The first page of every version, in the order of the locales and then of precedence."""
+        """List the first page of every version of `page`, in the order of the locales and then of precedence."""
         route = page.route
         if not route.group:
-            return [version for locale in route.locales if (version := page_of(route, page.row, locale))]
+            versions = [page_of(route, page.row, locale) for locale in route.locales]
+            return [version for version in versions if version]
         key = route.group.build(page.row)
         if key is None:
             return [replace(page, number=1)]
         by_locale: dict[str, list[Page]] = {locale.code: [] for locale in route.locales}
         for row in route.rows or self.lookup(route, [[(route.group, key)]]):
             locale = locale_of(route, row) if route.group.build(row) == key else None
-            if locale and (version := page_of(route, row, locale)):
-                by_locale[locale.code].append(version)
+            version = page_of(route, row, locale) if locale else None
+            if version:
+                by_locale[version.locale.code].append(version)
         for rivals in by_locale.values():
             if len(rivals) > 1:
                 rivals.sort(key=lambda version: version.precedence(self.origin))
@@ -142,45 +156,64 @@ class Locator:
         notes: list[str],
         accept: Callable[[Located], bool] | None = None,
     ) -> Iterator[Located]:
-        """The best row of each match that has one. Stored URLs with parameters compete across routes."""
+        """Yield the best row of each match that has one. Stored URLs with parameters compete across routes."""
+        if self.other_forms:
+            matches = _in_other_forms(matches)
         pooled: list[Located] = []
-        for match in _in_other_forms(matches) if self.other_forms else matches:
-            if pooled and not match.pattern.by_parameters:
+        for match in matches:
+            pattern = match.pattern
+            if pooled and not pattern.by_parameters:
                 yield self._best(request, pooled)
                 pooled = []
-            self.tried = route = match.pattern.route
-            found = [Located(match, page) for row in self._rows(match) if (page := self._page(match, row))]
-            found = list(filter(accept, found))
-            if match.pattern.by_parameters:
-                pooled += found
-            elif found:
-                yield self._best(request, found)
-            elif (note := _NO_ROW.format(route.name, match.pattern.template.text)) not in notes:
-                notes.append(note)
+            self.tried = pattern.route
+            pages = [self._page(match, row) for row in self._rows(match)]
+            candidates = [Located(match, page) for page in pages if page]
+            if accept:
+                candidates = [candidate for candidate in candidates if accept(candidate)]
+            if pattern.by_parameters:
+                pooled += candidates
+            elif candidates:
+                yield self._best(request, candidates)
+            else:
+                note = _NO_ROW.format(pattern.route.name, pattern.template.text)
+                if note not in notes:
+                    notes.append(note)
         if pooled:
             yield self._best(request, pooled)
 
     def _best(self, request: Request, candidates: list[Located]) -> Located:
-        def rank(found: Located) -> tuple[object, ...]:
-            page, pattern = found.page, found.match.pattern
-            if not pattern.template.is_stored:
-                return not found.has_own_values, page.precedence(self.origin)
-            named = (key for column, key in found.match.probes[0] if _satisfies(page.row, [(column, key)]))
-            parameters = max(len(query_pairs(key.partition("?")[2])) for key in named)
-            place = list(self.rules.routes).index(page.route.name), page.route.locales.index(page.locale)
-            return -parameters, not request.is_exactly(page.path), bool(page.gone), place, page.precedence(self.origin)
+        if len(candidates) == 1:
+            return candidates[0]
+        return min(candidates, key=lambda candidate: self._rank(request, candidate))
 
-        return min(candidates, key=rank) if len(candidates) > 1 else candidates[0]
+    def _rank(self, request: Request, located: Located) -> tuple[object, ...]:
+        """Make the sort key of a candidate. The lowest wins."""
+        match, page = located
+        if not match.pattern.template.is_stored:
+            return not located.has_own_values, page.precedence(self.origin)
+        row_keys = (key for column, key in match.probes[0] if _satisfies(page.row, [(column, key)]))
+        parameter_count = max(len(query_pairs(key.partition("?")[2])) for key in row_keys)
+        return (
+            -parameter_count,
+            not request.is_exactly(page.path),
+            bool(page.gone),
+            list(self.rules.routes).index(page.route.name),
+            page.route.locales.index(page.locale),
+            page.precedence(self.origin),
+        )
 
-    def _in_range(self, found: Located, notes: list[str]) -> Located:
-        page, pages = found.page, found.page.route.rule.pages
-        out_of_range = (pages and pages.out_of_range) or self.rules.site.out_of_range
+    def _in_range(self, located: Located, notes: list[str]) -> Located:
+        """Turn a page past the end of its list into the first page, where `out_of_range` says so."""
+        page = located.page
+        pages = page.route.rule.pages
+        out_of_range = pages.out_of_range if pages and pages.out_of_range else self.rules.site.out_of_range
         if page.number > 1 and not page.exists and out_of_range == "first_page":
             notes.append(f"page {page.number} is past the end, so this is the first page")
             page.number = 1
-        return found
+        return located
 
     def _rows(self, match: Match) -> Sequence[Row]:
+        """Give the rows that a match may name. For a route that has no rows, make one from the request."""
         route = match.pattern.route
         if route.rows is not None:
             return route.rows
@@ -189,11 +222,18 @@ class Locator:
         row = dict.fromkeys(route.needs)
         probes = iter(match.probes)
         for placeholder, text in zip(match.pattern.template.placeholders, match.captured, strict=True):
-            column, key = (placeholder.columns[0], text) if placeholder.decorative else next(probes)[0]
-            row[column.name] = next(iter(column.type.spellings(key)), row[column.name])
+            if placeholder.decorative:
+                column = placeholder.columns[0]
+                key = text
+            else:
+                column, key = next(probes)[0]
+            spellings = column.type.spellings(key)
+            if spellings:
+                row[column.name] = spellings[0]
         return [row]
 
     def _page(self, match: Match, row: Row) -> Page | None:
+        """Make the page that a match names in `row`. Return None where the row does not fit the match."""
         pattern = match.pattern
         route = pattern.route
         if route.rule.locale and locale_of(route, row) is not pattern.row_locale:
@@ -208,33 +248,35 @@ class Locator:
         return next((replace(version, number=match.number) for version in versions), None)
 
 
-_NO_ROW = 'route "{}" matches {}, but no row has a page there'
-
-
 def _in_other_forms(matches: Iterable[Match]) -> Iterator[Match]:
     """Widen each match to the composed and decomposed forms of its keys. One that has no other form is left out."""
     for match in matches:
-        probes = [[(column, form) for column, key in some for form in unicode_forms(key)] for some in match.probes]
+        probes = [
+            [(column, form) for column, key in alternatives for form in unicode_forms(key)]
+            for alternatives in match.probes
+        ]
         if probes != match.probes:
             yield replace(match, probes=probes)
 
 
 def _live_before_gone(request: Request, candidates: Iterator[Located]) -> Iterator[Located]:
     """Pass the candidates on. One that is gone gives way to later ones that have taken its URL over."""
-    for found in candidates:
-        if found.page.route.rule.gone_if and found.page.gone:
-            heirs = [later for later in candidates if later.has_taken_over(request)]
-            yield from heirs or [found]
+    for located in candidates:
+        if located.page.route.rule.gone_if and located.page.gone:
+            successors = [later for later in candidates if later.has_taken_over(request)]
+            yield from successors or [located]
             return
-        yield found
+        yield located
 
 
 def _satisfies(row: Row, alternatives: Sequence[Probe]) -> bool:
-    last: Column | None = None
+    """Tell whether the row has the key of at least one of the probes."""
+    last_column: Column | None = None
     keys: tuple[str, ...] = ()
     for column, key in alternatives:
-        if column is not last:
-            last, keys = column, column.keys(cell(row[column.name]))
+        if column is not last_column:
+            last_column = column
+            keys = column.keys(cell(row[column.name]))
         if key in keys:
             return True
     return False

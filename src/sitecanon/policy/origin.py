@@ -9,11 +9,14 @@ from sitecanon.urls.origin import clean_origin
 
 
 def choose_origin(site: SiteRule, row: Row | None = None, *, for_tags: bool = False, key: str = "site.origin") -> str:
-    """The first valid origin. `row` is the first of the origin's source; only tags may use `//host`."""
+    """Choose the first valid origin that the rules give. Raises SourceError if there is none.
+
+    `row` is the first row of the origin's source. Only tags may use `//host`.
+    """
     if isinstance(site.origin, str):
         candidates = {key: site.origin}
     else:
-        candidates = {f"{path} of {site.origin.source}": _follow(row or {}, path) for path in site.origin.first_of}
+        candidates = {f"{path} of {site.origin.source}": _value_at(row or {}, path) for path in site.origin.first_of}
     faults = []
     for name, text in candidates.items():
         try:
@@ -30,14 +33,18 @@ def choose_origin(site: SiteRule, row: Row | None = None, *, for_tags: bool = Fa
 
 
 def request_origin(site: SiteRule, host: str) -> str | None:
-    """The origin for tags where the rules opt in to the request's host. Its scheme is not known to be preferred."""
+    """Make an origin for tags from the request's host, where the rules opt in to that.
+
+    The origin has no scheme, because the request's is not known to be preferred.
+    """
     try:
         return clean_origin(f"//{host}", site.deny_hosts) if site.request_host and host else None
     except ValueError:
         return None
 
 
-def _follow(row: Row, path: str) -> str:
+def _value_at(row: Row, path: str) -> str:
+    """Read the text at a dotted path: a column, then keys within its JSON. It is empty where the path fails."""
     column, *steps = path.split(".")
     value = row.get(column)
     try:

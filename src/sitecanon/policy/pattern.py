@@ -27,9 +27,9 @@ class UrlPattern:
     locale: Locale
     """The locale of the page that it leads to."""
     redirect_reason: str = ""
-    """Why it redirects there, where it is not one of that locale's own paths."""
+    """Why a request redirects to `locale`. It is empty for one of that locale's own paths."""
     origin: str = ""
-    """Where it is requested. Empty for the site's origin."""
+    """The origin on which it is requested. Empty for the site's origin."""
     by_parameters: bool = False
     """For a stored URL: whether it names the rows that have a query, or the others."""
 
@@ -51,13 +51,13 @@ class UrlPattern:
     def misreads_own_urls(self) -> bool:
         """Whether a parameter of a first page's own URL may be taken for the page number."""
         suffix = self.route.suffix
-        return bool(
-            suffix and not suffix.whole and (self.by_parameters or suffix.parameter in dict(self.template.query))
-        )
+        if not suffix or suffix.whole:
+            return False
+        return self.by_parameters or suffix.parameter in dict(self.template.query)
 
     @cached_property
     def regex(self) -> str:
-        """One group for each placeholder of the path, and one for the page number."""
+        """The regex of the path, with one group for each placeholder and one for the page number."""
         suffix = self.route.suffix
         return self.template.regex + (suffix.regex if self.paged and suffix and not suffix.whole else "")
 
@@ -73,6 +73,7 @@ class UrlPattern:
 
     @cached_property
     def slash(self) -> bool:
+        """Whether the pattern's URLs end in a slash."""
         suffix = self.route.suffix
         return suffix.slash if self.paged and suffix and suffix.slash is not None else self.template.slash
 
@@ -86,12 +87,43 @@ class UrlPattern:
         return re.compile(self.regex)
 
     def match(self, request: Request, path: str, lower: bool) -> "Match | None":
+        """Match `path`, which is the request's own or a shortened one, and the request's query."""
         if self.template.is_stored:
             return self._match_stored(request, path, lower)
-        found = self._compiled.fullmatch(path)
-        if not found or (self.route.exact_slash and path and request.slash != self.slash):
+        path_match = self._compiled.fullmatch(path)
+        if not path_match:
             return None
-        values: list[tuple[Placeholder, str]] = list(zip(self._groups, found.groups(), strict=True))
+        if self.route.exact_slash and path and request.slash != self.slash:
+            return None
+        values: list[tuple[Placeholder, str]] = list(zip(self._groups, path_match.groups(), strict=True))
+        if self.template.query:
+            query_values = self._match_query(request, lower)
+            if query_values is None:
+                return None
+            values += query_values
+        shared = {segment.key: segment.candidates(path_match) for segment in self.template.shared_segments}
+        captured = []
+        probes = []
+        page_label = None
+        for index, (placeholder, text) in enumerate(values):
+            if placeholder is PAGE_NUMBER:
+                page_label = text
+                continue
+            captured.append(text)
+            if placeholder.decorative:
+                continue
+            if index in shared:
+                alternatives = _accepted_probes(placeholder, shared[index])
+            else:
+                alternatives = _decodable_probes(placeholder, text)
+            if not alternatives:
+                return None
+            probes.append(alternatives)
+        return self._make_match(request, captured, probes, page_label)
+
+    def _match_query(self, request: Request, lower: bool) -> list[tuple[Placeholder, str]] | None:
+        """Pair each placeholder of the template's query with the request's value. Return None if one does not fit."""
+        values = []
         for name, part in self.template.query:
             value = next(iter(request.values(name)), "")
             value = encode(value.lower() if lower else value)
@@ -104,51 +136,51 @@ class UrlPattern:
             if not (part.decorative or re.fullmatch(part.regex, value)):
                 return None
             values.append((part, value))
-        shared = {segment.key: segment.candidates(found) for segment in self.template.shared_segments}
-        captured, probes, number = [], [], None
-        for index, (placeholder, text) in enumerate(values):
-            if placeholder is PAGE_NUMBER:
-                number = text
-                continue
-            captured.append(text)
-            if placeholder.decorative:
-                continue
-            if index in shared:
-                alternatives = [probe for text in shared[index] for probe in _probes(placeholder, text) if _fits(probe)]
-            else:
-                alternatives = _probes(placeholder, text)
-            if not alternatives:
-                return None
-            probes.append(alternatives)
-        return self._match(request, captured, probes, number)
+        return values
 
     def _match_stored(self, request: Request, path: str, lower: bool) -> "Match | None":
-        column, suffix, number = self.template.placeholders[0].columns[0], self.route.suffix, None
+        page_label = None
         if self.paged:
-            if not (found := self._compiled.fullmatch(path)):
+            path_match = self._compiled.fullmatch(path)
+            if not path_match:
                 return None
-            keys, number = [found[1] + "/", *filter(None, [found[1]])], found[2]
+            first_path = path_match[1]
+            page_label = path_match[2]
+            keys = [first_path + "/", first_path] if first_path else ["/"]
         else:
             keys = [normal_path(request.spelled, lower)]
         if self.by_parameters:
+            suffix = self.route.suffix
             page_parameter = suffix.parameter if suffix and not suffix.whole else None
-            keys = parameter_keys(keys[0], [p for p in query_pairs(request.query) if p.split("=")[0] != page_parameter])
+            pairs = [pair for pair in query_pairs(request.query) if pair.split("=")[0] != page_parameter]
+            keys = parameter_keys(keys[0], pairs)
+        column = self.template.placeholders[0].columns[0]
         probes = [(column, key) for key in keys]
-        return self._match(request, keys[:1], [probes], number) if probes else None
+        return self._make_match(request, keys[:1], [probes], page_label) if probes else None
 
-    def _match(self, request: Request, captured: list[str], probes: list[list[Probe]], label: str | None) -> "Match":
-        """`label` is the page number, where the path holds one."""
+    def _make_match(
+        self, request: Request, captured: list[str], probes: list[list[Probe]], page_label: str | None
+    ) -> "Match":
+        """Make the match, with the number of the page that is asked for.
+
+        `page_label` is the page number as the path writes it. Without one, the query may hold it.
+        """
         suffix = self.route.suffix
-        if suffix and label is None and request.query and not suffix.whole and (suffix.in_query or self.has_query):
-            label = next(iter(request.values(suffix.parameter)), "")
-        if not (suffix and label):
+        if not suffix:
             return Match(self, captured, probes, 1)
-        number = int(label) + 1 - suffix.first if is_digits(label) and len(label) <= _MAX_PAGE_DIGITS else 0
+        if page_label is None and request.query and not suffix.whole and (suffix.in_query or self.has_query):
+            page_label = next(iter(request.values(suffix.parameter)), "")
+        if not page_label:
+            return Match(self, captured, probes, 1)
+        is_number = is_digits(page_label) and len(page_label) <= _MAX_PAGE_DIGITS
+        number = int(page_label) + 1 - suffix.first if is_number else 0
         return Match(self, captured, probes, number, is_numbered=True)
 
 
 @dataclass(slots=True)
 class Match:
+    """What a pattern captured from a request."""
+
     pattern: UrlPattern
     captured: list[str]
     """The text of each of the template's placeholders."""
@@ -164,10 +196,12 @@ class Match:
     @property
     def fits(self) -> bool:
         """Whether the URL has the route's form, `pattern` included. A stored URL has no form apart from its row."""
-        return not self.pattern.template.is_stored and all(any(map(_fits, some)) for some in self.probes)
+        if self.pattern.template.is_stored:
+            return False
+        return all(any(map(_is_accepted, alternatives)) for alternatives in self.probes)
 
 
-def _probes(placeholder: Placeholder, text: str) -> list[Probe]:
+def _decodable_probes(placeholder: Placeholder, text: str) -> list[Probe]:
     try:
         if "%" in text:
             decode(text)
@@ -176,6 +210,11 @@ def _probes(placeholder: Placeholder, text: str) -> list[Probe]:
     return placeholder.probes(text)
 
 
-def _fits(probe: Probe) -> bool:
+def _accepted_probes(placeholder: Placeholder, texts: list[str]) -> list[Probe]:
+    """Make the probes for each text that a placeholder's key may be, and keep those that its columns accept."""
+    return [probe for text in texts for probe in _decodable_probes(placeholder, text) if _is_accepted(probe)]
+
+
+def _is_accepted(probe: Probe) -> bool:
     column, key = probe
     return column.type.accepts(key)

@@ -20,7 +20,7 @@ from sitecanon.urls.columns import Probe
 
 
 class Policy:
-    """Holds no state but the rules, so threads may share it."""
+    """The rules as a function from a URL to its decision. It holds no other state, so threads may share it."""
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
@@ -30,27 +30,30 @@ class Policy:
         return Locator(self.rules, self.router, lookup, origin, only)
 
     def decide(self, url: str, lookup: FindRows, origin: str | None, only: Route | None = None) -> Decision:
-        """`origin` is the site's. With `only`, the rows are that route's, and no redirect chain is followed."""
-        locator, lower = self.locator(_memoized(lookup), origin, only), self.rules.site.case == "lower"
+        """Decide the status, canonical, robots and alternates of one URL.
+
+        `origin` is the site's. With `only`, the rows are that route's, and no redirect chain is followed.
+        """
+        locator = self.locator(_memoized(lookup), origin, only)
+        lower = self.rules.site.case == "lower"
         reasons: list[str] = []
 
         def step(target: str) -> Decision:
-            return _decide_once(target, parse_request(target, lower), locator, [], with_alternates=False)
+            return _decide_step(target, parse_request(target, lower), locator, [], with_alternates=False)
 
         try:
             request = parse_request(url, lower)
             if not (origin or self.router.origin_of(request.host)):
                 locator.origin = request_origin(self.rules.site, request.host)
-            decision = _decide_once(url, request, locator, reasons, with_alternates=True)
+            decision = _decide_step(url, request, locator, reasons, with_alternates=True)
             if decision.redirect and not only and self.rules.routes[decision.route or ""].rule.redirect_to:
                 return redirects.follow(decision, locator, step)
         except BadRequestError as error:
             return Decision(url, error.status, reasons=(str(error),))
         except (SitecanonError, CellError) as error:
             route = locator.tried.name if locator.tried else None
-            return Decision(
-                url, 500, route, reasons=(*reasons, str(error)), matched=_fits(request, locator), _error=error
-            )
+            matched = _fits_a_route(request, locator)
+            return Decision(url, 500, route, reasons=(*reasons, str(error)), matched=matched, _error=error)
         return decision
 
 
@@ -64,52 +67,59 @@ def on_a_closed_site(decision: Decision, rules: Rules) -> Decision:
 
 
 def _memoized(lookup: FindRows) -> FindRows:
-    """One decision asks for the same rows several times: a page's versions often share their key."""
-    answers: list[tuple[str | None, Sequence[Sequence[Probe]], Sequence[Row]]] = []
+    """Cache look-ups for the length of one decision.
+
+    One decision asks for the same rows several times: a page's versions often share their key.
+    """
+    results: list[tuple[str | None, Sequence[Sequence[Probe]], Sequence[Row]]] = []
 
     def find(route: Route, wanted: Sequence[Sequence[Probe]]) -> Sequence[Row]:
-        for source, asked, rows in answers:
+        for source, asked, rows in results:
             if source == route.source and asked == wanted:
                 return rows
-        answers.append((route.source, wanted, lookup(route, wanted)))
-        return answers[-1][2]
+        rows = lookup(route, wanted)
+        results.append((route.source, wanted, rows))
+        return rows
 
     return find
 
 
-def _fits(request: Request, locator: Locator) -> bool:
+def _fits_a_route(request: Request, locator: Locator) -> bool:
     try:
         return locator.fits(request)
     except BadRequestError:
         return False
 
 
-def _decide_once(url: str, request: Request, locator: Locator, reasons: list[str], with_alternates: bool) -> Decision:
-    found = locator.locate(request, reasons)
-    old = redirects.winning_row(request, found, locator)
-    if not (found or old):
-        found, old = _locate_respelled(request, locator)
-    if old:
-        decision = redirects.first_step(url, request, old, locator.origin or "", reasons)
-        return replace(decision, reasons=tuple(reasons), matched=bool(found) or _fits(request, locator))
-    if not found:
-        return Decision(url, 404, reasons=tuple(reasons) or ("no route matches",), matched=_fits(request, locator))
-    match, page = found
+def _decide_step(url: str, request: Request, locator: Locator, reasons: list[str], with_alternates: bool) -> Decision:
+    """Decide one URL without following its redirect, and add each rule that fires to `reasons`."""
+    located = locator.locate(request, reasons)
+    redirect_row = redirects.winning_row(request, located, locator)
+    if not (located or redirect_row):
+        located, redirect_row = _locate_respelled(request, locator)
+    if redirect_row:
+        decision = redirects.first_step(url, request, redirect_row, locator.origin or "", reasons)
+        return replace(decision, reasons=tuple(reasons), matched=bool(located) or _fits_a_route(request, locator))
+    if not located:
+        return Decision(
+            url, 404, reasons=tuple(reasons) or ("no route matches",), matched=_fits_a_route(request, locator)
+        )
+    match, page = located
     reasons.append(f'route "{page.route.name}" matches {match.pattern.template.text}')
     if match.ignored:
         reasons.append(f"ignore_suffix: {match.ignored} is left out")
-    answer = _answer(request, found, locator, reasons, with_alternates)
-    unlisted = answer.unlisted
+    outcome = _outcome(request, located, locator, reasons, with_alternates)
+    unlisted = outcome.unlisted
     reasons.append(f"not in the sitemap: {unlisted}" if unlisted else "in the sitemap: it is its own canonical")
     return Decision(
         url=url,
-        status=answer.status,
+        status=outcome.status,
         route=page.route.name,
-        indexable=answer.indexable,
-        robots=answer.robots,
-        canonical=answer.canonical,
-        redirect=answer.redirect,
-        alternates=answer.alternates or {},
+        indexable=outcome.indexable,
+        robots=outcome.robots,
+        canonical=outcome.canonical,
+        redirect=outcome.redirect,
+        alternates=outcome.alternates or {},
         reasons=tuple(reasons),
         locale=page.locale.code or None,
         page=page.number or None,
@@ -123,23 +133,29 @@ def _decide_once(url: str, request: Request, locator: Locator, reasons: list[str
 
 def _locate_respelled(request: Request, locator: Locator) -> tuple[Located | None, Located | None]:
     """Find the page, or else the redirect row, that is stored in another Unicode form or with another slash."""
-    may_differ = "%" in request.path or request.query
-    in_other_forms = [replace(locator, other_forms=True)] if may_differ else []
-    for each in in_other_forms:
-        if found := each.locate_any(request):
-            return found, None
-        if old := redirects.respelled_row(request, request, each):
-            return None, old
-    for each in [locator, *in_other_forms] if "trailing_slash" in locator.rules.site.redirect else ():
-        if found := each.locate_other_slash(request):
-            return found, None
-        old = redirects.respelled_row(request, request.with_other_slash(), each)
-        if old and old.match.pattern.template.is_stored:
-            return None, old
+    locators = [locator]
+    if "%" in request.path or request.query:
+        unicode_locator = replace(locator, other_forms=True)
+        locators.append(unicode_locator)
+        located = unicode_locator.locate_any(request)
+        if located:
+            return located, None
+        redirect_row = redirects.respelled_row(request, request, unicode_locator)
+        if redirect_row:
+            return None, redirect_row
+    if "trailing_slash" not in locator.rules.site.redirect:
+        return None, None
+    for slash_locator in locators:
+        located = slash_locator.locate_other_slash(request)
+        if located:
+            return located, None
+        redirect_row = redirects.respelled_row(request, request.with_other_slash(), slash_locator)
+        if redirect_row and redirect_row.match.pattern.template.is_stored:
+            return None, redirect_row
     return None, None
 
 
-class _Answer(NamedTuple):
+class _Outcome(NamedTuple):
     """The fields of a `Decision` that depend on which step gave it."""
 
     status: int
@@ -152,51 +168,75 @@ class _Answer(NamedTuple):
     alternates: Mapping[str, str] | None = None
 
 
-def _answer(request: Request, found: Located, locator: Locator, reasons: list[str], with_alternates: bool) -> _Answer:
-    page = found.page
-    route, origin, path = page.route, page.locale.origin or locator.origin or "", page.path
+class _Redirect(NamedTuple):
+    """A redirect to a page's own URL."""
+
+    status: int
+    query: str
+    """The query to carry along."""
+    reason: str
+
+
+def _outcome(
+    request: Request, located: Located, locator: Locator, reasons: list[str], with_alternates: bool
+) -> _Outcome:
+    """Apply the rules to the page that a request names: errors, then redirects, then noindex, then the canonical."""
+    page = located.page
+    route = page.route
+    origin = page.locale.origin or locator.origin or ""
+    path = page.path
     if not page.exists:
         reasons.append(f"the last page is {page.last_number}" if page.number else "that is not a page number")
-        return _Answer(404, unlisted="there is no such page")
+        return _Outcome(404, unlisted="there is no such page")
 
     # An unreadable flag is an error, which comes before a redirect.
-    exclusions, nofollow = page.exclusions(origin), page.nofollow
+    exclusions = page.exclusions(origin)
+    nofollow = page.nofollow
     if exclusions and exclusions[0].effect is Effect.GONE:
         reasons.append(exclusions[0].explanation)
-        return _Answer(410, unlisted="it is gone")
+        return _Outcome(410, unlisted="it is gone")
 
     noindex = [condition.explanation for condition in exclusions if condition.effect is Effect.NOINDEX]
-    is_own_url = found.is_own_url(request)
-    if not (owns := is_own_url or locator.owns(page)):
+    is_own_url = located.is_own_url(request)
+    owns_url = is_own_url or locator.owns(page)
+    if not owns_url:
         reasons.append(f"its own URL, {path}, belongs to another page")
-    elif not is_own_url and (move := _redirect(request, found, locator.rules)):
-        status, query, why = move
-        reasons.append(f"redirect: {why}")
-        return _Answer(status, redirect=parameters.with_query(origin + path, query), unlisted="it redirects")
+    elif not is_own_url:
+        redirect = _redirect(request, located, locator.rules)
+        if redirect:
+            reasons.append(f"redirect: {redirect.reason}")
+            target = parameters.with_query(origin + path, redirect.query)
+            return _Outcome(redirect.status, redirect=target, unlisted="it redirects")
 
     override = page.override(origin)
     if request.query:
         noindex += parameters.noindex_reasons(request, route)
-    if not (owns or override or _owner_is_indexed(page, locator, origin)):
+    if not (owns_url or override or _owner_is_indexed(page, locator, origin)):
         noindex.append("that page is not indexed there, so it cannot be this one's canonical")
-    reasons += [*noindex, *(f"nofollow_if: {column} is true" for column in nofollow)]
-    robots = _robots(route, bool(noindex), bool(nofollow))
+    reasons += noindex
+    for column in nofollow:
+        reasons.append(f"nofollow_if: {column} is true")
+    robots = _robots_value(route, bool(noindex), bool(nofollow))
     if noindex:
-        return _Answer(200, robots=robots, unlisted="it is noindex")
+        return _Outcome(200, robots=robots, unlisted="it is noindex")
     if override:
-        return _Answer(200, True, robots, override, unlisted=f'"{route.rule.canonical}" gives it another canonical')
+        return _Outcome(200, True, robots, override, unlisted=f'"{route.rule.canonical}" gives it another canonical')
     if not origin:
-        return _Answer(200, True, robots, unlisted="there is no valid origin, so there is no canonical either")
+        return _Outcome(200, True, robots, unlisted="there is no valid origin, so there is no canonical either")
 
-    unlisted = next((condition.explanation for condition in exclusions), None) if owns else "another page owns its URL"
-    if not unlisted and origin.startswith("//"):
+    unlisted = None
+    if not owns_url:
+        unlisted = "another page owns its URL"
+    elif exclusions:
+        unlisted = exclusions[0].explanation
+    elif origin.startswith("//"):
         unlisted = "a sitemap needs an origin with a scheme"
-    if not (unlisted or is_own_url):
+    elif not is_own_url:
         unlisted = f"the page is listed as {origin}{path}"
     kept = parameters.kept_query(request, route.keep_query, page) if route.keep_query else ""
-    alternates = alternates_of(page, locator, kept) if with_alternates and page.locale.code and owns else None
+    alternates = alternates_of(page, locator, kept) if with_alternates and page.locale.code and owns_url else None
     canonical = parameters.with_query(origin + path, kept)
-    return _Answer(200, True, robots, canonical, unlisted=unlisted, alternates=alternates)
+    return _Outcome(200, True, robots, canonical, unlisted=unlisted, alternates=alternates)
 
 
 def _owner_is_indexed(page: Page, locator: Locator, origin: str) -> bool:
@@ -204,48 +244,59 @@ def _owner_is_indexed(page: Page, locator: Locator, origin: str) -> bool:
     return bool(owner and owner.is_own_canonical(origin))
 
 
-def _redirect(request: Request, found: Located, rules: Rules) -> tuple[int, str, str] | None:
-    """The status, the query to carry along, and the reason."""
-    page, pattern, asked_for = found.page, found.match.pattern, rules.site.redirect
+def _redirect(request: Request, located: Located, rules: Rules) -> _Redirect | None:
+    """Find the rule, if any, that redirects a request to the own URL of the page that it names."""
+    match, page = located
+    pattern = match.pattern
     template = pattern.template
+    enabled = rules.site.redirect
     is_raw = bool(template.query) and not pattern.is_later_template
     slash = page.path.partition("?")[0].endswith("/") if template.is_stored else pattern.slash
     status = 301
     if pattern.redirect_reason:
-        status, why = rules.languages.redirect_status, pattern.redirect_reason
-    elif is_raw and "?" not in page.first_path and "raw_query" in asked_for:
-        known = (*page.route.keep_query, *(name for name, _ in parameters.judged_parameters(request, page.route)))
-        return status, parameters.kept_query(request, known, page), "a raw query has a plain path"
-    elif "page_number" in asked_for and page.number == 1 and found.match.is_numbered and not pattern.misreads_own_urls:
-        why = "the first page has no number"
-    elif "alias" in asked_for and (_is_stale(found) if is_raw else not request.is_spelled(page.path)):
-        why = "an alias leads to the page's own URL"
-    elif "trailing_slash" in asked_for and request.path and request.slash != slash:
-        why = f"the path {'needs a' if slash else 'takes no'} trailing slash"
+        status = rules.languages.redirect_status
+        reason = pattern.redirect_reason
+    elif "raw_query" in enabled and is_raw and "?" not in page.first_path:
+        judged = [name for name, _ in parameters.judged_parameters(request, page.route)]
+        query = parameters.kept_query(request, [*page.route.keep_query, *judged], page)
+        return _Redirect(status, query, "a raw query has a plain path")
+    elif "page_number" in enabled and page.number == 1 and match.is_numbered and not pattern.misreads_own_urls:
+        reason = "the first page has no number"
+    elif "alias" in enabled and (_is_stale(located) if is_raw else not request.is_spelled(page.path)):
+        reason = "an alias leads to the page's own URL"
+    elif "trailing_slash" in enabled and request.path and request.slash != slash:
+        reason = f"the path {'needs a' if slash else 'takes no'} trailing slash"
     else:
         return None
-    return status, parameters.query_without(request, parameters.own_parameters(page, template)), why
+    query = parameters.query_without(request, parameters.own_parameters(page, template))
+    return _Redirect(status, query, reason)
 
 
-def _is_stale(found: Located) -> bool:
-    """Whether the request fits the page's own template, but with an old decorative value."""
-    template = found.match.pattern.template
-    decorated = template is found.page.template and any(hole.decorative for hole in template.placeholders)
-    return decorated and not found.has_own_values
+def _is_stale(located: Located) -> bool:
+    """Tell whether the request fits the page's own template, but with an old decorative value."""
+    template = located.match.pattern.template
+    if template is not located.page.template:
+        return False
+    return any(placeholder.decorative for placeholder in template.placeholders) and not located.has_own_values
 
 
 def _with_noindex(robots: str | None) -> str:
-    others = [rule for rule in (robots or "").split(",") if rule not in ("", "index", "all")]
+    others = [directive for directive in (robots or "").split(",") if directive not in ("", "index", "all")]
     follow = [] if {"follow", "nofollow"} & set(others) else ["follow"]
     return ",".join(["noindex", *follow, *others])
 
 
-def _robots(route: Route, noindex: bool, nofollow: bool) -> str:
+def _robots_value(route: Route, noindex: bool, nofollow: bool) -> str:
+    """Combine the route's fixed robots value with the page's noindex and nofollow."""
     robots = route.rule.robots
     if noindex and not route.always_noindex:
         robots = _with_noindex(robots)
     robots = robots or INDEXABLE
-    if nofollow and not {"nofollow", "none"} & set(given := robots.split(",")):
-        index = "noindex" if "noindex" in given else "index"
-        return ",".join([index, "nofollow", *(rule for rule in given if rule not in (index, "follow", "all"))])
-    return robots
+    if not nofollow:
+        return robots
+    directives = robots.split(",")
+    if "nofollow" in directives or "none" in directives:
+        return robots
+    index = "noindex" if "noindex" in directives else "index"
+    others = [directive for directive in directives if directive not in (index, "follow", "all")]
+    return ",".join([index, "nofollow", *others])

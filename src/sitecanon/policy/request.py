@@ -30,7 +30,7 @@ class Request:
     """What templates match: `spelled` with slashes merged, no trailing slash, and lowered where case is ignored."""
     query: str
     parameters: dict[str, list[str]]
-    """Values are still encoded, so that a faulty one matters only to a rule that reads it."""
+    """Each parameter's values, still encoded, so that a faulty one matters only to a rule that reads it."""
 
     @property
     def slash(self) -> bool:
@@ -42,43 +42,54 @@ class Request:
         return replace(self, spelled=spelled or "/")
 
     def values(self, name: str) -> list[str]:
-        return [_decoded(value.replace("+", " ")) for value in self.parameters[name]] if name in self.parameters else []
+        """Decode the values of one parameter. Raises BadRequestError for a faulty escape."""
+        if name not in self.parameters:
+            return []
+        return [_decode_value(value.replace("+", " ")) for value in self.parameters[name]]
 
     def is_spelled(self, url: str) -> bool:
-        """Whether the path is that of `url`, escapes and trailing slash aside."""
-        return self.spelled.rstrip("/") == _normal(url.partition("?")[0], lower=False).rstrip("/")
+        """Tell whether the request's path is that of `url`, escapes and trailing slash aside."""
+        return self.spelled.rstrip("/") == _normal_path(url.partition("?")[0], lower=False).rstrip("/")
 
     def is_exactly(self, url: str) -> bool:
+        """Tell whether the request has the path and the query of `url`, the path's escapes aside."""
         path, _, query = url.partition("?")
-        return query == self.query and (path == self.spelled or _normal(path, lower=False) == self.spelled)
+        return query == self.query and (path == self.spelled or _normal_path(path, lower=False) == self.spelled)
 
 
 def parse_request(url: str, lower: bool) -> Request:
+    """Split and tidy a requested URL or path. Raises BadRequestError with the status 400 or 414."""
     if len(url) > MAX_REQUEST_LENGTH:
         raise BadRequestError(414, f"the URL is longer than {MAX_REQUEST_LENGTH:,} characters")
     if CONTROLS.search(url):
         raise BadRequestError(400, "the URL holds a control character, or a byte that is not UTF-8")
-    target, host = url.partition("#")[0], ""
-    if authority := _AUTHORITY.match(target):
-        target, host = target[authority.end() :], authority[1] or authority[2] or ""
+    target = url.partition("#")[0]
+    host = ""
+    authority = _AUTHORITY.match(target)
+    if authority:
+        target = target[authority.end() :]
+        host = authority[1] or authority[2] or ""
     path, _, query = target.partition("?")
-    spelled = _normal(path if path.startswith("/") else "/" + path, lower=False)
-    path = _normal(spelled, lower=True) if lower else spelled
+    spelled = _normal_path(path if path.startswith("/") else "/" + path, lower=False)
+    path = _normal_path(spelled, lower=True) if lower else spelled
+    if "//" in path:
+        path = _SLASHES.sub("/", path)
     parameters: dict[str, list[str]] = {}
-    for pair in query.split("&") if query else ():
-        name, _, value = pair.partition("=")
-        parameters.setdefault(unquote(name), []).append(value)
-    return Request(host, spelled, (_SLASHES.sub("/", path) if "//" in path else path).rstrip("/"), query, parameters)
+    if query:
+        for pair in query.split("&"):
+            name, _, value = pair.partition("=")
+            parameters.setdefault(unquote(name), []).append(value)
+    return Request(host, spelled, path.rstrip("/"), query, parameters)
 
 
-def _normal(path: str, lower: bool) -> str:
+def _normal_path(path: str, lower: bool) -> str:
     try:
         return normal_path(path, lower)
     except ValueError as error:
         raise BadRequestError(400, f"the URL holds {error}") from None
 
 
-def _decoded(escaped: str) -> str:
+def _decode_value(escaped: str) -> str:
     try:
         return decode_text(escaped)
     except ValueError as error:

@@ -20,7 +20,7 @@ _QUICK_SECONDS = 0.25
 _STALE_SECONDS = 60
 # A load is repeated after 50 times as long as it took, and at most once a second. That costs 2% of one core.
 _REST_FACTOR = 50
-_LEAST_REST_SECONDS = 1
+_MIN_REST_SECONDS = 1
 
 _log = logging.getLogger("sitecanon")
 
@@ -39,12 +39,17 @@ class _Entry(Generic[T]):
     value: T
     stamp: Hashable
     since: float
+    """When the load began, or when the latest one failed."""
     rest: float
+    """The seconds after which the value is loaded again, even if the source seems unchanged."""
     quick: bool
+    """Whether the source is small and quick enough for a request to wait for it."""
 
 
 class RefreshingCache(Generic[T]):
-    """One load runs at a time. The last good value answers meanwhile, and after a load that failed.
+    """A cache of one value, which is loaded again when it is due.
+
+    One load runs at a time. The last good value is served meanwhile, and after a load that failed.
 
     Requests wait for the first load. They also wait for a small, quick source, so that a change to it shows at once,
     unless its value is meant to be kept and has only just expired.
@@ -53,12 +58,15 @@ class RefreshingCache(Generic[T]):
     def __init__(
         self, load: Callable[[], Loaded[T]], keep: float = 0, *, by_stamp: bool = False, on_caller: bool = False
     ) -> None:
-        """A value is kept for at least `keep` seconds.
+        """Cache what `load` gives, for at least `keep` seconds.
 
         `by_stamp` loads again when the stamp changes, and only then. `on_caller` runs the loads that a request waits
         for on that request's thread, which an object may be bound to. Such a wait has no timeout.
         """
-        self._load, self._keep, self._by_stamp, self._on_caller = load, keep, by_stamp, on_caller
+        self._load = load
+        self._keep = keep
+        self._by_stamp = by_stamp
+        self._on_caller = on_caller
         self._lock = threading.Lock()
         self._entry: _Entry[T] | None = None
         self._running: tuple[Future[T], float] | None = None
@@ -70,58 +78,74 @@ class RefreshingCache(Generic[T]):
         return self._entry is not None
 
     def get(self, stamp: Hashable = None, timeout: float = math.inf) -> T:
-        """Give the value. `stamp` stays equal while the source does, or is None where that cannot be told.
+        """Give the value, and start a load if one is due.
 
+        `stamp` stays equal while the source does, or is None where that cannot be told.
         Raises TimeoutError if the first load has not ended `timeout` seconds after it began.
         """
-        if not (entry := self._entry):
+        entry = self._entry
+        if not entry:
             result, started = self._start(None, stamp, self._on_caller)
-            return result.result(_left(started, timeout))
+            return result.result(_seconds_left(started, timeout))
         if not self._is_due(entry, stamp):
             return entry.value
         waits = entry.quick and not self._has_just_expired(entry)
         # An object that is bound to its thread fails in the background.
-        result, started = self._start(entry, stamp, self._on_caller and (waits or self.failure is not None))
+        on_caller = self._on_caller and (waits or self.failure is not None)
+        result, started = self._start(entry, stamp, on_caller)
         if waits:
-            wait([result], _left(started, min(timeout, GRACE_SECONDS)))
+            wait([result], _seconds_left(started, min(timeout, GRACE_SECONDS)))
         return (self._entry or entry).value
 
     def _is_due(self, entry: _Entry[T], stamp: Hashable) -> bool:
         if self._by_stamp:
             return stamp != entry.stamp
         age = time.monotonic() - entry.since
-        # Even unchanged data may give other rows later on, as `WHERE published <= now()` does.
-        return age >= self._keep and (age > entry.rest or (entry.quick and (stamp is None or stamp != entry.stamp)))
+        if age < self._keep:
+            return False
+        if age > entry.rest:  # Even unchanged data may give other rows later on, as `WHERE published <= now()` does.
+            return True
+        return entry.quick and (stamp is None or stamp != entry.stamp)
 
     def _has_just_expired(self, entry: _Entry[T]) -> bool:
-        """Tell whether the value expired so recently that it may answer while it is being refreshed."""
-        return not self._by_stamp and 0 < self._keep < time.monotonic() - entry.since < self._keep + _STALE_SECONDS
+        """Tell whether the value expired so recently that it may be served while it is being refreshed."""
+        if self._by_stamp:
+            return False
+        age = time.monotonic() - entry.since
+        return 0 < self._keep < age < self._keep + _STALE_SECONDS
 
     def _start(self, seen: _Entry[T] | None, stamp: Hashable, on_caller: bool) -> tuple[Future[T], float]:
+        """Start a load, or join the one that is running. Return its future and the time at which it began."""
         with self._lock:
             if self._running:
                 return self._running
             result: Future[T] = Future()
-            if (entry := self._entry) and entry is not seen:  # A load has ended since the caller looked.
+            entry = self._entry
+            if entry and entry is not seen:  # A load has ended since the caller looked.
                 result.set_result(entry.value)
                 return result, entry.since
-            running = self._running = result, time.monotonic()
+            started = time.monotonic()
+            self._running = (result, started)
         if on_caller:
-            self._run(*running, stamp)
+            self._run(result, started, stamp)
         else:
-            threading.Thread(target=self._run, args=(*running, stamp), name="sitecanon-load", daemon=True).start()
-        return running
+            threading.Thread(
+                target=self._run, args=(result, started, stamp), name="sitecanon-load", daemon=True
+            ).start()
+        return result, started
 
     def _run(self, result: Future[T], started: float, stamp: Hashable) -> None:
         try:
             loaded = self._load()
         except BaseException as error:
-            if last := self._entry:
+            last = self._entry
+            if last:
                 # Without a stamp, only a pause keeps every request from trying again.
                 self._entry = _Entry(last.value, stamp, time.monotonic(), last.rest, last.quick and stamp is not None)
                 if isinstance(error, SitecanonError):  # No other message is known to be free of passwords.
                     _log.warning("%s Until then, the last good rows answer.", error)
-            self.failure, self._running = error, None
+            self.failure = error
+            self._running = None
             result.set_exception(error)
             if self._on_caller and not isinstance(error, Exception):
                 raise
@@ -130,11 +154,12 @@ class RefreshingCache(Generic[T]):
             quick = loaded.rows <= SMALL_ROWS and (self._by_stamp or seconds < _QUICK_SECONDS)
             # A first load also pays for imports and connections, so a small source is soon timed again.
             is_typical = self._entry is not None or loaded.rows > SMALL_ROWS
-            rest = max(_LEAST_REST_SECONDS, _REST_FACTOR * seconds * is_typical)
+            rest = max(_MIN_REST_SECONDS, _REST_FACTOR * seconds) if is_typical else _MIN_REST_SECONDS
             self._entry = _Entry(loaded.value, loaded.stamp, started, rest, quick)
-            self.failure = self._running = None
+            self.failure = None
+            self._running = None
             result.set_result(loaded.value)
 
 
-def _left(started: float, seconds: float) -> float:
+def _seconds_left(started: float, seconds: float) -> float:
     return min(max(started + seconds - time.monotonic(), 0), threading.TIMEOUT_MAX)

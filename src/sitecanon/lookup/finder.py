@@ -17,7 +17,7 @@ from sitecanon.sources.sql.drivers import database_of
 from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Probe
 
-_MOST_CACHED_ROWS = 10_000
+_MAX_CACHED_ROWS = 10_000
 
 
 class _Finder(Protocol):
@@ -29,35 +29,41 @@ class _Finder(Protocol):
 
 
 class _CachedFinder:
-    """Uses each answer again for a source's `cache` seconds."""
+    """A finder whose results are used again for a source's `cache` seconds."""
 
     def __init__(self, finder: _Finder, seconds: float) -> None:
-        self._finder, self._lock = finder, threading.Lock()
-        self._answers: TTLCache[object, list[Row]] = TTLCache(
-            _MOST_CACHED_ROWS, seconds, getsizeof=lambda rows: len(rows) or 1
+        self._finder = finder
+        self._lock = threading.Lock()
+        self._results: TTLCache[object, list[Row]] = TTLCache(
+            _MAX_CACHED_ROWS, seconds, getsizeof=lambda rows: len(rows) or 1
         )
 
     def rows(self, wanted: Sequence[Sequence[Probe]]) -> list[Row]:
-        return self._answer(tuple(map(tuple, wanted)), lambda: self._finder.rows(wanted))
+        return self._cached(tuple(map(tuple, wanted)), lambda: self._finder.rows(wanted))
 
     def first_row(self) -> Row | None:
-        return next(iter(self._answer(None, lambda: [row] if (row := self._finder.first_row()) else [])), None)
+        def find() -> list[Row]:
+            row = self._finder.first_row()
+            return [row] if row else []
+
+        rows = self._cached(None, find)
+        return rows[0] if rows else None
 
     def check(self) -> None:
         self._finder.check()
 
-    def _answer(self, question: object, find: Callable[[], list[Row]]) -> list[Row]:
+    def _cached(self, key: object, find: Callable[[], list[Row]]) -> list[Row]:
         with self._lock:
-            rows = self._answers.get(question)
+            rows = self._results.get(key)
         if rows is None:
             rows = find()
-            with self._lock, suppress(ValueError):  # The answer alone is larger than the cache.
-                self._answers[question] = rows
+            with self._lock, suppress(ValueError):  # The result alone is larger than the cache.
+                self._results[key] = rows
         return [dict(row) for row in rows]  # The application may edit the row of a decision.
 
 
 @dataclass
-class _State:
+class _ProcessState:
     """What belongs to one process: connections, and work that its threads have in hand."""
 
     pools: dict[Database, Pool] = field(default_factory=dict)
@@ -65,12 +71,16 @@ class _State:
 
 
 class Lookup:
-    """Safe to share between threads and across a fork. Nothing is opened before the first look-up."""
+    """The look-ups of one site, in all its sources.
+
+    It is safe to share between threads and across a fork. Nothing is opened before the first look-up.
+    """
 
     def __init__(self, rules: Rules, objects: Mapping[str, object]) -> None:
-        self._rules, self._objects = rules, objects
+        self._rules = rules
+        self._objects = objects
         # A parent's state stays here unused, because closing its connections would close them for the parent too.
-        self._by_process: dict[int, _State] = {}
+        self._by_process: dict[int, _ProcessState] = {}
 
     def rows(self, source: str, wanted: Sequence[Sequence[Probe]]) -> Sequence[Row]:
         """Find at least the rows that satisfy every placeholder. With no placeholder, that is every row.
@@ -83,22 +93,25 @@ class Lookup:
         return self._finder(source).first_row()
 
     def check(self, source: str) -> None:
-        """Raise the source's fault, if it has one, even while its last good rows still answer."""
+        """Raise the source's fault, if it has one, even while its last good rows are still served."""
         self._finder(source).check()
 
     def close(self) -> None:
         """Close the connections. A later look-up opens new ones."""
-        for pool in list(self._by_process.get(os.getpid(), _State()).pools.values()):
+        state = self._by_process.get(os.getpid(), _ProcessState())
+        for pool in list(state.pools.values()):
             pool.close()
 
     def _finder(self, source: str) -> _Finder:
-        state = self._by_process.get(os.getpid()) or self._by_process.setdefault(os.getpid(), _State())
+        # With `setdefault`, threads that race to make the first state or finder all get the same one.
+        state = self._by_process.get(os.getpid()) or self._by_process.setdefault(os.getpid(), _ProcessState())
         return state.finders.get(source) or state.finders.setdefault(source, self._new_finder(source, state))
 
-    def _new_finder(self, source: str, state: _State) -> _Finder:
+    def _new_finder(self, source: str, state: _ProcessState) -> _Finder:
         finder: _Finder
         rule = self._rules.sources[source]
-        if database := database_of(self._rules, source, self._objects):
+        database = database_of(self._rules, source, self._objects)
+        if database:
             limits = self._rules.database
             pool = state.pools.setdefault(database, Pool(database, limits.lookup_connections, limits.lookup_timeout))
             finder = SqlFinder(self._rules, source, pool)

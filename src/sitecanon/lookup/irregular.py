@@ -20,25 +20,26 @@ def is_indexable(probes: Sequence[Probe]) -> bool:
 
 def is_regular(column: Column, field: Field) -> bool:
     """Tell whether the column's type rules irregular values out."""
-    return field.kind in _ONE_SPELLING and signs_of(column) is not None
+    return field.kind in _ONE_SPELLING and hints_of(column) is not None
 
 
-def signs_of(column: Column) -> IrregularSigns | None:
-    """Give the signs by which a database can pick out irregular values. None where any value may be one."""
-    kind, space = column.type, f"[{_SPACES}]"
-    if column.is_list or isinstance(kind, Date):
+def hints_of(column: Column) -> IrregularSigns | None:
+    """Give the hints by which a database can pick out irregular values. Return None where any value may be one."""
+    column_type = column.type
+    space = f"[{_SPACES}]"
+    if column.is_list or isinstance(column_type, Date):
         return None
-    if isinstance(kind, Id):
+    if isinstance(column_type, Id):
         return IrregularSigns("[^1-9]", "[^0-9]", ("[.]",))
-    if isinstance(kind, Group):
+    if isinstance(column_type, Group):
         return IrregularSigns(space, space, ("[.]0",))
-    if isinstance(kind, StoredUrl):
-        host = [kind.origin.partition("//")[2].replace(".", "[.]")] if kind.origin else []
-        return IrregularSigns(f"[{_SPACES}.]", f"[{_SPACES}?=]", (r"[%&#+:\\]", "/[./]", *host), kind.lower)
-    if isinstance(kind, Path):
+    if isinstance(column_type, StoredUrl):
+        host = [column_type.origin.partition("//")[2].replace(".", "[.]")] if column_type.origin else []
+        return IrregularSigns(f"[{_SPACES}.]", f"[{_SPACES}?=]", (r"[%&#+:\\]", "/[./]", *host), column_type.lower)
+    if isinstance(column_type, Path):
         edge = f"[{_SPACES}/]"
-        return IrregularSigns(edge, edge, ("%", f"/{edge}", f"{space}/"), kind.lower)
-    return IrregularSigns(space, space, ("%",) if isinstance(kind, Slug) else (), kind.lower)
+        return IrregularSigns(edge, edge, ("%", f"/{edge}", f"{space}/"), column_type.lower)
+    return IrregularSigns(space, space, ("%",) if isinstance(column_type, Slug) else (), column_type.lower)
 
 
 def irregular_keys(column: Column, stored: object) -> Iterator[str]:

@@ -27,32 +27,38 @@ from sitecanon.urls.columns import Column, Probe
 _FEW_ROWS = 4
 _CACHE_SECONDS = 10
 
-_Numbers = NDArray[np.int64]
+_RowNumbers = NDArray[np.int64]
 
 
 class _Index:
     """The hash of every key, sorted, beside its row's number: 16 bytes a key, where a dict would take over 100."""
 
     def __init__(self, column: Column, values: pa.ChunkedArray) -> None:
-        hashes, numbers = array("q"), array("q")
-        for number, value in enumerate(value for chunk in values.chunks for value in chunk.to_pylist()):
+        hashes = array("q")
+        numbers = array("q")
+        stored = (value for chunk in values.chunks for value in chunk.to_pylist())
+        for number, value in enumerate(stored):
             with suppress(CellError):  # An unreadable value names no page.
                 for key in dict.fromkeys(column.keys(cell(value))):
                     hashes.append(hash(key))
                     numbers.append(number)
         order = np.argsort(hashes, kind="stable")
-        self._hashes, self._numbers = np.asarray(hashes)[order], np.asarray(numbers)[order]
+        self._hashes = np.asarray(hashes)[order]
+        self._numbers = np.asarray(numbers)[order]
 
-    def row_numbers(self, key: str) -> _Numbers:
-        """In ascending order."""
-        return self._numbers[self._hashes.searchsorted(hash(key)) : self._hashes.searchsorted(hash(key), "right")]
+    def row_numbers(self, key: str) -> _RowNumbers:
+        """Find the numbers of the rows that have a key with this hash, in ascending order."""
+        start = self._hashes.searchsorted(hash(key), "left")
+        end = self._hashes.searchsorted(hash(key), "right")
+        return self._numbers[start:end]
 
 
 class _IndexedRows:
     """A source's rows. A column is indexed when it is first asked about."""
 
     def __init__(self, table: pa.Table) -> None:
-        self._table, self._lock = table, threading.Lock()
+        self._table = table
+        self._lock = threading.Lock()
         self.indexes: dict[Column, _Index] = {}
 
     def index(self, column: Column) -> _Index:
@@ -78,11 +84,11 @@ class _IndexedRows:
     def first_row(self) -> Row | None:
         return self._table.slice(0, 1).to_pylist()[0] if self._table.num_rows else None
 
-    def _matching(self, probes: Sequence[Probe]) -> _Numbers:
+    def _matching(self, probes: Sequence[Probe]) -> _RowNumbers:
         return reduce(np.union1d, (self.index(column).row_numbers(key) for column, key in probes))
 
 
-def _intersection(one: _Numbers, other: _Numbers) -> _Numbers:
+def _intersection(one: _RowNumbers, other: _RowNumbers) -> _RowNumbers:
     """Intersect sorted arrays in a time that goes by the shorter one."""
     short, long = sorted((one, other), key=len)
     return short[long.searchsorted(short, "right") > long.searchsorted(short)]
@@ -98,28 +104,34 @@ def _cache_seconds(source: Source, passed: object) -> float:
 
 
 class MemoryFinder:
+    """The finder for a file, an API or a Python object, whose rows it holds in memory."""
+
     def __init__(self, rules: Rules, name: str, objects: Mapping[str, object]) -> None:
-        self._rules, self._name, self._objects = rules, name, objects
-        source, passed = rules.sources[name], objects.get(name)
-        self._file = str(rules.folder / source.file) if source.file and name not in objects else None
-        self._timeout = rules.database.lookup_timeout if source.api and name not in objects else math.inf
-        keep = _cache_seconds(source, passed)
-        on_caller = name in objects or not (source.file or source.api)
+        self._rules = rules
+        self._name = name
+        self._objects = objects
+        source = rules.sources[name]
+        is_passed = name in objects
+        self._file = str(rules.folder / source.file) if source.file and not is_passed else None
+        self._timeout = rules.database.lookup_timeout if source.api and not is_passed else math.inf
+        keep = _cache_seconds(source, objects.get(name))
+        on_caller = is_passed or not (source.file or source.api)
         self._cache = RefreshingCache(self._load, keep, by_stamp=bool(self._file), on_caller=on_caller)
         self._latest = _IndexedRows(pa.table({}))
 
     def rows(self, wanted: Sequence[Sequence[Probe]]) -> list[Row]:
-        return self._table().rows(wanted)
+        return self._current_rows().rows(wanted)
 
     def first_row(self) -> Row | None:
-        return self._table().first_row()
+        return self._current_rows().first_row()
 
     def check(self) -> None:
-        self._table()
-        if failure := self._cache.failure:
+        self._current_rows()
+        failure = self._cache.failure
+        if failure:
             raise failure.with_traceback(None)
 
-    def _table(self) -> _IndexedRows:
+    def _current_rows(self) -> _IndexedRows:
         stamp = file_stamp(self._file) if self._file else None
         if self._file and stamp is None:
             return self._load().value  # A file that is gone is a fault, and this names it.
@@ -138,11 +150,11 @@ class MemoryFinder:
             matched = match_columns(self._rules, self._name, present)
             wanted = list(matched.values()) or list(present or ())[:1]
             batches = [] if present is None else list(reader.batches(wanted))
-        rows = pa.Table.from_batches(batches).rename_columns(list(matched) or wanted) if batches else pa.table({})
-        table = _IndexedRows(rows)
-        if rows.num_rows:
+        table = pa.Table.from_batches(batches).rename_columns(list(matched) or wanted) if batches else pa.table({})
+        indexed = _IndexedRows(table)
+        if table.num_rows:
             # A reload in the background leaves nothing for the next request to do.
             for column in list(self._latest.indexes):
-                table.index(column)
-            self._latest = table
-        return Loaded(table, rows.num_rows, stamp)
+                indexed.index(column)
+            self._latest = indexed
+        return Loaded(indexed, table.num_rows, stamp)

@@ -17,7 +17,7 @@ class Pool:
     """A pool of at most `size` connections, and one more for a long scan."""
 
     def __init__(self, database: Database, size: int, seconds: float) -> None:
-        """`seconds` limits the wait for a free connection, and each query."""
+        """Make an empty pool. `seconds` limits the wait for a free connection, and each query."""
         self.database = database
         self._seconds = seconds
         self._slots = threading.Semaphore(size)
@@ -31,7 +31,8 @@ class Pool:
         A connection made under another `stamp` is not used: it may hold a file that has since been replaced.
         """
         with _holding(self._slots, self._seconds):
-            if connection := self._take(stamp):
+            connection = self._take(stamp)
+            if connection:
                 started = time.monotonic()
                 try:
                     return self._use(connection, work, stamp)
@@ -48,12 +49,14 @@ class Pool:
             return work(connection)
 
     def close(self) -> None:
-        self._take(object())
+        """Close the idle connections."""
+        self._take(object())  # No connection has this stamp.
 
     def __del__(self) -> None:
         self.close()
 
     def _take(self, stamp: Hashable) -> Connection | None:
+        """Take an idle connection that was made under `stamp`, and close the others that are met on the way."""
         with suppress(IndexError):
             while True:
                 connection, made_under = self._idle.pop()
@@ -63,6 +66,7 @@ class Pool:
         return None
 
     def _use(self, connection: Connection, work: Callable[[Connection], T], stamp: Hashable) -> T:
+        """Call `work` with the connection, which becomes idle afterwards, or is closed if `work` fails."""
         try:
             result = work(connection)
         except BaseException:

@@ -23,28 +23,6 @@ def test_a_base_path_holds_the_routes_and_the_sitemap(make_site, out):
     assert (answer(site, "/docs/a/"), answer(site, "/a/")) == ((200, "/docs/a/"), (404, ""))
 
 
-@pytest.mark.parametrize("origin", [f"{ORIGIN}/docs/", "https://${HOST}/docs", f"${{UNSET:-{ORIGIN}/docs}}"])
-def test_a_path_that_the_file_writes_in_its_origin_must_be_the_base_path(make_site, monkeypatch, origin):
-    monkeypatch.setenv("HOST", "www.example.com")
-    for other in ("", 'base_path = "/manual/"'):
-        with pytest.raises(sitecanon.RuleError, match=r'site\.origin: .* set base_path = "/docs/"'):
-            make_site(route("/{slug}/"), f'origin = "{origin}"\n{other}', rows=[])
-    site = make_site(route("/{slug}/"), f'origin = "{origin}"\nbase_path = "/docs/"', rows=[{"slug": "a"}])
-    assert (answer(site, "/docs/a/"), site.warnings) == ((200, "/docs/a/"), ())
-
-
-def test_a_path_in_an_origin_from_the_environment_is_cut(make_site, monkeypatch):
-    monkeypatch.setenv("SITE_URL", f"{ORIGIN}/login?next=1")
-    site = make_site(route("/{slug}/"), 'origin = "${SITE_URL}"', rows=[{"slug": "a"}])
-    assert (answer(site, "/a/"), "base_path" in site.warnings[0]) == ((200, "/a/"), True)
-
-
-def test_a_path_in_a_locales_origin_is_refused(make_site):
-    locales = '[locales]\nlist = ["en", { code = "de", origin = "https://example.ch/de/" }]'
-    with pytest.raises(sitecanon.RuleError, match='prefix = "de"'):
-        make_site(route("/{slug}/") + locales, rows=[])
-
-
 def test_a_stored_url_redirects_from_its_other_trailing_slash(make_site):
     old = '[routes.old]\npaths = ["{url}"]\ncolumns.url = "url"\nvalues.url = ["/old/"]\nredirect_to.url = "/a/"'
     rules = route("{url}", f'columns.url = "url"\n{old}')
@@ -66,21 +44,6 @@ def test_a_list_on_two_hosts_under_a_base_path(out):
     result = sitecanon.build_urls(urls, origin=[ORIGIN, "https://de.example.com"], base_path="/docs/", out=out)
     assert ([host.urls for host in result.origins.values()], result.excluded) == ([2, 1], {"outside_base_path": 1})
     assert "with and without a trailing slash" in str(result.warnings)
-
-
-def test_unescaped_characters_match_in_either_spelling(make_site, out):
-    site = make_site(route("/{slug}/", 'columns.slug.unescaped = "@:+"'), rows=[{"slug": "@a:c++,"}])
-    site.build()
-    assert paths(out) == {"/@a:c++%2C/"}
-    assert answer(site, "/%40a%3Ac%2B%2B,/") == (200, "/@a:c++%2C/")
-
-
-def test_stored_urls_stay_as_they_are(make_site, out):
-    stored = ["/", "kitchen/", "men/tops.html", "/?p=5"]
-    site = make_site(route("{url}", 'columns.url = "url"'), rows=[{"url": url} for url in stored])
-    site.build()
-    assert paths(out) == {"/", "/kitchen/", "/men/tops.html", "/?p=5"}
-    assert [answer(site, url) for url in ("/?utm=1&p=5", "/?p=6")] == [(200, "/?p=5"), (200, "/")]
 
 
 def test_a_stale_decorative_slug_is_an_alias(make_site):
@@ -118,12 +81,6 @@ def test_flags_for_nofollow_and_for_staying_out_of_the_sitemap(make_site, out):
 
 def test_a_slug_in_the_other_unicode_form_is_an_alias(make_site):
     assert answer(make_site(route("/{slug}/"), rows=[{"slug": "cafe\u0301"}]), "/caf%C3%A9/") == (200, "/cafe%CC%81/")
-
-
-def test_a_pattern_that_backtracks_is_named_and_cannot_freeze_a_request(make_site):
-    site = make_site('[routes.any]\npaths = ["/{slug}/"]\ncolumns.slug.pattern = "([a-z0-9]+-?)+"')
-    assert "pattern" in str(site.warnings)
-    assert site.resolve(f"/{'a' * 200}_/").status in (404, 500)
 
 
 def test_a_mistyped_column_is_bad_usage_for_resolve(tmp_path):

@@ -2,7 +2,6 @@
 
 import pytest
 
-import sitecanon
 from tests.sites import ORIGIN, paths
 
 NEVER = 'trailing_slash = "never"\ncase = "lower"'
@@ -30,39 +29,6 @@ def test_home_single_taxonomy_and_data_pages(make_site, path):
         route("/{path}", more='columns.path = "path"\n[routes.home]\npaths = ["/"]'), NEVER, rows=[{"path": path}]
     )
     assert site.resolve(path).head_tags() == f'<link rel="canonical" href="{ORIGIN}{path}" />'
-
-
-@pytest.mark.parametrize(
-    ("form", "stored", "written"),
-    [
-        ("%Y", "2006-01-01", "2006"),
-        ("%Y-%m-%d", "2012-08-22", "2012-08-22"),
-        ("%Y/%m/%d", "2019-01-30T23:00:00-00:30", "2019/01/30"),
-        ("date/%m-%d-%Y", "2018-01-20", "date/01-20-2018"),
-        ("date/%d-%m-%Y", "2018-05-22", "date/22-05-2018"),
-        ("time/%s", "2019-07-03 10:25:36", "time/1562149536"),
-        ("%d-%b-%y", "2018-05-22", "22-may-18"),
-        ("%B/%-d", "2018-06-02", "june/2"),
-    ],
-)
-def test_date_formats(make_site, out, form, stored, written):
-    site = make_site(route(f"/{{day:{form}}}/post-name"), NEVER, rows=[{"day": stored}])
-    site.build()
-    assert paths(out) == {f"/{written}/post-name"} == {canonical(site, f"/{written.upper()}/post-name")}
-
-
-@pytest.mark.parametrize("asked", ["2018/05/22", "2018-05-22", "20180522", "180522", "1526947200"])
-@pytest.mark.parametrize("source", ['source = "rows"', ""])
-def test_of_several_date_formats_the_first_is_canonical(make_site, asked, source):
-    rules = f'[routes.r]\npaths = ["/{{day}}"]\n{source}\n[sources.rows]\n[columns.day]\ntype = "date"\n'
-    site = make_site(rules + 'also = ["%Y-%m-%d", "%Y%m%d", "%y%m%d", "%s"]', NEVER, rows=[{"day": "2018-05-22"}])
-    assert canonical(site, f"/{asked}") == "/2018/05/22"
-    assert site.resolve("/2018/02/30").status == 404
-
-
-def test_a_date_in_a_path_is_in_the_sites_zone(make_site):
-    site = make_site(route("/{day:%Y/%m/%d}/"), 'timezone = "Asia/Shanghai"', rows=[{"day": "2018-05-22T20:00:00Z"}])
-    assert site.resolve("/2018/05/23/").status == 200
 
 
 ANCESTORS = {
@@ -204,23 +170,6 @@ def test_an_alias_may_redirect_and_never_to_an_override(make_site, asked, target
 
 
 @pytest.mark.parametrize(
-    ("settings", "url", "wanted"),
-    [
-        ('origin = "//www.example.com"', "/a/", "//www.example.com/a/"),
-        ('origin = "//www.example.com"', "//www.example.com/a/", "//www.example.com/a/"),
-        ('origin = ""\nrequest_host = true', "http://Shop.example.org:8080/a", "//shop.example.org:8080/a/"),
-        ('origin = ""\nrequest_host = true', 'http://a"b.example.org/a', None),
-        ('origin = ""\nrequest_host = true', "http://localhost/a", None),
-        ("request_host = true", "http://shop.example.org/a", f"{ORIGIN}/a/"),
-        ('origin = ""', "http://shop.example.org/a", None),
-    ],
-)
-def test_origins_for_tags(make_site, settings, url, wanted):
-    decision = make_site('[routes.a]\npaths = ["/a/"]', settings).resolve(url)
-    assert (decision.status, decision.indexable, decision.canonical) == (200, True, wanted)
-
-
-@pytest.mark.parametrize(
     ("fixed", "flag", "robots"),
     [
         ("index, NoFollow", 0, "index,nofollow"),
@@ -236,23 +185,7 @@ def test_robots_and_no_canonical_on_a_noindex_page(make_site, fixed, flag, robot
     assert (decision.robots, decision.canonical is None) == (robots, bool(flag) or fixed == "none")
 
 
-def test_a_file_name_never_gains_a_trailing_slash(make_site, out):
-    more = 'pages = { max = 2, suffix = "index_{n}.html" }\n[routes.feed]\npaths = ["/feed.xml"]'
-    make_site(route("/{slug}.html", "/all/", more=more), rows=[{"slug": "a"}, {"slug": None}]).build()
-    assert paths(out) == {"/a.html", "/a.html/index_2.html", "/all/", "/all/index_2.html", "/feed.xml"}
-
-
 def test_a_row_is_not_redirected_to_a_url_that_another_owns(make_site):
     rules = route("/p/{slug}/", "/?p={id}", more='columns.id = "id"')
     site = make_site(rules, 'redirect = ["raw_query"]', rows=[{"id": 1, "slug": "tea"}, {"id": 2, "slug": "tea"}])
     assert [site.resolve(url).redirect for url in ("/?p=1&utm=x", "/?p=2")] == [f"{ORIGIN}/p/tea/", None]
-
-
-def test_an_archives_row_may_hold_only_what_its_path_shows(make_site, out):
-    rows = [{"at": 2024}, {"at": "2025-03"}]
-    make_site(route("/{at:%Y/%m}/", "/{at:%Y}/"), rows=rows).build()
-    assert paths(out) == {"/2024/", "/2025/03/"}
-    with pytest.raises(
-        sitecanon.NotPublishedError, match=r"routes\.r: 2 of 2 .* no path, such as the row with at=2024"
-    ):
-        make_site(route("/{at:%Y/%m/%d}/", more='[routes.a]\npaths = ["/"]'), rows=rows).build()

@@ -11,6 +11,7 @@ PLACEHOLDER = "_"
 
 
 def place_of(rules: Rules, source: str) -> str:
+    """Name a source's table in the rule file, for the start of a message."""
     return f"{rules.name}: sources.{source}"
 
 
@@ -20,19 +21,19 @@ def attribute_names(rules: Rules, source: str) -> list[str]:
 
 
 def match_columns(rules: Rules, source: str, present: Sequence[str] | None) -> dict[str, str]:
-    """Each column to read, as the rules spell it, with the source's own spelling.
+    """Map each column to read from its spelling in the rules to its spelling in the source.
 
     `present` is None for a source without rows, which cannot lack a column.
     """
     needs = rules.needs(source)
     if present is None:
         return {name: name for name in needs}
-    loose = {folded(name): name for name in reversed(present)}
+    by_folded_name = {folded(name): name for name in reversed(present)}
     matched = {}
     for name in [*needs, *rules.wants(source)]:
-        found = name if name in present else loose.get(folded(name))
-        if found is not None:
-            matched[name] = found
+        spelling = name if name in present else by_folded_name.get(folded(name))
+        if spelling is not None:
+            matched[name] = spelling
         elif name in needs:
             raise RuleError(
                 f'{rules.name}: {needs[name]}: source "{source}" has no column "{name}". {suggest(name, present)}'

@@ -16,16 +16,22 @@ _CHUNK_ITEMS = 2000
 
 def sitemaps_in(value: object) -> list[Any]:
     """Give the `Sitemap` classes or instances that `value` is or holds, or none if it is anything else."""
-    if not (module := sys.modules.get("django.contrib.sitemaps")):
+    module = sys.modules.get("django.contrib.sitemaps")
+    if not module:
         return []
-    held = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else [value]
-    is_sitemap = (issubclass(each if isinstance(each, type) else type(each), module.Sitemap) for each in held)
-    return list(held) if any(is_sitemap) else []
+    if isinstance(value, Mapping):
+        members = list(value.values())
+    elif isinstance(value, list | tuple):
+        members = list(value)
+    else:
+        members = [value]
+    classes = (member if isinstance(member, type) else type(member) for member in members)
+    return members if any(issubclass(cls, module.Sitemap) for cls in classes) else []
 
 
 def sitemap_rows(sitemaps: list[Any]) -> Iterator[dict[str, object]]:
-    for each in sitemaps:
-        sitemap = each() if callable(each) else each
+    for class_or_instance in sitemaps:
+        sitemap = class_or_instance() if callable(class_or_instance) else class_or_instance
         for part in _parts(_with_eager_location(sitemap)):
             for page in part.paginator.page_range:
                 yield from (_row(part, entry) for entry in part.get_urls(page=page, site=_SITE, protocol="https"))
@@ -63,7 +69,8 @@ def _parts(sitemap: Any) -> Iterator[Any]:
 
 def _row(sitemap: Any, entry: Mapping[str, Any]) -> dict[str, object]:
     url = _without_domain(entry["location"])
-    versions = {each["lang_code"]: _without_domain(each["location"]) for each in entry.get("alternates") or ()}
+    alternates = entry.get("alternates") or ()
+    versions = {alternate["lang_code"]: _without_domain(alternate["location"]) for alternate in alternates}
     versions.pop("x-default", None)
     if sitemap.i18n and isinstance(entry.get("item"), tuple):
         locale = entry["item"][1]

@@ -26,4 +26,6 @@ def open_file(rules: Rules, name: str) -> Iterator[Reader]:
         reader = stack.enter_context(open_table(file, source.sheet, rules.scratch))
         if source.sql:
             reader = stack.enter_context(queried(reader, "file", source.sql, rules, f"{place_of(rules, name)}.sql"))
-        yield with_url_column(reader) if "url" in map(folded, rules.needs(name)) else reader
+        if "url" in map(folded, rules.needs(name)):
+            reader = with_url_column(reader)
+        yield reader

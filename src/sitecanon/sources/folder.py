@@ -17,7 +17,7 @@ from sitecanon.formats.robots import RobotsTxt, read_robots
 from sitecanon.formats.tables.spool import spooled
 from sitecanon.progress import Progress, quiet
 from sitecanon.scratch import Scratch
-from sitecanon.sources.folder_canonicals import INDEX, SUFFIX, Canonical, CanonicalFaults, bare
+from sitecanon.sources.folder_canonicals import INDEX, SUFFIX, Canonical, CanonicalFaults, folder_form
 from sitecanon.sources.folder_links import Links, joined_sets
 from sitecanon.sources.listing import EXTENSIONS, LEFT_OUT, LEFT_OUT_DETAIL, Listing, Rejection, link_xml
 from sitecanon.urls.encoding import DELIMITERS, MARKS
@@ -54,33 +54,38 @@ class HtmlFolder:
 
     @contextmanager
     def opened(self, scratch: Scratch) -> Iterator[Listing]:
+        """Read every page, and yield the listing of their URLs, with the reason for each that is left out."""
         urls = {file: self._url(file) for file in self._files()}
         if not urls:
             raise SourceError(f"{self.folder} holds no HTML file. Name the folder that the site is built into.")
-        taken, pages = set(urls.values()), list[_HtmlFile]()
+        taken = set(urls.values())
+        pages: list[_HtmlFile] = []
         for file, url in urls.items():
-            pages.append(self._page(file, url, taken))
+            pages.append(self._read_page(file, url, taken))
             self.progress("Reading pages", len(pages), len(urls))
         if self._cut_short:
             self.warnings.append(
                 f"Only the start of some pages was read ({len(self._cut_short):,}). {self._cut_short[0]}."
             )
         rejections = [*self._faulty_canonicals(pages), *self._empty_files(pages)]
-        self.warnings += [f"{self.folder}: pages are left out ({r.rows:,}). They {r.cause}" for r in rejections]
+        for rejection in rejections:
+            self.warnings.append(f"{self.folder}: pages are left out ({rejection.rows:,}). They {rejection.cause}")
         self._leave_out_disallowed([page for page in pages if not page.reason])
-        sets = joined_sets({page.url: page.links for page in pages if not page.reason}, self._root, self.warnings)
+        hreflang_sets = joined_sets(
+            {page.url: page.links for page in pages if not page.reason}, self._root, self.warnings
+        )
         rows = (
             {
                 "url": page.url,
                 "lastmod": page.lastmod,
-                EXTENSIONS: "".join(link_xml(*link) for link in sets.get(page.url, ())),
+                EXTENSIONS: "".join(link_xml(*link) for link in hreflang_sets.get(page.url, ())),
                 LEFT_OUT: page.reason,
-                LEFT_OUT_DETAIL: page.detail and f"{page.file}: {page.detail}",
+                LEFT_OUT_DETAIL: f"{page.file}: {page.detail}" if page.detail else "",
             }
             for page in pages
         )
         with spooled(rows, str(self.folder), scratch) as spool:
-            namespaces = frozenset(["xhtml"] if sets else [])
+            namespaces = frozenset(["xhtml"] if hreflang_sets else [])
             yield Listing(
                 spool, (EXTENSIONS, LEFT_OUT, LEFT_OUT_DETAIL), namespaces, self.warnings, rejections, self.holds
             )
@@ -97,23 +102,28 @@ class HtmlFolder:
             yield from ((place / name).as_posix() for name in sorted(names) if name[0] != "." and SUFFIX.search(name))
 
     def _is_loop(self, place: Path) -> bool:
-        """Whether the folder at `place` is a link back to a folder that leads to it. Too many links are refused."""
+        """Tell whether the folder at `place` is a link back to a folder that leads to it. Refuse too many links."""
         link = self.folder / place
         if not link.is_symlink():
             return False
-        if sum((self.folder / parent).is_symlink() for parent in place.parents[:-1]) >= _MAX_NESTED_LINKS:
+        links_above = sum((self.folder / parent).is_symlink() for parent in place.parents[:-1])
+        if links_above >= _MAX_NESTED_LINKS:
             raise SourceError(f"{link} lies behind {_MAX_NESTED_LINKS} other symbolic links. Replace one with a copy.")
         target = link.resolve()
         return any((self.folder / parent).resolve().is_relative_to(target) for parent in place.parents)
 
     def _url(self, file: str) -> str:
-        url = INDEX.sub("", self._root + quote(os.fsencode(file), safe=f"/{DELIMITERS}{MARKS}"))
-        return self._normal(SUFFIX.sub("", url) if self.clean_urls else url)
+        path = quote(os.fsencode(file), safe=f"/{DELIMITERS}{MARKS}")
+        url = INDEX.sub("", self._root + path)
+        if self.clean_urls:
+            url = SUFFIX.sub("", url)
+        return self._normalized(url)
 
-    def _normal(self, url: str) -> str:
+    def _normalized(self, url: str) -> str:
         return absolute_url(url, self.origin) or url
 
-    def _page(self, file: str, url: str, taken: set[str]) -> _HtmlFile:
+    def _read_page(self, file: str, url: str, taken: set[str]) -> _HtmlFile:
+        """Read a file, and decide from its tags whether it is listed. `taken` holds the URLs of all the files."""
         try:
             with (self.folder / file).open("rb") as stream:
                 content = stream.read(min(os.fstat(stream.fileno()).st_size, MAX_BYTES) + 1)
@@ -130,15 +140,25 @@ class HtmlFolder:
             return _HtmlFile(file, url, "redirect", f"it refreshes to {tags.refresh.url}")
         if "noindex" in tags.robots:
             return _HtmlFile(file, url, "noindex", "its robots tag says so")
-        for canonical in (found for given in tags.canonicals if given != url and (found := self._normal(given)) != url):
+        for declared in tags.canonicals:
+            if declared == url:
+                continue
+            canonical = self._normalized(declared)
+            if canonical == url:
+                continue
             # The page knows how its host spells a folder's URL.
-            if len(set(tags.canonicals)) > 1 or bare(canonical) != bare(url) or canonical in taken:
+            if len(set(tags.canonicals)) > 1 or folder_form(canonical) != folder_form(url) or canonical in taken:
                 return _HtmlFile(file, url, "canonical_elsewhere", canonical)
             url = canonical
         return _HtmlFile(file, url, lastmod=tags.modified, links=self._links(tags), names_itself=bool(tags.canonicals))
 
     def _links(self, tags: PageTags) -> Links:
-        return tuple((link.code, url) for link in tags.alternates if (url := absolute_url(link.url, self.origin)))
+        links = []
+        for alternate in tags.alternates:
+            url = absolute_url(alternate.url, self.origin)
+            if url:
+                links.append((alternate.code, url))
+        return tuple(links)
 
     def _leave_out_disallowed(self, pages: list[_HtmlFile]) -> None:
         file = self.folder / "robots.txt"
@@ -146,14 +166,17 @@ class HtmlFolder:
             return
         rules = RobotsTxt(read_robots(file)).rules_for()
         for page in pages:
-            if rule := rules.forbidding(page.url):
+            rule = rules.forbidding(page.url)
+            if rule:
                 page.reason = "disallowed"
                 page.detail = f"robots.txt forbids it ({rule})"
         if pages and all(page.reason for page in pages):
             self.holds.append(f"{file} forbids every page ({rules.forbidding(pages[0].url)}). Remove that rule.")
 
     def _faulty_canonicals(self, pages: list[_HtmlFile]) -> list[Rejection]:
-        canonicals = [Canonical(p.file, p.url, p.detail) for p in pages if p.reason == "canonical_elsewhere"]
+        canonicals = [
+            Canonical(page.file, page.url, page.detail) for page in pages if page.reason == "canonical_elsewhere"
+        ]
         is_confirmed = any(page.names_itself for page in pages)
         faults = CanonicalFaults(self.folder, self._root, {page.url for page in pages}, is_confirmed)
         self.holds += faults.home_page_holds(canonicals)

@@ -29,7 +29,7 @@ _SHARED = (
     "all have the same canonical: in {file} it is {target}."
     " Make the site's template write the page's own URL there, which is {url}."
 )
-_FEWEST_SHARED = 5
+_MIN_SHARED = 5
 
 
 class Canonical(NamedTuple):
@@ -40,38 +40,42 @@ class Canonical(NamedTuple):
     target: str
 
 
-def bare(url: str) -> str:
-    """`url` without `index.html` or a trailing slash, which are spellings of one folder."""
+def folder_form(url: str) -> str:
+    """Strip `index.html` and a trailing slash from a URL, since both are spellings of one folder."""
     return INDEX.sub("", url).rstrip("/")
 
 
 class CanonicalFaults:
     def __init__(self, folder: Path, root: str, urls: Collection[str], is_confirmed: bool) -> None:
-        """`root` is the folder's own URL, and `urls` are those of all its HTML files.
+        """Prepare to judge the canonicals of a folder whose own URL is `root`, and whose HTML files have `urls`.
 
         `is_confirmed` says that some page names itself as its canonical, which shows that `root` is right.
         """
         self._folder = folder
         self._root = root
-        self._urls = {bare(url) for url in urls}
+        self._urls = {folder_form(url) for url in urls}
         self._is_confirmed = is_confirmed
 
     def rejections(self, canonicals: Sequence[Canonical], listed: int) -> list[Rejection]:
         """Count the faulty canonicals by their cause. `listed` pages are their own canonical."""
-        sharers = Counter(canonical.target for canonical in canonicals)
-        most = max(_FEWEST_SHARED, (listed + len(canonicals)) // 2 + 1)
+        target_counts = Counter(canonical.target for canonical in canonicals)
+        shared_threshold = max(_MIN_SHARED, (listed + len(canonicals)) // 2 + 1)
         by_cause: dict[str, list[Canonical]] = defaultdict(list)
         for canonical in canonicals:
-            if cause := self._cause(canonical):
+            cause = self._cause(canonical)
+            if cause:
                 by_cause[cause].append(canonical)
-            elif sharers[canonical.target] >= most:
+            elif target_counts[canonical.target] >= shared_threshold:
                 by_cause[_SHARED].append(canonical)
-        return [Rejection(len(found), self._filled(cause, found[0])) for cause, found in by_cause.items()]
+        return [Rejection(len(faulty), self._fill_in(cause, faulty[0])) for cause, faulty in by_cause.items()]
 
     def home_page_holds(self, canonicals: Sequence[Canonical]) -> Iterator[str]:
         """Give a reason not to publish if the home page is lost to a canonical that leads nowhere."""
         for canonical in canonicals:
-            if canonical.url == self._root and (fix := self._home_page_fix(canonical)):
+            if canonical.url != self._root:
+                continue
+            fix = self._home_page_fix(canonical)
+            if fix:
                 yield (
                     f"{self._folder}: the home page cannot be listed, because its canonical is no page of the site:"
                     f" in {canonical.file} it is {canonical.target}. {fix}"
@@ -85,10 +89,11 @@ class CanonicalFaults:
         return f"Make it {self._root}." if leads_nowhere else None
 
     def _cause(self, canonical: Canonical) -> str | None:
+        """Choose the message template for a faulty canonical. Return None if the canonical may be intended."""
         target = canonical.target
         if not f"{target}/".startswith(self._root):
             return None if self._is_syndicated(canonical) else _ELSEWHERE
-        if bare(target) == SUFFIX.sub("", canonical.url):
+        if folder_form(target) == SUFFIX.sub("", canonical.url):
             return _LACKS_SUFFIX
         if SUFFIX.sub("", target) == canonical.url:
             return _HAS_SUFFIX
@@ -97,25 +102,27 @@ class CanonicalFaults:
         return _DEEPER if self._implied_root(canonical) else _MISSING
 
     def _is_syndicated(self, canonical: Canonical) -> bool:
-        """Tell whether the canonical is a page of another public site, and not this page under a wrong address."""
+        """Tell whether the canonical is a page of another public site, and not this page under a wrong origin."""
         host = host_of(canonical.target).removeprefix("www.")
         if not (self._is_confirmed and canonical.target.startswith("http")) or is_local_host(host):
             return False
         is_other_host = host != host_of(self._root).removeprefix("www.")
-        return is_other_host and path_of(bare(canonical.target)) != path_of(bare(canonical.url))
+        return is_other_host and path_of(folder_form(canonical.target)) != path_of(folder_form(canonical.url))
 
     def _implied_root(self, canonical: Canonical) -> str | None:
         """Give the folder in which the canonical would be the page's own URL, unless `root` is known to be right."""
-        own = canonical.url.removeprefix(self._root)
+        relative_path = canonical.url.removeprefix(self._root)
         target = INDEX.sub("", canonical.target)
-        return target.removesuffix(own) if target.endswith(f"/{own}") and not self._is_confirmed else None
+        if self._is_confirmed or not target.endswith(f"/{relative_path}"):
+            return None
+        return target.removesuffix(relative_path)
 
     def _exists(self, url: str) -> bool:
-        """Whether the folder serves `url`: as a page, or as another file such as a PDF."""
+        """Tell whether the folder serves `url`: as a page, or as another file such as a PDF."""
         without_query = url.partition("?")[0]
         file = unquote(without_query.removeprefix(self._root)).lstrip("/")
         # Path.is_file raises where a name is too long.
-        return bare(without_query) in self._urls or os.path.isfile(self._folder / file)  # noqa: PTH113
+        return folder_form(without_query) in self._urls or os.path.isfile(self._folder / file)  # noqa: PTH113
 
-    def _filled(self, cause: str, example: Canonical) -> str:
+    def _fill_in(self, cause: str, example: Canonical) -> str:
         return cause.format(root=self._root, folder=self._implied_root(example), **example._asdict())

@@ -7,9 +7,9 @@ from xml.sax.saxutils import quoteattr
 from sitecanon.formats.tables.reader import Reader
 
 EXTENSIONS = "extensions"
-"""The XML that an entry holds after its `lastmod`."""
+"""The column for the XML that an entry holds after its `lastmod`."""
 LEFT_OUT = "reason"
-"""Why the URL is not to be listed, as a key of a build's `excluded` counts."""
+"""The column that says why the URL is not to be listed, as a key of a build's `excluded` counts."""
 LEFT_OUT_DETAIL = "detail"
 
 
@@ -25,9 +25,9 @@ class Rejection:
 @dataclass(frozen=True)
 class Listing:
     reader: Reader
-    """It has the column `url`."""
+    """The rows, which have the column `url`."""
     own_columns: tuple[str, ...] = ()
-    """Those of the columns above that sitecanon itself filled. A user's column of such a name is never read."""
+    """The columns named above that sitecanon itself filled. A user's column of such a name is never read."""
     namespaces: frozenset[str] = frozenset()
     """The prefixes that EXTENSIONS uses."""
     warnings: Sequence[str] = ()
@@ -38,5 +38,5 @@ class Listing:
 
 
 def link_xml(code: str, url: str) -> str:
-    """An alternate, for EXTENSIONS."""
+    """Write an alternate as XML, for the column EXTENSIONS."""
     return f'<xhtml:link rel="alternate" hreflang={quoteattr(code)} href={quoteattr(url)}/>'

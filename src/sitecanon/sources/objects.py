@@ -27,16 +27,15 @@ def open_object(
     if isinstance(rows, Replay):
         return nullcontext(rows.spool())
     if hasattr(rows, "iloc") and hasattr(rows, "columns"):
-        with blaming(place):
+        with reporting_user_errors(place):
             return nullcontext(_ArrowReader(_from_pandas(rows)))
-    return (
-        nullcontext(_ArrowReader(rows))
-        if isinstance(rows, pa.Table)
-        else spool_object(place, rows, scratch, attributes)
-    )
+    if isinstance(rows, pa.Table):
+        return nullcontext(_ArrowReader(rows))
+    return spool_object(place, rows, scratch, attributes)
 
 
 def spool_object(place: str, rows: Any, scratch: Scratch, attributes: Sequence[str]) -> Spool:
+    """Read `rows` to their end, into a spool."""
     # One column of a table or a data frame offers a stream too, but not one of rows.
     if isinstance(rows, pa.Array | pa.ChunkedArray):
         rows = rows.to_pylist()
@@ -54,7 +53,7 @@ def spool_object(place: str, rows: Any, scratch: Scratch, attributes: Sequence[s
 
 
 @contextmanager
-def blaming(place: str) -> Iterator[None]:
+def reporting_user_errors(place: str) -> Iterator[None]:
     """Report an exception from the user's own code by its type and line. Its text may hold a password."""
     try:
         yield
@@ -71,29 +70,40 @@ def _users_line(error: Exception) -> str:
     import traceback
 
     libraries = ("<", str(Path(__file__).parents[1]), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
-    own = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(libraries)]
-    return f" at {own[-1].filename}, line {own[-1].lineno}," if own else ""
+    frames = traceback.extract_tb(error.__traceback__)
+    user_frames = [frame for frame in frames if not frame.filename.startswith(libraries)]
+    if not user_frames:
+        return ""
+    return f" at {user_frames[-1].filename}, line {user_frames[-1].lineno},"
 
 
 def streamed(rows: Any) -> Iterator[Any]:
-    """Iterating a Django queryset itself would keep every row in it, and give the same rows to the next build."""
+    """Iterate over rows, and over a Django queryset without filling its cache.
+
+    Iterating the queryset itself would keep every row in it, and give the same rows to the next build.
+    """
     # The size is Django's default, which it must be told where the queryset has `prefetch_related`.
     arguments = {"chunk_size": 2000} if hasattr(rows, "prefetch_related") else {}
-    yield from rows.iterator(**arguments) if hasattr(rows, "iterator") else rows
+    if hasattr(rows, "iterator"):
+        yield from rows.iterator(**arguments)
+    else:
+        yield from rows
 
 
 def _mappings(rows: Any, place: str, attributes: Sequence[str]) -> Iterator[object]:
-    with blaming(place):
-        described = [column[0] for column in getattr(rows, "description", None) or ()]
+    with reporting_user_errors(place):
+        cursor_columns = [column[0] for column in getattr(rows, "description", None) or ()]
         for row in streamed(rows):
             if hasattr(row, "keys"):
                 yield dict(row)  # A generator may fill one mapping again and again.
-            elif type(row) is tuple and described:
-                yield dict(zip(described, row, strict=True))
+            elif type(row) is tuple and cursor_columns:
+                yield dict(zip(cursor_columns, row, strict=True))
             elif hasattr(row, "_asdict") and not attributes:
                 yield row._asdict()
+            elif type(row).__module__ == "builtins":
+                yield row
             else:
-                yield row if type(row).__module__ == "builtins" else _attributes(row, attributes)
+                yield _attributes(row, attributes)
 
 
 def _attributes(row: object, names: Sequence[str]) -> dict[str, object]:
@@ -103,7 +113,7 @@ def _attributes(row: object, names: Sequence[str]) -> dict[str, object]:
 
 
 def _arrow_batches(rows: object, place: str) -> Iterator[pa.RecordBatch]:
-    with blaming(place):
+    with reporting_user_errors(place):
         stream = pa.RecordBatchReader.from_stream(rows)
         yield pa.RecordBatch.from_pylist([], stream.schema)
         for batch in stream:
@@ -122,7 +132,7 @@ class _ArrowReader:
 
 
 def _from_pandas(frame: Any) -> pa.Table:
-    """Column by column, because Arrow refuses a whole frame for one column of mixed types."""
+    """Convert a data frame column by column, because Arrow refuses a whole frame for one column of mixed types."""
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     arrays = []

@@ -21,13 +21,15 @@ _TYPES = {"BIGINT": "0|-?[1-9][0-9]{0,17}", "BOOLEAN": "(?i)true|false"}
 
 @contextmanager
 def queried(reader: Reader, table: str, sql: str, rules: Rules, place: str) -> Iterator[Reader]:
+    """Load a reader's rows into DuckDB as `table`, and yield a reader of what `sql` selects from them."""
     names = list({folded(name): name for name in reader.columns() or () if name.strip()}.values())
     if not names:
         yield reader
         return
     with rules.scratch.database() as database:
         with _reporting(place, table):
-            if [statement.type for statement in database.extract_statements(sql)] != [duckdb.StatementType.SELECT]:
+            statement_types = [statement.type for statement in database.extract_statements(sql)]
+            if statement_types != [duckdb.StatementType.SELECT]:
                 raise RuleError(f"{place}: this is not one SELECT. Write one, such as SELECT * FROM {table} WHERE ...")
             database.execute("SET GLOBAL preserve_insertion_order = true")
             database.execute(f"SET GLOBAL TimeZone = {literal(rules.site.timezone)}")
@@ -41,11 +43,17 @@ def queried(reader: Reader, table: str, sql: str, rules: Rules, place: str) -> I
 
 def _load(database: duckdb.DuckDBPyConnection, table: str, batches: Iterator[pa.RecordBatch]) -> None:
     for index, batch in enumerate(batches):
-        rows = database.from_arrow(pa.table(batch.rename_columns([name.strip() for name in batch.schema.names])))
-        (rows.insert_into if index else rows.create)(table)
+        names = [name.strip() for name in batch.schema.names]
+        rows = database.from_arrow(pa.table(batch.rename_columns(names)))
+        if index == 0:
+            rows.create(table)
+        else:
+            rows.insert_into(table)
 
 
 def _load_text(database: duckdb.DuckDBPyConnection, table: str, reader: Reader, names: Sequence[str]) -> None:
+    """Store a reader's rows as text, and make `table` a view that gives each column its type."""
+
     def batches() -> Iterator[pa.RecordBatch]:
         yield pa.record_batch({name: pa.array([], pa.string()) for name in names})
         yield from reader.batches(names)
@@ -53,22 +61,22 @@ def _load_text(database: duckdb.DuckDBPyConnection, table: str, reader: Reader, 
     _load(database, "stored_text", batches())
     columns = [identifier(name.strip()) for name in names]
     values = [f"CASE WHEN trim({column}) <> '' THEN {column} END" for column in columns]
-    kinds = ", ".join(
-        "CASE "
-        + " ".join(
-            f"WHEN bool_and(regexp_full_match(trim({value}), '{form}')) THEN '{kind}'" for kind, form in _TYPES.items()
-        )
-        + f" WHEN count({value}) > 0 THEN 'VARCHAR' END"
-        for value in values
+    type_tests = ", ".join(map(_type_test, values))
+    kinds = database.sql(f"SELECT {type_tests} FROM stored_text").fetchall()[0]
+    typed_columns = []
+    for column, value, kind in zip(columns, values, kinds, strict=True):
+        # A column with no values is a bare NULL, which compares with any type.
+        typed_value = f"({value})::{kind}" if kind else "NULL"
+        typed_columns.append(f"{typed_value} AS {column}")
+    database.execute(f"CREATE VIEW {table} AS SELECT {', '.join(typed_columns)} FROM stored_text")
+
+
+def _type_test(value: str) -> str:
+    """Write the SQL that names the type of a whole column, or gives NULL if the column has no values."""
+    cases = " ".join(
+        f"WHEN bool_and(regexp_full_match(trim({value}), '{form}')) THEN '{kind}'" for kind, form in _TYPES.items()
     )
-    # A column with no values is a bare NULL, which compares with any type.
-    typed = ", ".join(
-        f"{f'({value})::{kind}' if kind else 'NULL'} AS {column}"
-        for column, value, kind in zip(
-            columns, values, database.sql(f"SELECT {kinds} FROM stored_text").fetchall()[0], strict=True
-        )
-    )
-    database.execute(f"CREATE VIEW {table} AS SELECT {typed} FROM stored_text")
+    return f"CASE {cases} WHEN count({value}) > 0 THEN 'VARCHAR' END"
 
 
 @contextmanager
@@ -78,7 +86,9 @@ def _reporting(place: str, table: str) -> Iterator[None]:
     except (duckdb.Error, pa.ArrowException, OSError) as error:
         fix = f"The table is `{table}`. Its columns are text, whole numbers or true/false; CAST them as needed."
         fault = RuleError if isinstance(error, duckdb.ParserException) else SourceError
-        raise fault(f"{place}: {' '.join(str(error).split(chr(10) * 2)[0].split()).rstrip('.')}. {fix}") from None
+        first_paragraph = str(error).partition("\n\n")[0]
+        reason = " ".join(first_paragraph.split()).rstrip(".")
+        raise fault(f"{place}: {reason}. {fix}") from None
 
 
 @dataclass(frozen=True)

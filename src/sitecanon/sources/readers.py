@@ -1,7 +1,7 @@
 """Opening the sources that are not in a database."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 
 from sitecanon.errors import RuleError
 from sitecanon.formats.tables.reader import Reader
@@ -43,8 +43,9 @@ def _open_api(rules: Rules, name: str, api: Api, sql: str | None) -> Iterator[Re
     from sitecanon.sources.api import open_api  # aiohttp takes a fifth of a second to import.
 
     place = f"{place_of(rules, name)}.sql"
-    with (
-        open_api(rules, name, api) as rows,
-        queried(rows, "api", sql, rules, place) if sql else nullcontext(rows) as reader,
-    ):
-        yield reader
+    with open_api(rules, name, api) as rows:
+        if sql:
+            with queried(rows, "api", sql, rules, place) as reader:
+                yield reader
+        else:
+            yield rows

@@ -13,11 +13,12 @@ if TYPE_CHECKING:
     from sitecanon.formats.tables.spool import Spool
 
 # What each iterator gave, for as long as the caller holds it and might pass it again. A text is the fault that it met.
-_given: "WeakKeyDictionary[object, Spool | str]" = WeakKeyDictionary()
+_outcomes: "WeakKeyDictionary[object, Spool | str]" = WeakKeyDictionary()
 _unread: "WeakSet[Replay]" = WeakSet()
 
 
 def is_one_shot(rows: object) -> bool:
+    """Tell whether `rows` can be read only once, as an iterator or a cursor can."""
     is_cursor = isinstance(rows, Iterable) and hasattr(rows, "fetchone")  # A DuckDB relation runs afresh.
     return is_cursor or isinstance(rows, Iterator) or hasattr(type(rows), "read_next_batch")
 
@@ -26,49 +27,56 @@ class Replay:
     """Reads an iterator when its rows are first needed, or before a fork, and gives the same rows ever after."""
 
     def __init__(self, rows: Any, place: str, spool: Callable[[Any], "Spool"]) -> None:
-        self._rows, self._place, self._spool = rows, place, spool
-        self._lock, self._process = threading.Lock(), os.getpid()
-        self._given: Spool | str | None = None
+        self._rows = rows
+        self._place = place
+        self._make_spool = spool
+        self._lock = threading.Lock()
+        self._pid = os.getpid()
+        self._outcome: Spool | str | None = None
         _unread.add(self)
 
     def spool(self) -> "Spool":
-        if self._process == os.getpid():  # Forked processes share a file's position, so each would get a part.
+        """Return the iterator's rows, reading them if this is the first call."""
+        if self._pid == os.getpid():  # Forked processes share a file's position, so each would get a part.
             with self._lock:
                 with suppress(TypeError):
-                    self._given = _given.get(self._rows)
+                    self._outcome = _outcomes.get(self._rows)
                 _unread.discard(self)
-                if self._given is None:
+                if self._outcome is None:
                     self._read()
                 elif hasattr(self._rows, "fetchone"):
                     self._read_again()
-        if self._given is None or isinstance(self._given, str):
-            raise SourceError(self._given or f"{self._place} is an iterator that another process made. Pass a list.")
-        return self._given
+        if self._outcome is None or isinstance(self._outcome, str):
+            raise SourceError(self._outcome or f"{self._place} is an iterator that another process made. Pass a list.")
+        return self._outcome
 
     def _read(self) -> None:
         # What is left of an iterator after a fault would pass for the whole.
-        is_tracked = self._keep(f"{self._place} is an iterator that failed when it was first read. Pass a new one.")
-        spool = self._spool(self._rows)
+        is_tracked = self._remember(f"{self._place} is an iterator that failed when it was first read. Pass a new one.")
+        spool = self._make_spool(self._rows)
         if spool.rows or is_tracked:
-            self._keep(spool)
+            self._remember(spool)
         else:
-            self._keep(f"{self._place} is an iterator with no rows, so it may have been read already. Pass a list.")
+            self._remember(f"{self._place} is an iterator with no rows, so it may have been read already. Pass a list.")
 
     def _read_again(self) -> None:
-        """A cursor has new rows once it has been executed again."""
+        """Read a cursor's new rows, which it has if it was executed again."""
         try:
             first = self._rows.fetchone()
         except Exception:  # It is closed, or belongs to another thread.
             return
         if first is not None:
-            self._keep(f"{self._place} is a cursor that failed when it was read. Execute it again.")
-            self._keep(self._spool(_Resumed(first, self._rows)))
+            self._remember(f"{self._place} is a cursor that failed when it was read. Execute it again.")
+            self._remember(self._make_spool(_Resumed(first, self._rows)))
 
-    def _keep(self, given: "Spool | str") -> bool:
-        """Tell whether the iterator will be known again in another site. Python's built-in ones cannot be."""
-        self._given = given
+    def _remember(self, outcome: "Spool | str") -> bool:
+        """Keep the rows or the fault, and tell whether the iterator will be known again in another site.
+
+        Python's built-in iterators cannot be.
+        """
+        self._outcome = outcome
         with suppress(TypeError):
-            _given[self._rows] = given
+            _outcomes[self._rows] = outcome
             return True
         return False
 
@@ -77,7 +85,9 @@ class _Resumed:
     """A cursor, with the row that was fetched from it put back."""
 
     def __init__(self, first: object, cursor: Any) -> None:
-        self._first, self._cursor, self.description = first, cursor, getattr(cursor, "description", None)
+        self._first = first
+        self._cursor = cursor
+        self.description = getattr(cursor, "description", None)
 
     def __iter__(self) -> Iterator[object]:
         yield self._first

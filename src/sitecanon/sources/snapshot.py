@@ -19,22 +19,26 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _BATCHES_AHEAD = 2
-_PULSE_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
-class _Opened:
+class _OpenSource:
     columns: list[str]
     read: Callable[[], Iterator["pa.RecordBatch"]]
 
 
 class Snapshot:
-    """The sources of one database share one read-only transaction, in a process that starts here and is not awaited."""
+    """The sources that one build reads.
+
+    Those of one database share one read-only transaction, in a process that starts here and is not awaited.
+    """
 
     def __init__(self, rules: Rules, objects: Mapping[str, object]) -> None:
-        self._rules, self._objects = rules, objects
+        self._rules = rules
+        self._objects = objects
         self._deadline = time.monotonic() + rules.database.timeout
-        self._sources: dict[str, _Opened] = {}
+        self._sources: dict[str, _OpenSource] = {}
         self._closed = threading.Event()
         routed = {route.source for route in rules.routes.values()}
         databases = {
@@ -53,11 +57,11 @@ class Snapshot:
 
     @contextmanager
     def opened(self) -> Iterator[Self]:
-        """Checks the columns of every source in use, and closes the snapshot at the end."""
+        """Open every source in use and check its columns, and close the snapshot at the end."""
         with closing(self):
             # Databases go first: they are checked without reading a row, while an API is read whole as it is opened.
             for name, worker in sorted(self._workers.items(), key=lambda item: item[1] is None):
-                with self._in_time(name):
+                with self._reporting_timeout(name):
                     self._sources[name] = self._open_query(name, worker) if worker else self._open_reader(name)
             yield self
 
@@ -67,61 +71,70 @@ class Snapshot:
 
     @property
     def names(self) -> list[str]:
-        """Those of the sources in use."""
+        """The names of the sources in use."""
         return list(self._workers)
 
     def columns(self, name: str) -> list[str]:
-        """What the rules need, in their spelling, and `id` where that gives the order."""
+        """List the columns that the rules need of a source, in their spelling, and `id` where that gives the order."""
         return self._sources[name].columns or [PLACEHOLDER]
 
     def batches(self, name: str) -> Iterator["pa.RecordBatch"]:
-        """`columns(name)`, each `string` or `int64`. Read one source to its end before the next, and each only once."""
+        """Yield a source's rows in batches of `columns(name)`, each column `string` or `int64`.
+
+        Read one source to its end before the next, and each only once.
+        """
         batches = self._sources[name].read()
-        with self._in_time(name):
+        with self._reporting_timeout(name):
             # The caller's own objects, such as a database cursor, may be bound to its thread.
-            for batch in batches if name in self._objects else self._ahead(batches):
+            if name not in self._objects:
+                batches = self._read_ahead(batches)
+            for batch in batches:
                 if time.monotonic() > self._deadline:
                     raise TimeoutError
                 yield batch.rename_columns(self.columns(name))
 
-    def _open_query(self, name: str, worker: Worker) -> _Opened:
-        place, query = place_of(self._rules, name), subquery(self._rules.sources[name].sql or "")
+    def _open_query(self, name: str, worker: Worker) -> _OpenSource:
+        place = place_of(self._rules, name)
+        query = subquery(self._rules.sources[name].sql or "")
         fields = worker.describe(place, query)
         matched = match_columns(self._rules, name, list(fields))
-        wanted = [fields[own] for own in matched.values()]
-        return _Opened(list(matched), lambda: worker.batches(place, query, wanted))
+        wanted = [fields[spelling] for spelling in matched.values()]
+        return _OpenSource(list(matched), lambda: worker.batches(place, query, wanted))
 
-    def _open_reader(self, name: str) -> _Opened:
+    def _open_reader(self, name: str) -> _OpenSource:
         from sitecanon.sources.readers import open_reader
 
         reader = self._stack.enter_context(open_reader(self._rules, name, self._objects))
         present = reader.columns()
         matched = match_columns(self._rules, name, present)
         wanted = list(matched.values()) or list(present or ())[:1]
-        return _Opened(list(matched), lambda: iter(()) if present is None else reader.batches(wanted))
+        return _OpenSource(list(matched), lambda: iter(()) if present is None else reader.batches(wanted))
 
-    def _ahead(self, batches: Iterator["pa.RecordBatch"]) -> Iterator["pa.RecordBatch"]:
+    def _read_ahead(self, batches: Iterator["pa.RecordBatch"]) -> Iterator["pa.RecordBatch"]:
         """Read in a thread, so that reading overlaps the caller's work and a wait can be given up."""
         ready: Queue[pa.RecordBatch | BaseException | None] = Queue(_BATCHES_AHEAD)
 
         def offer(item: "pa.RecordBatch | BaseException | None") -> bool:
+            """Queue an item when there is room. Return False if the snapshot is closed first."""
             while not self._closed.is_set():
                 with suppress(Full):
-                    ready.put(item, timeout=_PULSE_SECONDS)
+                    ready.put(item, timeout=_POLL_SECONDS)
                     return True
             return False
 
         def fill() -> None:
             try:
-                if all(map(offer, batches)):
-                    offer(None)
+                for batch in batches:
+                    if not offer(batch):
+                        return
+                offer(None)
             except BaseException as error:
                 offer(error)
 
         threading.Thread(target=fill, name="sitecanon-read", daemon=True).start()
         while time.monotonic() < self._deadline and not self._closed.is_set():
             try:
-                item = ready.get(timeout=_PULSE_SECONDS)
+                item = ready.get(timeout=_POLL_SECONDS)
             except Empty:
                 continue
             if item is None:
@@ -132,7 +145,7 @@ class Snapshot:
         raise TimeoutError
 
     @contextmanager
-    def _in_time(self, name: str) -> Iterator[None]:
+    def _reporting_timeout(self, name: str) -> Iterator[None]:
         try:
             yield
         except TimeoutError:

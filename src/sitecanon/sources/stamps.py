@@ -9,7 +9,7 @@ _TICK_NS = 20_000_000
 
 
 def file_stamp(path: str) -> Hashable:
-    """Equal to an earlier stamp only while the file is unchanged. None where there is no file."""
+    """Take a stamp that equals an earlier one only while the file is unchanged. Return None if there is no file."""
     try:
         status = os.stat(path)  # noqa: PTH116 - this runs for every request, and Path takes three times as long.
     except OSError:

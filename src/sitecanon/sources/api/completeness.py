@@ -6,40 +6,44 @@ import re
 from sitecanon.rules.schema.sources import Api
 from sitecanon.sources.api.endless import EndlessPaging
 from sitecanon.sources.api.hints import ID_NAMES, Meaning
-from sitecanon.sources.api.response import ABSENT, ApiAnswer
+from sitecanon.sources.api.response import ABSENT, ApiResponse
 
-_WAYS = "`page`, `offset`, `cursor`, `keyset` or `next`"
-_MOST_REMEMBERED_ROWS = 1_000_000
+_PAGING_KEYS = "`page`, `offset`, `cursor`, `keyset` or `next`"
+_MAX_REMEMBERED_ROWS = 1_000_000
 
 
 class PagesRead:
-    """What has been read so far."""
+    """A tally of the pages read so far, which refuses paging that loses or repeats rows."""
 
     def __init__(self, api: Api) -> None:
         self._api = api
-        self.first: ApiAnswer | None = None
+        self.first: ApiResponse | None = None
         self._page_by_hash: dict[int, int] = {}
         self._endless = EndlessPaging()
-        self.rows = self.pages = 0
+        self.rows = 0
+        self.pages = 0
 
     @property
     def is_at_total(self) -> bool:
         return self.first is not None and self.first.total is not None and self.rows >= self.first.total
 
-    def add(self, answer: ApiAnswer) -> None:
-        first = self.first = self.first or answer
+    def add(self, response: ApiResponse) -> None:
+        """Count a page. Raise if it overlaps another, changes the total, or shows that the paging has no end."""
+        first = self.first or response
+        self.first = first
         self.pages += 1
-        self._refuse_overlap(answer, first)
+        self._refuse_overlap(response, first)
         # With a key range, each page counts only the rows after its key.
-        if answer.rows and not self._api.keyset and answer.total != first.total:
-            raise answer.fault(
-                f"the total changed from {first.total} to {answer.total} while the pages were read. Try again."
+        if response.rows and not self._api.keyset and response.total != first.total:
+            raise response.fault(
+                f"the total changed from {first.total} to {response.total} while the pages were read. Try again."
             )
-        self.rows += len(answer.rows)
-        if sign := self._endless.detect(answer, first, self.pages, self.rows):
-            raise answer.fault(f"{sign}. {_advice(first)}")
+        self.rows += len(response.rows)
+        evidence = self._endless.detect(response, first, self.pages, self.rows)
+        if evidence:
+            raise response.fault(f"{evidence}. {_advice(first)}")
 
-    def finish(self, last: ApiAnswer) -> None:
+    def finish(self, last: ApiResponse) -> None:
         """Raise unless `last` is the end of the rows."""
         api = self._api
         first = self.first or last
@@ -51,35 +55,39 @@ class PagesRead:
         if not api.whole:
             self._refuse_hint_of_more(first, last)
             self._require_proof(first)
-        if self.pages == 1 and _absent_path(first) and first.misspelled_as(api.next_path or ""):
-            raise first.fault(_absent_path(first).strip())
+        if self.pages == 1 and _absent_path_note(first) and first.misspelled_as(api.next_path or ""):
+            raise first.fault(_absent_path_note(first).strip())
 
-    def _refuse_overlap(self, answer: ApiAnswer, first: ApiAnswer) -> None:
-        hashes = [hash(json.dumps(row)) for row in answer.rows]
-        # Empty pages are all alike, and only their address can show a loop.
-        whole_page = hash(tuple(hashes) or repr(answer.request))
-        if (earlier := self._page_by_hash.setdefault(whole_page, self.pages)) != self.pages:
-            raise answer.fault(f"it repeats page {earlier}. {_advice(first)}")
-        repeated = [index for index, each in enumerate(hashes) if each in self._page_by_hash]
-        # Rows without an id may be equal by chance.
+    def _refuse_overlap(self, response: ApiResponse, first: ApiResponse) -> None:
+        hashes = [hash(json.dumps(row)) for row in response.rows]
+        # Empty pages are all alike, and only their request can show a loop.
+        page_hash = hash(tuple(hashes) or repr(response.request))
+        earlier = self._page_by_hash.setdefault(page_hash, self.pages)
+        if earlier != self.pages:
+            raise response.fault(f"it repeats page {earlier}. {_advice(first)}")
+        repeated = [index for index, row_hash in enumerate(hashes) if row_hash in self._page_by_hash]
         if repeated and not self._api.whole:
-            row = answer.rows[repeated[0]]
-            if repeated[0] == 0 or len(repeated) * 2 > len(hashes) or (isinstance(row, dict) and ID_NAMES & row.keys()):
-                raise answer.fault(
+            row = response.rows[repeated[0]]
+            # Rows without an id may be equal by chance.
+            has_id = isinstance(row, dict) and ID_NAMES & row.keys()
+            starts_the_page = repeated[0] == 0
+            is_most_of_the_page = len(repeated) * 2 > len(hashes)
+            if has_id or starts_the_page or is_most_of_the_page:
+                raise response.fault(
                     f"the pages overlap: {len(repeated):,} of its rows came before. {_advice(first)} If the paging is"
                     " right, have the API sort by a unique field, or try again when no rows are being added."
                 )
-        if len(self._page_by_hash) > _MOST_REMEMBERED_ROWS:
+        if len(self._page_by_hash) > _MAX_REMEMBERED_ROWS:
             self._page_by_hash.clear()
         self._page_by_hash.update(dict.fromkeys(hashes, self.pages))
 
-    def lacks_rows_of(self, answer: ApiAnswer) -> bool:
+    def lacks_rows_of(self, response: ApiResponse) -> bool:
         """Tell whether a page has rows, and none of them was read. An API may answer page 0 as it does page 1."""
         first_rows = set(map(_identity, self.first.rows if self.first else ()))
-        is_read = (_identity(row) in first_rows or hash(json.dumps(row)) in self._page_by_hash for row in answer.rows)
-        return bool(answer.rows) and not any(is_read)
+        is_read = (_identity(row) in first_rows or hash(json.dumps(row)) in self._page_by_hash for row in response.rows)
+        return bool(response.rows) and not any(is_read)
 
-    def _require_proof(self, first: ApiAnswer) -> None:
+    def _require_proof(self, first: ApiResponse) -> None:
         """Refuse a lone page that is not known to be the last. An API may cap its rows and give no sign of it."""
         api = self._api
         if self.pages > 1 or api.page or api.offset or api.more or first.total is not None:
@@ -89,29 +97,32 @@ class PagesRead:
                 f"nothing shows that these {self.rows:,} rows are all, and many APIs cap a response."
                 f" {_advice(first)} If one response always holds every row, set whole = true."
             )
-        if _absent_path(first) and not _has_links_without_next(first):
+        if _absent_path_note(first) and not _has_links_without_next(first):
             raise first.fault(
-                f"nothing shows that this is the last page. {_absent_path(first)}If the path is right, and a last"
+                f"nothing shows that this is the last page. {_absent_path_note(first)}If the path is right, and a last"
                 " page leaves it out, set `total` or `more` too, or whole = true."
             )
 
-    def _refuse_hint_of_more(self, first: ApiAnswer, last: ApiAnswer) -> None:
-        if complaint := self._hint_of_more(first, last):
-            advice = f"{_absent_path(first)}{_advice(first)}"
+    def _refuse_hint_of_more(self, first: ApiResponse, last: ApiResponse) -> None:
+        complaint = self._hint_of_more(first, last)
+        if complaint:
+            advice = f"{_absent_path_note(first)}{_advice(first)}"
             raise last.fault(f"{complaint}. {advice} Only if that field is about something else, set whole = true.")
 
-    def _hint_of_more(self, first: ApiAnswer, last: ApiAnswer) -> str | None:
+    def _hint_of_more(self, first: ApiResponse, last: ApiResponse) -> str | None:
         """Say why there may be more rows."""
-        pages = max(self.pages - (not last.rows), 1)
+        filled_pages = self.pages if last.rows else self.pages - 1
+        pages = max(filled_pages, 1)
         # A total that held over several pages is not one page's count.
         is_counted = self.pages > 1 and self.is_at_total
-        if not is_counted and (total := first.hint(Meaning.TOTAL)) and total.number > self.rows:
+        total = first.hint(Meaning.TOTAL)
+        if not is_counted and total and total.number > self.rows:
             return f'only {self.rows:,} of {total.number:,} rows came, by "{total.name}"'
-        count = first.hint(Meaning.PAGES)
+        page_count = first.hint(Meaning.PAGES)
         # The rows may themselves be called pages.
-        counts_rows = count and count.number == self.rows and "page" in first.rows_name.lower()
-        if not is_counted and count and count.number > pages and not counts_rows:
-            return f'only {pages:,} of {count.number:,} pages came, by "{count.name}"'
+        counts_rows = page_count and page_count.number == self.rows and "page" in first.rows_name.lower()
+        if not is_counted and page_count and page_count.number > pages and not counts_rows:
+            return f'only {pages:,} of {page_count.number:,} pages came, by "{page_count.name}"'
         if last.more:
             return f'"{self._api.more}" says that there are more rows'
         more = last.hint(Meaning.MORE)
@@ -132,50 +143,60 @@ def _identity(row: object) -> int:
     return hash(json.dumps(ids or row))
 
 
-def _absent_path(answer: ApiAnswer) -> str:
-    """Say so if the answer lacks the link or cursor that the rules name."""
-    path = answer.api.next_path
-    return f'There is no "{path}". {answer.nearest(path)} ' if path and answer.at(path) is ABSENT else ""
+def _absent_path_note(response: ApiResponse) -> str:
+    """Write a note if the response lacks the link or cursor that the rules name, and otherwise nothing."""
+    path = response.api.next_path
+    if path and response.at(path) is ABSENT:
+        return f'There is no "{path}". {response.suggest_path(path)} '
+    return ""
 
 
-def _has_links_without_next(answer: ApiAnswer) -> bool:
+def _has_links_without_next(response: ApiResponse) -> bool:
     """Tell whether `next` is in an object of links that leaves it out on a last page.
 
     That of JSON:API and HAL then still has `self` (RFC 8288), and Contentful's is empty.
     """
-    found = re.fullmatch(r"(.+)\.next(?:\.href)?", answer.api.next or "")
-    return found is not None and (answer.at(f"{found[1]}.self") is not ABSENT or answer.at(found[1]) == {})
+    match = re.fullmatch(r"(.+)\.next(?:\.href)?", response.api.next or "")
+    if not match:
+        return False
+    links_path = match[1]
+    return response.at(f"{links_path}.self") is not ABSENT or response.at(links_path) == {}
 
 
-def _advice(answer: ApiAnswer) -> str:
-    """Give the settings that fit the hints in an answer."""
-    api = answer.api
-    in_body = {hint.meaning: hint for hint in reversed(answer.hints) if not hint.in_header}
-    takes = "variable" if api.graphql else "parameter"
+def _advice(response: ApiResponse) -> str:
+    """Give the settings that fit the hints in a response."""
+    api = response.api
+    in_body = {hint.meaning: hint for hint in reversed(response.hints) if not hint.in_header}
+    argument = "variable" if api.graphql else "parameter"
+    link = in_body.get(Meaning.LINK)
     cursor = in_body.get(Meaning.CURSOR)
-    has_pages = bool(answer.hint(Meaning.PAGE, Meaning.PAGES))
-    if api.keyset and (api.next or Meaning.LINK not in in_body):
+    offset = in_body.get(Meaning.OFFSET)
+    more = in_body.get(Meaning.MORE)
+    has_pages = bool(response.hint(Meaning.PAGE, Meaning.PAGES))
+    if api.keyset and (api.next or not link):
         return f'Check that the API sorts by "{api.keyset.key}", and that "{api.keyset.into}" keeps the later rows.'
-    if link := in_body.get(Meaning.LINK):
+    if link:
         settings = [f'next = "{link.name}"']
-    elif answer.response.links("next"):
-        return f"Leave out {_WAYS}, so that the Link header is followed."
+    elif response.http.links("next"):
+        return f"Leave out {_PAGING_KEYS}, so that the Link header is followed."
     elif cursor and api.cursor and api.cursor.from_ == cursor.name:
-        return f'Check that "{api.cursor.into}" is the {takes} that takes the cursor.'
+        return f'Check that "{api.cursor.into}" is the {argument} that takes the cursor.'
     elif cursor:
         into = "after" if api.graphql else "cursor"
-        settings = [f'cursor = {{ from = "{cursor.name}", into = "{into}" }} (or whichever {takes} takes it)']
-    elif offset := in_body.get(Meaning.OFFSET):
-        settings = [f'offset = "{offset.name.rpartition(".")[2]}" (or whichever {takes} counts the rows to skip)']
+        settings = [f'cursor = {{ from = "{cursor.name}", into = "{into}" }} (or whichever {argument} takes it)']
+    elif offset:
+        name = offset.name.rpartition(".")[2]
+        settings = [f'offset = "{name}" (or whichever {argument} counts the rows to skip)']
     elif has_pages:
-        settings = [f'page = "page" (or whichever {takes} numbers the pages)']
+        settings = [f'page = "page" (or whichever {argument} numbers the pages)']
     else:
-        settings = [f'the way in which the API pages, such as offset = "offset" or page = "page" ({_WAYS})']
-    if more := in_body.get(Meaning.MORE):
+        settings = [f'the way in which the API pages, such as offset = "offset" or page = "page" ({_PAGING_KEYS})']
+    if more:
         settings.append(f'more = "{more.name}"')
-    total = answer.hint(Meaning.TOTAL)
-    if total and total.number > len(answer.rows):  # A smaller number may count only this page.
-        settings.append(f'{"total_header" if total.in_header else "total"} = "{total.name}"')
+    total = response.hint(Meaning.TOTAL)
+    if total and total.number > len(response.rows):  # A smaller number may count only this page.
+        key = "total_header" if total.in_header else "total"
+        settings.append(f'{key} = "{total.name}"')
     advice = f"Set {' and '.join(settings)}."
     if api.page and has_pages:
         advice += f" If it counts its pages from 0, give {api.page}=0 to start with."

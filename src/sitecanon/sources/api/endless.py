@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from sitecanon.sources.api.hints import ID_NAMES, Meaning
-from sitecanon.sources.api.response import ApiAnswer, paths_in, value_at
+from sitecanon.sources.api.response import ApiResponse, paths_in, value_at
 
-_MOST_EMPTY_PAGES = 100
+_MAX_EMPTY_PAGES = 100
 """An API may drop rows after it has cut its pages, so some empty ones in a row are normal."""
 _PAGES_BETWEEN_COMPARISONS = 10
 
@@ -18,31 +18,33 @@ class EndlessPaging:
         self._empty_pages = 0
         self._columns: set[_Column] = set()
 
-    def detect(self, answer: ApiAnswer, first: ApiAnswer, pages: int, rows: int) -> str | None:
-        """Give the evidence that the paging has no end, if any. `pages` and `rows` include those of `answer`."""
-        self._empty_pages = 0 if answer.rows else self._empty_pages + 1
-        if self._empty_pages > _MOST_EMPTY_PAGES:
-            return f"over {_MOST_EMPTY_PAGES} pages in a row are empty, and each says that there are more"
+    def detect(self, response: ApiResponse, first: ApiResponse, pages: int, rows: int) -> str | None:
+        """Give the evidence that the paging has no end, if any. `pages` and `rows` include those of `response`."""
+        self._empty_pages = 0 if response.rows else self._empty_pages + 1
+        if self._empty_pages > _MAX_EMPTY_PAGES:
+            return f"over {_MAX_EMPTY_PAGES} pages in a row are empty, and each says that there are more"
         # A key range also finds the rows that were added after its first page.
-        if first.total is not None and rows > first.total and not answer.api.keyset:
+        if first.total is not None and rows > first.total and not response.api.keyset:
             return f"{rows:,} rows came, but the API's total is {first.total:,}"
-        if answer.api.whole:
+        if response.api.whole:
             return None
-        return _past_hinted_total(answer, first, rows) or self._repetition(answer, pages)
+        return _past_hinted_total(response, first, rows) or self._repetition(response, pages)
 
-    def _repetition(self, answer: ApiAnswer, pages: int) -> str | None:
+    def _repetition(self, response: ApiResponse, pages: int) -> str | None:
         """Find a page that has come before, although some of its fields, such as a view count, have changed."""
         if pages % _PAGES_BETWEEN_COMPARISONS != 1:
             return None
         earlier = self._columns
-        self._columns = _identifying_columns(answer.rows)
-        if repeated := sorted(name for name, _ in earlier & self._columns):
+        self._columns = _identifying_columns(response.rows)
+        repeated = sorted(name for name, _ in earlier & self._columns)
+        if repeated:
             return f'it repeats page {pages - _PAGES_BETWEEN_COMPARISONS}, by its values of "{repeated[0]}"'
         return None
 
 
-def _past_hinted_total(answer: ApiAnswer, first: ApiAnswer, rows: int) -> str | None:
-    total = answer.hint(Meaning.TOTAL)
+def _past_hinted_total(response: ApiResponse, first: ApiResponse, rows: int) -> str | None:
+    """Give the evidence that far more rows came than a hinted total allows, if any."""
+    total = response.hint(Meaning.TOTAL)
     # A count that changes, or that is no larger than a page, is not that of all the rows.
     if not (total and total == first.hint(Meaning.TOTAL) and total.number > len(first.rows)):
         return None
@@ -54,8 +56,10 @@ def _past_hinted_total(answer: ApiAnswer, first: ApiAnswer, rows: int) -> str | 
 
 def _identifying_columns(rows: Sequence[object]) -> set[_Column]:
     """Find the ids and the texts that tell a page's rows apart. Another number may be a row's place on its page."""
+    if not rows:
+        return set()
     columns: set[_Column] = set()
-    for path in paths_in(rows[0]) if rows else ():
+    for path in paths_in(rows[0]):
         name = ".".join(path)
         is_id = path[-1] in ID_NAMES
         values = (value_at(row, name) for row in rows)

@@ -38,14 +38,14 @@ _NUMBERS = {
     Meaning.OFFSET: re.compile("offset|skip"),
 }
 _ABOUT_THE_LIST = re.compile("meta|pagination|paging|page|pageinfo|links|next|responsemetadata")
-_DEPTH = 8
+_MAX_DEPTH = 8
 
 
 @dataclass(frozen=True)
 class Hint:
     meaning: Meaning
     name: str
-    """Its dotted path, or its header."""
+    """The field's dotted path, or the header's name."""
     number: int = 0
     in_header: bool = False
 
@@ -54,16 +54,18 @@ def hints_in(body: Any, rows: KeyPath, headers: Mapping[str, str]) -> Iterator[H
     """Find the hints in a response. `rows` is the path of the rows, which are not searched."""
     for path, value in _envelope(body, (), rows):
         key = path[-2] if path[-1] == "href" and len(path) > 1 else path[-1]
-        if meaning := _meaning(key, value):
+        meaning = _meaning(key, value)
+        if meaning:
             yield Hint(meaning, ".".join(path), read_integer(cell(value)) or 0)
     for name, text in headers.items():
-        if meaning := _meaning(name, text):
+        meaning = _meaning(name, text)
+        if meaning:
             yield Hint(meaning, name, read_integer(text) or 0, in_header=True)
 
 
 def _envelope(value: Any, path: KeyPath, rows: KeyPath) -> Iterator[tuple[KeyPath, Any]]:
     """Give the plain values in the objects that hold the rows, and in those that describe them."""
-    if not isinstance(value, dict) or len(path) > _DEPTH:
+    if not isinstance(value, dict) or len(path) > _MAX_DEPTH:
         return
     for key, inner in value.items():
         inner_path = (*path, key)
@@ -74,16 +76,21 @@ def _envelope(value: Any, path: KeyPath, rows: KeyPath) -> Iterator[tuple[KeyPat
 
 
 def _meaning(key: str, value: Any) -> Meaning | None:
+    """Guess what a field or a header says about the paging, from its name and its value."""
     name = _letters(key)
     if isinstance(value, bool):
-        return (Meaning.MORE if value else Meaning.NO_MORE) if _FLAG.fullmatch(name) else None
+        if not _FLAG.fullmatch(name):
+            return None
+        return Meaning.MORE if value else Meaning.NO_MORE
     text = cell(value)
     is_number = read_integer(text) is not None
     if _NEXT.fullmatch(name) and text not in ("", "0", "-1"):
         if is_number and not name.endswith(("cursor", "token")):
             return Meaning.PAGE
         return Meaning.LINK if re.match(r"https?://|/|[^=]*\?", text) else Meaning.CURSOR
-    return next((meaning for meaning, names in _NUMBERS.items() if is_number and names.fullmatch(name)), None)
+    if not is_number:
+        return None
+    return next((meaning for meaning, pattern in _NUMBERS.items() if pattern.fullmatch(name)), None)
 
 
 def _letters(name: str) -> str:

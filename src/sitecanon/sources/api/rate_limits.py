@@ -6,7 +6,7 @@ from contextlib import suppress
 from sitecanon.net import Response, usual_retry_delay
 from sitecanon.urls.cells import read_integer
 
-_LEAST_SECONDS = 1.0
+_MIN_DELAY_SECONDS = 1.0
 
 
 def retry_delay(response: Response) -> float | None:
@@ -15,7 +15,7 @@ def retry_delay(response: Response) -> float | None:
         return _shopify_delay(response.body)
     reset = read_integer(response.headers.get("X-Contentful-RateLimit-Reset", ""))
     if response.status == 429 and reset is not None:
-        return max(reset, _LEAST_SECONDS)
+        return max(reset, _MIN_DELAY_SECONDS)
     return usual_retry_delay(response)
 
 
@@ -23,10 +23,10 @@ def _shopify_delay(body: bytes) -> float | None:
     """Give the time in which Shopify restores the points that a throttled query costs."""
     delay = None
     with suppress(ValueError, LookupError, TypeError, ArithmeticError, RecursionError):
-        answer = json.loads(body)
-        if answer["errors"][0]["extensions"]["code"] == "THROTTLED":
-            delay = _LEAST_SECONDS  # The cost may be left out.
-            cost = answer["extensions"]["cost"]
+        document = json.loads(body)
+        if document["errors"][0]["extensions"]["code"] == "THROTTLED":
+            delay = _MIN_DELAY_SECONDS  # The cost may be left out.
+            cost = document["extensions"]["cost"]
             missing = cost["requestedQueryCost"] - cost["throttleStatus"]["currentlyAvailable"]
             delay = max(delay, missing / cost["throttleStatus"]["restoreRate"])
     return delay

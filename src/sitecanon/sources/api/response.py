@@ -1,4 +1,4 @@
-"""Requesting one page of an API, and reading its answer."""
+"""Requesting one page of an API, and reading its response."""
 
 import json
 import re
@@ -21,8 +21,8 @@ from sitecanon.urls.cells import CellError, cell, read_flag, read_integer
 
 ABSENT = object()
 
-_MOST_OBJECTS = 2_000_000
-"""Each takes a few hundred bytes of memory, however short its JSON."""
+_MAX_OBJECTS = 2_000_000
+"""The limit on a response's objects and arrays. Each takes a few hundred bytes, however short its JSON."""
 _ROW_RANGE = re.compile(r"(?!bytes)(?:\w+ )?(?:[0-9]+-[0-9]+|\*)/([0-9]+)")
 """A Content-Range that counts rows, as PostgREST sends it."""
 
@@ -38,85 +38,98 @@ def request_at(api: Api, position: object) -> PageRequest:
     """Ask for the page at `position`. The rest of the query keeps its spelling, since it may be signed."""
     if api.graphql or position is None:
         return PageRequest(api.url, position)
-    address, parameter = URL(api.url), api.parameter or ""
-    kept = [pair for pair in address.search[1:].split("&") if pair and not URLSearchParams(pair).has(parameter)]
-    address.search = "&".join([*kept, f"{parameter}={quote(cell(position), safe='')}"])
-    return PageRequest(address.href, position)
+    url = URL(api.url)
+    parameter = api.parameter or ""
+    kept = [pair for pair in url.search[1:].split("&") if pair and not URLSearchParams(pair).has(parameter)]
+    url.search = "&".join([*kept, f"{parameter}={quote(cell(position), safe='')}"])
+    return PageRequest(url.href, position)
 
 
-def fetch(client: Client, api: Api, request: PageRequest, place: str) -> "ApiAnswer":
+def fetch(client: Client, api: Api, request: PageRequest, place: str) -> "ApiResponse":
+    """Request one page and parse its JSON. `place` starts the message of any fault."""
     try:
-        if api.graphql:
-            position = {} if request.position is None else {api.parameter: request.position}
-            query = json.dumps({"query": api.graphql, "variables": api.variables | position}, default=cell)
-            response = client.fetch(request.url, body=query.encode(), headers={"Content-Type": "application/json"})
-        else:
-            response = client.fetch(request.url)
-            if response.redirect and _differs_only_in_query(response.redirect, request.url):
-                response = client.fetch(response.redirect)  # Storyblok adds the version of its cache in this way.
+        response = _send(client, api, request)
     except NetError as error:
         raise SourceError(f"{place}: {error.reason}. Check the API and try again.") from None
-    if response.body.count(b"{") + response.body.count(b"[") > _MOST_OBJECTS:
-        raise SourceError(
-            f"{place}: the answer holds over {_MOST_OBJECTS:,} objects and arrays. Ask for smaller pages."
-        )
+    if response.body.count(b"{") + response.body.count(b"[") > _MAX_OBJECTS:
+        raise SourceError(f"{place}: the answer holds over {_MAX_OBJECTS:,} objects and arrays. Ask for smaller pages.")
     body = ABSENT
     with suppress(ValueError, RecursionError):
         body = json.loads(response.body)
     is_range = response.status == 206 and _ROW_RANGE.fullmatch(response.headers.get("Content-Range", ""))
     if response.status != 200 and not is_range:
-        raise SourceError(f"{place}: the API answered {response.status}{_said(api, body)}. {_fix(api, response)}")
+        detail = _graphql_error(api, body)
+        raise SourceError(f"{place}: the API answered {response.status}{detail}. {_advice_for_status(api, response)}")
     if body is ABSENT:
         raise SourceError(f"{place}: the answer is not whole JSON. Check `url` and `headers`.")
     # GraphQL and JSON:API report a failure with status 200, the former beside part of the data.
     if isinstance(body, dict) and (body.get("errors") or body.get("error")):
-        raise SourceError(f"{place}: the answer reports an error{_said(api, body)}. Check the API and try again.")
-    return ApiAnswer(api, place, request, response, body)
+        detail = _graphql_error(api, body)
+        raise SourceError(f"{place}: the answer reports an error{detail}. Check the API and try again.")
+    return ApiResponse(api, place, request, response, body)
+
+
+def _send(client: Client, api: Api, request: PageRequest) -> Response:
+    if api.graphql:
+        position = {} if request.position is None else {api.parameter: request.position}
+        query = json.dumps({"query": api.graphql, "variables": api.variables | position}, default=cell)
+        return client.fetch(request.url, body=query.encode(), headers={"Content-Type": "application/json"})
+    response = client.fetch(request.url)
+    if response.redirect and _differs_only_in_query(response.redirect, request.url):
+        return client.fetch(response.redirect)  # Storyblok adds the version of its cache in this way.
+    return response
 
 
 def _differs_only_in_query(url: str, other: str) -> bool:
     return without_secrets(url) == without_secrets(URL(other).href)
 
 
-def _fix(api: Api, response: Response) -> str:
+def _advice_for_status(api: Api, response: Response) -> str:
     if response.status in (401, 403):
         return "Check the credentials in `headers`."
-    if (wait := retry_delay(response) or 0) > LONGEST_RETRY_AFTER:
+    wait = retry_delay(response) or 0
+    if wait > LONGEST_RETRY_AFTER:
         return f"It asks for a wait of {wait:g} seconds. Try again after that."
     if response.redirect:
         return "Redirects are not followed, so put the final address in `url`."
-    if (api.page or api.offset) and response.status in (400, 404) and not (api.total or api.total_header or api.more):
+    knows_its_end = api.total or api.total_header or api.more
+    if (api.page or api.offset) and response.status in (400, 404) and not knows_its_end:
         return "If that is how the API ends its pages, set `total`, `total_header` or `more`."
     return "Check the API and try again."
 
 
-def _said(api: Api, body: Any) -> str:
+def _graphql_error(api: Api, body: Any) -> str:
     """Quote a GraphQL server's first error, which is the only clue to a mistake in the query."""
     with suppress(LookupError, TypeError):
         message = " ".join(str(body["errors"][0]["message"]).split())
         url = urlsplit(api.url)
         sent = [*api.headers.values(), *map(cell, api.variables.values()), *dict(parse_qsl(url.query)).values()]
         for secret in " ".join([*sent, url.password or "", *url.path.split("/")]).split():
-            message = message.replace(secret, "***") if len(secret) > 7 else message
+            if len(secret) > 7:
+                message = message.replace(secret, "***")
         return f" ({message[:200].rstrip('.')})" if api.graphql else ""
     return ""
 
 
 @dataclass(frozen=True)
-class ApiAnswer:
+class ApiResponse:
+    """One page of an API, read by the paging keys of its source."""
+
     api: Api
     place: str
     request: PageRequest
-    response: Response
+    http: Response
     body: Any
 
     def fault(self, complaint: str) -> SourceError:
         return SourceError(f"{self.place}: {complaint}")
 
     def at(self, path: str) -> Any:
+        """Return the body's value at a dotted path, or ABSENT."""
         return value_at(self.body, path)
 
-    def nearest(self, path: str) -> str:
+    def suggest_path(self, path: str) -> str:
+        """Write a sentence that suggests the body's nearest path to `path`."""
         others = (other for other in map(".".join, paths_in(self.body)) if other != path)
         return suggest(path, others, "Check the path against the API's answer.")
 
@@ -130,31 +143,35 @@ class ApiAnswer:
 
     @cached_property
     def hints(self) -> list[Hint]:
-        hints = list(hints_in(self.body, self._rows_path, self.response.headers))
-        return [*hints, Hint(Meaning.LINK, "Link", in_header=True)] if self.response.links("next") else hints
+        hints = list(hints_in(self.body, self._rows_path, self.http.headers))
+        if self.http.links("next"):
+            hints.append(Hint(Meaning.LINK, "Link", in_header=True))
+        return hints
 
     def hint(self, *meanings: Meaning) -> Hint | None:
         """Find a hint that has one of these meanings. Of several counts it is the largest, as one may be a page's."""
-        found = [hint for hint in self.hints if hint.meaning in meanings]
-        return max(found, key=lambda hint: hint.number, default=None)
+        matching = [hint for hint in self.hints if hint.meaning in meanings]
+        return max(matching, key=lambda hint: hint.number, default=None)
 
     @cached_property
     def total(self) -> int | None:
-        if header := self.api.total_header:
-            total = read_integer(self.response.headers.get(header, "").rpartition("/")[2])  # As in Content-Range.
+        header = self.api.total_header
+        if header:
+            total = read_integer(self.http.headers.get(header, "").rpartition("/")[2])  # As in Content-Range.
             if total is None:
                 raise self.fault(f'there is no number in the header "{header}". Check `total_header`.')
             return total
-        if path := self.api.total:
+        path = self.api.total
+        if path:
             total = read_integer(cell(self.at(path)))
             if total is None:
-                raise self.fault(f'there is no number at "{path}". {self.nearest(path)}')
+                raise self.fault(f'there is no number at "{path}". {self.suggest_path(path)}')
             return total
-        row_range = _ROW_RANGE.fullmatch(self.response.headers.get("Content-Range", ""))
+        row_range = _ROW_RANGE.fullmatch(self.http.headers.get("Content-Range", ""))
         return int(row_range[1]) if row_range else None
 
     def positions(self, keyset: Keyset) -> list[Any]:
-        """For each row, give the value that asks for the rows after it. Raises where the keys cannot mark a place."""
+        """List, for each row, the value that asks for the rows after it. Raise if the keys cannot mark a place."""
         keys = [value_at(row, keyset.key) for row in self.rows]
         if not all(isinstance(key, str | int) for key in keys):
             fix = suggest(keyset.key, map(".".join, paths_in(self.rows[0])), "Check `keyset.key`.")
@@ -169,12 +186,13 @@ class ApiAnswer:
     @cached_property
     def more(self) -> bool | None:
         """The flag that `api.more` names."""
-        if not (path := self.api.more):
+        path = self.api.more
+        if not path:
             return None
         try:
             return read_flag(cell(self.at(path)), path)
         except CellError:
-            raise self.fault(f'there is no true or false at "{path}". {self.nearest(path)}') from None
+            raise self.fault(f'there is no true or false at "{path}". {self.suggest_path(path)}') from None
 
     @property
     def denies_more(self) -> bool:
@@ -189,17 +207,9 @@ class ApiAnswer:
         return next(iter(get_close_matches(path, filled, n=1, cutoff=0.85)), None)
 
     def next_url(self) -> str | None:
-        if path := self.api.next:
-            link = self.at(path)
-            link = link.get("href", link) if isinstance(link, dict) else link
-            if link is ABSENT or not link:
-                return None
-            if not isinstance(link, str) or not re.search("[/?]", link):
-                raise self.fault(f'"{path}" is not a URL. Set `next` to a link, or use `cursor` or `page`.')
-            url = self.response.absolute(link)
-        elif links := self.response.links("next"):
-            url = links[0][0]
-        else:
+        """Find the next page's URL, if a link gives one. Raise if it is on another host."""
+        url = self._next_link()
+        if url is None:
             return None
         if authority_of(url) != authority_of(self.api.url):
             raise self.fault(
@@ -209,16 +219,35 @@ class ApiAnswer:
         # An API behind a proxy often links to http://, where the headers would travel in the clear.
         return URL(self.api.url).protocol + url.partition(":")[2]
 
+    def _next_link(self) -> str | None:
+        """Read the link at the path that `api.next` names or, without one, in the Link header."""
+        path = self.api.next
+        if not path:
+            links = self.http.links("next")
+            return links[0][0] if links else None
+        link = self.at(path)
+        if isinstance(link, dict):
+            link = link.get("href", link)
+        if link is ABSENT or not link:
+            return None
+        if not isinstance(link, str) or not re.search("[/?]", link):
+            raise self.fault(f'"{path}" is not a URL. Set `next` to a link, or use `cursor` or `page`.')
+        return self.http.absolute(link)
+
     @cached_property
     def _rows_path(self) -> KeyPath:
         if isinstance(self.body, list) and not self.api.rows:
             return ()
         arrays = [path for path in paths_in(self.body) if isinstance(self.at(".".join(path)), list)]
         if self.api.rows:
-            if not (named := [path for path in arrays if ".".join(path) == self.api.rows]):
-                raise self.fault(f'there is no array at "{self.api.rows}". {self.nearest(self.api.rows)}')
+            named = [path for path in arrays if ".".join(path) == self.api.rows]
+            if not named:
+                raise self.fault(f'there is no array at "{self.api.rows}". {self.suggest_path(self.api.rows)}')
             return named[0]
-        likely = [path for path in arrays if (path[0] == "data" if self.api.graphql else len(path) == 1)]
+        if self.api.graphql:
+            likely = [path for path in arrays if path[0] == "data"]
+        else:
+            likely = [path for path in arrays if len(path) == 1]
         if len(likely) != 1:
             names = ", ".join(map(".".join, arrays[:5]))
             fix = f"Set `rows` to the right one of: {names}." if arrays else "Check `url`."
@@ -239,8 +268,12 @@ def value_at(value: Any, path: str) -> Any:
         return ABSENT
     if path in value:
         return value[path]
-    inner = (value_at(value[key], path[len(key) + 1 :]) for key in value if path.startswith(f"{key}."))
-    return next((found for found in inner if found is not ABSENT), ABSENT)
+    for key in value:
+        if path.startswith(f"{key}."):
+            inner = value_at(value[key], path[len(key) + 1 :])
+            if inner is not ABSENT:
+                return inner
+    return ABSENT
 
 
 def paths_in(value: Any, depth: int = 8) -> Iterator[KeyPath]:

@@ -9,8 +9,9 @@ from adbc_driver_manager import AdbcConnection, AdbcDatabase, AdbcStatement
 
 class ArrowConnection:
     def __init__(self, database: AdbcDatabase, options: Mapping[str, str]) -> None:
-        """`options` are set on every statement."""
-        self._database, self._options = database, options
+        """Connect to `database`. `options` are set on every statement."""
+        self._database = database
+        self._options = options
         self._connection = AdbcConnection(database)
 
     def execute(self, sql: str) -> None:

@@ -25,34 +25,38 @@ class Address:
     name: str
     """The database, or SQLite's file."""
     host: str = ""
-    """As written, with its port."""
+    """The host as written, with its port."""
     user: str = ""
     password: str = field(default="", repr=False)
     options: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
     @classmethod
     def parse(cls, url: str) -> "Address | None":
-        found = _URL.fullmatch(url.strip())
-        if not found:
+        """Take a URL apart. Return None if it does not have the form of a database's URL."""
+        match = _URL.fullmatch(url.strip())
+        if not match:
             return None
-        part = found.groupdict("")
-        if "=" in part["name"] and not part["scheme"].lower().startswith("sqlite"):  # Options that lack their "?".
+        parts = match.groupdict("")
+        if "=" in parts["name"] and not parts["scheme"].lower().startswith("sqlite"):  # Options that lack their "?".
             return None
-        user, _, password = (part["login"] or part["odd_login"]).partition(":")
-        pairs = (option.partition("=") for option in part["query"].split("&") if option)
+        user, _, password = (parts["login"] or parts["odd_login"]).partition(":")
+        pairs = (option.partition("=") for option in parts["query"].split("&") if option)
         return cls(
-            scheme=part["scheme"].lower(),
-            name=part["name"],
-            host=part["host"],
+            scheme=parts["scheme"].lower(),
+            name=parts["name"],
+            host=parts["host"],
             user=unquote(user),
             password=unquote(password),
             options=tuple((unquote(key), unquote(value)) for key, _, value in pairs if key not in _POOL_OPTIONS),
         )
 
     def check_names(self, known: Collection[str]) -> None:
-        """Raises ValueError for an unknown option. One that is no plain word may be part of a password."""
-        for name in (name for name, _ in self.options if name not in known):
-            shown = f' "{name}"' if re.fullmatch("[a-zA-Z_-]{1,30}", name) and dict(self.options)[name] else ""
+        """Raise ValueError for an unknown option. A name that is no plain word may be part of a password."""
+        for name, _ in self.options:
+            if name in known:
+                continue
+            is_plain_option = re.fullmatch("[a-zA-Z_-]{1,30}", name) and dict(self.options)[name]
+            shown = f' "{name}"' if is_plain_option else ""
             raise ValueError(f"unknown option{shown}. {suggest(name, known, 'Remove it.')}")
 
     def __str__(self) -> str:

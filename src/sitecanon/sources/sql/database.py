@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 BATCH_ROWS = 61_440
 MARK = "\0"
-"""Stands for a parameter. The drivers' own marks, `?` and `%s`, may be part of the user's SQL."""
+"""The mark for a parameter. The drivers' own marks, `?` and `%s`, may be part of the user's SQL."""
 
 CAPITAL = "[A-Z\u00c0-\u058f\u10a0-\u13ff\u1c80-\u2cff\ua640-\ua7ff\uff21-\uff3a\U00010400-\U0001e9ff]"
 """Every character that lower-casing changes, in ranges wide enough to be few. Chinese and Japanese are outside."""
@@ -60,18 +60,23 @@ class Field:
     kind: Kind
 
     def can_hold(self, text: str) -> bool:
-        """Whether a server can compare the column with `text`. If not, PostgreSQL would raise and MySQL would guess."""
+        """Tell whether a server can compare the column with `text`.
+
+        Where it cannot, PostgreSQL would raise and MySQL would guess.
+        """
         if self.kind in _LITERALS and not _LITERALS[self.kind].fullmatch(text):
             return False
-        try:
-            return self.kind not in (Kind.TIME, Kind.INSTANT) or bool(datetime.fromisoformat(text))
-        except ValueError:
-            return False
+        if self.kind in (Kind.TIME, Kind.INSTANT):
+            try:
+                datetime.fromisoformat(text)
+            except ValueError:
+                return False
+        return True
 
 
 @dataclass(frozen=True)
 class IrregularSigns:
-    """Signs that a text may not be in its usual spelling, in the syntax that GLOB and regular expressions share."""
+    """Hints that a text may not be in its usual spelling, in the syntax that GLOB and regular expressions share."""
 
     first: str
     last: str
@@ -80,22 +85,25 @@ class IrregularSigns:
 
     @property
     def regex(self) -> str:
-        return "|".join((f"^{self.first}", f"{self.last}$", *self.anywhere, *([CAPITAL] if self.capitals else [])))
+        alternatives = [f"^{self.first}", f"{self.last}$", *self.anywhere]
+        if self.capitals:
+            alternatives.append(CAPITAL)
+        return "|".join(alternatives)
 
 
 class Connection(Protocol):
     def fields(self, sql: str) -> list[tuple[str, Any]]:
-        """The name and the driver's type code of each column."""
+        """List the name and the driver's type code of each column that `sql` selects."""
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[tuple[Any, ...]]:
-        """Streamed. Only `close` may follow a result that was not read to its end."""
+        """Stream the rows of a query. Only `close` may follow a result that was not read to its end."""
 
     def close(self) -> None: ...
 
 
 class BulkConnection(Connection, Protocol):
     def batches(self, sql: str) -> Iterator["pa.RecordBatch"]:
-        """Columns of any integer, string or binary type."""
+        """Stream the rows of a query in batches, whose columns are of any integer, string or binary type."""
 
 
 @dataclass(frozen=True)
@@ -111,92 +119,110 @@ class Database(ABC):
 
     @abstractmethod
     def connect(self, seconds: float) -> Connection:
-        """For look-ups: read-only, each query sees the newest rows, and none waits longer than `seconds`."""
+        """Open a connection for look-ups.
+
+        It is read-only, each query sees the newest rows, and none waits longer than `seconds`.
+        """
 
     @abstractmethod
     def snapshot(self, seconds: float) -> BulkConnection:
-        """For builds: read-only, every query sees the same rows, and a server gives up soon after `seconds`."""
+        """Open a connection for a build.
+
+        It is read-only, every query sees the same rows, and a server gives up soon after `seconds`.
+        """
 
     @abstractmethod
     def kinds(self, connection: Connection, query: str, columns: dict[str, Any]) -> list[Kind]:
-        """The kind of each of `columns`, which maps a column's SQL to its type code."""
+        """Find the kind of each of `columns`, which maps a column's SQL to its type code."""
 
     @abstractmethod
     def text(self, field: Field) -> str:
-        """SQL for the value, in a form that `cell` reads alike from either kind of connection."""
+        """Write the SQL for a field's value, in a form that `cell` reads alike from either kind of connection."""
 
     @abstractmethod
-    def irregular(self, field: Field, signs: IrregularSigns) -> WhereClause:
-        """True of at least the values that show one of `signs`."""
+    def irregular(self, field: Field, hints: IrregularSigns) -> WhereClause:
+        """Write a condition that is true of at least the values that show one of `hints`."""
 
     def checked(self) -> Self:
-        """This database, with its URL's options in the driver's own terms. Raises ValueError with the fix."""
+        """Return this database with its URL's options in the driver's own terms. Raise ValueError with the fix."""
         return self
 
     def comparable(self, field: Field) -> str:
-        """SQL for a value that `among` finds again."""
+        """Write the SQL for a field's value in a form that `among` finds again."""
         return self.text(field)
 
     def among(self, field: Field, values: Sequence[Any]) -> WhereClause:
-        """Compares the bare column wherever its type allows, so that an index serves."""
-        held = [value for value in values if not isinstance(value, str) or field.can_hold(value)]
-        bare = field.kind not in (Kind.BOOLEAN, Kind.ARRAY, Kind.OTHER)
+        """Write a condition that a field holds one of `values`.
+
+        The bare column is compared wherever its type allows, so that an index serves.
+        """
+        possible = [value for value in values if not isinstance(value, str) or field.can_hold(value)]
         if field.kind is Kind.INTEGER:
-            return one_of(field.sql, [int(value) for value in held])
-        return one_of(field.sql, held) if bare else one_of(self.text(field), held)
+            return one_of(field.sql, [int(value) for value in possible])
+        if field.kind in (Kind.BOOLEAN, Kind.ARRAY, Kind.OTHER):
+            return one_of(self.text(field), possible)
+        return one_of(field.sql, possible)
 
     def few_rows(self, connection: Connection, sql: str, parameters: Sequence[object]) -> list[tuple[Any, ...]]:
-        """The rows of a look-up, which need not be streamed."""
+        """Fetch the rows of a look-up, which need not be streamed."""
         return list(connection.rows(sql, parameters))
 
     def is_charset_fault(self, error: Exception) -> bool:
-        """Whether a parameter had a character that the column's character set lacks."""
+        """Tell whether `error` says that a parameter had a character that the column's character set lacks."""
         return False
 
     def stamp(self) -> Hashable:
-        """Stays equal while the data does. None where there is no cheap way to tell."""
+        """Take a stamp that stays equal while the data does. Return None where there is no cheap way to tell."""
         return None
 
     def describe(self, connection: Connection, query: str) -> dict[str, Field]:
-        """The columns of `query`, by name, without reading a row."""
-        found = connection.fields(f"SELECT * FROM {query} LIMIT 0")
-        quoted = {
-            name: f"source.{self.quote}{name.replace(self.quote, self.quote * 2)}{self.quote}" for name, _ in found
-        }
-        names = [name for name, _ in found]
+        """Find the columns of `query`, by name, without reading a row."""
+        columns = connection.fields(f"SELECT * FROM {query} LIMIT 0")
+        names = [name for name, _ in columns]
+        quote = self.quote
+        quoted = {name: f"source.{quote}{name.replace(quote, quote * 2)}{quote}" for name in names}
         # A name that a join gives twice cannot be asked about. That is a fault only if the rules use it.
-        single = {quoted[name]: code for name, code in found if names.count(name) == 1}
-        kinds = dict(zip(single, self.kinds(connection, query, single), strict=True))
+        unique = {quoted[name]: code for name, code in columns if names.count(name) == 1}
+        kinds = dict(zip(unique, self.kinds(connection, query, unique), strict=True))
         return {name: Field(sql, kinds.get(sql, Kind.OTHER)) for name, sql in quoted.items()}
 
     def select(self, query: str, fields: Sequence[Field]) -> str:
-        """With no fields, one empty column, so that the rows can still be counted."""
+        """Write the SELECT for `fields`. With none, it has one empty column, so that the rows can still be counted."""
         columns = ", ".join(map(self.text, fields)) or "''"
         return f"SELECT {columns} FROM {query}"
 
     def fault(self, place: str, error: BaseException | str) -> SourceError:
-        numbered = isinstance(error, Exception) and len(error.args) == 2 and isinstance(error.args[0], int)
-        said = str(error.args[1] if numbered and isinstance(error, Exception) else error) or type(error).__name__
-        reason = " ".join(self.address.without_secrets(said).split())[:400].rstrip(".")
+        """Turn a driver's error into a SourceError that has a fix and no password."""
+        message = str(error)
+        if isinstance(error, Exception) and len(error.args) == 2 and isinstance(error.args[0], int):
+            message = str(error.args[1])  # The first argument is the error's number.
+        message = self.address.without_secrets(message or type(error).__name__)
+        reason = " ".join(message.split())[:400].rstrip(".")
         fix = self.fix_for(reason) or "Check the database and the source's `sql`."
         return SourceError(f"{place}: cannot read {self.address}: {reason}. {fix}")
 
     def fix_for(self, reason: str) -> str | None:
-        """The cause and the fix, where the driver's own words would mislead."""
+        """Explain the cause and the fix of an error, where the driver's own words would mislead."""
         return None
 
 
 def one_of(sql: str, values: Sequence[object]) -> WhereClause:
-    return (f"{sql} IN ({', '.join(MARK * len(values))})" if values else "1 = 0"), values
+    """Write a condition that `sql` is one of `values`."""
+    if not values:
+        return "1 = 0", values
+    marks = ", ".join(MARK * len(values))
+    return f"{sql} IN ({marks})", values
 
 
 def percent_style(sql: str) -> str:
+    """Write the parameter marks as `%s`, and escape every other percent sign."""
     return sql.replace("%", "%%").replace(MARK, "%s")
 
 
 def subquery(sql: str) -> str:
-    """The user's SELECT as a table named `source`, without the `;` that may end it."""
+    """Wrap the user's SELECT as a table named `source`, without the `;` that may end it."""
     tokens = list(_TOKEN.finditer(sql))
     end = max((token.end() for token in tokens if token[1]), default=0)
-    ended = any(token[0] == ";" and token.start() >= end for token in tokens)
-    return f"(\n{sql[:end] if ended else sql}\n) AS source"
+    if any(token[0] == ";" and token.start() >= end for token in tokens):
+        sql = sql[:end]
+    return f"(\n{sql}\n) AS source"

@@ -15,7 +15,7 @@ _FORMS = "sqlite:///file.db, postgresql://user:password@host/name or mysql://use
 
 
 def database_of(rules: Rules, name: str, objects: Collection[str]) -> Database | None:
-    """None for a source that no database serves. Nothing is opened yet."""
+    """Choose the database that a source reads, without opening it. Return None if no database serves the source."""
     source = rules.sources[name]
     if name in objects or not source.in_database:
         return None

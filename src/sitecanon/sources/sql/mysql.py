@@ -42,7 +42,7 @@ _KINDS = {
 }
 # "Illegal mix of collations" for two, three and more operands, and MySQL 8's "Conversion impossible".
 _CHARSET_FAULTS = (1267, 1270, 1271, 3988)
-_LONGEST_TIMEOUT = 4_000_000
+_MAX_TIMEOUT_SECONDS = 4_000_000
 _OFFSET = re.compile(r"[+-][0-9]{2}:[0-9]{2}\Z")
 
 
@@ -64,7 +64,7 @@ class MySQL(Database):
         return None
 
     def connect(self, seconds: float) -> "_Connection":
-        return _Connection(self, min(seconds, _LONGEST_TIMEOUT))
+        return _Connection(self, min(seconds, _MAX_TIMEOUT_SECONDS))
 
     def snapshot(self, seconds: float) -> BulkConnection:
         connection = self.connect(seconds + 1)
@@ -85,17 +85,19 @@ class MySQL(Database):
             values = [_OFFSET.sub("", value) for value in values]
         condition, parameters = super().among(field, values)
         # MariaDB 10.11 finds nothing once it has pushed a condition down onto JSON_ARRAYAGG. RAND() prevents that.
-        return f"{condition} OR RAND() < 0" if field.kind is Kind.ARRAY else condition, parameters
+        if field.kind is Kind.ARRAY:
+            condition = f"{condition} OR RAND() < 0"
+        return condition, parameters
 
-    def irregular(self, field: Field, signs: IrregularSigns) -> WhereClause:
-        return f"CONVERT({field.sql} USING utf8mb4) COLLATE utf8mb4_bin REGEXP {MARK}", [signs.regex]
+    def irregular(self, field: Field, hints: IrregularSigns) -> WhereClause:
+        return f"CONVERT({field.sql} USING utf8mb4) COLLATE utf8mb4_bin REGEXP {MARK}", [hints.regex]
 
     def is_charset_fault(self, error: Exception) -> bool:
         return bool(error.args) and error.args[0] in _CHARSET_FAULTS
 
 
 def _with_offset(column: str) -> str:
-    """SQL for a TIMESTAMP as the session shows it, followed by the offset from UTC that the session had then.
+    """Write the SQL for a TIMESTAMP as the session shows it, followed by the session's offset from UTC at that time.
 
     Setting the session to UTC would be simpler, but would change what NOW() means in the user's query.
     """
@@ -109,10 +111,11 @@ class _Connection:
     def __init__(self, database: MySQL, seconds: float) -> None:
         import pymysql
 
-        address, server = database.address, urlsplit(f"//{database.address.host}")
+        address = database.address
+        server = urlsplit(f"//{address.host}")
         options = dict(address.options)
         # Integers and times stay the text that the server sent. That is quicker, and a zero date is like any other.
-        known = pymysql.converters.conversions
+        conversions = pymysql.converters.conversions
         self._connection = pymysql.connect(
             **tls.pymysql_arguments(address.options),
             unix_socket=options.get("unix_socket"),
@@ -122,7 +125,7 @@ class _Connection:
             user=address.user or None,
             password=address.password.encode(),
             database=unquote(address.name) or None,
-            conv={key: convert for key, convert in known.items() if not isinstance(key, int) or key in _DECIMALS},
+            conv={key: convert for key, convert in conversions.items() if not isinstance(key, int) or key in _DECIMALS},
             autocommit=True,
             connect_timeout=min(seconds, 30),
             read_timeout=seconds,
@@ -133,7 +136,7 @@ class _Connection:
         self.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         # A server's own values for these would shorten a result without a word.
         self.execute(f"SET sql_select_limit = {2**64 - 1}, group_concat_max_len = {2**24}")
-        self._limit(seconds)
+        self._set_time_limit(seconds)
         if database.zone:
             self.execute(f"SET time_zone = {MARK}", [database.zone])
 
@@ -153,22 +156,26 @@ class _Connection:
     def batches(self, sql: str) -> Iterator["pa.RecordBatch"]:
         import pyarrow as pa
 
-        self._limit(self._deadline - time.monotonic())
+        self._set_time_limit(self._deadline - time.monotonic())
         rows = self.rows(sql)
         while batch := list(islice(rows, BATCH_ROWS)):
             columns = [pa.array(map(cell, values), pa.string(), size=len(batch)) for values in zip(*batch, strict=True)]
-            yield pa.record_batch(columns, names=[str(place) for place in range(len(columns))])
+            yield pa.record_batch(columns, names=[str(position) for position in range(len(columns))])
 
     def close(self) -> None:
         # PyMySQL would otherwise try to read the rest of an unfinished result when it is collected.
-        if result := self._connection._result:
+        result = self._connection._result
+        if result:
             result.unbuffered_active = False
         with suppress(Exception):
             self._connection.close()
 
-    def _limit(self, seconds: float) -> None:
-        """The server's limit falls after ours, because a function that it interrupts may return as if all were well."""
+    def _set_time_limit(self, seconds: float) -> None:
+        """Set the server's time limit to fall just after ours.
+
+        A function that the server interrupts may return as if all were well.
+        """
         limit = max(math.ceil(seconds), 0) + 1
-        mariadb = "mariadb" in self._connection.get_server_info().lower()
-        statement = f"max_statement_time = {limit}" if mariadb else f"max_execution_time = {limit * 1000}"
+        is_mariadb = "mariadb" in self._connection.get_server_info().lower()
+        statement = f"max_statement_time = {limit}" if is_mariadb else f"max_execution_time = {limit * 1000}"
         self.execute(f"SET {statement}, net_write_timeout = {limit}")

@@ -30,7 +30,7 @@ _KINDS = {
     "uuid": Kind.UUID,
     "bytea": Kind.BYTES,
 }
-_TEXTS = {
+_TEXT_TEMPLATES = {
     Kind.INTEGER: "{}",
     Kind.BYTES: "{}",
     Kind.BOOLEAN: "{}::int",
@@ -39,7 +39,7 @@ _TEXTS = {
 }
 _BATCH_BYTES = 8 << 20
 _FETCH_ROWS = 10_000
-_LONGEST_TIMEOUT_MS = 2**31 - 1
+_MAX_TIMEOUT_MS = 2**31 - 1
 _GRACE_SECONDS = 0.5
 _UNTRANSLATABLE_CHARACTER = "22P05"
 # What Prisma, JDBC and asyncpg call the search path. It is a setting of each transaction.
@@ -54,9 +54,11 @@ class PostgreSQL(Database):
     def checked(self) -> Self:
         from psycopg import ProgrammingError, conninfo, pq
 
-        options = tls.libpq_options([(_OPTION_NAMES.get(name, name), value) for name, value in self.address.options])
-        database = replace(self, address=replace(self.address, options=tuple(options.items())))
-        database.address.check_names([_SCHEMA, *(option.keyword.decode() for option in pq.Conninfo.get_defaults())])
+        renamed = [(_OPTION_NAMES.get(name, name), value) for name, value in self.address.options]
+        address = replace(self.address, options=tuple(tls.libpq_options(renamed).items()))
+        libpq_names = [option.keyword.decode() for option in pq.Conninfo.get_defaults()]
+        address.check_names([_SCHEMA, *libpq_names])
+        database = replace(self, address=address)
         try:
             conninfo.conninfo_to_dict(database._uri(1))
         except (ProgrammingError, UnicodeError):  # libpq's message quotes the URL.
@@ -105,7 +107,7 @@ class PostgreSQL(Database):
         return [Kind.ARRAY if name.endswith("[]") else _KINDS.get(name, Kind.OTHER) for name in names]
 
     def text(self, field: Field) -> str:
-        return _TEXTS.get(field.kind, "{}::text").format(field.sql)
+        return _TEXT_TEMPLATES.get(field.kind, "{}::text").format(field.sql)
 
     def among(self, field: Field, values: Sequence[Any]) -> WhereClause:
         if field.kind is Kind.BYTES:
@@ -114,11 +116,11 @@ class PostgreSQL(Database):
             return super().among(Field(self.text(field), Kind.INTEGER), values)
         return super().among(field, values)
 
-    def irregular(self, field: Field, signs: IrregularSigns) -> WhereClause:
+    def irregular(self, field: Field, hints: IrregularSigns) -> WhereClause:
         if field.kind is Kind.BYTES:
             return "true", ()
         # Escapes keep the pattern within any database's encoding.
-        pattern = "".join(sign if sign.isascii() else f"\\U{ord(sign):08x}" for sign in signs.regex)
+        pattern = "".join(character if character.isascii() else f"\\U{ord(character):08x}" for character in hints.regex)
         return f'({self.text(field)})::text COLLATE "C" ~ {MARK}', [pattern]
 
     def few_rows(self, connection: Connection, sql: str, parameters: Sequence[object]) -> list[tuple[Any, ...]]:
@@ -132,13 +134,17 @@ class PostgreSQL(Database):
         address = self.address
         login = ":".join(quote(part, safe="") for part in (address.user, address.password)).removesuffix(":")
         defaults = {"connect_timeout": min(math.ceil(seconds), 30), "fallback_application_name": "sitecanon"}
-        own = {name: value for name, value in address.options if name != _SCHEMA}
-        options = urlencode({**defaults, **own, "client_encoding": "UTF8"}, quote_via=quote)
-        return f"postgresql://{login}{'@' if login else ''}{address.host}/{address.name}?{options}"
+        from_url = {name: value for name, value in address.options if name != _SCHEMA}
+        options = urlencode({**defaults, **from_url, "client_encoding": "UTF8"}, quote_via=quote)
+        authority = f"{login}@{address.host}" if login else address.host
+        return f"postgresql://{authority}/{address.name}?{options}"
 
     def _settings(self, seconds: float) -> str:
-        """For one transaction only, because a pooler such as PgBouncer passes the session on to others."""
-        limit = min(math.ceil(seconds * 1000), _LONGEST_TIMEOUT_MS)
+        """Write the statement that applies our settings to the current transaction.
+
+        They must not outlast it, because a pooler such as PgBouncer passes the session on to others.
+        """
+        limit = min(math.ceil(seconds * 1000), _MAX_TIMEOUT_MS)
         settings = {
             "statement_timeout": limit,
             "idle_in_transaction_session_timeout": limit,
@@ -148,7 +154,8 @@ class PostgreSQL(Database):
             # Compiling a query of many subqueries takes longer than running it.
             "jit": "off",
         }
-        if schemas := dict(self.address.options).get(_SCHEMA):
+        schemas = dict(self.address.options).get(_SCHEMA)
+        if schemas:
             settings["search_path"] = ", ".join('"{}"'.format(name.replace('"', '""')) for name in schemas.split(","))
         calls = (f"set_config('{name}', {literal(str(value))}, true)" for name, value in settings.items())
         return f"SELECT {', '.join(calls)}"
@@ -158,13 +165,13 @@ class _Connection:
     def __init__(self, uri: str, begin: str, seconds: float) -> None:
         import psycopg
 
-        class Impatient(psycopg.Connection[tuple[Any, ...]]):
+        class TimedConnection(psycopg.Connection[tuple[Any, ...]]):
             def wait(self, gen: Any, *args: Any, **kwargs: Any) -> Any:
-                return super().wait(_within(seconds, gen), *args, **kwargs)
+                return super().wait(_with_deadline(seconds, gen), *args, **kwargs)
 
         self._begin = begin
         # Binding in the client lets one message carry the settings and the query.
-        self._connection = Impatient.connect(uri, autocommit=True, cursor_factory=psycopg.ClientCursor)
+        self._connection = TimedConnection.connect(uri, autocommit=True, cursor_factory=psycopg.ClientCursor)
 
     def fields(self, sql: str) -> list[tuple[str, Any]]:
         cursor = self._connection.execute(f"{self._begin}; {sql}; ROLLBACK").set_result(-2)
@@ -181,7 +188,7 @@ class _Connection:
         yield from rows
 
     def few_rows(self, sql: str, parameters: Sequence[object]) -> list[tuple[Any, ...]]:
-        """With no cursor, it takes one round trip in place of two."""
+        """Fetch all of a query's rows with no cursor, which takes one round trip in place of two."""
         message = percent_style(f"{self._begin}; {sql}; ROLLBACK")
         return self._connection.execute(message, parameters).set_result(-2).fetchall()
 
@@ -189,8 +196,11 @@ class _Connection:
         self._connection.close()
 
 
-def _within(seconds: float, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
-    """psycopg would wait for ever on a server that has gone silent, but it resumes `steps` ten times a second."""
+def _with_deadline(seconds: float, steps: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+    """Run psycopg's `steps`, and raise TimeoutError once `seconds` have passed.
+
+    psycopg would wait for ever on a server that has gone silent, but it resumes `steps` ten times a second.
+    """
     deadline = time.monotonic() + seconds
     try:
         awaited = next(steps)

@@ -25,7 +25,7 @@ from sitecanon.sources.stamps import file_stamp
 
 _NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?")
 _STEPS_BETWEEN_CHECKS = 200_000
-_LONGEST_WAIT_MS = 2**31 - 1
+_MAX_WAIT_MS = 2**31 - 1
 
 
 class SQLite(Database):
@@ -39,13 +39,13 @@ class SQLite(Database):
 
         options = {adbc_driver_sqlite.StatementOptions.BATCH_ROWS.value: str(BATCH_ROWS)}
         connection = ArrowConnection(adbc_driver_sqlite.connect(self._uri()), options)
-        connection.fields(f"PRAGMA busy_timeout = {min(int(seconds * 1000) + 1000, _LONGEST_WAIT_MS)}")
+        connection.fields(f"PRAGMA busy_timeout = {min(int(seconds * 1000) + 1000, _MAX_WAIT_MS)}")
         connection.execute("BEGIN")
         # The snapshot starts at the first read.
         connection.fields("SELECT count(*) FROM sqlite_master")
-        [(page,)] = connection.rows("PRAGMA page_size")
+        [(page_size,)] = connection.rows("PRAGMA page_size")
         # SQLite notices missing pages, but fills a last page that was cut short with zeros.
-        if Path(self.address.name).stat().st_size % page:
+        if Path(self.address.name).stat().st_size % page_size:
             raise OSError("the file is cut short")
         return connection
 
@@ -61,15 +61,22 @@ class SQLite(Database):
 
     def among(self, field: Field, values: Sequence[Any]) -> WhereClause:
         # A column without affinity, as any expression is, finds 12 and '12' unequal.
-        numbers = filter(None, (_NUMBER.fullmatch(value) for value in values if isinstance(value, str)))
-        return one_of(field.sql, [*values, *(float(found[0]) if found[1] else int(found[0]) for found in numbers)])
+        numbers = []
+        for value in values:
+            match = _NUMBER.fullmatch(value) if isinstance(value, str) else None
+            if match:
+                has_fraction = match[1]
+                numbers.append(float(value) if has_fraction else int(value))
+        return one_of(field.sql, [*values, *numbers])
 
-    def irregular(self, field: Field, signs: IrregularSigns) -> WhereClause:
+    def irregular(self, field: Field, hints: IrregularSigns) -> WhereClause:
         # Numbers sort before text and text before blobs, so an index passes over all the numbers at once.
         tests = [f"{field.sql} >= x''", f"{field.sql} GLOB {MARK}", f"substr({field.sql}, -1) GLOB {MARK}"]
-        tests += [f"{field.sql} GLOB {MARK}"] * len(signs.anywhere)
-        patterns = [f"{signs.first}*", signs.last, *(f"*{sign}*" for sign in signs.anywhere)]
-        if signs.capitals:
+        patterns = [f"{hints.first}*", hints.last]
+        for hint in hints.anywhere:
+            tests.append(f"{field.sql} GLOB {MARK}")
+            patterns.append(f"*{hint}*")
+        if hints.capitals:
             # lower() knows only ASCII, but takes a tenth of the pattern's time.
             tests.append(f"{field.sql} <> lower({field.sql}) COLLATE BINARY")
             tests.append(f"length({field.sql}) < length(CAST({field.sql} AS BLOB)) AND {field.sql} GLOB {MARK}")
@@ -98,7 +105,7 @@ class SQLite(Database):
 class _Connection:
     def __init__(self, uri: str, seconds: float) -> None:
         self._seconds = seconds
-        wait = min(seconds, _LONGEST_WAIT_MS // 1000)
+        wait = min(seconds, _MAX_WAIT_MS // 1000)
         self._connection = sqlite3.connect(uri, uri=True, timeout=wait, isolation_level=None, check_same_thread=False)
         self._connection.text_factory = lambda stored: stored.decode(errors="replace")
 

@@ -15,7 +15,7 @@ _MYSQL_SWITCHES = ("ssl_disabled", "ssl_verify_cert", "ssl_verify_identity")
 MYSQL_OPTIONS = (*_MYSQL_MODE_OPTIONS, *_MYSQL_SWITCHES, "ssl_ca", "ssl_cert", "ssl_key")
 _LIBPQ_MODE_OPTIONS = ("ssl", "ssl-mode", "sslmode")
 
-_TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
 class Mode(IntEnum):
@@ -40,7 +40,7 @@ _MODES = {
 
 
 def _named_modes(options: Options, names: Sequence[str]) -> list[Mode]:
-    """Read the options with those names. Raises ValueError with the fix."""
+    """Read the modes that the options called `names` ask for. Raises ValueError with the fix."""
     modes = []
     for name, value in options:
         if name in names:
@@ -79,18 +79,20 @@ def mysql_mode(options: Options) -> Mode:
     modes = _named_modes(options, _MYSQL_MODE_OPTIONS)
     switched_on = set()
     for name, value in options:
-        if name in _MYSQL_SWITCHES and value.lower() not in _TRUTHS:
+        if name not in _MYSQL_SWITCHES:
+            continue
+        if value.lower() not in _BOOLEANS:
             raise ValueError(f'the option "{name}" must be true or false.')
-        if name in _MYSQL_SWITCHES and _TRUTHS[value.lower()]:
+        if _BOOLEANS[value.lower()]:
             switched_on.add(name)
-    given = dict(options)
+    values = dict(options)
     implied = {
         Mode.DISABLE: "ssl_disabled" in switched_on,
-        Mode.REQUIRE: "ssl_ca" in given or "ssl_cert" in given,
-        Mode.VERIFY_CA: "ssl_verify_cert" in switched_on or ("ssl_ca" in given and "ssl_verify_cert" not in given),
+        Mode.REQUIRE: "ssl_ca" in values or "ssl_cert" in values,
+        Mode.VERIFY_CA: "ssl_verify_cert" in switched_on or ("ssl_ca" in values and "ssl_verify_cert" not in values),
         Mode.VERIFY_FULL: "ssl_verify_identity" in switched_on,
     }
-    modes += [mode for mode, holds in implied.items() if holds]
+    modes += [mode for mode, is_implied in implied.items() if is_implied]
     return max(modes, default=Mode.PREFER)
 
 

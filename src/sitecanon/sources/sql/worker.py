@@ -33,68 +33,75 @@ class Worker:
     """The calling side. A wait past `deadline` raises TimeoutError; `place` starts the message of any other fault."""
 
     def __init__(self, database: Database, deadline: float, scratch: Scratch) -> None:
-        self._database, self._deadline = database, deadline
-        self._errors = scratch.file()
-        self._socket, theirs = socket.socketpair()
-        with theirs:
-            theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
+        self._database = database
+        self._deadline = deadline
+        self._stderr = scratch.file()
+        self._socket, child_socket = socket.socketpair()
+        with child_socket:
+            child_socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
             self._process = subprocess.Popen(
-                [sys.executable, "-c", _START, str(theirs.fileno()), *sys.path],
-                pass_fds=[theirs.fileno()],
+                [sys.executable, "-c", _START, str(child_socket.fileno()), *sys.path],
+                pass_fds=[child_socket.fileno()],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
-                stderr=self._errors,
+                stderr=self._stderr,
             )
-        self._answers = self._socket.makefile("rb")
+        self._responses = self._socket.makefile("rb")
         self._socket.sendall(pickle.dumps((database, deadline - time.monotonic())))
 
     def describe(self, place: str, query: str) -> dict[str, Field]:
-        [fields] = self._ask(place, query, None)
+        [fields] = self._request(place, query, None)
         return dict(fields)
 
     def batches(self, place: str, query: str, fields: Sequence[Field]) -> Iterator["pa.RecordBatch"]:
-        return self._ask(place, query, fields)
+        return self._request(place, query, fields)
 
     def close(self) -> None:
         self._process.kill()
         self._process.communicate()
-        self._answers.close()
+        self._responses.close()
         self._socket.close()
-        self._errors.close()
+        self._stderr.close()
 
-    def _ask(self, place: str, query: str, fields: Sequence[Field] | None) -> Iterator[Any]:
+    def _request(self, place: str, query: str, fields: Sequence[Field] | None) -> Iterator[Any]:
         try:
             self._socket.sendall(pickle.dumps((place, query, fields)))
-            while (answer := self._receive()) is not None:
-                if isinstance(answer, SourceError):
-                    raise answer
-                yield answer
+            while (response := self._receive()) is not None:
+                if isinstance(response, SourceError):
+                    raise response
+                yield response
         except TimeoutError:
             raise
         except (OSError, EOFError, pickle.UnpicklingError):
-            raise self._database.fault(place, f"the process that was reading it ended: {self._cause()}") from None
+            raise self._database.fault(place, f"the process that was reading it ended: {self._exit_cause()}") from None
 
-    def _cause(self) -> str:
-        """The signal that ended the process, or else the last line of its error output."""
+    def _exit_cause(self) -> str:
+        """Say why the process ended: the signal that ended it, or else the last line of its error output."""
         with suppress(subprocess.TimeoutExpired):
-            if (status := self._process.wait(1)) < 0:
-                return f"{signal.strsignal(-status)}{', perhaps for want of memory' if status == -9 else ''}"
-        self._errors.seek(0)
-        lines = self._errors.read().decode(errors="replace").strip().splitlines()
+            status = self._process.wait(1)
+            if status < 0:
+                guess = ", perhaps for want of memory" if status == -9 else ""
+                return f"{signal.strsignal(-status)}{guess}"
+        self._stderr.seek(0)
+        lines = self._stderr.read().decode(errors="replace").strip().splitlines()
         return lines[-1] if lines else f"{sys.executable} gave no reason"
 
     def _receive(self) -> Any:
-        self._socket.settimeout(min(max(self._deadline - time.monotonic(), 0.001), threading.TIMEOUT_MAX))
-        return pickle.load(self._answers)
+        seconds_left = max(self._deadline - time.monotonic(), 0.001)
+        self._socket.settimeout(min(seconds_left, threading.TIMEOUT_MAX))
+        return pickle.load(self._responses)
 
 
 def work(descriptor: int) -> None:
-    """The process itself. Each request is answered by any number of values or a SourceError, and then None."""
+    """Serve requests on the socket `descriptor`, as the worker process.
+
+    The response to each request is any number of values or a SourceError, and then None.
+    """
     threading.Thread(target=_end_with_parent, daemon=True).start()
     channel = socket.socket(fileno=descriptor).makefile("rwb")
 
-    def send(answer: object) -> None:
-        pickle.dump(answer, channel, pickle.HIGHEST_PROTOCOL)
+    def send(response: object) -> None:
+        pickle.dump(response, channel, pickle.HIGHEST_PROTOCOL)
         channel.flush()
 
     database: Database
@@ -115,11 +122,13 @@ def work(descriptor: int) -> None:
 
 
 def _end_with_parent() -> None:
+    """End this process once the parent's end of standard input closes."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(1)
 
 
 def _plain(batch: "pa.RecordBatch") -> "pa.RecordBatch":
+    """Convert a batch's columns to `int64` or to valid UTF-8."""
     import pyarrow as pa
 
     def plain(column: pa.Array) -> pa.Array:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from sitecanon.formats.tables.dialect import Dialect, sniff
-from sitecanon.formats.tables.file import LONGEST_ROW, File, lines_of
+from sitecanon.formats.tables.file import MAX_ROW_LENGTH, File, lines_of
 from sitecanon.formats.tables.header import HEAD_ROWS, filled_cells, list_start, may_be_url, wanted_names_in
 from sitecanon.formats.tables.reader import Reader
 
@@ -36,7 +36,9 @@ def open_delimited(file: File) -> Reader:
         if file.suffix in (".csv", ".tsv"):
             raise file.fault(_NO_HEADER, dialect.header_lines)
     start = list_start([line if line.strip(_BLANK) else "" for line in lines])
-    return table if start is None and file.suffix != ".txt" else _url_list(file, lines, start or 0)
+    if start is None and file.suffix != ".txt":
+        return table
+    return _url_list(file, lines, start or 0)
 
 
 def _url_list(file: File, lines: Sequence[str], skip: int) -> Reader:
@@ -59,8 +61,10 @@ class _UrlList:
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         for block in self.file.blocks(self.skip):
             urls = lines_of(block)
-            start = pc.utf8_ltrim(urls, _BLANK)
-            urls = urls.filter(pc.and_not(pc.not_equal(start, ""), pc.starts_with(start, "#")))
+            trimmed = pc.utf8_ltrim(urls, _BLANK)
+            has_text = pc.not_equal(trimmed, "")
+            is_comment = pc.starts_with(trimmed, "#")
+            urls = urls.filter(pc.and_not(has_text, is_comment))
             if b'"' in block:  # A spreadsheet quotes the cells that hold a comma.
                 urls = pc.replace_substring_regex(urls, r'^\s*"(.*)"\s*$', r"\1")
                 urls = pc.replace_substring(urls, '""', '"')
@@ -76,46 +80,59 @@ class _DelimitedTable:
         return [name for name in self.dialect.names if name.strip()]
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        chosen = [self.dialect.names.index(name) for name in columns]
+        positions = [self.dialect.names.index(name) for name in columns]
         for offset, block in self._whole_rows():
             for batch in self._parse(block, offset).to_batches():
-                yield _without_blank_rows(batch).select(chosen).rename_columns(list(columns))
+                yield _without_blank_rows(batch).select(positions).rename_columns(list(columns))
 
     def _whole_rows(self) -> Iterator[tuple[int, bytes]]:
-        """Blocks that end with a row, each with its offset. Arrow would let an open quote swallow the rows after it."""
-        stop = re.escape(self.dialect.delimiter).encode()
-        on_one_line, on_several = rb'"[^"\n]*+(?:""[^"\n]*+)*+"', rb'"[^"]*+(?:""[^"]*+)*+"'
-        within_a_cell = rb'(?<=[^%b\n])"' % stop
-        cells = rb"(?:%b|%b|%b(?=[%b\n]))" % (within_a_cell, on_one_line, on_several, stop)
-        sound = re.compile(rb'[^"]*+(?:%b[^"]*+)*+' % cells)
-        rows = re.compile(rb'(?:[^"\n]*+(?:%b[^"\n]*+)*+\n)*+' % cells)
-        indented = re.compile(rb'(?<![^%b\n])( *+)"([^"]*+(?:""[^"]*+)*+(?:"|\Z))' % stop)
-        offset, rest, opened = 0, b"", 0
+        """Yield blocks that end with a whole row, each after its offset, and refuse a quote that does not close.
+
+        Arrow would let an open quote swallow the rows after it.
+        """
+        delimiter = re.escape(self.dialect.delimiter).encode()
+        quoted_on_one_line = rb'"[^"\n]*+(?:""[^"\n]*+)*+"'
+        quoted_on_several = rb'"[^"]*+(?:""[^"]*+)*+"'
+        within_a_cell = rb'(?<=[^%b\n])"' % delimiter
+        valid_quote = rb"(?:%b|%b|%b(?=[%b\n]))" % (within_a_cell, quoted_on_one_line, quoted_on_several, delimiter)
+        valid_text = re.compile(rb'[^"]*+(?:%b[^"]*+)*+' % valid_quote)
+        valid_rows = re.compile(rb'(?:[^"\n]*+(?:%b[^"\n]*+)*+\n)*+' % valid_quote)
+        indented = re.compile(rb'(?<![^%b\n])( *+)"([^"]*+(?:""[^"]*+)*+(?:"|\Z))' % delimiter)
+        offset = 0
+        unfinished_row = b""
+        open_quote_at = 0
         for block in self.file.blocks(self.dialect.header_lines):
-            block, rest = rest + block, b""
+            block = unfinished_row + block
+            unfinished_row = b""
             if self.dialect.spaced and b' "' in block:
                 block = indented.sub(rb'"\1\2', block)  # The spaces move within the quotes, so offsets hold.
-            if not _is_plainly_quoted(block, self.dialect.delimiter) and (opened := _matched(sound, block)) < len(
-                block
-            ):
-                if re.compile(on_several).match(block, opened) or len(block) - opened > LONGEST_ROW:
-                    raise self._open_quote(offset + opened)
-                whole = _matched(rows, block)
-                block, rest, opened = block[:whole], block[whole:], opened - whole
+            if _is_plainly_quoted(block, self.dialect.delimiter):
+                valid_end = len(block)
+            else:
+                valid_end = _matched_length(valid_text, block)
+            if valid_end < len(block):
+                closes_wrongly = re.compile(quoted_on_several).match(block, valid_end)
+                if closes_wrongly or len(block) - valid_end > MAX_ROW_LENGTH:
+                    raise self._open_quote_error(offset + valid_end)
+                # The quote may close in the next block, so its row waits for that.
+                rows_end = _matched_length(valid_rows, block)
+                unfinished_row = block[rows_end:]
+                open_quote_at = valid_end - rows_end
+                block = block[:rows_end]
             if block:
                 yield offset, block
             offset += len(block)
-        if rest:
-            raise self._open_quote(offset + opened)
+        if unfinished_row:
+            raise self._open_quote_error(offset + open_quote_at)
 
-    def _open_quote(self, offset: int) -> Exception:
+    def _open_quote_error(self, offset: int) -> Exception:
         complaint = "a quote opens here and does not close. Close it, or fetch the file again if it was cut off."
-        return self.file.fault(complaint, self._line(offset))
+        return self.file.fault(complaint, self._line_number(offset))
 
     def _parse(self, block: bytes, offset: int) -> pa.Table:
         ragged = []
 
-        def judge(row: pyarrow.csv.InvalidRow) -> str:
+        def handle_invalid_row(row: pyarrow.csv.InvalidRow) -> str:
             if not row.text.strip(_BLANK):
                 return "skip"
             ragged.append(row)
@@ -126,7 +143,7 @@ class _DelimitedTable:
                 pa.BufferReader(block),
                 pyarrow.csv.ReadOptions(column_names=self.dialect.names, use_threads=False, block_size=len(block) + 1),
                 pyarrow.csv.ParseOptions(
-                    delimiter=self.dialect.delimiter, newlines_in_values=True, invalid_row_handler=judge
+                    delimiter=self.dialect.delimiter, newlines_in_values=True, invalid_row_handler=handle_invalid_row
                 ),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(self.dialect.names, pa.string()), check_utf8=False
@@ -134,29 +151,39 @@ class _DelimitedTable:
             )
         except pa.ArrowInvalid as error:
             if not ragged:
-                raise self.file.fault(f"the rows from here on cannot be read ({error}).", self._line(offset)) from None
+                raise self.file.fault(
+                    f"the rows from here on cannot be read ({error}).", self._line_number(offset)
+                ) from None
         row = ragged[0]
         fix = "Fill the row up, or fetch the file again if it was cut off"
         if row.actual_columns > len(self.dialect.names):
             fix = f"Put quotes around a value that holds {self.dialect.delimiter!r}"
+        row_start = (b"\n" + block).find(b"\n%b\n" % row.text.encode())
         raise self.file.fault(
             f"the header has {len(self.dialect.names)} columns, but this row has {row.actual_columns}:"
             f" {row.text[:80]!r}. {fix}.",
-            self._line(offset + (b"\n" + block).find(b"\n%b\n" % row.text.encode())),
+            self._line_number(offset + row_start),
         )
 
-    def _line(self, offset: int) -> int:
-        """Counted only for a message, since counting as we go would slow every sound file."""
+    def _line_number(self, offset: int) -> int:
+        """Find the number of the line at `offset`, by reading the file again.
+
+        Lines are counted only for a message, since counting as we go would slow every sound file.
+        """
         line = self.dialect.header_lines + 1
         for block in self.file.blocks(self.dialect.header_lines):
             line += block.count(b"\n", 0, max(offset, 0))
-            if (offset := offset - len(block)) <= 0:
+            offset -= len(block)
+            if offset <= 0:
                 break
         return line
 
 
 def _is_plainly_quoted(block: bytes, delimiter: str) -> bool:
-    """Whether the quotes pair up, each pair around a cell or beside the next. It is far quicker than the pattern."""
+    """Tell whether the quotes pair up, each pair around a cell or beside the next.
+
+    This test is far quicker than the regular expression.
+    """
     if b'"' not in block:
         return True
     characters = np.frombuffer(block, np.uint8)
@@ -165,9 +192,9 @@ def _is_plainly_quoted(block: bytes, delimiter: str) -> bool:
     return len(quotes) % 2 == 0 and not outside.tobytes().translate(None, f'{delimiter}\n"'.encode())
 
 
-def _matched(pattern: re.Pattern[bytes], block: bytes) -> int:
-    found = pattern.match(block)
-    return found.end() if found else 0
+def _matched_length(pattern: re.Pattern[bytes], block: bytes) -> int:
+    match = pattern.match(block)
+    return match.end() if match else 0
 
 
 def _without_blank_rows(batch: pa.RecordBatch) -> pa.RecordBatch:

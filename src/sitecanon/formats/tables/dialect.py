@@ -24,40 +24,41 @@ class Dialect:
     header_lines: int
     """The number of lines above the first row."""
     spaced: bool
-    """Whether it was typed with a space after each delimiter, so that a space may come before an opening quote."""
+    """Whether the file has a space after each delimiter, so that a space may come before an opening quote."""
 
     def cells(self, line: str) -> list[str]:
         return _cells(line, self.delimiter)
 
     def numbered_rows(self, lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, list[str]]]:
         """Parse a file's numbered lines into the rows below its header, each with the number of its last line."""
-        current = 0
+        line_number = 0
 
         def below_header() -> Iterator[str]:
-            nonlocal current
-            for current, line in lines:
-                if current > self.header_lines:
+            nonlocal line_number
+            for line_number, line in lines:
+                if line_number > self.header_lines:
                     yield line
 
         try:
             for cells in csv.reader(below_header(), delimiter=self.delimiter, skipinitialspace=True, strict=True):
-                yield current, cells
+                yield line_number, cells
         except csv.Error as error:
-            raise MalformedRow(current, error) from None
+            raise MalformedRow(line_number, error) from None
 
 
 def sniff(lines: Sequence[str], wanted: Collection[str], prefer_tab: bool = False) -> Dialect:
     """Choose the delimiter that gives the header with the most `wanted` names, and then with the most columns."""
     lines = list(lines[:HEAD_ROWS])
     delimiters = "\t" + _DELIMITERS if prefer_tab else _DELIMITERS
-    if hint := _EXCEL_HINT.fullmatch(lines[0]):
+    hint = _EXCEL_HINT.fullmatch(lines[0])
+    if hint:
         delimiters = hint[1]
         lines[0] = ""
 
-    def merit(dialect: Dialect) -> tuple[int, int, int]:
+    def score(dialect: Dialect) -> tuple[int, int, int]:
         return wanted_names_in(dialect.names, wanted), filled_cells(dialect.names), len(dialect.names)
 
-    return max((_dialect(lines, delimiter, wanted) for delimiter in delimiters), key=merit)
+    return max((_dialect(lines, delimiter, wanted) for delimiter in delimiters), key=score)
 
 
 def _dialect(lines: Sequence[str], delimiter: str, wanted: Collection[str]) -> Dialect:

@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 from sitecanon.errors import SourceError
 from sitecanon.formats.tables.header import folded
 
-_HEAD = 2**20
+_HEAD_LENGTH = 2**20
 BLOCK = 2**22
-LONGEST_ROW = 2**26
-"""In characters. It keeps a quote that never closes from drawing the whole file into memory."""
+MAX_ROW_LENGTH = 2**26
+"""The limit in characters. It keeps a quote that never closes from drawing the whole file into memory."""
 TRUNCATION_FIX = "Fix it, or fetch the file again if it was cut off."
 
 
@@ -24,7 +24,7 @@ TRUNCATION_FIX = "Fix it, or fetch the file again if it was cut off."
 class File:
     path: Path
     name: str
-    """As the user wrote it."""
+    """The path as the user wrote it."""
     encoding: str | None
     wanted: frozenset[str]
     """The folded names that the rules use, by which the header is recognised."""
@@ -33,16 +33,20 @@ class File:
     def of(cls, path: Path, name: str, encoding: str | None, columns: Iterable[str]) -> Self:
         """Describe a file whose header is expected to name `columns`."""
         wanted = frozenset(map(folded, columns))
-        return cls(path, name, encoding, wanted | {"loc"} if "url" in wanted else wanted)
+        if "url" in wanted:
+            wanted |= {"loc"}
+        return cls(path, name, encoding, wanted)
 
     @property
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
     def fault(self, complaint: str, line: int | None = None) -> SourceError:
-        return SourceError(f"{self.name}{f', line {line}' if line else ''}: {complaint}")
+        place = f"{self.name}, line {line}" if line else self.name
+        return SourceError(f"{place}: {complaint}")
 
     def magic(self) -> bytes:
+        """Read the first four bytes, which tell a binary format."""
         with self._reporting():
             if self.path.exists() and not self.path.is_file():
                 raise self.fault("this is not a regular file. Name a file, or give a pipe as standard input.")
@@ -52,37 +56,45 @@ class File:
     @cached_property
     def head(self) -> str:
         with self.text() as stream:
-            return stream.read(_HEAD)
+            return stream.read(_HEAD_LENGTH)
 
     @contextmanager
     def text(self) -> Iterator[TextIO]:
-        """Every kind of line end reads as a newline."""
+        """Open the file as text, after any byte order mark. Every kind of line end reads as a newline."""
         with self._reporting(), self.path.open(encoding=self.encoding or "utf-8") as stream:
             if stream.read(1) != "\ufeff":
                 stream.seek(0)
             yield stream
 
     def blocks(self, skip: int = 0) -> Iterator[bytes]:
-        """Whole lines in UTF-8, each with its newline, after the first `skip` of them."""
+        """Yield blocks of whole lines in UTF-8, each line with its newline, after the first `skip` lines."""
         with self.text() as stream:
             for _ in range(skip):
                 stream.readline()
             while block := stream.read(BLOCK):
-                if len(rest := stream.readline(LONGEST_ROW)) == LONGEST_ROW:
-                    raise self.fault(f"a line is longer than {LONGEST_ROW:,} characters. Write one row on each line.")
-                yield (block + rest + ("" if (rest or block).endswith("\n") else "\n")).encode()
+                rest = stream.readline(MAX_ROW_LENGTH)
+                if len(rest) == MAX_ROW_LENGTH:
+                    raise self.fault(
+                        f"a line is longer than {MAX_ROW_LENGTH:,} characters. Write one row on each line."
+                    )
+                block += rest
+                if not block.endswith("\n"):
+                    block += "\n"
+                yield block.encode()
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
+        """Turn an error of the file system or the encoding into a SourceError."""
         try:
             yield
         except OSError as error:
-            elsewhere = "" if self.path == Path(self.name).absolute() else f" {self.path}"
-            raise self.fault(f"{error.strerror}. Check the path{elsewhere}.") from None
+            full_path = "" if self.path == Path(self.name).absolute() else f" {self.path}"
+            raise self.fault(f"{error.strerror}. Check the path{full_path}.") from None
         except UnicodeError as error:
             near = ""
             if isinstance(error, UnicodeDecodeError):
-                near = f" near {error.object[max(error.start - 20, 0) : error.end + 20]!r}".replace(" b", " ", 1)
+                excerpt = error.object[max(error.start - 20, 0) : error.end + 20]
+                near = f" near {repr(excerpt).removeprefix('b')}"
             raise self.fault(
                 f"the text is not {self.encoding or 'UTF-8'}{near}. Save it as UTF-8, or add its encoding to the"
                 ' source, such as encoding = "cp1252", "gb18030" or "utf-16" (--encoding without a rule file).'
@@ -90,4 +102,5 @@ class File:
 
 
 def lines_of(block: bytes) -> pa.Array:
+    """Split a block that ends in a newline into an array of its lines."""
     return pc.split_pattern(pa.array([block[:-1]], pa.binary()), "\n").values.view(pa.string())

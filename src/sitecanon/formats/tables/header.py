@@ -36,18 +36,20 @@ def header_row(rows: Rows, wanted: Collection[str]) -> int:
     """Find the header: the first row with the most `wanted` names or, failing any, the first too wide for a title."""
     widest = max(map(filled_cells, rows))
 
-    def merit(index: int) -> tuple[int, bool]:
+    def score(index: int) -> tuple[int, bool]:
         return wanted_names_in(rows[index], wanted), filled_cells(rows[index]) * 2 > widest
 
-    return max(range(len(rows)), key=merit)
+    return max(range(len(rows)), key=score)
 
 
 def url_columns(names: Sequence[str], rows: Rows, preferred: Sequence[str] = URL_NAMES) -> list[int]:
     """List the positions of the columns that hold URLs: those with a `preferred` name, and then the fullest first."""
-    urls = Counter(position for row in rows for position, text in enumerate(row) if starts_like_url(text))
-    by_name = {folded(names[position]): position for position in sorted(urls, reverse=True) if position < len(names)}
+    url_counts = Counter(position for row in rows for position, text in enumerate(row) if starts_like_url(text))
+    rightmost_first = sorted(url_counts, reverse=True)  # Of two columns with one name, the left one then wins.
+    by_name = {folded(names[position]): position for position in rightmost_first if position < len(names)}
     named = [by_name[name] for name in preferred if name in by_name]
-    return list(dict.fromkeys([*named, *(position for position, _ in urls.most_common())]))
+    fullest_first = [position for position, _ in url_counts.most_common()]
+    return list(dict.fromkeys(named + fullest_first))
 
 
 def starts_like_url(text: str) -> bool:

@@ -13,7 +13,7 @@ from io import BufferedWriter
 import msgspec
 
 from sitecanon.errors import SourceError
-from sitecanon.formats.tables.file import BLOCK, LONGEST_ROW, TRUNCATION_FIX, File
+from sitecanon.formats.tables.file import BLOCK, MAX_ROW_LENGTH, TRUNCATION_FIX, File
 from sitecanon.formats.tables.header import wanted_names_in
 from sitecanon.formats.tables.reader import Reader
 from sitecanon.formats.tables.spool import spooled
@@ -22,7 +22,7 @@ from sitecanon.scratch import Scratch
 _Array = list[msgspec.Raw]
 
 _NOT_A_NUMBER = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(NaN|-?Infinity)')
-"""Its group matches only outside strings."""
+"""A string, or else NaN or Infinity as group 1, which therefore matches only outside strings."""
 _ERROR = re.compile(r"(?:JSON is malformed: )?(?P<reason>.*?)(?: \(byte (?P<offset>[0-9]+)\))?", re.DOTALL)
 
 
@@ -38,17 +38,18 @@ def _mapped_utf8(file: File, scratch: Scratch) -> mmap.mmap:
         copy.flush()
         document = mmap.mmap(copy.fileno(), 0)
     if document.find(b"NaN", 0) >= 0 or document.find(b"Infinity", 0) >= 0:
-        for found in _NOT_A_NUMBER.finditer(document):
-            if found[1]:
-                document[found.start() : found.end()] = b'""'.ljust(len(found[1]))
+        for match in _NOT_A_NUMBER.finditer(document):
+            if match[1]:
+                document[match.start() : match.end()] = b'""'.ljust(len(match[1]))
     return document
 
 
 def _rows(file: File, document: mmap.mmap) -> Iterator[object]:
     try:
         top = msgspec.json.decode(document, type=_Array | dict[str, msgspec.Raw])
-        for row in top if isinstance(top, list) else _array_of_rows(file, top):
-            yield _value(row)
+        rows = top if isinstance(top, list) else _array_of_rows(file, top)
+        for row in rows:
+            yield _parse_row(row)
     except msgspec.DecodeError as error:
         raise _syntax_error(file, document, error) from None
     except (ValueError, RecursionError):
@@ -61,24 +62,27 @@ def _array_of_rows(file: File, members: dict[str, msgspec.Raw]) -> _Array:
     for key, member in members.items():
         with suppress(msgspec.ValidationError):
             arrays[key] = msgspec.json.decode(member, type=_Array)
-    merits = {key: _merit(file, array) for key, array in arrays.items()}
-    highest = max(merits.values(), default=0)
-    best = [key for key, merit in merits.items() if merit == highest]
+    scores = {key: _score(file, array) for key, array in arrays.items()}
+    highest = max(scores.values(), default=0)
+    best = [key for key, score in scores.items() if score == highest]
     if len(best) != 1:
-        found = f"several arrays ({', '.join(best[:5])})" if best else "no array"
-        raise file.fault(f"the JSON holds {found}. Make it an array of rows, or an object that holds one.")
+        contents = f"several arrays ({', '.join(best[:5])})" if best else "no array"
+        raise file.fault(f"the JSON holds {contents}. Make it an array of rows, or an object that holds one.")
     return arrays[best[0]]
 
 
-def _merit(file: File, array: _Array) -> int:
+def _score(file: File, array: _Array) -> int:
+    """Rate an array as the table: one point for having rows, and one for each wanted column."""
     if not array:
         return 0
-    first = _value(array[0])
-    return 1 + (wanted_names_in(list(first), file.wanted) if isinstance(first, dict) else 0)
+    first_row = _parse_row(array[0])
+    if not isinstance(first_row, dict):
+        return 1
+    return 1 + wanted_names_in(list(first_row), file.wanted)
 
 
-def _value(text: msgspec.Raw) -> object:
-    if len(text) > LONGEST_ROW:
+def _parse_row(text: msgspec.Raw) -> object:
+    if len(text) > MAX_ROW_LENGTH:
         raise ValueError
     return json.loads(str(text, "utf-8"))
 

@@ -34,6 +34,10 @@ def open_json_lines(file: File, scratch: Scratch) -> Iterator[Reader]:
         yield _Lines(file, database)
 
 
+def _json_pointer(key: str) -> str:
+    return "/" + key.replace("~", "~0").replace("/", "~1")
+
+
 @dataclass(frozen=True)
 class _Lines:
     file: File
@@ -43,46 +47,53 @@ class _Lines:
         return [spellings[0] for spellings in self._keys.values()] or None
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        spellings = [self._keys[folded(name)] for name in columns]
-        keys = [key for each in spellings for key in each]
-        pointers = ", ".join(literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys)
-        picked = ", ".join(f"coalesce({', '.join(f'found[{keys.index(k) + 1}]' for k in each)})" for each in spellings)
-        query = f"SELECT {picked} FROM (SELECT json_extract_string(line, [{pointers}]) AS found FROM lines)"
-        for table in self._each_block(query if columns else "FROM lines"):
+        spellings_by_column = [self._keys[folded(name)] for name in columns]
+        keys = [key for spellings in spellings_by_column for key in spellings]
+        pointers = ", ".join(literal(_json_pointer(key)) for key in keys)
+        selected = []
+        for spellings in spellings_by_column:
+            values = ", ".join(f"found[{keys.index(key) + 1}]" for key in spellings)
+            selected.append(f"coalesce({values})")
+        extracted = f"SELECT json_extract_string(line, [{pointers}]) AS found FROM lines"
+        query = f"SELECT {', '.join(selected)} FROM ({extracted})" if columns else "FROM lines"
+        for table in self._query_blocks(query):
             yield from table.select(range(len(columns))).rename_columns(list(columns)).to_batches()
 
     @cached_property
     def _keys(self) -> dict[str, list[str]]:
         """Every spelling of every key. The whole file is read, since a key such as `noindex` may be on few lines."""
         keys: dict[str, list[str]] = {}
-        for table in self._each_block("SELECT DISTINCT unnest(json_keys(line)) FROM lines"):
+        for table in self._query_blocks("SELECT DISTINCT unnest(json_keys(line)) FROM lines"):
             for key in table[0].to_pylist():
-                if key not in keys.setdefault(folded(key), []):
-                    keys[folded(key)].append(key)
+                spellings = keys.setdefault(folded(key), [])
+                if key not in spellings:
+                    spellings.append(key)
         return keys
 
-    def _each_block(self, query: str) -> Iterator[pa.Table]:
-        start = 1
+    def _query_blocks(self, query: str) -> Iterator[pa.Table]:
+        """Run `query` on each block of the file, which it sees as the table `lines`."""
+        first_line = 1
         with self.database.cursor() as cursor:
             for block in self.file.blocks():
                 lines = pc.ascii_trim_whitespace(lines_of(block))
                 rows = lines.filter(pc.not_equal(lines, ""))
-                if (bare := pc.starts_with(rows, '"')).true_count:
-                    rows = pc.if_else(bare, pc.binary_join_element_wise('{"url":', rows, "}", ""), rows)
+                is_bare_url = pc.starts_with(rows, '"')
+                if is_bare_url.true_count:
+                    rows = pc.if_else(is_bare_url, pc.binary_join_element_wise('{"url":', rows, "}", ""), rows)
                 if pc.starts_with(rows, "{").false_count:
-                    raise self._fault(lines, start)
+                    raise self._invalid_line_error(lines, first_line)
                 try:
                     table = cursor.register("lines", pa.table({"line": rows})).sql(query).to_arrow_table()
                 except duckdb.InvalidInputException:
-                    raise self._fault(lines, start) from None
+                    raise self._invalid_line_error(lines, first_line) from None
                 yield table
-                start += len(lines)
+                first_line += len(lines)
 
-    def _fault(self, lines: pa.Array, start: int) -> Exception:
-        sound = "line = '' OR (json_valid(line) AND line[1] IN ('{', '\"'))"
+    def _invalid_line_error(self, lines: pa.Array, first_line: int) -> Exception:
+        is_valid = "line = '' OR (json_valid(line) AND line[1] IN ('{', '\"'))"
         with self.database.cursor() as cursor:
-            verdicts = cursor.from_arrow(pa.table({"line": lines})).select(sound).to_arrow_table()[0]
+            verdicts = cursor.from_arrow(pa.table({"line": lines})).select(is_valid).to_arrow_table()[0]
         index = pc.index(verdicts, False).as_py()
         return self.file.fault(
-            f"{lines[index].as_py()[:80]!r} is not a whole JSON object. {TRUNCATION_FIX}", start + index
+            f"{lines[index].as_py()[:80]!r} is not a whole JSON object. {TRUNCATION_FIX}", first_line + index
         )

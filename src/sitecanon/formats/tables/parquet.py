@@ -22,7 +22,7 @@ class Parquet:
         return (plain_batch(batch, columns) for batch in self.typed_batches(columns) if len(batch))
 
     def typed_batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        """In the file's own types. There is always at least one, to carry them."""
+        """Yield `columns` in the file's own types. There is always at least one batch, to carry the types."""
         with self._opened() as parquet:
             yield pa.RecordBatch.from_pylist([], parquet.schema_arrow).select(list(columns))
             # One row group at a time: Arrow keeps what it has read of all the groups that it is asked for.

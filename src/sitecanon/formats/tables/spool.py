@@ -49,17 +49,19 @@ class Spool:
         for extent in self._extents:
             with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
                 batch = pa.ipc.open_stream(mapped[extent]).read_next_batch()
-            held = {folded(name): array for name, array in zip(batch.schema.names, batch.columns, strict=True)}
+            stored = {folded(name): array for name, array in zip(batch.schema.names, batch.columns, strict=True)}
             absent = pa.nulls(len(batch), pa.string())
-            yield pa.record_batch([plain(held.get(folded(name), absent)) for name in columns], names=list(columns))
+            yield pa.record_batch([plain(stored.get(folded(name), absent)) for name in columns], names=list(columns))
 
     def _write(self, batch: pa.RecordBatch) -> None:
         stream = pa.BufferOutputStream()
         with pa.ipc.new_stream(stream, batch.schema) as writer:
             writer.write_batch(batch)
-        start, unwritten = self._file.tell(), memoryview(stream.getvalue())
+        start = self._file.tell()
+        unwritten = memoryview(stream.getvalue())
         while unwritten:
-            unwritten = unwritten[self._file.write(unwritten) :]
+            written = self._file.write(unwritten)
+            unwritten = unwritten[written:]
         if len(batch):
             self._extents.append(slice(start, self._file.tell()))
         self.rows += len(batch)
@@ -68,18 +70,18 @@ class Spool:
 
 
 def spooled(rows: Iterable[object], place: str, scratch: Scratch, header: Sequence[str] = ()) -> Spool:
-    """Spool mappings, or strings, which are the column `url`."""
+    """Write rows to a new spool. A row is a mapping, or a string, which becomes the column `url`."""
     return Spool(_batches(_mappings(rows, place), place), scratch, header)
 
 
 def _batches(rows: Iterator[Mapping[object, object]], place: str) -> Iterator[pa.RecordBatch]:
-    """Size each batch by the one before, since a row may hold a whole article."""
+    """Group rows into batches, each sized by the one before, since a row may hold a whole article."""
     count = _FIRST_BATCH_ROWS
     while chunk := list(islice(rows, count)):
         batch = _batch(chunk, place)
         yield batch
-        fitting = _BATCH_BYTES * len(chunk) // max(batch.nbytes, 1)
-        count = max(1, min(fitting, _BATCH_ROWS))
+        rows_that_fit = _BATCH_BYTES * len(chunk) // max(batch.nbytes, 1)
+        count = max(1, min(rows_that_fit, _BATCH_ROWS))
 
 
 def _mappings(rows: Iterable[object], place: str) -> Iterator[Mapping[object, object]]:
@@ -96,11 +98,12 @@ def _mappings(rows: Iterable[object], place: str) -> Iterator[Mapping[object, ob
 
 
 def _batch(rows: list[Mapping[object, object]], place: str) -> pa.RecordBatch:
-    """Keys that differ only in case or padding are one column."""
+    """Convert rows to a batch of text columns. Keys that differ only in case or padding are one column."""
     names: dict[str, str] = {}
     columns: dict[str, list[object]] = {}
     for key in dict.fromkeys(chain.from_iterable(rows)):
-        name, values = names.setdefault(folded(str(key)), str(key)), [row.get(key) for row in rows]
+        name = names.setdefault(folded(str(key)), str(key))
+        values = [row.get(key) for row in rows]
         if name in columns:
             values = [new if old is None else old for old, new in zip(columns[name], values, strict=True)]
         columns[name] = values
@@ -112,4 +115,6 @@ def _batch(rows: list[Mapping[object, object]], place: str) -> pa.RecordBatch:
             raise SourceError(
                 f'{place}: column "{name}" holds a value that has no text ({error}). Fix it, or leave it out.'
             ) from None
-    return pa.record_batch(arrays) if arrays else pa.record_batch([pa.nulls(len(rows))], names=[""]).select([])
+    if not arrays:  # A batch without columns must still have the number of its rows.
+        return pa.record_batch([pa.nulls(len(rows))], names=[""]).select([])
+    return pa.record_batch(arrays)

@@ -15,7 +15,8 @@ def with_url_column(reader: Reader) -> Reader:
     names = list(reader.columns() or ())
     if not names or "url" in map(folded, names):
         return reader
-    column = next((name for name in names if folded(name) == "loc"), None) or _clear_url_column(reader, names)
+    loc_column = next((name for name in names if folded(name) == "loc"), None)
+    column = loc_column or _clear_url_column(reader, names)
     return _Renamed(reader, column) if column else reader
 
 
@@ -25,9 +26,9 @@ def _clear_url_column(reader: Reader, names: Sequence[str]) -> str | None:
     if batch is None:
         return None
     columns = (map(cell, column[:HEAD_ROWS].to_pylist()) for column in batch.columns)
-    found = url_columns(names, list(zip(*columns, strict=True)))
-    if found == [0] or (found and folded(names[found[0]]) in URL_NAMES):
-        return names[found[0]]
+    positions = url_columns(names, list(zip(*columns, strict=True)))
+    if positions == [0] or (positions and folded(names[positions[0]]) in URL_NAMES):
+        return names[positions[0]]
     return None
 
 
@@ -40,5 +41,6 @@ class _Renamed:
         return ["url" if name == self.url_column else name for name in self.reader.columns() or ()]
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        for batch in self.reader.batches([self.url_column if name == "url" else name for name in columns]):
+        original_names = [self.url_column if name == "url" else name for name in columns]
+        for batch in self.reader.batches(original_names):
             yield batch.rename_columns(list(columns))

@@ -26,16 +26,17 @@ class ASGIMiddleware:
             await self._app(scope, receive, send)
             return
         decision = await self._decider.decide(_url(scope))
-        if direct := direct_response(decision, scope["method"]):
+        direct = direct_response(decision, scope["method"])
+        if direct:
             await send({"type": "http.response.start", "status": direct.status, "headers": _encoded(direct.headers)})
             await send({"type": "http.response.body", "body": direct.body})
             return
 
         async def send_with_headers(message: _Message) -> None:
             if message["type"] == "http.response.start":
-                own = list(message.get("headers", ()))
-                added = page_headers(decision, message["status"], _decoded(own))
-                message = {**message, "headers": own + _encoded(added)}
+                app_headers = list(message.get("headers", ()))
+                added = page_headers(decision, message["status"], _decoded(app_headers))
+                message = {**message, "headers": app_headers + _encoded(added)}
             await send(message)
 
         scope[DECISION_KEY] = decision
@@ -44,7 +45,8 @@ class ASGIMiddleware:
 
 def _url(scope: _Message) -> str:
     host = next((value.decode("latin-1") for name, value in scope["headers"] if name == b"host"), "")
-    prefix, decoded = scope.get("root_path", "").rstrip("/").encode(), scope["path"].encode(errors="replace")
+    prefix = scope.get("root_path", "").rstrip("/").encode()
+    decoded = scope["path"].encode(errors="replace")
     # Servers differ in whether the path starts with `root_path`. Starlette tells by the same test.
     rest = decoded[len(prefix) :] if (decoded + b"/").startswith(prefix + b"/") else decoded
     path = public_path(scope.get("raw_path") or b"", prefix, rest)

@@ -11,31 +11,31 @@ _REQUEST_SECONDS = 10
 _SEND_SECONDS = 60
 # Longer than nginx (60 s) and Node.js (4 s) keep an idle connection, so that neither sends on one that is closing.
 KEEP_ALIVE_SECONDS = 75
-_MOST_OPEN_FILES = 16_384
+_MAX_OPEN_FILES = 16_384
 
 
 @cache
-def _open_files() -> int:
+def _open_file_limit() -> int:
     """Raise this process's limit on open files as far as it may and needs to, and give it."""
     if sys.platform == "win32":
         return 512  # As many as select() takes there.
     import resource
 
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _MOST_OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _MOST_OPEN_FILES)
+    wanted = _MAX_OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _MAX_OPEN_FILES)
     if 0 <= soft < wanted:
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
     return wanted
 
 
-def most_connections() -> int:
+def max_connections() -> int:
     """Give the limit on clients' connections. Each may have a file open, and the backlog needs descriptors too."""
-    return _open_files() // 3
+    return _open_file_limit() // 3
 
 
 def backlog() -> int:
     """Give the listen backlog. It is small, since asyncio accepts up to three backlogs before any is counted."""
-    return _open_files() // 12
+    return _open_file_limit() // 12
 
 
 class BoundedProtocol(H11Protocol):
@@ -47,8 +47,9 @@ class BoundedProtocol(H11Protocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._wait(_REQUEST_SECONDS)
-        if len(self.connections) > most_connections():
-            next(iter(self._waiting))._drop()
+        if len(self.connections) > max_connections():
+            longest_waiting = next(iter(self._waiting))
+            longest_waiting._drop()
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
@@ -81,7 +82,8 @@ class BoundedProtocol(H11Protocol):
         self._waiting[self] = self.loop.call_later(seconds, self._drop)
 
     def _stop_waiting(self) -> None:
-        if deadline := self._waiting.pop(self, None):
+        deadline = self._waiting.pop(self, None)
+        if deadline:
             deadline.cancel()
 
     def _drop(self) -> None:

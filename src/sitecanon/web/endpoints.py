@@ -32,7 +32,7 @@ class ServiceSettings:
     """The web root of `site.origin`."""
     max_age: int
     token: str = field(repr=False)
-    """Empty where none is needed."""
+    """The bearer token, or empty where none is needed."""
 
 
 def create_application(site: Site, health_check: HealthCheck, settings: ServiceSettings) -> Starlette:
@@ -42,16 +42,19 @@ def create_application(site: Site, health_check: HealthCheck, settings: ServiceS
     locale_origins = {host_of(locale.origin): locale.origin for locale in site._rules.locales if locale.origin}
 
     async def resolve(request: Request) -> Response:
-        if not (url := request.query_params.get("url")):
+        url = request.query_params.get("url")
+        if not url:
             return JSONResponse({"error": "Give the page's URL, percent-encoded: /resolve?url=%2Fabout%2F"}, 400)
         if locale_origins and url.startswith("/") and not url.startswith("//"):
-            url = locale_origins.get(host_of(request.headers.get("host", "")), "") + url
+            host = host_of(request.headers.get("host", ""))
+            url = locale_origins.get(host, "") + url
         decision = await decider.decide(url)
-        body = decision.as_dict() | _rendered(decision) | {"file": files.address(url)}
+        body = decision.as_dict() | _rendered(decision) | {"file": files.service_url(url)}
         return JSONResponse(body, headers={"Cache-Control": _cache_control(decision, settings.max_age)})
 
     async def health(request: Request) -> Response:
-        if faults := await health_check.faults():
+        faults = await health_check.faults()
+        if faults:
             return JSONResponse({"status": "failing", "reasons": faults}, 503, _NO_STORE)
         return JSONResponse({"status": "ok"}, headers=_NO_STORE)
 
@@ -69,6 +72,7 @@ def create_application(site: Site, health_check: HealthCheck, settings: ServiceS
 
 
 def _rendered(decision: Decision) -> dict[str, object]:
+    """Render a decision's head tags and headers, for a front end to copy."""
     tags = {"robots": decision._robots, "canonical": decision.canonical, "alternates": dict(decision._for("head"))}
     return {"head": decision.head_tags(), "tags": tags, "headers": dict(decision.headers())}
 
@@ -82,6 +86,8 @@ def _cache_control(decision: Decision, max_age: int) -> str:
 
 
 def _with_token(endpoint: _Endpoint, token: str) -> _Endpoint:
+    """Make an endpoint require the bearer token, if there is one."""
+
     async def guarded(request: Request) -> Response:
         scheme, _, sent = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer" and compare_digest(sent.strip().encode("latin-1"), token.encode()):

@@ -21,7 +21,7 @@ _HOST = re.compile(r"[A-Za-z0-9_.:\[\]-]*")
 _AS_SENT = string.punctuation.replace("#", "")
 _GONE = b"This page has been removed.\n"
 _PAGE_STATUSES = (200, 203, 206, 304)
-_OWN_DIRECTIVES = {
+_DIRECTIVE_PATTERNS = {
     "link": re.compile(r'rel\s*=\s*"?[^",;]*\bcanonical', re.IGNORECASE),
     "x-robots-tag": re.compile(r"\b(?:noindex|none)\s*(?:,|$)", re.IGNORECASE),
 }
@@ -32,7 +32,8 @@ def public_path(raw: bytes, prefix: bytes, rest: bytes) -> bytes:
 
     `raw` is the target as the server got it, or empty. `prefix` and `rest` are decoded, so %2F and / are one in them.
     """
-    raw, prefix = raw.partition(b"?")[0], prefix.rstrip(b"/")
+    raw = raw.partition(b"?")[0]
+    prefix = prefix.rstrip(b"/")
     if not raw.startswith(b"/"):
         return _escaped(prefix + rest)
     decoded = unquote_to_bytes(raw)
@@ -46,12 +47,17 @@ def _escaped(path: bytes) -> bytes:
 
 def request_url(scheme: str, host: str, path: bytes, query: bytes) -> str:
     """Make an absolute URL, so that `//a.example/b` cannot pose as a host, nor a host as a path."""
-    target = (b"" if path.startswith(b"/") else b"/") + path + (b"?" + query if query else b"")
-    origin = f"{'https' if scheme == 'https' else 'http'}://{host if _HOST.fullmatch(host) else ''}"
+    target = path if path.startswith(b"/") else b"/" + path
+    if query:
+        target += b"?" + query
+    if not _HOST.fullmatch(host):
+        host = ""
+    origin = f"https://{host}" if scheme == "https" else f"http://{host}"
     return origin + quote(target, safe=_AS_SENT)
 
 
 def decide(site: "Site", url: str) -> Decision:
+    """Decide a URL, and log the fault if no decision could be made."""
     decision = site.resolve(url)
     if decision.status >= 500:
         log_fault(decision)
@@ -70,7 +76,7 @@ class DirectResponse(NamedTuple):
 
 
 def direct_response(decision: Decision, method: str) -> DirectResponse | None:
-    """The redirect or the 410 that is sent without the application. None where the application should answer."""
+    """Make the redirect or the 410 that a decision asks for. Return None if the application should respond."""
     if method not in ("GET", "HEAD"):  # A browser would follow a 301 without the body of its POST.
         return None
     if decision.redirect:
@@ -81,12 +87,22 @@ def direct_response(decision: Decision, method: str) -> DirectResponse | None:
     return None
 
 
-def page_headers(decision: Decision, status: int, own: Iterable[tuple[str, str]]) -> Headers:
-    """Choose the headers to add to a response that has `own` headers.
+def page_headers(decision: Decision, status: int, app_headers: Iterable[tuple[str, str]]) -> Headers:
+    """Choose the headers to add to a response, beside the application's `app_headers`.
 
     An error or a redirect gets nothing, and a canonical or a noindex of the application's own is not contradicted.
     """
     if decision.status != 200 or status not in _PAGE_STATUSES:
         return []
-    has_own = any((pattern := _OWN_DIRECTIVES.get(name.lower())) and pattern.search(value) for name, value in own)
-    return [(name, value) for name, value in decision.headers() if not (has_own and name == "Link")]
+    if _has_directive(app_headers):
+        return [(name, value) for name, value in decision.headers() if name != "Link"]
+    return decision.headers()
+
+
+def _has_directive(headers: Iterable[tuple[str, str]]) -> bool:
+    """Tell whether the headers hold a canonical or a noindex."""
+    for name, value in headers:
+        pattern = _DIRECTIVE_PATTERNS.get(name.lower())
+        if pattern and pattern.search(value):
+            return True
+    return False

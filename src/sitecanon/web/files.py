@@ -18,21 +18,24 @@ class PublishedFiles:
     """The live release of a folder. `public` is the web root of `site.origin`, and `hosts/` lies beside it."""
 
     def __init__(self, public: Path) -> None:
-        self._public, self._hosts = public, public.with_name("hosts")
+        self._public = public
+        self._hosts = public.with_name("hosts")
 
-    def address(self, url: str) -> str | None:
-        """The service's own path and query for the published file that `url` names, if it names one."""
+    def service_url(self, url: str) -> str | None:
+        """Give the service's own path and query for the published file that `url` names, if it names one."""
         try:
             parts = urlsplit(url)
         except ValueError:
             return None
-        host, path = parts.netloc, unquote(parts.path).removeprefix("/")
+        host = parts.netloc
+        path = unquote(parts.path).removeprefix("/")
         return f"/{quote(path)}?host={quote(host_of(host))}" if self._find(host, path) else None
 
     def response(self, host: str, path: str, request_headers: Headers) -> Response:
-        if not (found := self._find(host, path)):
+        published = self._find(host, path)
+        if not published:
             return PlainTextResponse("Not Found", 404)
-        file, status = found
+        file, status = published
         # A published file is replaced, never written again, so its inode tells two of one size and time apart.
         etag = f'"{status.st_ino:x}-{status.st_size:x}-{status.st_mtime_ns:x}"'
         modified = formatdate(status.st_mtime, usegmt=True)
@@ -56,7 +59,11 @@ class PublishedFiles:
 
 
 def _is_not_modified(request_headers: Headers, etag: str, modified: str) -> bool:
-    """RFC 9110, section 13.2.2. Only the very date counts, because a rollback brings an older file back."""
-    if etags := request_headers.get("if-none-match"):
+    """Tell whether the client's copy is current, by RFC 9110, section 13.2.2.
+
+    Only the very date counts, because a rollback brings an older file back.
+    """
+    etags = request_headers.get("if-none-match")
+    if etags:
         return any(cached.strip().removeprefix("W/") in (etag, "*") for cached in etags.split(","))
     return request_headers.get("if-modified-since") == modified

@@ -43,7 +43,8 @@ def run_service(
 ) -> None:
     """Serve until a signal says to stop. `announce` is given the base URL once the port is open."""
     site = load_offline(rules)  # With workers too, so that a faulty rule file is reported once.
-    if "://" in (public := site.releases(out).location):
+    public = site.releases(out).location
+    if "://" in public:
         raise RuleError("--out: only a folder can be served. Leave --out out, and let the bucket serve its files.")
     for warning in site._rules.warnings:
         _log.warning("warning: %s", warning)
@@ -61,7 +62,9 @@ def run_service(
         timeout_worker_healthcheck=_WORKER_CHECK_SECONDS,
     )
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
-        announce(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+        url_host = f"[{host}]" if ":" in host else host
+        bound_port = listener.getsockname()[1]
+        announce(f"http://{url_host}:{bound_port}")
         if workers == 1:
             uvicorn.Server(config).run([listener])
             return
@@ -72,7 +75,10 @@ def run_service(
 
 
 def _warm_application(site: Site, settings: ServiceSettings) -> Starlette:
-    """Open the sources first. Importing a driver or reading a file can take longer than a front end waits."""
+    """Make the application with its sources already open.
+
+    Importing a driver or reading a file can take longer than a front end waits.
+    """
     health_check = HealthCheck(site._source_faults)
     for fault in health_check.latest:
         _log.warning("warning: %s", fault)
@@ -88,8 +94,9 @@ def _worker_application(settings: ServiceSettings) -> Starlette:
 
 
 def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=family)
     except (OSError, TypeError) as error:
         raise RuleError(f"Cannot listen on {host}, port {port}: {error}. Give another --host or --port.") from None
     # Connections inherit this. Without it, each response on a kept connection waits 40 ms between its head and body.

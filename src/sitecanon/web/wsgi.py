@@ -23,16 +23,20 @@ class WSGIMiddleware:
     """Answers redirects and 410s, adds `Link` and `X-Robots-Tag`, and sets `environ["sitecanon.decision"]`."""
 
     def __init__(self, app: WSGIApplication, site: "Site") -> None:
-        self._app, self._site = app, site
+        self._app = app
+        self._site = site
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        decision = environ[DECISION_KEY] = decide(self._site, _url(environ))
-        if direct := direct_response(decision, environ["REQUEST_METHOD"]):
+        decision = decide(self._site, _url(environ))
+        environ[DECISION_KEY] = decision
+        direct = direct_response(decision, environ["REQUEST_METHOD"])
+        if direct:
             start_response(f"{direct.status} {HTTPStatus(direct.status).phrase}", direct.headers)
             return [direct.body]
 
         def start_with_headers(status: str, headers: Headers, exc_info: Any = None) -> Callable[[bytes], object]:
-            return start_response(status, [*headers, *page_headers(decision, int(status[:3]), headers)], exc_info)
+            added = page_headers(decision, int(status[:3]), headers)
+            return start_response(status, [*headers, *added], exc_info)
 
         return self._app(environ, start_with_headers)
 
@@ -43,7 +47,8 @@ def _url(environ: WSGIEnvironment) -> str:
         return str(environ.get(key, "")).encode("latin-1", errors="replace")
 
     # After Apache's mod_rewrite, SCRIPT_NAME may name a script that is in no public URL.
-    prefix = b"" if sent("REQUEST_URI") and (sent("SCRIPT_URL") or sent("REDIRECT_URL")) else sent("SCRIPT_NAME")
+    is_rewritten = sent("REQUEST_URI") and (sent("SCRIPT_URL") or sent("REDIRECT_URL"))
+    prefix = b"" if is_rewritten else sent("SCRIPT_NAME")
     # WSGI itself gives only the decoded path. Most servers add the raw one.
     path = public_path(sent("RAW_URI") or sent("REQUEST_URI"), prefix, sent("PATH_INFO"))
     return request_url(environ.get("wsgi.url_scheme", ""), environ.get("HTTP_HOST", ""), path, sent("QUERY_STRING"))

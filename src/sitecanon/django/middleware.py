@@ -20,7 +20,8 @@ class SitecanonMiddleware(MiddlewareMixin):  # type: ignore[misc]
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         request.sitecanon = decide_request(request)
-        if not (direct := direct_response(request.sitecanon, request.method)):
+        direct = direct_response(request.sitecanon, request.method)
+        if not direct:
             return None
         if direct.status == 410:
             with suppress(TemplateDoesNotExist):

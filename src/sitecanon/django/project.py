@@ -14,23 +14,34 @@ from sitecanon.web.exchange import decide, public_path, request_url
 
 
 def rule_file() -> Path:
-    """`SITECANON_RULES`, by default `site.toml`. A relative path starts at `BASE_DIR`, where there is one."""
+    """Find the project's rule file: the setting `SITECANON_RULES`, by default `site.toml`.
+
+    A relative path starts at `BASE_DIR`, where there is one.
+    """
     return Path(getattr(settings, "BASE_DIR", ""), getattr(settings, "SITECANON_RULES", "site.toml"))
 
 
 def get_site() -> Site:
-    """The project's `Site`. A process reads the rule file once."""
+    """Return the project's `Site`. A process reads the rule file once."""
     return _load(rule_file())
 
 
 def decide_request(request: HttpRequest) -> Decision:
-    if scope := getattr(request, "scope", None):
-        raw, query = scope.get("raw_path") or b"", scope.get("query_string", b"")
-    else:  # PEP 3333: these strings hold bytes, as Latin-1.
-        sent = (request.META.get("RAW_URI") or request.META.get("REQUEST_URI"), request.META.get("QUERY_STRING"))
-        raw, query = ((text or "").encode("latin-1", errors="replace") for text in sent)
-    path = public_path(raw, request.META.get("SCRIPT_NAME", "").encode(), request.path_info.encode())
+    """Decide the URL that the visitor requested, under ASGI or WSGI."""
+    scope = getattr(request, "scope", None)
+    if scope:
+        raw_path = scope.get("raw_path") or b""
+        query = scope.get("query_string", b"")
+    else:
+        raw_path = _wsgi_bytes(request.META.get("RAW_URI") or request.META.get("REQUEST_URI"))
+        query = _wsgi_bytes(request.META.get("QUERY_STRING"))
+    path = public_path(raw_path, request.META.get("SCRIPT_NAME", "").encode(), request.path_info.encode())
     return decide(get_site(), request_url(request.scheme, request.get_host(), path, query))
+
+
+def _wsgi_bytes(text: str | None) -> bytes:
+    """Recover the bytes that a WSGI string holds as Latin-1 (PEP 3333)."""
+    return (text or "").encode("latin-1", errors="replace")
 
 
 @cache

@@ -10,7 +10,8 @@ register = Library()
 
 def sitecanon_head(context: Context) -> object:
     """Render the robots, canonical and hreflang tags. Without a request, as in `500.html`, there are none."""
-    if (request := getattr(context, "request", None) or context.get("request")) is None:
+    request = getattr(context, "request", None) or context.get("request")
+    if request is None:
         return ""
     decision = getattr(request, "sitecanon", None) or decide_request(request)
     return mark_safe(decision.head_tags())  # It escapes every value.

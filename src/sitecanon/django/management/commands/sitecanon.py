@@ -21,7 +21,9 @@ class Command(BaseCommand):  # type: ignore[misc]
         parser.add_argument("args", nargs=argparse.REMAINDER, metavar="COMMAND ...")
 
     def handle(self, *args: str, **options: Any) -> None:
-        with redirect_stdout(options.get("stdout") or sys.stdout), redirect_stderr(options.get("stderr") or sys.stderr):
+        stdout = options.get("stdout") or sys.stdout
+        stderr = options.get("stderr") or sys.stderr
+        with redirect_stdout(stdout), redirect_stderr(stderr):
             try:
                 main(_with_rule_file(list(args)), prog_name="manage.py sitecanon")
             except SystemExit as end:  # `call_command` expects a return, or a CommandError.
@@ -31,10 +33,10 @@ class Command(BaseCommand):  # type: ignore[misc]
 
 def _with_rule_file(args: list[str]) -> list[str]:
     """Put the rule file after the command's name, unless the arguments name a rule file or a URL list."""
-    at = next((index for index, arg in enumerate(args) if not arg.startswith("-")), None)
-    if at is None or args[at] in _WITHOUT_RULES:
+    position = next((index for index, arg in enumerate(args) if not arg.startswith("-")), None)
+    if position is None or args[position] in _WITHOUT_RULES:
         return args
-    is_url_list = args[at] == "build" and any(arg.partition("=")[0] == "--origin" for arg in args)
+    is_url_list = args[position] == "build" and any(arg.partition("=")[0] == "--origin" for arg in args)
     if is_url_list or any(arg.endswith(".toml") for arg in args):
         return args
-    return [*args[: at + 1], str(rule_file()), *args[at + 1 :]]
+    return [*args[: position + 1], str(rule_file()), *args[position + 1 :]]

@@ -17,7 +17,7 @@ from sitecanon.sources.sql.postgresql import PostgreSQL
 from sitecanon.sources.sql.sqlite import SQLite
 from sitecanon.urls.cells import cell
 
-_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 
 # Without virtual tables, and the tables in which SQLite's full-text and R*Tree modules keep their data.
 _SQLITE_TABLES = """
@@ -61,8 +61,9 @@ class Catalogue:
     database: Database
     connection: Connection
     option: str
+    """The command-line option that named the database, for messages."""
     url: str | None
-    """For the rule file. None where it holds a password."""
+    """The URL to write into the rule file, or None where it holds a password."""
 
     @property
     def notes(self) -> list[str]:
@@ -70,7 +71,8 @@ class Catalogue:
             return []
         return ["The password is not written down. Set DATABASE_URL to the URL that you gave before you build."]
 
-    def ask(self, sql: str, parameters: Sequence[object] = ()) -> list[list[str]]:
+    def query_rows(self, sql: str, parameters: Sequence[object] = ()) -> list[list[str]]:
+        """Run a query, and return its rows as text."""
         with _reporting(self.database, self.option):
             return [list(map(cell, row)) for row in self.connection.rows(sql, parameters)]
 
@@ -79,43 +81,49 @@ class Catalogue:
         for (schema, name), rows in groupby(self._columns(), lambda row: row[:2]):
             columns = [row[2:] for row in rows]
             types = {column: kind.lower() for column, kind, _ in columns}
-            tables.append(DatabaseTable(schema, name, types, tuple(column for column, _, key in columns if key == "1")))
+            key = tuple(column for column, _, is_key in columns if is_key == "1")
+            tables.append(DatabaseTable(schema, name, types, key))
         return tables
 
     def _columns(self) -> Iterator[list[str]]:
         query = _COLUMNS[type(self.database)]
         if not isinstance(self.database, SQLite):
-            yield from self.ask(query)
+            yield from self.query_rows(query)
             return
-        for name in self.ask(_SQLITE_TABLES):
+        for (table,) in self.query_rows(_SQLITE_TABLES):
             with suppress(SourceError):  # SQLite keeps a view whose table is gone, and fails when asked about it.
-                yield from self.ask(query, name)
+                yield from self.query_rows(query, [table])
 
     def quoted(self, *names: str) -> str:
+        """Quote names as one dotted SQL identifier, leaving out empty ones."""
         quote = self.database.quote
         return ".".join(quote + name.replace(quote, quote * 2) + quote for name in names if name)
 
 
 @contextmanager
 def open_catalogue(url: str, option: str, folder: Path) -> Iterator[Catalogue]:
-    """`option` is the one that gave `url`, for messages. A bare path is an SQLite file."""
+    """Connect to the database at `url`. A bare path is an SQLite file.
+
+    `option` is the command-line option that gave `url`, for messages.
+    """
     if "://" not in url and (folder / url).is_file():
         url = f"sqlite:///{url}"
     database = _database(url, option, folder)
     address = database.address
-    secret = address.password or any("pass" in key.lower() for key, _ in address.options)
+    has_password = address.password or any("pass" in key.lower() for key, _ in address.options)
     with _reporting(database, option):
-        connection = database.connect(_SECONDS)
+        connection = database.connect(_TIMEOUT_SECONDS)
     with closing(connection):
-        yield Catalogue(database, connection, option, None if secret else url)
+        yield Catalogue(database, connection, option, None if has_password else url)
 
 
 def _database(url: str, option: str, folder: Path) -> Database:
-    """The one that a rule file with this URL would read."""
+    """Choose the database that a rule file with this URL would read."""
     if not url.strip():
         raise RuleError(f"{option}: the URL is empty. If it comes from a variable, set that first.")
     probe = {"routes": {"home": {"paths": ["/"]}}, "sources": {"probe": {"sql": "SELECT 1"}}}
-    rules = compile_rules(validate(Document, {"version": 1, "database": {"url": url}, **probe}), option, folder)
+    document = validate(Document, {"version": 1, "database": {"url": url}, **probe})
+    rules = compile_rules(document, option, folder)
     try:
         database = database_of(rules, "probe", ())
     except RuleError as error:
@@ -129,5 +137,6 @@ def _reporting(database: Database, option: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # The drivers' exceptions share no base.
-        reason = " ".join(database.address.without_secrets(str(error) or type(error).__name__).split()).rstrip(".")
+        message = database.address.without_secrets(str(error) or type(error).__name__)
+        reason = " ".join(message.split()).rstrip(".")
         raise SourceError(f"{option}: cannot read {database.address}: {reason}. Check the URL.") from None

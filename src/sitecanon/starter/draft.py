@@ -46,13 +46,16 @@ class _Route:
 
 
 def draft(url: str, origin: str | None, folder: Path) -> Starter:
+    """Draft a rule file with a route for each table of the database at `url`."""
     routes: dict[str, _Route] = {}
     keyless = []
     with open_catalogue(url, "--database", folder) as catalogue:
-        if not (tables := catalogue.tables()):
+        tables = catalogue.tables()
+        if not tables:
             raise SourceError(f"--database: {catalogue.database.address} has no table to read. Check the URL.")
         for table in tables:
-            if route := _route(catalogue, table, _free_name(table, {"home", *routes})):
+            route = _route(catalogue, table, _free_name(table, {"home", *routes}))
+            if route:
                 routes[route.name] = route
             else:
                 keyless.append(table.name)
@@ -70,67 +73,121 @@ def draft(url: str, origin: str | None, folder: Path) -> Starter:
 
 
 def _snake(name: str) -> str:
-    return re.sub(r"\W+", "_", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name)).strip("_").lower()
+    """Spell a name in snake_case."""
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name)
+    return re.sub(r"\W+", "_", words).strip("_").lower()
 
 
 def _free_name(table: DatabaseTable, taken: Collection[str]) -> str:
+    """Name a table's route, with a number after it if the name is taken."""
     stem = re.sub("[^a-z0-9_]", "", _snake(table.name))[:60] or "table"
-    return next(name for name in (stem, *(f"{stem}_{n}" for n in range(2, len(taken) + 3))) if name not in taken)
+    name = stem
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{stem}_{number}"
+    return name
 
 
 def _route(catalogue: Catalogue, table: DatabaseTable, name: str) -> _Route | None:
-    source = catalogue.quoted(table.schema, table.name)
-
-    def called(pattern: str, unless_of_type: str = _OPAQUE) -> list[str]:
-        usable = (
-            column for column, kind in table.types.items() if not re.fullmatch(f"{_OPAQUE}|{unless_of_type}", kind)
-        )
-        return sorted((column for column in usable if re.fullmatch(pattern, _snake(column))), key=len)
-
-    def values(column: str) -> list[str]:
-        return [
-            value for (value,) in catalogue.ask(f"SELECT DISTINCT {catalogue.quoted(column)} FROM {source} LIMIT 50")
-        ]
-
-    def flags(pattern: str) -> dict[str, str]:
-        words = {*TRUE_WORDS, *FALSE_WORDS}
-        named = called(pattern, _TIME)
-        return {_snake(column): column for column in named if {value.lower() for value in values(column)} <= words}
-
-    def spelled(column: str, pattern: str) -> str:
-        return ", ".join(f"'{value}'" for value in sorted(values(column)) if re.fullmatch(pattern, value.lower()))
-
-    keys = table.key if len(table.key) == 1 else called("id")
-    key = next((column for column in keys if not re.fullmatch(_OPAQUE, table.types[column])), None)
-    number = key if key and re.fullmatch(_INTEGER, table.types[key]) else None
-    # In a table of products, product_slug is the row's own and category_slug is another's.
-    stem = re.sub("(ies|y|e?s|e)$", "", _snake(table.name).rpartition("_")[2])
-    slugs = called(rf"{_SLUG}|{stem}(y|e|s)?_slug")
-    segments = (column for column in slugs if not any("/" in value for value in values(column)))
-    slug = next(segments, None if number else key)
-    address = {alias: column for alias, column in (("slug", slug), ("id", number)) if column}
-    if not address:
+    """Guess the route for a table. Return None if no column can identify a row in a URL."""
+    path_columns = _path_columns(catalogue, table)
+    if not path_columns:
         return None
-    hiding, showing, times = flags(_HIDING), flags(_SHOWING), called(_LASTMOD, _FLAG)
-    selected = address | ({"updated_at": times[0]} if times else {}) | hiding | showing
-    conditions = [f"{catalogue.quoted(column)} IS NULL" for column in called(_DELETED)]
-    for column in called(_STATUS):
-        status = catalogue.quoted(column)
-        if public := spelled(column, _PUBLISHED):
-            conditions.append(f"{status} IN ({public})")
-        elif unpublished := spelled(column, _UNPUBLISHED):
-            conditions.append(f"({status} IS NULL OR {status} NOT IN ({unpublished}))")
-    columns = (
-        catalogue.quoted(column) + ("" if column == alias else f" AS {alias}") for alias, column in selected.items()
-    )
+    hiding = _flag_columns(catalogue, table, _HIDING)
+    showing = _flag_columns(catalogue, table, _SHOWING)
+    times = _columns_named(table, _LASTMOD, unless_of_type=_FLAG)
+    lastmod_column = {"updated_at": times[0]} if times else {}
+    folder = _snake(table.name).replace("_", "-") or name
+    placeholder = "{" + "|".join(path_columns) + "}"
     return _Route(
         name=name,
         table=table.name,
-        path=f"/{_snake(table.name).replace('_', '-') or name}/{{{'|'.join(address)}}}/",
-        sql=f"SELECT {', '.join(columns)} FROM {source}" + (f" WHERE {' AND '.join(conditions)}" if conditions else ""),
+        path=f"/{folder}/{placeholder}/",
+        sql=_select(catalogue, table, path_columns | lastmod_column | hiding | showing),
         lastmod=bool(times),
         noindex_if=list(hiding),
         noindex_unless=list(showing),
-        private=bool(re.fullmatch(_PRIVATE_TABLE, _snake(table.name)))
-        or any(re.fullmatch(_PRIVATE_COLUMN, _snake(column)) for column in table.types),
+        private=_looks_private(table),
     )
+
+
+def _path_columns(catalogue: Catalogue, table: DatabaseTable) -> dict[str, str]:
+    """Choose the columns that identify a row in a URL, under the aliases `slug` and `id`."""
+    keys = table.key if len(table.key) == 1 else _columns_named(table, "id")
+    key = next((column for column in keys if not re.fullmatch(_OPAQUE, table.types[column])), None)
+    number = key if key and re.fullmatch(_INTEGER, table.types[key]) else None
+    slug = _slug_column(catalogue, table)
+    if not slug and not number:
+        slug = key
+    return {alias: column for alias, column in (("slug", slug), ("id", number)) if column}
+
+
+def _slug_column(catalogue: Catalogue, table: DatabaseTable) -> str | None:
+    """Find a column that is named like a slug, and whose values are single path segments."""
+    # In a table of products, product_slug is the row's own and category_slug is another's.
+    last_word = _snake(table.name).rpartition("_")[2]
+    stem = re.sub("(ies|y|e?s|e)$", "", last_word)
+    for column in _columns_named(table, rf"{_SLUG}|{stem}(y|e|s)?_slug"):
+        if not any("/" in value for value in _sample_values(catalogue, table, column)):
+            return column
+    return None
+
+
+def _flag_columns(catalogue: Catalogue, table: DatabaseTable, pattern: str) -> dict[str, str]:
+    """Find the columns named by `pattern` that hold only true and false, under their snake_case aliases."""
+    words = {*TRUE_WORDS, *FALSE_WORDS}
+    flags = {}
+    for column in _columns_named(table, pattern, unless_of_type=_TIME):
+        if all(value.lower() in words for value in _sample_values(catalogue, table, column)):
+            flags[_snake(column)] = column
+    return flags
+
+
+def _select(catalogue: Catalogue, table: DatabaseTable, columns: dict[str, str]) -> str:
+    """Write the query for a table's public rows. `columns` maps each alias to its column."""
+    selected = []
+    for alias, column in columns.items():
+        quoted = catalogue.quoted(column)
+        selected.append(quoted if column == alias else f"{quoted} AS {alias}")
+    sql = f"SELECT {', '.join(selected)} FROM {catalogue.quoted(table.schema, table.name)}"
+    conditions = _public_conditions(catalogue, table)
+    return f"{sql} WHERE {' AND '.join(conditions)}" if conditions else sql
+
+
+def _public_conditions(catalogue: Catalogue, table: DatabaseTable) -> list[str]:
+    """Write the SQL conditions that leave out deleted and unpublished rows."""
+
+    def literals(column: str, pattern: str) -> str:
+        values = sorted(_sample_values(catalogue, table, column))
+        return ", ".join(f"'{value}'" for value in values if re.fullmatch(pattern, value.lower()))
+
+    conditions = [f"{catalogue.quoted(column)} IS NULL" for column in _columns_named(table, _DELETED)]
+    for column in _columns_named(table, _STATUS):
+        status = catalogue.quoted(column)
+        published = literals(column, _PUBLISHED)
+        if published:
+            conditions.append(f"{status} IN ({published})")
+            continue
+        unpublished = literals(column, _UNPUBLISHED)
+        if unpublished:
+            conditions.append(f"({status} IS NULL OR {status} NOT IN ({unpublished}))")
+    return conditions
+
+
+def _looks_private(table: DatabaseTable) -> bool:
+    if re.fullmatch(_PRIVATE_TABLE, _snake(table.name)):
+        return True
+    return any(re.fullmatch(_PRIVATE_COLUMN, _snake(column)) for column in table.types)
+
+
+def _columns_named(table: DatabaseTable, pattern: str, unless_of_type: str = _OPAQUE) -> list[str]:
+    """List the columns whose names match `pattern`, the shortest first. Opaque columns are always left out."""
+    usable = (column for column, kind in table.types.items() if not re.fullmatch(f"{_OPAQUE}|{unless_of_type}", kind))
+    return sorted((column for column in usable if re.fullmatch(pattern, _snake(column))), key=len)
+
+
+def _sample_values(catalogue: Catalogue, table: DatabaseTable, column: str) -> list[str]:
+    source = catalogue.quoted(table.schema, table.name)
+    rows = catalogue.query_rows(f"SELECT DISTINCT {catalogue.quoted(column)} FROM {source} LIMIT 50")
+    return [value for (value,) in rows]

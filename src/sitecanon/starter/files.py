@@ -21,7 +21,7 @@ class Starter:
     """What the user has to know or do before a build."""
 
     def write(self, folder: Path) -> None:
-        """All of the files, or none."""
+        """Write all of the files into `folder`, or none of them."""
         written: list[Path] = []
         try:
             for name, content in self.files.items():
@@ -38,6 +38,7 @@ class Starter:
 
 
 def rule_file(template: str, origin: str | None, notes: Sequence[str] = (), **values: object) -> Starter:
+    """Fill in a rule file's template for the site at `origin`."""
     fix = f"Give the site's public address, as in --origin {SAMPLE_ORIGIN}."
     if not origin:
         raise RuleError(f"The database does not hold a public address for the site, and none is guessed. {fix}")
@@ -59,7 +60,10 @@ def rule_file(template: str, origin: str | None, notes: Sequence[str] = (), **va
 
 
 def _toml(value: object) -> str:
-    """JSON's strings and arrays are TOML's too. `$${` keeps a name from being read as a variable."""
-    literal = isinstance(value, str) and '"' in value and "'" not in value and value.isprintable()
-    text = f"'{value}'" if literal else json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    """Write a value as TOML, whose strings and arrays include JSON's.
+
+    `$${` keeps a name from being read as a variable.
+    """
+    fits_single_quotes = isinstance(value, str) and '"' in value and "'" not in value and value.isprintable()
+    text = f"'{value}'" if fits_single_quotes else json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
     return text.replace("${", "$${")

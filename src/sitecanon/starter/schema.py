@@ -15,7 +15,7 @@ from sitecanon.rules.schema.table import TomlTable
 
 
 class _ForToml(GenerateJsonSchema):
-    """TOML has no null, and a key's name needs no title. Keys keep the model's order."""
+    """A schema generator for TOML, which has no null. A key's name needs no title, and keys keep the model's order."""
 
     def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])
@@ -27,7 +27,7 @@ class _ForToml(GenerateJsonSchema):
         return described
 
     def dict_schema(self, schema: core_schema.DictSchema) -> JsonSchemaValue:
-        """pydantic would leave the entry of a badly formed name unchecked, instead of refusing it."""
+        """Describe a table so that a badly formed name is refused. pydantic would leave its entry unchecked."""
         described = super().dict_schema(schema)
         for pattern, entry in described.pop("patternProperties", {}).items():
             described["additionalProperties"] = entry
@@ -35,9 +35,11 @@ class _ForToml(GenerateJsonSchema):
         return described
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
-        described, model = super().model_schema(schema), schema["cls"]
+        described = super().model_schema(schema)
+        model = schema["cls"]
         for field, docstring in _docstrings(model):
-            described["properties"][model.model_fields[field].alias or field]["description"] = docstring
+            key = model.model_fields[field].alias or field
+            described["properties"][key]["description"] = docstring
         return described
 
     def field_title_should_be_set(self, schema: object) -> bool:
@@ -48,8 +50,13 @@ class _ForToml(GenerateJsonSchema):
 
 
 def _docstrings(model: type) -> Iterator[tuple[str, str]]:
-    """pydantic's `use_attribute_docstrings` would read the source at each import, which slows every command's start."""
-    for table in (table for table in reversed(model.__mro__) if issubclass(table, TomlTable)):
+    """Yield each documented field of a model with its docstring, read from the source.
+
+    pydantic's `use_attribute_docstrings` would read the source at each import, which slows every command's start.
+    """
+    for table in reversed(model.__mro__):
+        if not issubclass(table, TomlTable):
+            continue
         [definition] = ast.parse(inspect.getsource(table)).body
         for pair in pairwise(ast.iter_child_nodes(definition)):
             match pair:

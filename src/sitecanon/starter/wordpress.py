@@ -17,23 +17,29 @@ _OPTIONS = (
 _TAGS = {"%postname%": "{slug}", "%post_id%": "{id}", "%category%": "{category}", "%author%": "{author}"}
 _DATE_TAGS = {"%year%": "%Y", "%monthnum%": "%m", "%day%": "%d", "%hour%": "%H", "%minute%": "%M", "%second%": "%S"}
 _DATE_TAG = "|".join(_DATE_TAGS)
-_OWN_TYPES = r"post|page|attachment|nav_menu_item|custom_css|customize_changeset|oembed_cache|user_request|wp_\w+"
+_CORE_POST_TYPES = r"post|page|attachment|nav_menu_item|custom_css|customize_changeset|oembed_cache|user_request|wp_\w+"
 
 
 def for_wordpress(url: str, origin: str | None, prefix: str | None, folder: Path) -> Starter:
+    """Write the rules for the WordPress site in the MySQL database at `url`."""
     if not re.match(r"\s*(mysql|mariadb)\b", url, re.IGNORECASE):
         raise RuleError("--wordpress: give its database, as mysql://user:password@host/name. wp-config.php names it.")
     with open_catalogue(url, "--wordpress", folder) as catalogue:
         prefix, users_prefix = _prefixes({table.name for table in catalogue.tables()}, prefix)
         query = f"SELECT option_name, option_value FROM {prefix}options WHERE option_name IN {_OPTIONS}"
-        options = dict.fromkeys(_OPTIONS, "") | {row[0]: row[1] for row in catalogue.ask(query)}
-        types = catalogue.ask(f"SELECT DISTINCT post_type FROM {prefix}posts WHERE post_status = 'publish' ORDER BY 1")
-        yoast_fields = catalogue.ask(f"SELECT 1 FROM {prefix}postmeta WHERE meta_key LIKE '_yoast_wpseo%' LIMIT 1")
+        options = dict.fromkeys(_OPTIONS, "") | {row[0]: row[1] for row in catalogue.query_rows(query)}
+        types = catalogue.query_rows(
+            f"SELECT DISTINCT post_type FROM {prefix}posts WHERE post_status = 'publish' ORDER BY 1"
+        )
+        yoast_fields = catalogue.query_rows(
+            f"SELECT 1 FROM {prefix}postmeta WHERE meta_key LIKE '_yoast_wpseo%' LIMIT 1"
+        )
     base = urlsplit(options["home"]).path.rstrip("/")
     if path_of(origin or "") not in ("", base):
         raise RuleError(f"--origin: WordPress says that the site is in {base}/. Give that folder, or none.")
     notes = catalogue.notes
-    if others := [name for (name,) in types if not re.fullmatch(_OWN_TYPES, name)]:
+    others = [name for (name,) in types if not re.fullmatch(_CORE_POST_TYPES, name)]
+    if others:
         notes.append(f"Plugins set the addresses of these post types, so they have no route yet: {', '.join(others)}.")
     closed = options["blog_public"] == "0"
     if closed:
@@ -42,6 +48,7 @@ def for_wordpress(url: str, origin: str | None, prefix: str | None, folder: Path
         notes.append("Yoast's fields are followed, but the plugin is not active. If it is gone, remove those columns.")
     # Yoast's settings are a serialized PHP array. These are the ones that are switched on.
     yoast = set(re.findall(r'"([\w-]+)";(?:b:1|i:1|s:1:"1"|s:2:"on");', options["wpseo_titles"]))
+    has_page_size = re.fullmatch("[1-9][0-9]{0,8}", options["posts_per_page"])
     return rule_file(
         "wordpress.toml.jinja",
         origin or _origin(options["home"]),
@@ -52,26 +59,27 @@ def for_wordpress(url: str, origin: str | None, prefix: str | None, folder: Path
         structure=options["permalink_structure"],
         paths=_paths(options, "stripcategorybase" in yoast),
         base=base,
-        size=int(options["posts_per_page"]) if re.fullmatch("[1-9][0-9]{0,8}", options["posts_per_page"]) else 10**9,
+        size=int(options["posts_per_page"]) if has_page_size else 10**9,
         static_front=options["show_on_front"] == "page",
         yoast=yoast,
         closed=closed,
     )
 
 
-def _prefixes(tables: Collection[str], given: str | None) -> tuple[str, str]:
-    """The site's table prefix, and that of its users, which the sites of a network share."""
+def _prefixes(tables: Collection[str], requested: str | None) -> tuple[str, str]:
+    """Find the site's table prefix, and that of its users, which the sites of a network share."""
     stems = sorted(name.removesuffix("postmeta") for name in tables if re.fullmatch(r"\w*postmeta", name, re.ASCII))
     sites = [stem for stem in stems if f"{stem}options" in tables]
-    mains = [stem for stem in sites if f"{stem}users" in tables]
-    if not mains:
+    with_users = [stem for stem in sites if f"{stem}users" in tables]
+    if not with_users:
         raise RuleError("--wordpress: this database has no WordPress tables. Check its name against wp-config.php.")
-    if given is None and len(mains) > 1:
+    if requested is None and len(with_users) > 1:
         raise RuleError(f"--wordpress: there are several sites. Add --table-prefix with one of: {', '.join(sites)}.")
-    if given is not None and given not in sites:
-        raise RuleError(f'--table-prefix: no site has the prefix "{given}". {suggest(given, sites)}')
-    prefix = mains[0] if given is None else given
-    return prefix, max(filter(prefix.startswith, mains), key=len, default=mains[0])
+    if requested is not None and requested not in sites:
+        raise RuleError(f'--table-prefix: no site has the prefix "{requested}". {suggest(requested, sites)}')
+    prefix = with_users[0] if requested is None else requested
+    users_prefix = max(filter(prefix.startswith, with_users), key=len, default=with_users[0])
+    return prefix, users_prefix
 
 
 def _origin(home: str) -> str | None:
@@ -82,9 +90,10 @@ def _origin(home: str) -> str | None:
 
 
 def _paths(options: Mapping[str, str], no_category_base: bool) -> dict[str, list[str]]:
-    """For each route: its pretty path, if the site has those, and then its query path."""
-    base, structure = urlsplit(options["home"]).path.rstrip("/"), options["permalink_structure"]
-    raw = {
+    """List each route's paths: its pretty path, if the site has those, and then its query path."""
+    base = urlsplit(options["home"]).path.rstrip("/")
+    structure = options["permalink_structure"]
+    queries = {
         "page": "page_id={id}",
         "post": "p={id}",
         "category": "cat={id}",
@@ -92,13 +101,15 @@ def _paths(options: Mapping[str, str], no_category_base: bool) -> dict[str, list
         "author": "author={id}",
     }
     if not structure:
-        return {route: [f"{base}/?{query}"] for route, query in raw.items()}
+        return {route: [f"{base}/?{query}"] for route, query in queries.items()}
     front = structure.partition("%")[0]
     root = "/index.php/" if structure.lstrip("/").startswith("index.php") else "/"
 
     def archive(option: str, default: str) -> str:
-        own = options[option].strip("/")
-        return (front if not own or root != "/" else "/") + (own or default)
+        custom_base = options[option].strip("/")
+        if custom_base and root == "/":
+            return "/" + custom_base
+        return front + (custom_base or default)
 
     pretty = {
         "page": root + "{path}/",
@@ -108,18 +119,21 @@ def _paths(options: Mapping[str, str], no_category_base: bool) -> dict[str, list
         "author": front + "author/{slug}/",
     }
     end = "/" if structure.endswith("/") else ""
-    return {route: [base + pretty[route].rstrip("/") + end, f"{base}/?{query}"] for route, query in raw.items()}
+    return {route: [base + pretty[route].rstrip("/") + end, f"{base}/?{query}"] for route, query in queries.items()}
 
 
 def _template(structure: str) -> str:
-    def placeholder(found: re.Match[str]) -> str:
-        if found["date"]:
-            return f"{{published:{re.sub(_DATE_TAG, lambda tag: _DATE_TAGS[tag[0]], found[0])}}}"
-        if found[0] not in _TAGS:
+    """Translate a permalink structure into a path template."""
+
+    def placeholder(match: re.Match[str]) -> str:
+        if match["date"]:
+            date_format = re.sub(_DATE_TAG, lambda tag: _DATE_TAGS[tag[0]], match[0])
+            return f"{{published:{date_format}}}"
+        if match[0] not in _TAGS:
             raise RuleError(
-                f"--wordpress: the permalink structure holds {found[0]}, which a plugin fills in."
+                f"--wordpress: the permalink structure holds {match[0]}, which a plugin fills in."
                 " Start from `sitecanon init --database` instead."
             )
-        return _TAGS[found[0]]
+        return _TAGS[match[0]]
 
     return re.sub(rf"(?P<date>(?:{_DATE_TAG})(?:[-/_.]?(?:{_DATE_TAG}))*)|%[a-z_]{{3,}}%", placeholder, structure)

@@ -6,7 +6,7 @@ import click
 
 from sitecanon.cli.failures import reporting_failures
 
-_COMMANDS = {
+_COMMAND_MODULES = {
     "init": "init",
     "build": "build",
     "resolve": "resolve",
@@ -21,18 +21,19 @@ _COMMANDS = {
 }
 
 
-class _Commands(click.Group):
+class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return list(_COMMAND_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
+        if cmd_name not in _COMMAND_MODULES:
             return None
-        command: click.Command = getattr(import_module(f"sitecanon.cli.{_COMMANDS[cmd_name]}"), cmd_name)
+        module = import_module(f"sitecanon.cli.{_COMMAND_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
         return reporting_failures(command)
 
 
-@click.group(cls=_Commands, epilog="\b\nsitecanon init --example short-drama && sitecanon build site.toml")
+@click.group(cls=_LazyGroup, epilog="\b\nsitecanon init --example short-drama && sitecanon build site.toml")
 @click.version_option(package_name="sitecanon")
 def main() -> None:
     """Decide canonicals, build and publish sitemaps, and check them against the running site.

@@ -55,19 +55,20 @@ def build(file: str, as_json: bool, **options: Any) -> None:
     from sitecanon.site import load_offline
     from sitecanon.site.url_list import build_urls
 
-    for_list = {name: value for name in _LIST_OPTIONS if (value := options.pop(name)) not in (None, (), False)}
+    list_options = _pop_list_options(options)
     base_path = options.pop("base_path")
-    _check_usage(file, for_list)
+    _check_usage(file, list_options)
     refusal = None
     with progress_bar() as progress:
         try:
-            if for_list:
+            if list_options:
                 urls = sys.stdin.buffer if file == "-" else file
-                result = build_urls(urls, base_path=base_path, progress=progress, **for_list, **options)
+                result = build_urls(urls, base_path=base_path, progress=progress, **list_options, **options)
             else:
                 result = load_offline(file, base_path=base_path).build(progress=progress, **options)
         except NotPublishedError as error:
-            refusal, result = error, error.result
+            refusal = error
+            result = error.result
     for warning in result.warnings:
         warn(warning)
     with after_publishing():
@@ -79,12 +80,18 @@ def build(file: str, as_json: bool, **options: Any) -> None:
         raise refusal
 
 
-def _check_usage(file: str, for_list: dict[str, str]) -> None:
-    is_rules = file.lower().endswith(".toml")
-    if is_rules and for_list:
-        flag = next(iter(for_list)).replace("_", "-")
+def _pop_list_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Remove the options for a list of URLs from `options`, and return those that the user set."""
+    values = {name: options.pop(name) for name in _LIST_OPTIONS}
+    return {name: value for name, value in values.items() if value not in (None, (), False)}
+
+
+def _check_usage(file: str, list_options: dict[str, str]) -> None:
+    is_rule_file = file.lower().endswith(".toml")
+    if is_rule_file and list_options:
+        flag = next(iter(list_options)).replace("_", "-")
         raise click.UsageError(f"--{flag} is for a list of URLs. In a rule file, set it as a key.")
-    if not is_rules and "origin" not in for_list:
+    if not is_rule_file and "origin" not in list_options:
         raise click.UsageError(
             f"{file} is not a .toml rule file. For a list of URLs, a sitemap or a folder, add"
             " --origin https://www.example.com with your site."
@@ -92,8 +99,9 @@ def _check_usage(file: str, for_list: dict[str, str]) -> None:
 
 
 def _print_summary(result: "BuildResult") -> None:
+    urls = f"{result.urls:,} URL{'' if result.urls == 1 else 's'}"
     files = f"{result.files:,} file{'' if result.files == 1 else 's'}"
-    click.echo(f"{_HEADLINES[result.outcome]} {result.urls:,} URL{'' if result.urls == 1 else 's'} in {files}")
+    click.echo(f"{_HEADLINES[result.outcome]} {urls} in {files}")
     _print_counts(result.sections)
     if result.excluded:
         click.echo("Excluded (--excluded FILE lists them)")

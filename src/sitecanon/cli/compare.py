@@ -14,28 +14,28 @@ from sitecanon.cli.terminal import ERRORS_FOUND, json_option, print_difference, 
 @click.argument("new")
 @click.option("--accept", metavar="KIND", multiple=True, help="A kind of change that is intended, and does not fail.")
 @click.option("--markdown", is_flag=True, help="Print a comment for a pull request.")
-@click.option("--all", "every", is_flag=True, help="Print every difference, one a line, with its route and kind.")
+@click.option("--all", "show_all", is_flag=True, help="Print every difference, one a line, with its route and kind.")
 @click.option("--via", metavar="URL", help="For a sitemap's URL: send every request to this address.")
 @click.option("--allow-host", "allow_hosts", metavar="HOST", multiple=True, help="Another host to send requests to.")
 @json_option
-def compare(old: str, new: str, markdown: bool, every: bool, as_json: bool, **options: Any) -> None:
+def compare(old: str, new: str, markdown: bool, show_all: bool, as_json: bool, **options: Any) -> None:
     """Show what changes between two rule files, or two sitemaps.
 
     For rule files, exit status 1 means a change that can lose search traffic, such as a page that now ends in an error,
     in noindex or outside the sitemap. Relative paths in both start at NEW's folder. Sitemaps are files, folders or
     URLs.
     """
-    if markdown and (every or as_json):
+    if markdown and (show_all or as_json):
         raise click.UsageError("--markdown is a format of its own. Leave out --all and --json.")
     from sitecanon.site import comparison
 
-    each = partial(print_difference, as_json=as_json) if every else None
+    on_difference = partial(print_difference, as_json=as_json) if show_all else None
     with progress_bar() as progress:
-        result = comparison.compare(old, new, on_difference=each, progress=progress, **options)
+        result = comparison.compare(old, new, on_difference=on_difference, progress=progress, **options)
     for warning in result.warnings:
         warn(warning)
-    if as_json and not every:
+    if as_json and not show_all:
         print_json(result.as_dict())
-    elif not every:
+    elif not show_all:
         click.echo(result.markdown() if markdown else result.text())
     sys.exit(ERRORS_FOUND if result.breaking else 0)

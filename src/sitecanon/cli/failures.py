@@ -14,7 +14,8 @@ from sitecanon.cli.terminal import BAD_USAGE, NOT_PUBLISHED, discard_output, pri
 from sitecanon.errors import RuleError, describe, is_version_clash
 
 # What a shell reports for a process that SIGINT or SIGPIPE ended.
-_INTERRUPTED, _PIPE_CLOSED = 130, 141
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
 
 _PASSWORD = re.compile(r"(?:^|(?<=/))[^/:@\s]+(:(?!/)\S+@)")
 
@@ -22,7 +23,10 @@ _DEBUG = click.Option(["--debug"], is_flag=True, help="Show the traceback of an 
 
 
 def reporting_failures(command: click.Command) -> click.Command:
-    """`command` with `--debug`, and with no way to end in a traceback or in exit status 1, which means findings."""
+    """Wrap a command so that any error ends in one message, and give it `--debug`.
+
+    No failure then ends in a traceback, or in exit status 1, which means findings.
+    """
 
     def run(debug: bool, **options: Any) -> None:
         try:
@@ -39,18 +43,22 @@ def reporting_failures(command: click.Command) -> click.Command:
             sys.exit(_report(error, debug, options))
 
     wrapped = copy.copy(command)
-    wrapped.params, wrapped.callback = [*command.params, _DEBUG], run
+    wrapped.params = [*command.params, _DEBUG]
+    wrapped.callback = run
     return wrapped
 
 
 def _report(error: BaseException, debug: bool, options: dict[str, Any]) -> int:
+    """Print an error, and return the exit status for it."""
     as_json = options.get("as_json", False)
     message = _without_passwords(describe(error), options)
-    status = NOT_PUBLISHED
     if isinstance(error, KeyboardInterrupt):
-        message, status = "Interrupted.", _INTERRUPTED
+        message = "Interrupted."
+        status = _INTERRUPTED
     elif _is_bad_usage(error):
         status = BAD_USAGE
+    else:
+        status = NOT_PUBLISHED
     try:
         if as_json and status != BAD_USAGE and not hasattr(error, "result"):  # A build has printed its result.
             print_json({"outcome": "failed", "error": message})
@@ -59,7 +67,8 @@ def _report(error: BaseException, debug: bool, options: dict[str, Any]) -> int:
         discard_output()
     with suppress(OSError):
         if debug:
-            click.echo(_without_passwords("".join(traceback.format_exception(error)), options), err=True, nl=False)
+            trace = "".join(traceback.format_exception(error))
+            click.echo(_without_passwords(trace, options), err=True, nl=False)
         click.echo(f"error: {message}", err=True)
     return status
 
@@ -74,7 +83,8 @@ def _is_bad_usage(error: BaseException) -> bool:
 def _without_passwords(message: str, options: dict[str, Any]) -> str:
     """Hide the password of a URL that was given in place of a file, and so is quoted as a path."""
     for value in options.values():
-        for argument in value if isinstance(value, tuple) else [value]:
+        arguments = value if isinstance(value, tuple) else [value]
+        for argument in arguments:
             for password in _PASSWORD.findall(str(argument)):
                 message = message.replace(password, ":***@")
     return message

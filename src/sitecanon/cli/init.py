@@ -26,7 +26,8 @@ def init(
     as_json: bool,
 ) -> None:
     """Write a first site.toml into the current folder. Nothing is overwritten."""
-    if sum(option is not None for option in (example, database, wordpress)) + schema > 1:
+    modes = [example is not None, database is not None, wordpress is not None, schema]
+    if modes.count(True) > 1:
         raise click.UsageError("Give only one of --example, --database, --wordpress and --schema.")
     if table_prefix is not None and wordpress is None:
         raise click.UsageError("--table-prefix goes with --wordpress.")
@@ -39,17 +40,18 @@ def init(
         return
     try:
         if example is not None:
-            started = starter.example(example)
+            new_site = starter.example(example)
         elif database is not None:
-            started = starter.draft(database, origin, Path.cwd())
+            new_site = starter.draft(database, origin, Path.cwd())
         elif wordpress is not None:
-            started = starter.for_wordpress(wordpress, origin, table_prefix, Path.cwd())
+            new_site = starter.for_wordpress(wordpress, origin, table_prefix, Path.cwd())
         else:
-            started = starter.first(origin)
-        started.write(Path.cwd())
+            new_site = starter.first(origin)
+        new_site.write(Path.cwd())
     except SitecanonError as error:  # Exit status 3 is about publishing, and here any fault is an argument's.
         raise RuleError(str(error)) from error
     if as_json:
-        print_json({"files": list(started.files), "warnings": list(started.notes)})
+        print_json({"files": list(new_site.files), "warnings": list(new_site.notes)})
     else:
-        click.echo("\n".join([f"Wrote {', '.join(started.files)}.", *started.notes, "Next: sitecanon build site.toml"]))
+        lines = [f"Wrote {', '.join(new_site.files)}.", *new_site.notes, "Next: sitecanon build site.toml"]
+        click.echo("\n".join(lines))

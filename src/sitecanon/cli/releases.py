@@ -22,35 +22,41 @@ from sitecanon.cli.terminal import (
 if TYPE_CHECKING:
     from sitecanon.publish import Diff, KeptRelease, Releases
 
-_SIGNS = {"added": "+", "removed": "-", "changed": "~"}
-_RELEASE = re.compile(r"[0-9]{8}-[-0-9a-f]+")
+_MARKERS = {"added": "+", "removed": "-", "changed": "~"}
+_RELEASE_NAME = re.compile(r"[0-9]{8}-[-0-9a-f]+")
 
 
 def print_diff(diff: "Diff") -> None:
-    """Each section's counts, with a few of its URLs."""
+    """Print each section's counts, with a few of its URLs."""
     if not diff.sections:
         click.echo("No URL was added, removed or changed.")
     for name, section in diff.sections.items():
         click.echo(f"{name}: {section.added:,} added, {section.removed:,} removed, {section.changed:,} changed")
-        for kind, sign in _SIGNS.items():
+        for kind, marker in _MARKERS.items():
             urls = section.samples.get(kind, [])
             for url in urls:
-                click.echo(f"  {sign} {url}")
-            if urls and (more := getattr(section, kind) - len(urls)):
-                click.echo(f"  {sign} and {more:,} more")
+                click.echo(f"  {marker} {url}")
+            not_shown = getattr(section, kind) - len(urls)
+            if urls and not_shown:
+                click.echo(f"  {marker} and {not_shown:,} more")
 
 
 def _print_release(kept: "KeptRelease") -> None:
-    status = "live, pinned" if kept.pinned else "live" if kept.live else ""
+    if kept.pinned:
+        status = "live, pinned"
+    elif kept.live:
+        status = "live"
+    else:
+        status = ""
     facts = "damaged" if kept.damaged else f"{kept.urls:>11,} URLs  {kept.files:>5,} files  {kept.origin}"
     click.echo(f"{kept.release}  {facts}  {status}".rstrip())
 
 
 # What was built from a list of URLs has no rule file.
-_rules_if_any = click.argument("rules", type=click.Path(path_type=Path), required=False)
+_optional_rules_argument = click.argument("rules", type=click.Path(path_type=Path), required=False)
 
 
-def _open(rules: Path | None, out: str | None) -> "Releases":
+def _open_releases(rules: Path | None, out: str | None) -> "Releases":
     from sitecanon.site import load_offline, releases_without_rules
 
     if rules and rules.is_dir():
@@ -63,12 +69,12 @@ def _open(rules: Path | None, out: str | None) -> "Releases":
 
 
 @click.command(epilog="\b\nsitecanon releases site.toml")
-@_rules_if_any
+@_optional_rules_argument
 @out_option
 @json_option
 def releases(rules: Path | None, out: str | None, as_json: bool) -> None:
     """List the kept releases, the newest first."""
-    published = _open(rules, out)
+    published = _open_releases(rules, out)
     kept = published.kept()
     if as_json:
         print_json({"releases": [release.as_dict() for release in kept]})
@@ -80,21 +86,23 @@ def releases(rules: Path | None, out: str | None, as_json: bool) -> None:
 
 
 @click.command(epilog="\b\nsitecanon diff site.toml --all")
-@_rules_if_any
+@_optional_rules_argument
 @click.argument("old", required=False)
 @click.argument("new", required=False)
 @out_option
-@click.option("--all", "every", is_flag=True, help="Print every URL, one a line, with its section and change.")
+@click.option("--all", "show_all", is_flag=True, help="Print every URL, one a line, with its section and change.")
 @json_option
-def diff(rules: Path | None, old: str | None, new: str | None, out: str | None, every: bool, as_json: bool) -> None:
+def diff(rules: Path | None, old: str | None, new: str | None, out: str | None, show_all: bool, as_json: bool) -> None:
     """Show the URLs added, removed and changed between two releases.
 
     NEW defaults to the live release, and OLD to the one that NEW replaced.
     """
-    if rules and not new and _RELEASE.fullmatch(str(rules)):  # The rule file was left out.
-        rules, old, new = None, str(rules), old
-    published = _open(rules, out)
-    if every:
+    if rules and not new and _RELEASE_NAME.fullmatch(str(rules)):  # The rule file was left out.
+        new = old
+        old = str(rules)
+        rules = None
+    published = _open_releases(rules, out)
+    if show_all:
         for section, change, url in published.changes(old, new):
             print_difference(section, change, url, as_json)
     elif as_json:
@@ -104,7 +112,7 @@ def diff(rules: Path | None, old: str | None, new: str | None, out: str | None, 
 
 
 @click.command(epilog="\b\nsitecanon rollback site.toml")
-@_rules_if_any
+@_optional_rules_argument
 @out_option
 @click.option("--to", metavar="RELEASE", help="The release to restore. Default: the one before the live one.")
 @click.option("--into", metavar="DIR", help="The site's folder to restore too. Default: those that builds wrote into.")
@@ -119,7 +127,8 @@ def rollback(
     """
     if no_into and into is not None:
         raise click.UsageError("--into names a folder to restore, and --no-into says that there is none. Give one.")
-    restored = _open(rules, out).rollback(to, into=not no_into if into is None else into)
+    folder_or_switch = into if into is not None else not no_into
+    restored = _open_releases(rules, out).rollback(to, into=folder_or_switch)
     with after_publishing():
         if as_json:
             print_json(restored.as_dict())
@@ -138,12 +147,12 @@ def notify(rules: Path, out: str | None, as_json: bool) -> None:
     Only the engines set up under [notify] are contacted. Exit status 1 means that one refused or did not answer.
     """
     with progress_bar() as progress:
-        engines = _open(rules, out).notify(progress=progress)
+        results = _open_releases(rules, out).notify(progress=progress)
     if as_json:
-        print_json({"engines": [told.as_dict() for told in engines]})
-    for told in engines:
+        print_json({"engines": [result.as_dict() for result in results]})
+    for result in results:
         if not as_json:
-            click.echo(f"{told.engine}: {told.sent:,} sent, {told.pending:,} kept for the next time")
-        for message in filter(None, (told.warning, told.error)):
+            click.echo(f"{result.engine}: {result.sent:,} sent, {result.pending:,} kept for the next time")
+        for message in filter(None, (result.warning, result.error)):
             warn(message)
-    sys.exit(ERRORS_FOUND if any(told.error for told in engines) else 0)
+    sys.exit(ERRORS_FOUND if any(result.error for result in results) else 0)

@@ -31,7 +31,7 @@ def resolve(rules: Path, urls: tuple[str, ...], origin: str | None, base_path: s
     with load_offline(rules, origin=origin, base_path=base_path) as site:
         for warning in site.warnings:
             warn(warning)
-        for url in _each(urls):
+        for url in _expand_stdin(urls):
             decision = site.resolve(url)
             if isinstance(decision._error, RuleError):
                 raise decision._error
@@ -41,7 +41,8 @@ def resolve(rules: Path, urls: tuple[str, ...], origin: str | None, base_path: s
                 _explain(decision)
 
 
-def _each(urls: tuple[str, ...]) -> Iterator[str]:
+def _expand_stdin(urls: tuple[str, ...]) -> Iterator[str]:
+    """Yield the URLs, with the lines of standard input in place of `-`."""
     for url in urls:
         if url == "-":
             lines = (line.decode("utf-8-sig", "surrogateescape").strip(" \t\r\n") for line in sys.stdin.buffer)
@@ -65,5 +66,13 @@ def _explain(decision: "Decision") -> None:
         ("sitemap", "listed" if decision.in_sitemap else "not listed"),
         *(("because", reason) for reason in decision.reasons),
     ]
-    for text in [decision.url, *(f"  {label:<10} {value}" for label, value in lines if value), ""]:
-        click.echo("".join(character if character.isprintable() else ascii(character)[1:-1] for character in text))
+    click.echo(_printable(decision.url))
+    for label, value in lines:
+        if value:
+            click.echo(_printable(f"  {label:<10} {value}"))
+    click.echo("")
+
+
+def _printable(text: str) -> str:
+    """Replace the characters that cannot be printed with their escapes."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

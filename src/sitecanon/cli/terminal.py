@@ -11,7 +11,9 @@ import click
 
 from sitecanon.progress import Progress, quiet
 
-ERRORS_FOUND, BAD_USAGE, NOT_PUBLISHED = 1, 2, 3
+ERRORS_FOUND = 1
+BAD_USAGE = 2
+NOT_PUBLISHED = 3
 
 rules_argument = click.argument("rules", type=click.Path(path_type=Path))
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -38,7 +40,7 @@ def warn(message: str) -> None:
 
 @contextmanager
 def after_publishing() -> Iterator[None]:
-    """Exit status 3 would say that nothing was published, so output that cannot be written is only a warning."""
+    """Turn a failure to print into a warning, since exit status 3 would say that nothing was published."""
     try:
         yield
     except OSError as error:
@@ -47,14 +49,17 @@ def after_publishing() -> Iterator[None]:
 
 
 def discard_output() -> None:
-    """Python flushes standard output again at exit, and a failure then would change the exit status."""
+    """Send the rest of standard output to the null device.
+
+    Python flushes standard output again at exit, and a failure then would change the exit status.
+    """
     with suppress(OSError), Path(os.devnull).open("w") as nowhere:
         os.dup2(nowhere.fileno(), sys.stdout.fileno())
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A bar on standard error, where that is a terminal."""
+    """Show a progress bar on standard error, if that is a terminal."""
     if not sys.stderr.isatty():
         yield quiet
         return

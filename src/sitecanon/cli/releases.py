@@ -57,7 +57,8 @@ _optional_rules_argument = click.argument("rules", type=click.Path(path_type=Pat
 
 
 def _open_releases(rules: Path | None, out: str | None) -> "Releases":
-    from sitecanon.site import load_offline, releases_without_rules
+    from sitecanon.site import load_offline
+    from sitecanon.site.places import releases_without_rules
 
     if rules and rules.is_dir():
         raise click.UsageError(f"{rules} is a folder, not a rule file. Name a release folder with --out.")

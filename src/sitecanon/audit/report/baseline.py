@@ -67,7 +67,7 @@ def read_baseline(path: str | os.PathLike[str]) -> Baseline:
             return baseline
     except OSError as error:
         raise RuleError(f"The baseline {path} cannot be read: {error.strerror}. {_FIX}") from None
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         pass
     raise RuleError(f"The baseline {path} is not a whole JSON report. {_FIX}")
 

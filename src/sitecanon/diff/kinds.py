@@ -1,4 +1,4 @@
-"""The ways in which an address can change, and which of them lose search traffic."""
+"""The ways in which a URL can change, and which of them lose search traffic."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sitecanon.policy.decision import Decision
 
 _TEMPORARY = (302, 307)
-_FEWEST_MERGED = 3
+_MIN_MERGED = 3
 
 
 @dataclass(frozen=True)
@@ -18,19 +18,21 @@ class ChangeKind:
     total: str = "changed"
     """Which of the totals `added`, `removed` and `changed` counts it."""
     nouns: tuple[str, str] | None = ("page", "pages")
-    """What it counts. None for a change of one setting."""
+    """What it counts, in the singular and the plural. None for a change of one setting."""
 
 
 def _setting(effect: str) -> ChangeKind:
     return ChangeKind(effect, effect, breaking=True, nouns=None)
 
 
-_OLD = ("old address", "old addresses")
-_ADDRESS = ("address", "addresses")
+_OLD_URL_NOUNS = ("old address", "old addresses")
+_URL_NOUNS = ("address", "addresses")
 
 KINDS = {
     "lost": ChangeKind("now ends in an error", "now end in an error", True, "removed"),
-    "redirect_lost": ChangeKind("no longer leads to a page", "no longer lead to a page", True, "removed", _OLD),
+    "redirect_lost": ChangeKind(
+        "no longer leads to a page", "no longer lead to a page", True, "removed", _OLD_URL_NOUNS
+    ),
     "noindex": ChangeKind("now ends in noindex", "now end in noindex", True),
     "indexable": ChangeKind("was noindex, and is now indexable", "were noindex, and are now indexable", True),
     "canonical": ChangeKind("has a new canonical, with no redirect", "have a new canonical, with no redirect", True),
@@ -43,10 +45,10 @@ KINDS = {
         "now redirects to a URL that the rules do not know", "now redirect to URLs that the rules do not know", True
     ),
     "redirect_temporary": ChangeKind(
-        "now redirects only temporarily", "now redirect only temporarily", True, nouns=_OLD
+        "now redirects only temporarily", "now redirect only temporarily", True, nouns=_OLD_URL_NOUNS
     ),
     "merged": ChangeKind(
-        "now redirects to the same page as others", "now redirect to the same page", True, nouns=_ADDRESS
+        "now redirects to the same page as others", "now redirect to the same page", True, nouns=_URL_NOUNS
     ),
     "closed": _setting("now closes the site to search engines"),
     "opened": _setting("no longer closes the site to search engines"),
@@ -54,8 +56,8 @@ KINDS = {
     "index_moved": _setting("moves the index away from the URL that search engines have"),
     "include_dropped": _setting("no longer names a sitemap"),
     "moved": ChangeKind("moves, and its old address redirects", "move, and their old addresses redirect"),
-    "redirect_added": ChangeKind("now redirects", "now redirect", total="added", nouns=_OLD),
-    "redirect_changed": ChangeKind("redirects differently", "redirect differently", nouns=_OLD),
+    "redirect_added": ChangeKind("now redirects", "now redirect", total="added", nouns=_OLD_URL_NOUNS),
+    "redirect_changed": ChangeKind("redirects differently", "redirect differently", nouns=_OLD_URL_NOUNS),
     "listed": ChangeKind("joins the sitemap", "join the sitemap"),
     "added": ChangeKind("is added", "are added", total="added"),
     "removed": ChangeKind("is removed", "are removed", total="removed"),
@@ -65,11 +67,11 @@ KINDS = {
 
 @dataclass(frozen=True)
 class Outcome:
-    """What one address answers under one rule file."""
+    """The response to one URL under one rule file."""
 
     first: Decision
     last: Decision | None
-    """At the end of its redirects. None where they lead to a URL that the rules do not know."""
+    """The decision at the end of its redirects. None where they lead to a URL that the rules do not know."""
     target: str | None
     """Where its redirects end."""
 
@@ -90,18 +92,34 @@ class Outcome:
         return self.last.canonical if self.last else self.target
 
     def __str__(self) -> str:
+        return self._redirect_text() if self.first.redirect else self._page_text()
+
+    def _redirect_text(self) -> str:
+        text = f"{self.first.status} to {self.target}"
+        if self.last and self.is_error:
+            return f"{text} ({self.last.status})"
+        if self.is_noindex:
+            return f"{text} (noindex)"
+        return text
+
+    def _page_text(self) -> str:
         first = self.first
-        if first.redirect:
-            end = self.last.status if self.last and self.is_error else "noindex" if self.is_noindex else ""
-            return f"{first.status} to {self.target}" + (f" ({end})" if end else "")
-        facts = [first.robots, first.canonical not in (None, first.url) and f"canonical {first.canonical}"]
-        facts += [bool(first.alternates) and f"hreflang {' '.join(first.alternates)}", first.in_sitemap and "listed"]
-        return ", ".join([str(first.status), *(str(fact) for fact in facts if fact)])
+        facts = [str(first.status)]
+        if first.robots:
+            facts.append(first.robots)
+        if first.canonical not in (None, first.url):
+            facts.append(f"canonical {first.canonical}")
+        if first.alternates:
+            facts.append(f"hreflang {' '.join(first.alternates)}")
+        if first.in_sitemap:
+            facts.append("listed")
+        return ", ".join(facts)
 
 
-def described(old: Outcome, new: Outcome) -> tuple[str, str]:
-    """Both outcomes in a few words. Where those are the same, the first alternate that differs stands in."""
-    before, after = old.first.alternates, new.first.alternates
+def describe_outcomes(old: Outcome, new: Outcome) -> tuple[str, str]:
+    """Describe both outcomes in a few words. Where those are the same, the first alternate that differs stands in."""
+    before = old.first.alternates
+    after = new.first.alternates
     code = next((code for code in before if before[code] != after.get(code)), None)
     if code and str(old) == str(new):
         return f"hreflang {code} {before[code]}", f"hreflang {code} {after[code]}"
@@ -109,14 +127,18 @@ def described(old: Outcome, new: Outcome) -> tuple[str, str]:
 
 
 def kind_of_change(old: Outcome, new: Outcome) -> str | None:
-    """A key of KINDS, or None where nothing changes."""
-    before, after = old.first, new.first
+    """Name the change from one outcome to another by its key in KINDS. Give None where nothing changes."""
+    before = old.first
+    after = new.first
     if old.is_error:
         if not new.is_error:
             return _of_former_error(before, after)
         return "changed" if before.status != after.status else None
-    if new.is_error or (before.redirect and old.last and not new.last and old.target == new.target):
-        return "redirect_lost" if before.redirect else "removed" if old.is_noindex else "lost"
+    target_is_now_unknown = before.redirect and old.last and not new.last and old.target == new.target
+    if new.is_error or target_is_now_unknown:
+        if before.redirect:
+            return "redirect_lost"
+        return "removed" if old.is_noindex else "lost"
     if new.is_noindex and not old.is_noindex:
         return "noindex"
     if old.is_noindex and new.last and not new.is_noindex:
@@ -133,7 +155,7 @@ def _of_former_error(before: Decision, after: Decision) -> str:
 
 
 def _of_redirect(old: Outcome, new: Outcome) -> str | None:
-    """Name the change of an address that now redirects."""
+    """Name the change of a URL that now redirects."""
     if (old.first.status, old.target) == (new.first.status, new.target):
         return None
     if not new.last and old.target != new.target:
@@ -143,23 +165,28 @@ def _of_redirect(old: Outcome, new: Outcome) -> str | None:
     return "redirect_temporary" if new.is_temporary and not old.is_temporary else "redirect_changed"
 
 
-def merged(changes: Mapping[str, tuple[Outcome, Outcome]]) -> set[str]:
-    """Find the addresses that led to several pages, and now lead to one. Google may take those for soft 404s.
+def merged_urls(changes: Mapping[str, tuple[Outcome, Outcome]]) -> set[str]:
+    """Find the URLs that led to several pages, and now lead to one. Google may take those for soft 404s.
 
-    `changes` has the old and the new outcome of addresses that now redirect.
+    `changes` has the old and the new outcome of URLs that now redirect.
     """
     by_target: dict[str, dict[str, str]] = defaultdict(dict)
     for url, (old, new) in changes.items():
         if old.canonical and new.canonical:
             by_target[new.canonical][url] = old.canonical
-    groups = (earlier for earlier in by_target.values() if len(set(earlier.values())) >= _FEWEST_MERGED)
-    return {url for earlier in groups for url in earlier}
+    urls: set[str] = set()
+    for old_canonicals in by_target.values():
+        if len(set(old_canonicals.values())) >= _MIN_MERGED:
+            urls.update(old_canonicals)
+    return urls
 
 
 def _in_place(before: Decision, after: Decision) -> str | None:
+    """Name the change of a page that keeps its URL and its canonical."""
     if before.in_sitemap != after.in_sitemap:
         return "listed" if after.in_sitemap else "unlisted"
     if before.alternates and not after.alternates:
         return "hreflang_lost"
-    tags = [(each.status, each.robots, dict(each.alternates)) for each in (before, after)]
-    return "changed" if tags[0] != tags[1] else None
+    old_tags = before.status, before.robots, dict(before.alternates)
+    new_tags = after.status, after.robots, dict(after.alternates)
+    return "changed" if old_tags != new_tags else None

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from sitecanon.diff.kinds import KINDS
 
 OnDifference = Callable[[str, str, str], None]
-"""Takes the route, the kind of change and the URL."""
+"""A callback that takes the route, the kind of change and the URL."""
 
-_EXAMPLES = 3
+_MAX_EXAMPLES = 3
 # GitHub refuses a comment of more than 65,536 characters.
-_LONGEST_COMMENT, _LONGEST_VALUE = 60_000, 300
+_MAX_COMMENT_LENGTH = 60_000
+_MAX_VALUE_LENGTH = 300
 
 
 class Example(NamedTuple):
@@ -23,10 +24,10 @@ class Example(NamedTuple):
 
 @dataclass(frozen=True)
 class Change:
-    """The addresses of one route that change in one way."""
+    """The URLs of one route that change in one way."""
 
     route: str
-    """For sitemaps, the first folder of the URLs. For a change of a setting, its key."""
+    """The route's name. For sitemaps, the first folder of the URLs. For a change of a setting, its key."""
     kind: str
     count: int
     sampled: bool
@@ -41,21 +42,26 @@ class Change:
 
     @property
     def label(self) -> str:
-        return "breaking" if self.breaking else "accepted" if self.accepted else ""
+        if self.breaking:
+            return "breaking"
+        return "accepted" if self.accepted else ""
 
     @property
     def message(self) -> str:
-        kind, route, is_one = KINDS[self.kind], _code(self.route), self.count == 1
+        kind = KINDS[self.kind]
+        route = _code(self.route)
         if not kind.nouns:
             return f"{route} {kind.singular}"
-        nouns = ("sampled address", "sampled addresses") if self.sampled else kind.nouns
-        return f"{self.count:,} {nouns[not is_one]} of {route} {kind.singular if is_one else kind.plural}"
+        singular_noun, plural_noun = ("sampled address", "sampled addresses") if self.sampled else kind.nouns
+        if self.count == 1:
+            return f"1 {singular_noun} of {route} {kind.singular}"
+        return f"{self.count:,} {plural_noun} of {route} {kind.plural}"
 
 
 @dataclass(frozen=True)
 class Comparison:
     changes: tuple[Change, ...]
-    """The breaking ones come first."""
+    """Every change, with the breaking ones first."""
     warnings: tuple[str, ...] = ()
 
     @property
@@ -64,13 +70,18 @@ class Comparison:
 
     def accepting(self, kinds: Collection[str]) -> "Comparison":
         """Give this comparison with the changes of these kinds no longer breaking."""
-        changes = (replace(c, accepted=True) if c.breaking and c.kind in kinds else c for c in self.changes)
+        changes = (
+            replace(change, accepted=True) if change.breaking and change.kind in kinds else change
+            for change in self.changes
+        )
         return replace(self, changes=tuple(sorted(changes, key=lambda change: not change.breaking)))
 
     def as_dict(self) -> dict[str, object]:
-        totals = Counter(dict.fromkeys(("added", "removed", "changed"), 0))
+        totals = {"added": 0, "removed": 0, "changed": 0}
         for change in self.changes:
-            totals[KINDS[change.kind].total] += change.count if KINDS[change.kind].nouns and not change.sampled else 0
+            kind = KINDS[change.kind]
+            if kind.nouns and not change.sampled:
+                totals[kind.total] += change.count
         changes = [
             asdict(change)
             | {"breaking": change.breaking, "message": change.message}
@@ -84,13 +95,13 @@ class Comparison:
         for change in self.changes:
             lines.append(f"{change.label}: {change.message}" if change.label else change.message)
             lines += (f"  {url}: {old} -> {new}" for url, old, new in change.examples)
-        return "\n".join([*lines, f"{self._verdict} {self._way_ahead}".rstrip()])
+        return "\n".join([*lines, f"{self._verdict} {self._accept_hint}".rstrip()])
 
     def markdown(self) -> str:
-        """A comment for a pull request."""
+        """Render the comparison as a comment for a pull request."""
         comment = f"### sitecanon: {self._verdict}\n"
         for block in self._blocks():
-            if len(comment) + len(block) > _LONGEST_COMMENT:
+            if len(comment) + len(block) > _MAX_COMMENT_LENGTH:
                 return f"{comment}\nThe rest is left out. Run `sitecanon compare` to see it.\n"
             comment += f"\n{block}\n"
         return comment
@@ -102,10 +113,10 @@ class Comparison:
             label = f"**{change.label.capitalize()}:** " if change.label else ""
             yield f"- {label}{change.message}{''.join(examples)}"
         if self.breaking:
-            yield self._way_ahead
+            yield self._accept_hint
 
     @property
-    def _way_ahead(self) -> str:
+    def _accept_hint(self) -> str:
         kinds = dict.fromkeys(change.kind for change in self.changes if change.breaking)
         flags = " ".join(f"--accept {kind}" for kind in kinds)
         return f"If that is intended, pass `{flags}`." if kinds else ""
@@ -119,13 +130,17 @@ class Comparison:
 
 
 def _code(text: str) -> str:
-    """A code span, in which a stranger's URL cannot be markup or a mention."""
+    """Put text in a code span, in which a stranger's URL cannot be markup or a mention."""
     line = " ".join(text.replace("`", "%60").split())
-    return f"`{line[:_LONGEST_VALUE]}{'…' * (len(line) > _LONGEST_VALUE)}`"
+    if len(line) > _MAX_VALUE_LENGTH:
+        line = line[:_MAX_VALUE_LENGTH] + "…"
+    return f"`{line}`"
 
 
 @dataclass
 class ChangeTally:
+    """Counts changes by route and kind, and keeps a few examples of each."""
+
     on_difference: OnDifference | None = None
     _counts: Counter[tuple[str, str, bool]] = field(default_factory=Counter)
     _examples: dict[tuple[str, str, bool], list[Example]] = field(default_factory=dict)
@@ -133,13 +148,13 @@ class ChangeTally:
     def add(self, route: str, kind: str, example: Example, count: int = 1, sampled: bool = False) -> None:
         key = route, kind, sampled
         self._counts[key] += count
-        self._examples[key] = sorted([*self._examples.get(key, ()), example])[:_EXAMPLES]
+        self._examples[key] = sorted([*self._examples.get(key, ()), example])[:_MAX_EXAMPLES]
         if self.on_difference:
             self.on_difference(route, kind, example.url)
 
     def changes(self) -> tuple[Change, ...]:
-        found = [
+        changes = [
             Change(route, kind, count, sampled, tuple(self._examples[route, kind, sampled]))
             for (route, kind, sampled), count in self._counts.items()
         ]
-        return tuple(sorted(found, key=lambda c: (not c.breaking, c.sampled, -c.count, c.route, c.kind)))
+        return tuple(sorted(changes, key=lambda c: (not c.breaking, c.sampled, -c.count, c.route, c.kind)))

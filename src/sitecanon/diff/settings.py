@@ -1,4 +1,4 @@
-"""The changes that crawlers notice though no address is decided differently: robots.txt, the index and hreflang."""
+"""The changes that crawlers notice though no URL is decided differently: robots.txt, the index and hreflang."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -47,16 +47,20 @@ def _count_disallowed(old: Side, new: Side, tally: ChangeTally) -> None:
     """Count the listed pages and the sitemap files that robots.txt newly forbids to a search engine."""
     before = _robots(old.policy.rules)
     after = _robots(new.policy.rules)
-    changed = dict.fromkeys((before.rules_for(agent), after.rules_for(agent)) for agent in SEARCH_ENGINES)
+    agent_rules = dict.fromkeys((before.rules_for(agent), after.rules_for(agent)) for agent in SEARCH_ENGINES)
     counted: list[tuple[AgentRules, AgentRules]] = []
-    for earlier, later in changed:
+    for earlier, later in agent_rules:
         pages = ((new.layout.routes[route], url) for route, url in forbidden_pages(new.workspace, new.pages, later))
         for route, url in chain(_sitemap_files(new), pages):
             rule = later.forbidding(url)
-            is_counted = any(other.forbidding(url) and not was.forbidding(url) for was, other in counted)
+            is_counted = any(_is_newly_forbidden(url, *pair) for pair in counted)
             if rule and not earlier.forbidding(url) and not is_counted:
                 tally.add(route, "disallowed", Example(url, "allowed", str(rule)))
         counted.append((earlier, later))
+
+
+def _is_newly_forbidden(url: str, earlier: AgentRules, later: AgentRules) -> bool:
+    return later.forbidding(url) is not None and earlier.forbidding(url) is None
 
 
 def _robots(rules: Rules) -> RobotsTxt:

@@ -27,57 +27,66 @@ class HreflangSets:
 
 
 def hreflang_sets(pages: pa.RecordBatch, layout: Layout) -> HreflangSets:
-    """`pages` holds all the listed versions of each of its groups."""
+    """Gather the versions of each page into an hreflang set.
+
+    `pages` holds all the listed versions of each of its groups.
+    """
     locales = pages["locale"].to_numpy()
     groups = pages["group_key"].dictionary_encode().indices.fill_null(-1).to_numpy()
-    lists = pages["route"].to_numpy().astype(np.int64) << 32 | pages["number"].to_numpy()
+    route_and_number = pages["route"].to_numpy().astype(np.int64) << 32 | pages["number"].to_numpy()
+    has_alternates = np.array([bool(locale.code) and locale.alternates for locale in layout.locales])
 
-    joins = np.array([bool(locale.code) and locale.alternates for locale in layout.locales])
+    def sort_by_set(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Put rows in the order of their sets. Also tell which of them start a set, and which repeat a locale."""
+        rows = rows[np.lexsort((locales[rows], groups[rows], route_and_number[rows]))]
+        starts = (np.diff(groups[rows], prepend=-1) != 0) | (np.diff(route_and_number[rows], prepend=-1) != 0)
+        repeats = ~starts & (np.diff(locales[rows], prepend=-1) == 0)
+        return rows, starts, repeats
 
-    def by_set(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The rows in the order of their sets; which of them start a set; and which repeat a locale."""
-        rows = rows[np.lexsort((locales[rows], groups[rows], lists[rows]))]
-        starts = (np.diff(groups[rows], prepend=-1) != 0) | (np.diff(lists[rows], prepend=-1) != 0)
-        return rows, starts, ~starts & (np.diff(locales[rows], prepend=-1) == 0)
-
-    rows, starts, repeats = by_set(np.flatnonzero((groups >= 0) & joins[locales]))
+    rows, starts, repeats = sort_by_set(np.flatnonzero((groups >= 0) & has_alternates[locales]))
     if repeats.any():  # The sort is stable, so of two rows for one locale the first by precedence then stays first.
-        rows, starts, repeats = by_set(rows[_by_precedence(pages.take(rows))])
-    repeated, rows, starts = pages["path"].take(rows[repeats]), rows[~repeats], starts[~repeats]
-    alone = starts & np.append(starts[1:], True)[: len(starts)]
-    rows, sets = rows[~alone], np.cumsum(starts[~alone]) - 1
+        rows, starts, repeats = sort_by_set(rows[_by_precedence(pages.take(rows))])
+    repeated_paths = pages["path"].take(rows[repeats])
+    rows = rows[~repeats]
+    starts = starts[~repeats]
+
+    ends = np.append(starts[1:], True)[: len(starts)]
+    alone = starts & ends
+    rows = rows[~alone]
+    sets = np.cumsum(starts[~alone]) - 1
     set_of = np.full(len(pages), -1)
     set_of[rows] = sets
-    links, owners = _links(pages.select(["locale", "host", "path"]).take(rows), sets, layout)
-    offsets = owners.searchsorted(np.arange(sets.max(initial=-1) + 2))
-    return HreflangSets(links, offsets, pa.array(set_of, mask=set_of < 0), repeated)
+
+    links, link_sets = _links(pages.select(["locale", "host", "path"]).take(rows), sets, layout)
+    offsets = link_sets.searchsorted(np.arange(sets.max(initial=-1) + 2))
+    return HreflangSets(links, offsets, pa.array(set_of, mask=set_of < 0), repeated_paths)
 
 
 def _by_precedence(pages: pa.RecordBatch) -> np.ndarray:
-    keys = pages.select(["order_number", "order_text"]).append_column(
-        "path", pc.coalesce(pages["first_path"], pages["path"])
-    )
+    first_paths = pc.coalesce(pages["first_path"], pages["path"])
+    keys = pages.select(["order_number", "order_text"]).append_column("path", first_paths)
     order: np.ndarray = pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names]).to_numpy()
     return order
 
 
 def _links(versions: pa.RecordBatch, sets: np.ndarray, layout: Layout) -> tuple[pa.RecordBatch, np.ndarray]:
-    """A link for each code of each version, and one for `x-default` last. Also gives the set of each link."""
+    """Make a link for each code of each version, and one for `x-default` last. Also give the set of each link."""
     codes = [(n, locale.code) for n, locale in enumerate(layout.locales)]
     codes += [(n, code) for n, locale in enumerate(layout.locales) for code in locale.extra_codes]
     if isinstance(layout.x_default, Locale):
         codes.append((layout.locales.index(layout.x_default), X_DEFAULT))
     locales = versions["locale"].to_numpy()
-    holders = [np.flatnonzero(locales == locale) for locale, _ in codes]
-    rows, named = np.concatenate(holders), np.repeat(np.arange(len(codes)), list(map(len, holders)))
-    links = (
-        versions.select(["host", "path"]).take(rows).append_column("code", pa.array([c for _, c in codes]).take(named))
-    )
-    owners = sets[rows]
+    rows_by_code = [np.flatnonzero(locales == locale) for locale, _ in codes]
+    rows = np.concatenate(rows_by_code)
+    code_positions = np.repeat(np.arange(len(codes)), list(map(len, rows_by_code)))
+    link_codes = pa.array([code for _, code in codes]).take(code_positions)
+    links = versions.select(["host", "path"]).take(rows).append_column("code", link_codes)
+    link_sets = sets[rows]
     if isinstance(layout.x_default, str):
         chooser = {"host": [0], "path": [layout.x_default.removeprefix(layout.origins[0])], "code": [X_DEFAULT]}
-        every = np.unique(sets)
-        links = pa.concat_batches([links, pa.record_batch(chooser, links.schema).take(np.zeros_like(every))])
-        owners = np.append(owners, every)
-    order = np.argsort(owners, kind="stable")
-    return links.take(order), owners[order]
+        all_sets = np.unique(sets)
+        chooser_links = pa.record_batch(chooser, links.schema).take(np.zeros_like(all_sets))
+        links = pa.concat_batches([links, chooser_links])
+        link_sets = np.append(link_sets, all_sets)
+    order = np.argsort(link_sets, kind="stable")
+    return links.take(order), link_sets[order]

@@ -1,6 +1,7 @@
 """The policy's look-up during a build, which fetches the rows for many URLs at once."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
 from typing import TypeVar
 
@@ -9,7 +10,9 @@ import pyarrow as pa
 from sitecanon.pages.rows import SourceRows
 from sitecanon.pages.sql.pieces import keys
 from sitecanon.pages.workspace import Table, Workspace
-from sitecanon.rules.model import Route
+from sitecanon.policy.decision import Decision
+from sitecanon.policy.policy import Policy
+from sitecanon.rules.model import Route, Rules
 from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Column, Probe
 
@@ -23,21 +26,24 @@ _Index = tuple[SourceRows, tuple[Column, ...]]
 
 
 def key_hash(keys: Iterable[str]) -> str:
-    """SQL for the hash of some keys. Leading zeros do not count, since a request may put them before an id."""
+    """Write SQL for the hash of some keys. Leading zeros do not count, since a request may put them before an id."""
     unpadded = (f", CASE WHEN prefix({key}, '0') THEN ltrim({key}, '0') ELSE {key} END" for key in keys)
     return f"hash(0{''.join(unpadded)})"
 
 
 class BulkLookup:
+    """A look-up that notes the keys which it misses, so that `call_for_each` can fetch their rows in one query."""
+
     def __init__(self, workspace: Workspace, rows: Mapping[Route, SourceRows]) -> None:
-        self._workspace, self._rows = workspace, rows
+        self._workspace = workspace
+        self._rows = rows
         self._indexes: dict[_Index, Table] = {}
-        self._found: dict[_Index, dict[tuple[str, ...], list[Row]]] = {}
+        self._fetched: dict[_Index, dict[tuple[str, ...], list[Row]]] = {}
         self._missed: dict[_Index, set[tuple[str, ...]]] = {}
-        self._misses = 0
+        self._miss_count = 0
 
     def index(self, route: Route, columns: tuple[Column, ...]) -> Table:
-        """A table with a `key_hash` for each combination of those columns' keys, and the `row_number` that has it."""
+        """Give a table of the `key_hash` of each combination of those columns' keys, with its `row_number`."""
         return self._index((self._rows[route], columns))
 
     def _index(self, index: _Index) -> Table:
@@ -52,44 +58,66 @@ class BulkLookup:
         return self._indexes[index]
 
     def find(self, route: Route, wanted: Sequence[Sequence[Probe]]) -> Sequence[Row]:
-        """The policy's `FindRows`. It is right only within `each`."""
+        """Find the fetched rows that match, as the policy's `FindRows`. This is right only within `call_for_each`."""
         rows: dict[object, Row] = {}
         for probes in product(*wanted):
-            index, key = (self._rows[route], tuple(column for column, _ in probes)), tuple(key for _, key in probes)
-            if key in self._found.get(index, ()):
-                rows |= {row[ROW_NUMBER]: row for row in self._found[index][key]}
+            index = self._rows[route], tuple(column for column, _ in probes)
+            key = tuple(value for _, value in probes)
+            if key in self._fetched.get(index, ()):
+                rows |= {row[ROW_NUMBER]: row for row in self._fetched[index][key]}
             else:
                 self._missed.setdefault(index, set()).add(key)
-                self._misses += 1
+                self._miss_count += 1
         return [rows[number] for number in sorted(rows)]  # type: ignore[type-var]
 
-    def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[tuple[Item, Result]]:
+    def call_for_each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[tuple[Item, Result]]:
         """Call `function` on each item. Where it missed rows, fetch them in bulk and call it again."""
         while items:
-            again = []
+            retries = []
             for item in items:
-                misses = self._misses
+                misses_before = self._miss_count
                 result = function(item)
-                if misses == self._misses:
+                if self._miss_count == misses_before:
                     yield item, result
                 else:
-                    again.append(item)
+                    retries.append(item)
             for index, wanted in self._missed.items():
-                self._found.setdefault(index, {}).update(self._fetch(index, list(wanted)))
-            items, self._missed = again, {}
-        self._found = {}
+                self._fetched.setdefault(index, {}).update(self._fetch(index, list(wanted)))
+            self._missed = {}
+            items = retries
+        self._fetched = {}
 
     def _fetch(self, index: _Index, wanted: list[tuple[str, ...]]) -> dict[tuple[str, ...], list[Row]]:
         rows, columns = index
-        keys = {f"key_{n}": pa.array([key[n] for key in wanted], pa.string()) for n in range(len(columns))}
-        hits = (
-            f"SELECT DISTINCT position, row_number FROM wanted JOIN {self._index(index)} ON key_hash = {key_hash(keys)}"
-        )
+        key_columns = {f"key_{n}": pa.array([key[n] for key in wanted], pa.string()) for n in range(len(columns))}
+        join = f"wanted JOIN {self._index(index)} ON key_hash = {key_hash(key_columns)}"
+        hits = f"SELECT DISTINCT position, row_number FROM {join}"
         table = self._workspace.query(
             f"SELECT position, source.* FROM ({hits}) JOIN {rows.keep()} AS source USING (row_number)",
-            wanted=pa.table({"position": range(len(wanted)), **keys}),
+            wanted=pa.table({"position": range(len(wanted)), **key_columns}),
         )
-        found: dict[tuple[str, ...], list[Row]] = {key: [] for key in wanted}
+        rows_by_key: dict[tuple[str, ...], list[Row]] = {key: [] for key in wanted}
         for position, *values in zip(*table.to_pydict().values(), strict=True):
-            found[wanted[position]].append(dict(zip((ROW_NUMBER, *rows.columns), values, strict=True)))
-        return found
+            row = dict(zip((ROW_NUMBER, *rows.columns), values, strict=True))
+            rows_by_key[wanted[position]].append(row)
+        return rows_by_key
+
+
+@dataclass(frozen=True)
+class BulkPolicy:
+    """A site's policy, bound to a bulk look-up and to the site's origin."""
+
+    policy: Policy
+    lookup: BulkLookup
+    origin: str
+
+    @property
+    def rules(self) -> Rules:
+        return self.policy.rules
+
+    def decide(self, url: str) -> Decision:
+        """Decide one URL. The decision is right only within `lookup.call_for_each`."""
+        return self.policy.decide(url, self.lookup.find, self.origin)
+
+    def decide_all(self, urls: Sequence[str]) -> dict[str, Decision]:
+        return dict(self.lookup.call_for_each(self.decide, urls))

@@ -1,23 +1,21 @@
-"""Where each old address's chain of redirects ends. Joins follow the chains, and the policy judges doubtful ends."""
+"""Where each old URL's chain of redirects ends. Joins follow the chains, and the policy decides the unsettled ends."""
 
 from dataclasses import dataclass
 
 import pyarrow as pa
 
-from sitecanon.pages.bulk_lookup import BulkLookup
+from sitecanon.pages.bulk_lookup import BulkPolicy
 from sitecanon.pages.table import IS_LIVE, Layout, is_on_another_site
 from sitecanon.pages.workspace import Table, Workspace
-from sitecanon.policy.decision import Decision
-from sitecanon.policy.policy import Policy
 from sitecanon.policy.redirects import MAX_REDIRECTS
 
-_ANSWERS = f"pattern IS NOT NULL AND conflict IS NULL AND {IS_LIVE}"
-_DECIDED_AT_ONCE = 20_000
+_IS_LIVE_OWNER = f"pattern IS NOT NULL AND conflict IS NULL AND {IS_LIVE}"
+_BATCH_SIZE = 20_000
 _JUDGED = pa.schema(
     {"end_key": pa.uint64(), "last_step": pa.int32(), "verdict": pa.string(), "further_steps": pa.int32()}
 )
 
-# A hop is an old address with a single target. A walk follows hops from an old address, for at most one step too many.
+# A hop is an old URL with a single target. A walk follows hops from an old URL, for at most one step too many.
 _WALKS = f"""
 WITH RECURSIVE walks(url_key, end_key, steps) AS (
     SELECT DISTINCT url_key, url_key, 0 FROM {{indirect}}
@@ -31,18 +29,17 @@ SELECT url_key, arg_max(end_key, steps) AS end_key, max(steps) AS steps FROM wal
 @dataclass(frozen=True)
 class RedirectChains:
     workspace: Workspace
-    policy: Policy
+    policy: BulkPolicy
     layout: Layout
-    lookup: BulkLookup
 
     def indirect(self, pages: Table) -> Table:
-        """Find the old addresses whose target is neither a live page's own URL nor on another site.
+        """Find the old URLs whose target is neither a live page's own URL nor on another site.
 
         Each has its `origin`, `path` and `target`; `url_key` and `end_key`, the hashes of its URL and of its chain's
         last; and `dead_end`, as its `Decision` has it.
         """
         workspace = self.workspace
-        live = f"SELECT hash(origin || path) FROM {pages} WHERE {_ANSWERS}"
+        live = f"SELECT hash(origin || path) FROM {pages} WHERE {_IS_LIVE_OWNER}"
         keys = "hash(origin || path) AS url_key, hash(target) AS target_key"
         indirect = workspace.save(
             "indirect",
@@ -50,7 +47,7 @@ class RedirectChains:
                 WHERE reason = 'redirect' AND ({is_on_another_site("target", self.layout)}) IS NOT true
                     AND target_key NOT IN ({live})""",
         )
-        # A live page wins at its own URL. Where rows disagree about an old address, the policy chooses among them.
+        # A live page wins at its own URL. Where rows disagree about an old URL, the policy chooses among them.
         hops = workspace.save(
             "hops",
             f"""SELECT url_key, min(target_key) AS target_key
@@ -66,18 +63,14 @@ class RedirectChains:
                 FROM {walks} JOIN {indirect} USING (url_key) WHERE steps <= 1 GROUP BY end_key, steps""",
         )
         settled = self._at_either_slash(pages, last_steps)
-        doubtful = f"FROM {last_steps} WHERE last_step = 0 OR bare_key NOT IN ({settled})"
+        unsettled = f"FROM {last_steps} WHERE last_step = 0 OR bare_key NOT IN ({settled})"
         return workspace.view(
             "chains",
             f"""SELECT origin, path, target, url_key, end_key,
                     if(steps + coalesce(further_steps, 0) > {MAX_REDIRECTS}, 'loop', verdict) AS dead_end
                 FROM {indirect} JOIN (SELECT *, least(steps, 1) AS last_step FROM {walks}) USING (url_key)
-                LEFT JOIN {self._judged(doubtful)} USING (end_key, last_step)""",
+                LEFT JOIN {self._judge(unsettled)} USING (end_key, last_step)""",
         )
-
-    def decide(self, urls: list[str]) -> dict[str, Decision]:
-        origin = self.layout.origins[0]
-        return dict(self.lookup.each(lambda url: self.policy.decide(url, self.lookup.find, origin), urls))
 
     def _at_either_slash(self, pages: Table, last_steps: Table) -> str:
         """Give a query for the targets that differ from a live page's URL only in a trailing slash, as `bare_key`."""
@@ -86,10 +79,10 @@ class RedirectChains:
         return f"""
             SELECT hash(rtrim(origin || path, '/')) AS bare FROM {pages}
             WHERE bare IN (SELECT bare_key FROM {last_steps})
-            GROUP BY bare HAVING bool_and({_ANSWERS} AND number = 1 AND route IN {[-1, *lenient]})"""
+            GROUP BY bare HAVING bool_and({_IS_LIVE_OWNER} AND number = 1 AND route IN {[-1, *lenient]})"""
 
-    def _judged(self, last_steps: str) -> Table:
-        """Have the policy decide the last step to each doubtful end, and each old address that is no hop.
+    def _judge(self, last_steps: str) -> Table:
+        """Have the policy decide the last step to each unsettled end, and each old URL that is no hop.
 
         Each gets its dead end as the `verdict`, and the `further_steps` that the joins could not see.
         """
@@ -98,9 +91,9 @@ class RedirectChains:
         workspace.append(table, "FROM judged", judged=_JUDGED.empty_table())
         done = 0
         for chunk in workspace.stream(last_steps):
-            for batch in chunk.combine_chunks().to_batches(_DECIDED_AT_ONCE):
+            for batch in chunk.combine_chunks().to_batches(_BATCH_SIZE):
                 rows = batch.to_pylist()
-                decisions = self.decide([row["url"] for row in rows])
+                decisions = self.policy.decide_all([row["url"] for row in rows])
                 for row in rows:
                     decision = decisions[row["url"]]
                     row.update(verdict=decision._dead_end, further_steps=decision._steps - row["last_step"])

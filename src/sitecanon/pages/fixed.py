@@ -3,18 +3,17 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
-from sitecanon.pages.routes import Describe, fixed_lastmods
+from sitecanon.pages.routes import Describe, fixed_lastmods, reason_cases
 from sitecanon.pages.rows import SourceRows, literal_rows
 from sitecanon.pages.sql import cells
 from sitecanon.pages.sql.query import RowQuery, first_case
 from sitecanon.pages.table import Layout, select_pages
 from sitecanon.pages.workspace import Workspace
-from sitecanon.policy.conditions import conditions_of
 from sitecanon.policy.router import UrlPattern
 from sitecanon.rules.model import Route
 from sitecanon.urls.cells import Row
 
-_OWN_KEYS = {"paths", "localized", "section", "lastmod"}
+_VARYING_KEYS = {"paths", "localized", "section", "lastmod"}
 """The keys in which routes that share a query may differ."""
 
 
@@ -31,41 +30,46 @@ def fixed_queries(
     describe: Describe | None,
     now: datetime,
 ) -> Iterator[tuple[SourceRows, str]]:
-    """For each group of routes that are alike, give a row for each of their pages, and the query for those rows."""
-    own_patterns: dict[tuple[Route, str, str], int] = {}
+    """Give, for each group of routes that are alike, a row for each of their pages and the query for those rows."""
+    pattern_numbers: dict[tuple[Route, str, str], int] = {}
     for number, pattern in enumerate(patterns):
         if not pattern.redirect_reason:
-            own_patterns.setdefault((pattern.route, pattern.locale.code, pattern.template.text), number)
+            pattern_numbers.setdefault((pattern.route, pattern.locale.code, pattern.template.text), number)
     route_numbers = {name: number for number, name in enumerate(layout.routes)}
 
     def rows_of(route: Route) -> Iterator[Row]:
         lastmods = fixed_lastmods(route, now) if route.listable else {}
         for locale in route.locales:
-            for template in route.templates.get(locale.code, ())[:1]:
-                yield {
-                    "route": route_numbers[route.name],
-                    "locale": layout.locales.index(locale),
-                    "locale_code": locale.code,
-                    "host": layout.host_of(locale.origin),
-                    "path": template.build({}),
-                    "pattern": own_patterns[route, locale.code, template.text],
-                    "lastmod": lastmods.get(locale.code),
-                }
+            templates = route.templates.get(locale.code)
+            if not templates:
+                continue
+            template = templates[0]
+            yield {
+                "route": route_numbers[route.name],
+                "locale": layout.locales.index(locale),
+                "locale_code": locale.code,
+                "host": layout.host_number(locale.origin),
+                "path": template.build({}),
+                "pattern": pattern_numbers[route, locale.code, template.text],
+                "lastmod": lastmods.get(locale.code),
+            }
 
     groups: dict[str, list[Route]] = {}
     for route in routes:
-        groups.setdefault(route.rule.model_dump_json(exclude=_OWN_KEYS), []).append(route)
+        groups.setdefault(route.rule.model_dump_json(exclude=_VARYING_KEYS), []).append(route)
     for alike in groups.values():
         rows = literal_rows(workspace, "fixed routes", [row for route in alike for row in rows_of(route)])
         yield rows, _pages(rows.query(), alike[0], layout, describe, now)
 
 
 def _pages(query: RowQuery, route: Route, layout: Layout, describe: Describe | None, now: datetime) -> str:
-    """Do for the whole group what `RouteQuery.pages` does for `route`."""
-    given = {name: query.cell(name).sql for name in query.columns}
-    query.add(**given | {"host": f"{given['host']}::INTEGER", "lastmod": f"nullif({given['lastmod']}, '')"})
+    """Write the query for the pages of a group of routes like `route`, as `RouteQuery.pages` does for one route."""
+    inputs = {name: query.cell(name).sql for name in query.columns}
+    inputs["host"] = f"{inputs['host']}::INTEGER"
+    inputs["lastmod"] = f"nullif({inputs['lastmod']}, '')"
+    query.add(**inputs)
     query.add(origin=layout.origin_sql)
-    query.add(reason=first_case((condition.sql, f"'{condition.reason}'") for condition in conditions_of(route)))
+    query.add(reason=first_case(reason_cases(route)))
     columns = {name: name for name in ("route", "locale", "host", "path", "pattern", "lastmod", "reason")}
     columns |= {"row_number": "0", "number": "1", "last_number": "1", **cells.order(None)}
     if len(route.locales) > 1:

@@ -34,8 +34,9 @@ def column_warnings(header: Sequence[str], known: Mapping[str, str]) -> Iterator
     """Warn of each column that seems meant to have an effect, and has none."""
     absent = [name for name in OPTIONAL_COLUMNS if name not in known]
     for column in header:
-        meant = get_close_matches(_meaning(column), absent, n=1, cutoff=0.7)
-        if meant and not _ABOUT_INDEXING.fullmatch(_meaning(column)):  # Its values mean the opposite.
+        meaning = _meaning(column)
+        meant = get_close_matches(meaning, absent, n=1, cutoff=0.7)
+        if meant and not _ABOUT_INDEXING.fullmatch(meaning):  # Its values mean the opposite.
             yield f'The column "{column}" is not used. If it stands for "{meant[0]}", give it that name.'
     if ("locale" in known) != ("group" in known):
         yield 'There is no hreflang, because that needs both of the columns "locale" and "group".'
@@ -44,7 +45,8 @@ def column_warnings(header: Sequence[str], known: Mapping[str, str]) -> Iterator
 def refuse_unread_directives(reader: Reader, place: str) -> None:
     """Refuse a list that marks pages as not to be indexed in a column that is not read, such as `robots`."""
     for column in reader.columns() or ():
-        if not _ABOUT_INDEXING.fullmatch(name := _meaning(column)):
+        name = _meaning(column)
+        if not _ABOUT_INDEXING.fullmatch(name):
             continue
         values = (cell(value) for batch in reader.batches([column]) for value in batch.column(0).unique().to_pylist())
         for value in values:
@@ -64,10 +66,10 @@ def _meaning(column: str) -> str:
 
 def _refuse_unclear_noindex(spellings: Mapping[str, list[str]], place: str) -> None:
     """Refuse two noindex columns, or a misspelled one, since passing over it would publish those pages."""
-    plain = spellings.get("noindex", [])
-    if len(plain) > 1:
-        raise RuleError(f'{place}: the columns "{plain[0]}" and "{plain[1]}" both mean noindex. Keep one of them.')
-    if plain:
+    columns = spellings.get("noindex", [])
+    if len(columns) > 1:
+        raise RuleError(f'{place}: the columns "{columns[0]}" and "{columns[1]}" both mean noindex. Keep one of them.')
+    if columns:
         return
     for name, (column, *_) in spellings.items():
         is_misspelled = name.startswith("n") and get_close_matches(name, ["noindex"], cutoff=0.8)

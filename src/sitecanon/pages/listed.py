@@ -12,10 +12,10 @@ from sitecanon.pages.workspace import Workspace
 def listed_chunks(
     workspace: Workspace, pages: Pages, columns: Sequence[str], total: int
 ) -> Iterator[Callable[[], pa.Table]]:
-    """Each function reads a chunk of the `total` listed pages, on any thread. `columns` are among `pages.saved`'s.
+    """Give a function for each chunk of the listed pages, which reads that chunk on any thread.
 
-    Where no page has lost its URL to another, the saved files are read as they are. Arrow does that in a third of
-    DuckDB's time.
+    `total` is the number of listed pages, and `columns` are among those of `pages.saved`. Where no page has lost its
+    URL to another, the saved files are read as they are. Arrow does that in a third of DuckDB's time.
     """
     [(without_reason,)] = workspace.fetch(f"SELECT count(*) FROM {pages.saved} WHERE reason IS NULL")
     query = f"SELECT {', '.join(columns)} FROM {pages.table} WHERE {IS_LISTED}"
@@ -27,5 +27,6 @@ def listed_chunks(
 
 def _without_reason(read: Callable[[], pa.Table]) -> pa.Table:
     pages = read()
-    reasons, pages = pages["reason"], pages.drop_columns("reason")
+    reasons = pages["reason"]
+    pages = pages.drop_columns("reason")
     return pages if reasons.null_count == len(pages) else pages.filter(reasons.is_null())

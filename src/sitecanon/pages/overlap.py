@@ -20,57 +20,69 @@ Rivals = Mapping[int, list[int]]
 
 
 def overlapping_patterns(patterns: Sequence[UrlPattern], routes: Collection[Route], layout: Layout) -> Rivals:
-    """The rivals of each pattern that spells pages of `routes`: the earlier ones that may match those pages too.
+    """Find the rivals of each pattern that spells pages of `routes`: the earlier ones that may match those pages too.
 
     A pattern is among its own rivals where two of its rows may meet at one URL in more than one spelling.
     """
     shapes = [_shape(pattern) for pattern in patterns]
-    earlier: dict[int, _Shapes] = defaultdict(_Shapes)
+    earlier: dict[int, _ShapeIndex] = defaultdict(_ShapeIndex)
     rivals = {}
     for number, (pattern, shape) in enumerate(zip(patterns, shapes, strict=True)):
-        on_host = earlier[layout.host_of(pattern.origin)]
+        on_host = earlier[layout.host_number(pattern.origin)]
         route = pattern.route
-        if route in routes and not pattern.redirect_reason and (route.lists_later_pages or not pattern.paged):
-            candidates = on_host.starting_like(shape)
-            found = [n for n in candidates if _has_parameters_of(pattern, patterns[n]) and _overlap(shape, shapes[n])]
-            if found := found + [number] * (not pattern.is_final or pattern.misreads_own_urls):
-                rivals[number] = found
+        spells_pages = not pattern.redirect_reason and (route.lists_later_pages or not pattern.paged)
+        if route in routes and spells_pages:
+            overlapping = [
+                candidate
+                for candidate in on_host.starting_like(shape)
+                if _has_parameters_of(pattern, patterns[candidate]) and _overlap(shape, shapes[candidate])
+            ]
+            if not pattern.is_final or pattern.misreads_own_urls:
+                overlapping.append(number)
+            if overlapping:
+                rivals[number] = overlapping
         on_host.add(number, shape)
     return rivals
 
 
-class _Shapes:
+class _ShapeIndex:
     """An index of patterns by their leading literal segments, since only two that start alike can overlap."""
 
     def __init__(self) -> None:
         self._with_start: dict[Shape, list[int]] = defaultdict(list)
-        self._going_on: dict[Shape, list[int]] = defaultdict(list)
-        """Those that have further literal segments after a start."""
+        self._with_longer_start: dict[Shape, list[int]] = defaultdict(list)
+        """For each start, the patterns that have further literal segments after it."""
 
     def add(self, number: int, shape: Shape) -> None:
         start = _literal_start(shape)
         self._with_start[start].append(number)
         for length in range(len(start)):
-            self._going_on[start[:length]].append(number)
+            self._with_longer_start[start[:length]].append(number)
 
     def starting_like(self, shape: Shape) -> list[int]:
+        """Find the patterns whose literal start is a prefix of that of `shape`, or begins with it."""
         start = _literal_start(shape)
-        no_longer = (number for length in range(len(start) + 1) for number in self._with_start[start[:length]])
-        return sorted([*no_longer, *self._going_on[start]])
+        numbers = list(self._with_longer_start[start])
+        for length in range(len(start) + 1):
+            numbers += self._with_start[start[:length]]
+        return sorted(numbers)
 
 
 def _literal_start(shape: Shape) -> Shape:
     return tuple(takewhile(lambda segment: isinstance(segment, str), shape))
 
 
-def _has_parameters_of(own: UrlPattern, rival: UrlPattern) -> bool:
-    """Whether the URLs of `own` may have every parameter that `rival` needs."""
-    if own.by_parameters:
+def _has_parameters_of(pattern: UrlPattern, rival: UrlPattern) -> bool:
+    """Tell whether the URLs of `pattern` may have every parameter that `rival` needs."""
+    if pattern.by_parameters:
         return True
-    names, suffix = set(dict(own.template.query)), own.route.suffix
-    if suffix and own.route.lists_later_pages and not suffix.whole and (names or suffix.in_query):
+    names = set(dict(pattern.template.query))
+    suffix = pattern.route.suffix
+    if suffix and pattern.route.lists_later_pages and not suffix.whole and (names or suffix.in_query):
         names.add(suffix.parameter)
-    return bool(names) if rival.by_parameters else names.issuperset(dict(rival.template.query))
+    if rival.by_parameters:
+        return bool(names)
+    return names.issuperset(dict(rival.template.query))
 
 
 def _shape(pattern: UrlPattern) -> Shape:
@@ -78,13 +90,15 @@ def _shape(pattern: UrlPattern) -> Shape:
         return normal_path(part) if isinstance(part, str) else part.segments
 
     shape = list(map(segment, pattern.template.shape))
-    if pattern.paged and (suffix := pattern.route.suffix) and not suffix.whole:
-        shape += [(1, 1) if "#" in part else segment(part) for part in f"{suffix.before}#{suffix.after}".split("/")[1:]]
+    suffix = pattern.route.suffix
+    if pattern.paged and suffix and not suffix.whole:
+        suffix_parts = f"{suffix.before}#{suffix.after}".split("/")[1:]  # The "#" stands for the page number.
+        shape += [(1, 1) if "#" in part else segment(part) for part in suffix_parts]
     return tuple(shape)
 
 
 def _overlap(one: Shape, other: Shape) -> bool:
-    """Whether some path might fit both shapes."""
+    """Tell whether some path might fit both shapes."""
     if any(shape and shape[0] == (0, None) for shape in (one, other)):  # A stored URL may be anything.
         return True
     if not one or not other:
@@ -97,7 +111,12 @@ def _overlap(one: Shape, other: Shape) -> bool:
 
 @cache
 def _after_one_segment(shape: Shape) -> list[Shape]:
-    first, rest = shape[0], shape[1:]
-    fewest, most = (1, 1) if isinstance(first, str) else first
-    ended = [rest] if fewest == 1 else []
-    return ended if most == 1 else [*ended, ((max(fewest - 1, 1), most and most - 1), *rest)]
+    """Give the shapes that may remain once one segment of a path has been matched."""
+    first = shape[0]
+    rest = shape[1:]
+    min_segments, max_segments = (1, 1) if isinstance(first, str) else first
+    remaining = [rest] if min_segments == 1 else []
+    if max_segments != 1:
+        shortened = (max(min_segments - 1, 1), max_segments - 1 if max_segments else max_segments)
+        remaining.append((shortened, *rest))
+    return remaining

@@ -14,14 +14,14 @@ from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.policy.locator import Locator
 from sitecanon.policy.router import UrlPattern
 
-_CONFIRMED_AT_ONCE = 50_000
-_BYTES_OF_A_HASH = 8
+_BATCH_SIZE = 50_000
+_BYTES_PER_HASH = 8
 _HASHED = pa.schema({"url_hash": pa.uint64(), "pattern": pa.int32()})
 """A page claims a URL only if it has both."""
 
 
 def sharing_a_url(workspace: Workspace, pages: Table, saved: Table) -> Table:
-    """The pages whose URL another page may have too, trailing slash aside. `pages` is the view of `saved`."""
+    """Find the pages whose URL another page may have too, trailing slash aside. `pages` is the view of `saved`."""
     repeated = _repeated_hashes(workspace, saved)
     if workspace.is_empty(repeated):
         return workspace.save("shared", f"FROM {pages} LIMIT 0")
@@ -29,11 +29,12 @@ def sharing_a_url(workspace: Workspace, pages: Table, saved: Table) -> Table:
 
 
 def _repeated_hashes(workspace: Workspace, saved: Table) -> Table:
-    """Sorting takes a quarter of a GROUP BY's time."""
+    """Find each `url_hash` that occurs more than once, by sorting, which takes a quarter of a GROUP BY's time."""
     [(count,)] = workspace.fetch(f"SELECT count(*) FROM {saved}")
-    ranges = count * _BYTES_OF_A_HASH // workspace.chunk_bytes + 1
+    ranges = count * _BYTES_PER_HASH // workspace.chunk_bytes + 1
     starts = np.array([2**64 * number // ranges for number in range(1, ranges)], np.uint64)
-    buckets, table = Buckets(workspace.folder / workspace.name("hashes")), workspace.name("repeated")
+    buckets = Buckets(workspace.folder / workspace.name("hashes"))
+    table = workspace.name("repeated")
 
     def sorted_hashes(read: Callable[[], pa.Table | pa.RecordBatch]) -> np.ndarray:
         return np.sort(read().drop_null()["url_hash"].to_numpy())
@@ -42,16 +43,17 @@ def _repeated_hashes(workspace: Workspace, saved: Table) -> Table:
         buckets.add(pa.record_batch({"url_hash": values}), values.searchsorted(starts).tolist())
     workspace.append(table, f"SELECT url_hash FROM {saved} LIMIT 0")
     for values in workspace.map(sorted_hashes, buckets.in_order()):
-        if len(found := values[1:][values[1:] == values[:-1]]):
-            workspace.append(table, "FROM found", found=pa.table({"url_hash": found}))
+        repeats = values[1:][values[1:] == values[:-1]]
+        if len(repeats):
+            workspace.append(table, "FROM repeats", repeats=pa.table({"url_hash": repeats}))
     return workspace.finish(table)
 
 
 def duplicates(workspace: Workspace, pages: Table, shared: Table, spared: Sequence[int] = ()) -> Table:
-    """Of the rows that spell one URL by one pattern, the first by `Page.precedence` owns it, even if it is excluded.
+    """Find the pages that lose their URL to another row of the same pattern. Give their IDENTITY and `conflict`.
 
-    The others lose their later pages too, apart from those of the `spared` patterns, which are URLs in their own
-    right. Gives the IDENTITY of the pages that lose, and their `conflict`.
+    Of the rows that spell one URL by one pattern, the first by `Page.precedence` owns it, even if it is excluded. The
+    others lose their later pages too, apart from those of the `spared` patterns, which are URLs in their own right.
     """
     losers = f"""
         SELECT route, locale, row_number FROM {shared} WHERE number = 1
@@ -65,14 +67,15 @@ def duplicates(workspace: Workspace, pages: Table, shared: Table, spared: Sequen
 
 
 def shadowed(workspace: Workspace, shared: Table, patterns: Sequence[UrlPattern], rivals: Rivals) -> Table:
-    """The pages whose URL another live page has too, by a better pattern.
+    """Find the pages whose URL another live page has too, by a better pattern.
 
     That settles nothing where a still better pattern may lead back to the page as an alias, or is not final.
     """
     limits = [-1] * len(patterns)
-    for own, others in rivals.items():
-        same_route = (n for n in others if patterns[n].route is patterns[own].route)
-        limits[own] = min([own, *same_route, *(n - 1 for n in others if not patterns[n].is_final)])
+    for number, others in rivals.items():
+        same_route = (other for other in others if patterns[other].route is patterns[number].route)
+        before_non_final = (other - 1 for other in others if not patterns[other].is_final)
+        limits[number] = min([number, *same_route, *before_non_final])
     return workspace.save(
         "shadowed",
         f"""
@@ -83,11 +86,13 @@ def shadowed(workspace: Workspace, shared: Table, patterns: Sequence[UrlPattern]
 
 
 def confirmed(workspace: Workspace, suspects: Table, lookup: BulkLookup, locator: Locator) -> Table:
-    """Ask the policy who answers at each suspect's URL. Its `conflict` is NULL where that is the page itself."""
+    """Ask the policy who owns each suspect's URL. The `conflict` is NULL where that is the page itself."""
 
     def conflict(page: dict[str, Any]) -> str | None:
-        pattern, position = locator.router.patterns[page["pattern"]], page["row_number"]
-        owner, route = locator.owner(page["path"], pattern.origin), pattern.route
+        pattern = locator.router.patterns[page["pattern"]]
+        route = pattern.route
+        position = page["row_number"]
+        owner = locator.owner(page["path"], pattern.origin)
         if owner is None or (owner.route, owner.locale, owner.number) != (route, pattern.locale, page["number"]):
             return "shadowed"
         is_same = owner.row is route.rows[position] if route.rows else owner.row[ROW_NUMBER] == position
@@ -96,21 +101,23 @@ def confirmed(workspace: Workspace, suspects: Table, lookup: BulkLookup, locator
     table = workspace.name("confirmed")
     workspace.append(table, f"SELECT {IDENTITY}, NULL::VARCHAR AS conflict FROM {suspects} LIMIT 0")
     for chunk in workspace.stream(f"SELECT DISTINCT * FROM {suspects}"):
-        for batch in chunk.combine_chunks().to_batches(_CONFIRMED_AT_ONCE):
-            rows = [page | {"conflict": found} for page, found in lookup.each(conflict, batch.to_pylist())]
-            found = pa.Table.from_pylist(rows, batch.schema.append(pa.field("conflict", pa.string())))
-            workspace.append(table, f"SELECT {IDENTITY}, conflict FROM found", found=found)
+        for batch in chunk.combine_chunks().to_batches(_BATCH_SIZE):
+            verdicts = lookup.call_for_each(conflict, batch.to_pylist())
+            rows = [page | {"conflict": verdict} for page, verdict in verdicts]
+            decided = pa.Table.from_pylist(rows, batch.schema.append(pa.field("conflict", pa.string())))
+            workspace.append(table, f"SELECT {IDENTITY}, conflict FROM decided", decided=decided)
     return workspace.finish(table)
 
 
 def with_conflicts(workspace: Workspace, pages: Table, conflicts: Sequence[Table]) -> Table:
-    """The pages with the column `conflict`. Where several of the `conflicts` name a page, the first counts."""
-    found = [
+    """Add the column `conflict` to the pages. Where several of the `conflicts` name a page, the first counts."""
+    ranked = [
         f"SELECT *, {n} AS rank FROM {table}" for n, table in enumerate(conflicts) if not workspace.is_empty(table)
     ]
-    if not found:
+    if not ranked:
         return workspace.view("owned", f"SELECT *, NULL::VARCHAR AS conflict FROM {pages}")
-    first = (
-        f"SELECT {IDENTITY}, arg_min_null(conflict, rank) AS conflict FROM ({' UNION ALL '.join(found)}) GROUP BY ALL"
+    union = " UNION ALL ".join(ranked)
+    first = workspace.save(
+        "conflicts", f"SELECT {IDENTITY}, arg_min_null(conflict, rank) AS conflict FROM ({union}) GROUP BY ALL"
     )
-    return workspace.view("owned", f"FROM {pages} LEFT JOIN {workspace.save('conflicts', first)} USING ({IDENTITY})")
+    return workspace.view("owned", f"FROM {pages} LEFT JOIN {first} USING ({IDENTITY})")

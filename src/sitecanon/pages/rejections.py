@@ -42,8 +42,8 @@ _CAUSES = {
         ' Give that column the type "path" for several segments, "url" for a whole URL, or "text" to encode the slash.'
     ),
 }
-_OFTEN_MEANT = ("duplicate", "shadowed", "slash_in_slug")
-"""These count only from _FEW_ROWS on, however small the route is."""
+_OFTEN_INTENDED = ("duplicate", "shadowed", "slash_in_slug")
+"""Causes that count only from _FEW_ROWS on, however small the route is."""
 _WANTED = ("listed", "canonical_elsewhere", "empty_file", *_CAUSES)
 """The outcomes of the rows that nobody has kept out."""
 
@@ -80,36 +80,37 @@ class _Outcome(NamedTuple):
 def rejection_holds(workspace: Workspace, pages: Pages, excluded: Collection[str]) -> Iterator[str]:
     """Give a reason to hold the build for each route that has lost most of its rows to faults.
 
-    `excluded` are the reasons that occur in `pages`.
+    `excluded` holds the reasons that occur in `pages`.
     """
     causes = [cause for cause in _CAUSES if cause != "duplicate" or pages.page_per_row]
-    if not (pages.rejections or {*causes} & {*excluded} or "slash_in_slug" in workspace.columns(pages.saved)):
+    has_rejections = bool(pages.rejections) or any(cause in excluded for cause in causes)
+    if not has_rejections and "slash_in_slug" not in workspace.columns(pages.saved):
         return
     totals = workspace.fetch(f"""
         SELECT route, count(*) FILTER (number = 1 AND {IS_LISTED}),
             count(*) FILTER (coalesce(reason, conflict) IN ({literals(causes)}) OR slash_in_slug IS NOT NULL)
         FROM {pages.table} GROUP BY route ORDER BY route""")
-    listed_in_all = sum(listed for _, listed, _ in totals)
+    total_listed = sum(listed for _, listed, _ in totals)
     for route, listed, faulty in totals:
         # Grouping a large route by row is slow, and needless where its sound pages outnumber the others.
         if faulty * 2 > listed or route in pages.rejections:
-            yield from _route_hold(workspace, pages, route, listed_in_all)
+            yield from _route_hold(workspace, pages, route, total_listed)
 
 
-def _route_hold(workspace: Workspace, pages: Pages, route: int, listed_in_all: int) -> Iterator[str]:
+def _route_hold(workspace: Workspace, pages: Pages, route: int, total_listed: int) -> Iterator[str]:
     rows = _ROWS.format(pages=pages.table, route=route, may_share_urls=route not in pages.page_per_row)
     outcomes = [_Outcome(*row) for row in workspace.fetch(_OUTCOMES.format(rows=rows))]
     counts = Counter({outcome.name: outcome.rows for outcome in outcomes})
     rejections = [*pages.rejections.get(route, ()), *filter(None, map(_rejection, outcomes))]
     rejected = sum(rejection.rows for rejection in rejections)
     wanted = sum(counts[name] for name in _WANTED)
-    is_chance = rejected < _FEW_ROWS and rejected < counts.total() and rejected <= listed_in_all
+    is_chance = rejected < _FEW_ROWS and rejected < counts.total() and rejected <= total_listed
     if rejected * 2 > wanted and not is_chance:
-        yield _explained(pages.places[route], rejections, rejected, wanted)
+        yield _hold_message(pages.places[route], rejections, rejected, wanted)
 
 
 def _rejection(outcome: _Outcome) -> Rejection | None:
-    if outcome.name not in _CAUSES or (outcome.name in _OFTEN_MEANT and outcome.rows < _FEW_ROWS):
+    if outcome.name not in _CAUSES or (outcome.name in _OFTEN_INTENDED and outcome.rows < _FEW_ROWS):
         return None
     origin = outcome.usual_origin or ""
     if "//" not in origin:
@@ -118,7 +119,7 @@ def _rejection(outcome: _Outcome) -> Rejection | None:
     return Rejection(outcome.rows, cause)
 
 
-def _explained(place: str, rejections: Sequence[Rejection], rejected: int, wanted: int) -> str:
-    chief = max(rejections, key=lambda rejection: rejection.rows)
-    which = "They" if chief.rows == rejected else f"{chief.rows:,} of them"
-    return f"{place}: {rejected:,} of {wanted:,} pages cannot be listed. {which} {chief.cause}"
+def _hold_message(place: str, rejections: Sequence[Rejection], rejected: int, wanted: int) -> str:
+    commonest = max(rejections, key=lambda rejection: rejection.rows)
+    which = "They" if commonest.rows == rejected else f"{commonest.rows:,} of them"
+    return f"{place}: {rejected:,} of {wanted:,} pages cannot be listed. {which} {commonest.cause}"

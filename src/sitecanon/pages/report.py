@@ -9,13 +9,13 @@ import pyarrow as pa
 
 from sitecanon.pages.sql.query import literals
 from sitecanon.pages.table import IS_LISTED, Pages
-from sitecanon.pages.workspace import Workspace
+from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.quoting import literal
 from sitecanon.spreadsheet import csv_cell_sql
 
 EXAMPLES = 3
 
-_REASONS = {
+_EXCLUSION_WARNINGS = {
     "duplicate": "rows claim a URL that an earlier row owns",
     "shadowed": "pages are left out because a better-matching route answers at their URL",
     "too_long": "pages are left out because their URL has 2,048 characters or more",
@@ -24,7 +24,7 @@ _REASONS = {
     "outside_base_path": "URLs are left out because they are outside the base path",
     "invalid_url": "rows are left out because they hold no URL",
 }
-_DOUBTS = {
+_VALUE_WARNINGS = {
     "faulty_lastmod": "pages have a lastmod that is unreadable, zero or in the future, so they get none",
     "digit_slug": "pages have a slug of digits alone, which a request would read as an id, so they use their id",
     "faulty_extension": "pages are listed without a faulty element",
@@ -46,7 +46,8 @@ class WarningTally:
     def add(self, cases: Sequence[str] | pa.Array) -> None:
         lowest = pa.array(cases, pa.string()).sort()[:EXAMPLES].to_pylist()
         with self._lock:
-            self.count, self.examples = self.count + len(cases), sorted([*self.examples, *lowest])[:EXAMPLES]
+            self.count += len(cases)
+            self.examples = sorted([*self.examples, *lowest])[:EXAMPLES]
 
     def __str__(self) -> str:
         shown = [example if len(example) < 300 else example[:300] + "..." for example in self.examples]
@@ -61,28 +62,43 @@ def printable(text: str) -> str:
 
 
 def excluded_counts(workspace: Workspace, pages: Pages) -> dict[str, int]:
+    """Count the pages that are not listed, by reason."""
     counts = f"SELECT coalesce(reason, conflict), count(*) FROM {pages.table} WHERE NOT ({IS_LISTED}) GROUP BY ALL"
     return dict(sorted(workspace.fetch(counts)))
 
 
 def page_warnings(workspace: Workspace, pages: Pages, excluded: Collection[str]) -> Iterator[str]:
-    """`excluded` are the reasons that occur."""
-    table, problem = pages.table, "coalesce(conflict, reason)"
-    if not _REASONS.keys().isdisjoint(excluded):
-        for reason, count, examples in workspace.fetch(f"""
-            SELECT {problem}, count(*), min(coalesce(path, detail), {EXAMPLES}) FROM {table}
-            WHERE {problem} IN ({literals(_REASONS)}) GROUP BY ALL ORDER BY 1"""):
-            yield str(WarningTally(_REASONS[reason], count, examples or ()))
-    [counts] = workspace.fetch(f"SELECT {', '.join(f'count({column})' for column in _DOUBTS)} FROM {table}")
-    for column in (column for column, count in zip(_DOUBTS, counts, strict=True) if count):
+    """Warn of the pages that a fault keeps out, and of questionable values. `excluded` holds the reasons that occur."""
+    if not _EXCLUSION_WARNINGS.keys().isdisjoint(excluded):
+        yield from _exclusion_warnings(workspace, pages.table)
+    yield from _value_warnings(workspace, pages.table)
+
+
+def _exclusion_warnings(workspace: Workspace, table: Table) -> Iterator[str]:
+    problem = "coalesce(conflict, reason)"
+    tallies = workspace.fetch(f"""
+        SELECT {problem}, count(*), min(coalesce(path, detail), {EXAMPLES}) FROM {table}
+        WHERE {problem} IN ({literals(_EXCLUSION_WARNINGS)}) GROUP BY ALL ORDER BY 1""")
+    for reason, count, examples in tallies:
+        yield str(WarningTally(_EXCLUSION_WARNINGS[reason], count, examples or ()))
+
+
+def _value_warnings(workspace: Workspace, table: Table) -> Iterator[str]:
+    counts = ", ".join(f"count({column})" for column in _VALUE_WARNINGS)
+    [totals] = workspace.fetch(f"SELECT {counts} FROM {table}")
+    for column, total in zip(_VALUE_WARNINGS, totals, strict=True):
+        if not total:
+            continue
+        includes_unlisted = column == "uuid_as_id"
         [(count, examples)] = workspace.fetch(f"""
             SELECT count(*), min(concat_ws(' ', path, '(' || {column} || ')'), {EXAMPLES}) FROM {table}
-            WHERE {column} IS NOT NULL AND ({IS_LISTED} OR {column == "uuid_as_id"})""")
+            WHERE {column} IS NOT NULL AND ({IS_LISTED} OR {includes_unlisted})""")
         if count:
-            yield str(WarningTally(_DOUBTS[column], count, examples))
+            yield str(WarningTally(_VALUE_WARNINGS[column], count, examples))
 
 
 def write_excluded(workspace: Workspace, pages: Pages, file: Path) -> None:
+    """Write a CSV file of the pages that are not listed, each with its reason."""
     number = "CASE WHEN isfinite(order_number) THEN printf('%.16g', order_number) END"
     columns = {
         "route": f"[{literals(pages.layout.routes)}][route + 1]",

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, pairwise
+from math import ceil
 
 import numpy as np
 import pyarrow as pa
@@ -24,9 +25,11 @@ class SourceRows:
     def __init__(
         self, workspace: Workspace, place: str, columns: Sequence[str], batches: Iterable[pa.RecordBatch]
     ) -> None:
-        """`place` is what messages call the source. Each of the `batches` has the `columns`, in that order."""
-        self.place, self.columns = place, columns
-        self._workspace, self._batches = workspace, batches
+        """Wrap `batches`, each of which has the `columns` in that order. `place` is what messages call the source."""
+        self.place = place
+        self.columns = columns
+        self._workspace = workspace
+        self._batches = batches
         self._kept: Table | None = None
 
     def query(self) -> RowQuery:
@@ -44,14 +47,17 @@ class SourceRows:
 
     def derive(self, stem: str, query: str) -> Table:
         """Run the query on each chunk, and give a table of all the results."""
-        self.append_to(table := self._workspace.name(stem), [query])
+        table = self._workspace.name(stem)
+        self.append_to(table, [query])
         return self._workspace.finish(table)
 
     def _read(self) -> Iterator[pa.Table]:
         done = 0
         # Each query is planned anew for each chunk. These can be large, because their results are saved in pieces.
         for chunk in self._workspace.chunks(map(_as_text, self._batches), times=2):
-            yield chunk.add_column(0, "row_number", pa.array(np.arange(done, done := done + len(chunk))))
+            start = done
+            done += len(chunk)
+            yield chunk.add_column(0, "row_number", pa.array(np.arange(start, done)))
             self._workspace.progress("Reading rows", done, None)
 
     def append_to(self, table: Table, queries: Sequence[str]) -> None:
@@ -59,28 +65,30 @@ class SourceRows:
         workspace = self._workspace
         chunks = workspace.stream(f"FROM {self._kept}") if self._kept else self._read()
 
-        def run(chunk: pa.Table) -> bool:
+        def run(chunk: pa.Table) -> None:
             with self._locating_faults(chunk):
                 for query in queries:
                     workspace.append(table, query, rows=chunk)
-            return True
 
-        if not list(
-            workspace.map(run, chain.from_iterable(map(_in_equal_parts, chunks)))
-        ):  # An empty table has columns too.
+        parts = chain.from_iterable(map(_in_equal_parts, chunks))
+        parts_run = len(list(workspace.map(run, parts)))
+        if not parts_run:  # An empty table has columns too.
             no_rows = {f"c{n}": pa.array([], pa.string()) for n in range(len(self.columns))}
             run(pa.table({"row_number": pa.array([], pa.int64()), **no_rows}))
 
     @contextmanager
     def _locating_faults(self, chunk: pa.Table) -> Iterator[None]:
+        """Turn a `CellError` into a `SourceError` that names the source, and the row if `chunk` has it."""
         try:
             yield
         except CellError as fault:
             row = ""
-            if (position := pc.index(chunk[f"c{self.columns.index(fault.column)}"], fault.text).as_py()) >= 0:
+            faulty_column = chunk[f"c{self.columns.index(fault.column)}"]
+            position = pc.index(faulty_column, fault.text).as_py()
+            if position >= 0:
                 number, *values = chunk.slice(position, 1).to_pylist()[0].values()
-                named = f" (id {values[self.columns.index('id')]})" if "id" in self.columns else ""
-                row = f", row {number + 1:,}{named}"
+                row_id = f" (id {values[self.columns.index('id')]})" if "id" in self.columns else ""
+                row = f", row {number + 1:,}{row_id}"
             raise SourceError(f"{self.place}{row}: {fault}") from None
 
 
@@ -90,8 +98,9 @@ def literal_rows(workspace: Workspace, place: str, rows: Sequence[Row]) -> Sourc
 
 
 def _in_equal_parts(chunk: pa.Table) -> Iterator[pa.Table]:
-    parts = -(-len(chunk) // _MAX_CHUNK_ROWS)
-    return (chunk[start:end] for start, end in pairwise([0, *(len(chunk) * (n + 1) // parts for n in range(parts))]))
+    parts = ceil(len(chunk) / _MAX_CHUNK_ROWS)
+    ends = [len(chunk) * (n + 1) // parts for n in range(parts)]
+    return (chunk[start:end] for start, end in pairwise([0, *ends]))
 
 
 def _as_text(batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sitecanon.errors import RuleError, SourceError
 from sitecanon.pages import ownership
-from sitecanon.pages.bulk_lookup import BulkLookup
+from sitecanon.pages.bulk_lookup import BulkLookup, BulkPolicy
 from sitecanon.pages.fixed import fixed_queries, is_fixed
 from sitecanon.pages.overlap import Rivals, overlapping_patterns
 from sitecanon.pages.routes import Describe, RouteQuery
@@ -24,7 +24,7 @@ from sitecanon.rules.schema.locales import NO_LOCALE
 from sitecanon.sources.snapshot import Snapshot
 from sitecanon.urls.cells import CellError
 
-_MAX_PAGES_OF_A_LIST = 10_000_000
+_MAX_PAGES_PER_LIST = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class SiteRows:
 def site_pages(
     workspace: Workspace, policy: Policy, snapshot: Snapshot, clock: Callable[[], datetime], describe: Describe
 ) -> Pages:
-    """The pages of the routes that can be listed."""
+    """Build the page table of the routes that can be listed."""
     rules = policy.rules
     listable = {n: route for n, route in enumerate(rules.routes.values()) if route.listable and route.templates}
     if not listable:
@@ -48,11 +48,11 @@ def site_pages(
         redirects = [route for route in rules.routes.values() if route.rule.redirect_to]
         wanted = {*listable.values(), *redirects, *(route.target for route in redirects if route.target)}
         now = clock().astimezone()
-        every, saved = page_table(workspace, policy, rows, wanted, now, describe)
-        checks = TargetChecks(workspace, policy, rows.layout, BulkLookup(workspace, rows.of_route))
-        canonicals = checks.doubtful_canonicals(every)
-        warnings = (*rules.warnings, *checks.warnings(every, canonicals))
-    table = workspace.view("listable", f"FROM {every} WHERE route IN {list(listable)}")
+        all_pages, saved = page_table(workspace, policy, rows, wanted, now, describe)
+        checks = TargetChecks(workspace, bulk_policy(workspace, policy, rows), rows.layout)
+        canonicals = checks.unsettled_canonicals(all_pages)
+        warnings = (*rules.warnings, *checks.warnings(all_pages, canonicals))
+    table = workspace.view("listable", f"FROM {all_pages} WHERE route IN {list(listable)}")
     return Pages(
         table,
         saved,
@@ -67,16 +67,22 @@ def site_pages(
     )
 
 
+def bulk_policy(workspace: Workspace, policy: Policy, rows: SiteRows) -> BulkPolicy:
+    return BulkPolicy(policy, BulkLookup(workspace, rows.of_route), rows.layout.origins[0])
+
+
 def source_rows(workspace: Workspace, rules: Rules, snapshot: Snapshot, name: str) -> SourceRows:
     return SourceRows(workspace, f'{rules.name}: source "{name}"', snapshot.columns(name), snapshot.batches(name))
 
 
 def site_rows(workspace: Workspace, rules: Rules, open_source: Callable[[str], SourceRows]) -> SiteRows:
-    """Only the source that holds the origin is read here."""
-    setting, routes = rules.site.origin, rules.routes.values()
-    names = [*(route.source for route in routes), None if isinstance(setting, str) else setting.source]
+    """Open the rows of each route, and work out the site's layout. Only the source of the origin is read here."""
+    routes = rules.routes.values()
+    origin_source = None if isinstance(rules.site.origin, str) else rules.site.origin.source
+    names = [*(route.source for route in routes), origin_source]
     sources = {name: open_source(name) for name in dict.fromkeys(names) if name}
-    origin = choose_origin(rules.site, None if isinstance(setting, str) else sources[setting.source].first_row())
+    origin_row = None if origin_source is None else sources[origin_source].first_row()
+    origin = choose_origin(rules.site, origin_row)
     layout = Layout(
         routes=tuple(rules.routes),
         sections=tuple(route.section for route in routes),
@@ -101,18 +107,22 @@ def page_table(
     now: datetime,
     describe: Describe | None = None,
 ) -> tuple[Table, Table]:
-    """The pages of the `wanted` routes, and of those that may answer at their URLs: with ownership, and as saved."""
+    """Build the page table of the `wanted` routes, and of those that may own their URLs.
+
+    The first table has the column `conflict`. The second is the files beneath it, as `Pages.saved`.
+    """
     patterns = policy.router.patterns
     rivals = overlapping_patterns(patterns, wanted, rows.layout)
-    contested = {patterns[number].route for own, others in rivals.items() for number in (own, *others)}
+    contested = {patterns[number].route for first, others in rivals.items() for number in (first, *others)}
     needed = {*wanted, *contested}
     with_pages = [route for route in rows.of_route if route.templates and route in needed]
     fixed = [route for route in with_pages if is_fixed(route)]
     routes = [route for route in with_pages if not is_fixed(route)]
     follows_targets = any(route.rule.canonical or route.rule.redirect_to for route in routes)
-    may_try_any = follows_targets or not all(patterns[n].is_final for others in rivals.values() for n in others)
+    rivals_are_final = all(patterns[number].is_final for others in rivals.values() for number in others)
+    may_look_up_any_route = follows_targets or not rivals_are_final
     for route in routes:
-        if may_try_any or route in contested or route.lists_later_pages:
+        if may_look_up_any_route or route in contested or route.lists_later_pages:
             rows.of_route[route].keep()
     _refuse_too_many_pages(workspace, policy.rules, rows, routes)
 
@@ -123,19 +133,21 @@ def page_table(
     for source, query_text in fixed_queries(workspace, fixed, patterns, rows.layout, describe, now):
         queries[source] = [query_text]
     saved = workspace.name("saved")
-    for source, own in queries.items():
-        source.append_to(saved, own)
+    for source, source_queries in queries.items():
+        source.append_to(saved, source_queries)
     workspace.progress("Finding who owns each URL", 0, None)
     return _with_ownership(workspace, policy, rows, workspace.finish(saved), rivals), saved
 
 
 def _with_ownership(workspace: Workspace, policy: Policy, rows: SiteRows, saved: Table, rivals: Rivals) -> Table:
     pages = page_view(workspace, saved, rows.layout)
-    patterns, shared = policy.router.patterns, ownership.sharing_a_url(workspace, pages, saved)
-    own_urls = [number for number, pattern in enumerate(patterns) if pattern.is_later_template]
-    conflicts = [ownership.duplicates(workspace, pages, shared, own_urls)]
+    patterns = policy.router.patterns
+    shared = ownership.sharing_a_url(workspace, pages, saved)
+    later_templates = [number for number, pattern in enumerate(patterns) if pattern.is_later_template]
+    conflicts = [ownership.duplicates(workspace, pages, shared, later_templates)]
     if rivals:
-        lookup, lower = BulkLookup(workspace, rows.of_route), policy.rules.site.case == "lower"
+        lookup = BulkLookup(workspace, rows.of_route)
+        lower = policy.rules.site.case == "lower"
         shadowed = ownership.shadowed(workspace, shared, patterns, rivals)
         suspects = Suspects(workspace, patterns, rivals, rows.of_route, lookup, lower).among(pages, shadowed)
         locator = policy.locator(lookup.find, rows.layout.origins[0])
@@ -149,16 +161,21 @@ def _with_ownership(workspace: Workspace, policy: Policy, rows: SiteRows, saved:
 
 def _refuse_too_many_pages(workspace: Workspace, rules: Rules, rows: SiteRows, routes: Sequence[Route]) -> None:
     """Count the pages of lists before making them, since a `total` that names the wrong column asks for billions."""
-    total, fix = 0.0, "Check its total, or set pages.max."
-    for route in (route for route in routes if route.lists_later_pages):
+    fix = "Check its total, or set pages.max."
+    max_total = MAX_URLS * rules.sitemap.max_urls * len(rows.layout.origins)
+    total = 0.0
+    for route in routes:
+        if not route.lists_later_pages:
+            continue
         source = rows.of_route[route]
         lengths = source.derive("lengths", RouteQuery(source.query(), route, rows.layout).lengths())
         [(pages, longest, path)] = workspace.fetch(
             f"SELECT sum(pages), max(longest), arg_max(path, longest) FROM {lengths}"
         )
-        if (longest or 0) > _MAX_PAGES_OF_A_LIST:
-            raise SourceError(f"{source.place}: {path} has over {_MAX_PAGES_OF_A_LIST:,} pages. {fix}")
-        if (total := total + (pages or 0)) > MAX_URLS * rules.sitemap.max_urls * len(rows.layout.origins):
+        if (longest or 0) > _MAX_PAGES_PER_LIST:
+            raise SourceError(f"{source.place}: {path} has over {_MAX_PAGES_PER_LIST:,} pages. {fix}")
+        total += pages or 0
+        if total > max_total:
             raise SourceError(
                 f"{source.place}: its lists have {total:,.0f} pages, which do not fit in {MAX_URLS:,} files."
                 f" The longest is {path}. {fix}"

@@ -30,7 +30,7 @@ SCHEMA = {
     "reason": "VARCHAR",
     "detail": "VARCHAR",
     "is_withheld": "BOOLEAN",  # For a row with no path: whether its own flags would keep it out in any case.
-    "target": "VARCHAR",  # An editor's canonical, or where an old address redirects.
+    "target": "VARCHAR",  # An editor's canonical, or where an old URL redirects.
     # Its place among the others: the source's `order`, and the value that its versions share.
     "order_number": "DOUBLE",
     "order_text": "VARCHAR",
@@ -44,7 +44,7 @@ SCHEMA = {
     **dict.fromkeys(("faulty_lastmod", "faulty_extension", "digit_slug", "slash_in_slug", "uuid_as_id"), "VARCHAR"),
     "needs_scan": "VARCHAR",
 }
-"""`ownership` adds `conflict`, which is `duplicate` or `shadowed` where the URL is another page's."""
+"""The page table's columns. `ownership` adds `conflict`, which is `duplicate` or `shadowed` for a lost URL."""
 
 IDENTITY = "route, locale, row_number, number"
 IS_LISTED = "reason IS NULL AND conflict IS NULL"
@@ -60,16 +60,17 @@ class Layout:
     """For each route, its section."""
     locales: tuple[Locale, ...]
     origins: tuple[str, ...]
-    """The site's own comes first."""
+    """The origin of each host. The site's own comes first."""
     x_default: Locale | str | None = None
     """The locale that `x-default` points at, or the URL of a language chooser."""
 
-    def host_of(self, origin: str) -> int:
-        """An empty origin is the site's."""
+    def host_number(self, origin: str) -> int:
+        """Give the position of an origin, for the column `host`. An empty origin is the site's."""
         return self.origins.index(origin) if origin else 0
 
     @property
     def origin_sql(self) -> str:
+        """SQL for the origin of a page, from its column `host`."""
         return literals(self.origins) if len(self.origins) == 1 else f"[{literals(self.origins)}][host + 1]"
 
 
@@ -84,7 +85,7 @@ class Pages:
     now: datetime
     """The time that its dates were judged by."""
     namespaces: frozenset[str]
-    """Those of `xhtml`, `image`, `video` and `news` that entries may use. With `xhtml` they carry their alternates."""
+    """The XML namespaces that entries may use: `image`, `video`, `news`, and `xhtml` if they carry their alternates."""
     places: tuple[str, ...]
     """For each route, what messages call it."""
     link_header: bool = False
@@ -99,30 +100,30 @@ class Pages:
 
 
 def select_pages(query: RowQuery, columns: Mapping[str, str], where: str = "true") -> str:
-    """The whole query, which gives those `columns` of the schema. The others are NULL."""
+    """Finish a query so that it gives those `columns` of the schema. The others are NULL."""
     with_slash = "CASE WHEN suffix(path, '/') THEN path ELSE path || '/' END"  # rtrim takes ten times as long.
-    every = {**columns, "url_hash": f"CASE WHEN path IS NOT NULL THEN hash(host, {with_slash}) END"}
+    selected = {**columns, "url_hash": f"CASE WHEN path IS NOT NULL THEN hash(host, {with_slash}) END"}
     if "extensions" in columns:
-        every["extensions"] = query.let(columns["extensions"])
-        every["extensions_size"] = f"strlen({every['extensions']})"
-    return query.select({name: f"({value})::{SCHEMA[name]}" for name, value in every.items()}, where)
+        selected["extensions"] = query.let(columns["extensions"])
+        selected["extensions_size"] = f"strlen({selected['extensions']})"
+    return query.select({name: f"({value})::{SCHEMA[name]}" for name, value in selected.items()}, where)
 
 
 def page_view(workspace: Workspace, saved: Table, layout: Layout) -> Table:
-    """A view of the pages that `select_pages` gave, with every column of the schema."""
+    """Make a view of the pages that `select_pages` gave, with every column of the schema."""
     present = workspace.columns(saved)
     columns = (name if name in present else f"NULL::{kind} AS {name}" for name, kind in SCHEMA.items())
     return workspace.view("pages", f"SELECT {', '.join(columns)}, {layout.origin_sql} AS origin FROM {saved}")
 
 
 def is_on_another_site(url: str, layout: Layout) -> str:
-    """SQL for whether `url` is a plain URL on another site. A host that differs only by `www.` is no other site."""
+    """Write SQL for whether `url` is a plain URL on another site. A host that differs only by `www.` is the same."""
     hosts = "|".join(re.escape(host_of(origin).removeprefix("www.")) for origin in layout.origins)
     return f"""
         regexp_full_match({url}, {literal(f"{ORIGIN}(?:{ENCODED_PATH})?")})
         AND NOT regexp_matches({url}, {literal(f"^https?://(?:www[.])?(?:{hosts})(?:/|$)|.https?:")})"""
 
 
-def shown(text: str) -> str:
-    """SQL for `text` as a `detail`, without the password of a URL."""
+def without_credentials(text: str) -> str:
+    """Write SQL for `text` without the user name and password of a URL, so that a `detail` can show it."""
     return f"regexp_replace({text}, '//[^/]*@', '//', 'g')"

@@ -6,18 +6,16 @@ Joins clear the targets that are a page's own URL, and the policy follows the re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sitecanon.pages.bulk_lookup import BulkLookup
+from sitecanon.pages.bulk_lookup import BulkPolicy
 from sitecanon.pages.chains import RedirectChains
 from sitecanon.pages.report import EXAMPLES, WarningTally, printable
 from sitecanon.pages.table import IS_LISTED, Layout, is_on_another_site
 from sitecanon.pages.workspace import Table, Workspace
-from sitecanon.policy.decision import Decision
 from sitecanon.policy.overrides import CanonicalWarning, canonical_warnings
-from sitecanon.policy.policy import Policy
 from sitecanon.sources.listing import Rejection
 
-_MOST_EXPLAINED = 20_000
-"""Every doubtful canonical is counted, and this many are followed to say what is wrong with them."""
+_MAX_EXPLAINED = 20_000
+"""Every unsettled canonical is counted, and this many are followed to say what is wrong with them."""
 
 _DEAD_ENDS = {
     "no_target": "old addresses do not redirect, because their rows have no usable target",
@@ -33,24 +31,23 @@ _NOT_LISTED = (
 @dataclass(frozen=True)
 class TargetChecks:
     workspace: Workspace
-    policy: Policy
+    policy: BulkPolicy
     layout: Layout
-    lookup: BulkLookup
 
-    def doubtful_canonicals(self, pages: Table) -> Table | None:
+    def unsettled_canonicals(self, pages: Table) -> Table | None:
         """Find the pages whose own canonical is neither a listed page nor on another site."""
         if not any(route.rule.canonical for route in self.policy.rules.routes.values()):
             return None
-        own = self.workspace.save(
+        targets = self.workspace.save(
             "targets",
             f"""SELECT route, row_number, origin, path, target FROM {pages}
                 WHERE reason = 'canonical_elsewhere' AND ({is_on_another_site("target", self.layout)}) IS NOT true""",
         )
         listed = f"SELECT origin || path AS target FROM {pages} WHERE {IS_LISTED}"
-        return self.workspace.save("unsettled", f"FROM {own} ANTI JOIN ({listed}) USING (target)")
+        return self.workspace.save("unsettled", f"FROM {targets} ANTI JOIN ({listed}) USING (target)")
 
     def rejections(self, canonicals: Table | None) -> dict[int, list[Rejection]]:
-        """Count the rows of `doubtful_canonicals`, by route."""
+        """Count the rows of `unsettled_canonicals`, by route."""
         if not canonicals:
             return {}
         counts = f"SELECT route, count(DISTINCT row_number), min(path), arg_min(target, path) FROM {canonicals}"
@@ -60,17 +57,18 @@ class TargetChecks:
         }
 
     def warnings(self, pages: Table, canonicals: Table | None) -> Iterator[str]:
+        """Warn of the faults in `canonicals`, from `unsettled_canonicals`, and of redirects that lead nowhere."""
         if canonicals:
             yield from self._canonical_warnings(canonicals)
         if any(route.rule.redirect_to for route in self.policy.rules.routes.values()):
             yield from self._redirect_warnings(pages)
 
     def _canonical_warnings(self, canonicals: Table) -> Iterator[str]:
-        first = self.workspace.fetch(
-            f"SELECT origin, path, target FROM {canonicals} ORDER BY ALL LIMIT {_MOST_EXPLAINED}"
+        explained = self.workspace.fetch(
+            f"SELECT origin, path, target FROM {canonicals} ORDER BY ALL LIMIT {_MAX_EXPLAINED}"
         )
         examples: dict[str, list[str]] = {}
-        for (_, path, _), faults in self.lookup.each(self._canonical_faults, first):
+        for (_, path, _), faults in self.policy.lookup.call_for_each(self._canonical_faults, explained):
             for fault in faults:
                 examples.setdefault(fault.code, []).append(f"{path}: {fault.message}")
         for code in sorted(examples):
@@ -78,25 +76,23 @@ class TargetChecks:
             tally.add(examples[code])
             yield str(tally)
         [(count,)] = self.workspace.fetch(f"SELECT count(*) FROM {canonicals}")
-        if count > _MOST_EXPLAINED:
-            yield f"Not checked: {count:,} canonicals name no listed page, and only {_MOST_EXPLAINED:,} were followed."
+        if count > _MAX_EXPLAINED:
+            yield f"Not checked: {count:,} canonicals name no listed page, and only {_MAX_EXPLAINED:,} were followed."
 
     def _canonical_faults(self, page: tuple[str, str, str]) -> list[CanonicalWarning]:
         origin, path, target = page
-        own, *others = self.layout.origins
-        return canonical_warnings(target, origin + path, own, self._decide, others)
+        site_origin, *other_origins = self.layout.origins
+        return canonical_warnings(target, origin + path, site_origin, self.policy.decide, other_origins)
 
     def _redirect_warnings(self, pages: Table) -> Iterator[str]:
-        chains = RedirectChains(self.workspace, self.policy, self.layout, self.lookup)
-        for fault, count, examples in self.workspace.fetch(f"""
+        chains = RedirectChains(self.workspace, self.policy, self.layout)
+        dead_ends = self.workspace.fetch(f"""
             SELECT CASE WHEN target IS NULL THEN 'no_target' ELSE dead_end END AS fault, count(*),
                 min([path, origin], {EXAMPLES})
-            FROM {chains.indirect(pages)} WHERE fault IS NOT NULL GROUP BY fault ORDER BY fault"""):
+            FROM {chains.indirect(pages)} WHERE fault IS NOT NULL GROUP BY fault ORDER BY fault""")
+        for fault, count, examples in dead_ends:
             paths = {origin + path: path for path, origin in examples}
             if fault != "no_target":
-                decisions = chains.decide(list(paths))
+                decisions = self.policy.decide_all(list(paths))
                 paths = {url: f"{path} ({decisions[url].reasons[-1]})" for url, path in paths.items()}
             yield str(WarningTally(_DEAD_ENDS[fault], count, list(paths.values())))
-
-    def _decide(self, url: str) -> Decision:
-        return self.policy.decide(url, self.lookup.find, self.layout.origins[0])

@@ -13,7 +13,7 @@ from sitecanon.pages.rows import SourceRows
 from sitecanon.pages.sql import cells, times
 from sitecanon.pages.sql.query import RowQuery, first_case
 from sitecanon.pages.sql.urls import ENCODED_PATH, absolute_url
-from sitecanon.pages.table import Layout, Pages, page_view, select_pages, shown
+from sitecanon.pages.table import Layout, Pages, page_view, select_pages, without_credentials
 from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.quoting import literal
 from sitecanon.rules.schema.locales import NO_LOCALE, Locale, locale_value
@@ -30,12 +30,13 @@ class UrlList:
 
     name: str
     origins: tuple[str, ...]
-    """A path is on the first."""
+    """The origins that URLs may have. A bare path is on the first."""
     base_path: str
     calendar: Calendar
     x_default: str | None
 
     def pages(self, workspace: Workspace, listing: Listing, now: datetime) -> Pages:
+        """Build the page table of a list."""
         reader = listing.reader
         header = reader.columns() or ["url"]
         spelled = known_columns(header, self.name) | {name: name for name in listing.own_columns}
@@ -56,19 +57,25 @@ class UrlList:
             now,
             listing.namespaces | ({"xhtml"} if len(layout.locales) > 1 else set()),
             places=(self.name,),
-            warnings=(*listing.warnings, *column_warnings(header, spelled), *_twins(workspace, shared)),
+            warnings=(*listing.warnings, *column_warnings(header, spelled), *_slash_warnings(workspace, shared)),
             rejections={0: listing.rejections} if listing.rejections else {},
             holds=tuple(listing.holds),
         )
 
     def _codes(self, listing: Listing, column: str) -> dict[str, str]:
-        """The hreflang code that each value of the column `locale` stands for."""
+        """Find the hreflang code that each value of the column `locale` stands for."""
         codes: dict[str, str] = {}
         done = 0
-        for values in (batch.column(0) for batch in listing.reader.batches([column])):
-            for value in (value for value in values.unique().to_pylist() if cell(value) not in codes):
-                code = codes[cell(value)] = spell_code(locale_value(cell(value)))
-                if code and (fault := code_fault(code)):
+        for batch in listing.reader.batches([column]):
+            values = batch.column(0)
+            for value in values.unique().to_pylist():
+                text = cell(value)
+                if text in codes:
+                    continue
+                code = spell_code(locale_value(text))
+                codes[text] = code
+                fault = code_fault(code) if code else None
+                if fault:
                     row = done + values.to_pylist().index(value) + 1
                     raise RuleError(f'{self.name}, row {row:,}: column "locale": {fault}')
             done += len(values)
@@ -83,31 +90,45 @@ class UrlList:
         return Layout(("urls",), ("pages",), locales, self.origins, Locale(default) if default else None)
 
     def _query(self, query: RowQuery, layout: Layout, codes: Mapping[str, str], now: datetime) -> str:
-        given, origin, has = query.cell("url"), self.origins[0], query.columns.__contains__
-        columns = cells.order(query.cell("id") if has("id") else None)
-        if has("lastmod"):
+        columns = self._optional_columns(query, layout, codes, now)
+        self._add_location(query)
+        query.add(is_noindex=cells.flag(query.cell("noindex")) if "noindex" in query.columns else "false")
+        self._add_reason(query)
+        details = [("path IS NULL", without_credentials(query.cell("url").sql)), ("is_noindex", "'noindex is true'")]
+        columns["detail"] = first_case(details, f"nullif({query.cell(LEFT_OUT_DETAIL)}, '')")
+        columns |= {name: name for name in ("host", "row_number", "path", "reason")}
+        return select_pages(query, columns | {"route": "0", "pattern": "0", "number": "1", "last_number": "1"})
+
+    def _optional_columns(
+        self, query: RowQuery, layout: Layout, codes: Mapping[str, str], now: datetime
+    ) -> dict[str, str]:
+        """Give the page table's columns that follow from those which a list may lack."""
+        columns = cells.order(query.cell("id") if "id" in query.columns else None)
+        if "lastmod" in query.columns:
             columns |= times.lastmod(query.cell("lastmod"), self.calendar, now)
-        if has("group") and len(layout.locales) > 1:
+        if "group" in query.columns and len(layout.locales) > 1:
             columns["group_key"] = cells.group(query.cell("group"))
-        if has(EXTENSIONS):
+        if EXTENSIONS in query.columns:
             columns["extensions"] = f"nullif({query.cell(EXTENSIONS)}, '')"
             columns["is_news"] = f"contains({query.cell(EXTENSIONS)}, '<news:news>')"
         positions = {text: layout.locales.index(Locale(code)) for text, code in {**codes, "": ""}.items()}
         columns["locale"] = cells.locale(query.cell("locale"), positions.get, list(positions)[:100]) if codes else "0"
+        return columns
 
+    def _add_location(self, query: RowQuery) -> None:
+        """Add each row's absolute `url`, its `host`, and its `path`, which is NULL on an origin that is not allowed."""
+        url = query.cell("url")
+        site_origin = self.origins[0]
         # The usual case comes first, because RE2 compares a literal after ^ without running its automaton.
-        is_final = given.matches(f"^{re.escape(origin)}{ENCODED_PATH}")
-        other = absolute_url(given, origin, lambda text, _: listed.absolute_url(text, origin))
-        query.add(url=first_case([(is_final, given.sql)], other))
-        query.add(
-            on_host=first_case((f"prefix(url, {literal(own + '/')})", str(n)) for n, own in enumerate(self.origins))
-        )
-        query.add(
-            path=first_case((f"on_host = {n}", f"substr(url, {len(own) + 1})") for n, own in enumerate(self.origins))
-        )
-        query.add(
-            host="coalesce(on_host, 0)", is_noindex=cells.flag(query.cell("noindex")) if has("noindex") else "false"
-        )
+        is_final = url.matches(f"^{re.escape(site_origin)}{ENCODED_PATH}")
+        normalised = absolute_url(url, site_origin, lambda text, _: listed.absolute_url(text, site_origin))
+        query.add(url=first_case([(is_final, url.sql)], normalised))
+        hosts = [(f"prefix(url, {literal(origin + '/')})", str(n)) for n, origin in enumerate(self.origins)]
+        query.add(on_host=first_case(hosts))
+        paths = [(f"on_host = {n}", f"substr(url, {len(origin) + 1})") for n, origin in enumerate(self.origins)]
+        query.add(path=first_case(paths), host="coalesce(on_host, 0)")
+
+    def _add_reason(self, query: RowQuery) -> None:
         in_base = f"regexp_matches(path, {literal(f'^{re.escape(self.base_path)}(?:[/?]|$)')})"
         reasons = [
             ("url IS NULL", "'invalid_url'"),
@@ -118,18 +139,12 @@ class UrlList:
             (f"strlen(url) > {listed.MAX_URL_LENGTH}", "'too_long'"),
         ]
         query.add(reason=first_case(reasons))
-        details = [("path IS NULL", shown(given.sql)), ("is_noindex", "'noindex is true'")]
-        columns["detail"] = first_case(details, f"nullif({query.cell(LEFT_OUT_DETAIL)}, '')")
-        columns |= {name: name for name in ("host", "row_number", "path", "reason")}
-        return select_pages(query, columns | {"route": "0", "pattern": "0", "number": "1", "last_number": "1"})
 
 
-def _twins(workspace: Workspace, shared: Table) -> Iterator[str]:
+def _slash_warnings(workspace: Workspace, shared: Table) -> Iterator[str]:
+    """Warn of the URLs that are listed both with and without a trailing slash."""
     twins = f"SELECT min(path) AS path FROM {shared} WHERE reason IS NULL GROUP BY host, rtrim(path, '/')"
     [(count, examples)] = workspace.fetch(f"SELECT count(*), min(path, 3) FROM ({twins} HAVING min(path) <> max(path))")
     if count:
-        yield str(
-            WarningTally(
-                "URLs are listed both with and without a trailing slash. Keep the canonical one", count, examples
-            )
-        )
+        message = "URLs are listed both with and without a trailing slash. Keep the canonical one"
+        yield str(WarningTally(message, count, examples))

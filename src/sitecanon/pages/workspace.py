@@ -39,7 +39,10 @@ class Workspace:
     database: duckdb.DuckDBPyConnection
     folder: Path
     pool: ThreadPoolExecutor
-    """It ends with the workspace. One that a generator owned could be joined by the garbage collector, and hang."""
+    """The threads, which end with the workspace.
+
+    A pool that a generator owned could be joined by the garbage collector, and hang.
+    """
     threads: int
     chunk_bytes: int
     """How much data one thread should hold at a time."""
@@ -50,17 +53,18 @@ class Workspace:
 
     def __post_init__(self) -> None:
         create: Any = partial(self.database.create_function, type="arrow", null_handling="special", side_effects=True)
-        for name, (in_sql, in_arrow) in _PYTHON_RESULTS.items():
-            create(f"python_{name}", self._caller(in_arrow), ["INTEGER", "VARCHAR"], in_sql)
+        for name, (sql_type, arrow_type) in _PYTHON_RESULTS.items():
+            create(f"python_{name}", self._caller(arrow_type), ["INTEGER", "VARCHAR"], sql_type)
 
     def python(self, function: Callable[[str], object], text: str, returns: Literal["text", "list"] = "text") -> str:
-        """SQL that calls `function` on the value of the expression `text`. Results are cached by value."""
+        """Write SQL that calls `function` on the value of the expression `text`. Results are cached by value."""
         self._functions.append(lru_cache(_CACHED_VALUES)(function))
         return f"python_{returns}({len(self._functions) - 1}, {text})"
 
     def _caller(self, returns: pa.DataType) -> Callable[[pa.Array, pa.Array], pa.Array]:
         def call(numbers: pa.Array, texts: pa.Array) -> pa.Array:
-            distinct, function = pc.unique(texts), self._functions[numbers[0].as_py()]
+            distinct = pc.unique(texts)
+            function = self._functions[numbers[0].as_py()]
             try:
                 results = pa.array(list(map(function, distinct.to_pylist())), returns)
             except CellError as fault:
@@ -72,7 +76,7 @@ class Workspace:
 
     @contextmanager
     def cursor(self, **tables: pa.Table) -> Iterator[duckdb.DuckDBPyConnection]:
-        """A connection for one thread, which knows `tables` by their names."""
+        """Open a connection for one thread, which knows `tables` by their names."""
         with self.database.cursor() as cursor:
             for name, table in tables.items():
                 cursor.register(name, table)
@@ -95,32 +99,37 @@ class Workspace:
         return not self.fetch(f"SELECT 1 FROM {table} LIMIT 1")
 
     def stream(self, sql: str, **tables: pa.Table) -> Iterator[pa.Table]:
-        """The result of a query, in chunks."""
+        """Run a query, and give its result in chunks."""
         with self.cursor(**tables) as cursor:
             yield from self.chunks(cursor.sql(sql).to_arrow_reader(_STREAMED_ROWS))
 
     def chunks(self, batches: Iterable[pa.RecordBatch], times: int = 1) -> Iterator[pa.Table]:
         """Gather batches into tables of about `chunk_bytes`, or so many `times` that."""
-        waiting, size = [], 0
+        waiting = []
+        size = 0
         for batch in batches:
             waiting.append(batch)
-            if (size := size + batch.nbytes) >= self.chunk_bytes * times:
+            size += batch.nbytes
+            if size >= self.chunk_bytes * times:
                 yield pa.Table.from_batches(waiting)
-                waiting, size = [], 0
+                waiting = []
+                size = 0
         if waiting:
             yield pa.Table.from_batches(waiting)
 
     def name(self, stem: str) -> Table:
-        """A name that no table or file has yet."""
+        """Make a name that no table or file has yet."""
         return Table(f"{stem}_{next(self._names)}")
 
     def view(self, stem: str, sql: str) -> Table:
-        self.fetch(f"CREATE VIEW {(name := self.name(stem))} AS {sql}")
+        name = self.name(stem)
+        self.fetch(f"CREATE VIEW {name} AS {sql}")
         return name
 
     def save(self, stem: str, sql: str) -> Table:
         """Write the result of a query to disk."""
-        self.append(name := self.name(stem), sql)
+        name = self.name(stem)
+        self.append(name, sql)
         return self.finish(name)
 
     def append(self, table: Table, sql: str, **tables: pa.Table) -> None:
@@ -128,6 +137,7 @@ class Workspace:
         with self.cursor(**tables) as cursor:
             batches = cursor.sql(sql).to_arrow_reader(_STREAMED_ROWS)
             chunks = self.chunks(batches)
+            # An empty result is written too, so that the table has its columns.
             for chunk in chain([next(chunks, batches.schema.empty_table())], chunks):
                 write_scratch(self.folder / f"{self.name(table)}.parquet", chunk)
 
@@ -140,7 +150,7 @@ class Workspace:
         return table
 
     def saved_chunks(self, table: Table, schema: pa.Schema) -> list[Callable[[], pa.Table]]:
-        """Each function reads those columns of a chunk that `append` wrote, on any thread."""
+        """Give a function for each chunk that `append` wrote, which reads the columns of `schema` on any thread."""
         return [partial(read_scratch, file, schema) for file in self.folder.glob(f"{table}_*.parquet")]
 
     def columns(self, table: Table) -> list[str]:
@@ -161,7 +171,10 @@ class Workspace:
 
 
 def chunk_bytes(memory: int, threads: int) -> int:
-    """A chunk grows several times over on its way to XML, and a few are in flight for each thread."""
+    """Work out how much data one thread should hold at a time.
+
+    A chunk grows several times over on its way to XML, and a few are in flight for each thread.
+    """
     return memory // (12 * threads)
 
 

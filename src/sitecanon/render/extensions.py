@@ -23,7 +23,10 @@ Value = TypeVar("Value")
 
 # Google's limits.
 _MAX_IMAGES = 1000
-_MAX_TITLE, _MAX_DESCRIPTION, _MAX_TAGS, _MAX_SECONDS = 100, 2048, 32, 28_800
+_MAX_TITLE = 100
+_MAX_DESCRIPTION = 2048
+_MAX_TAGS = 32
+_MAX_SECONDS = 28_800
 _NEWS_AGE = timedelta(days=2)
 # Finding repeats takes quadratic time, so only this many members of a list, or columns, are compared.
 _MAX_MEMBERS = 5000
@@ -33,28 +36,34 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _DECIMAL = re.compile(r"[0-9]{1,9}(?:[.,][0-9]+)?|[.,][0-9]+")
 _VISIBLE = "[!-~" + BEYOND_ASCII.replace(r"\x{10FFFF}", r"\x{FFFD}\x{10000}-\x{10FFFF}") + "]"
 _CLEAN_TEXT = rf"(?:{_VISIBLE}(?:[^\x00-\x08\x0b\x0c\x0e-\x1f\x{{FFFE}}\x{{FFFF}}]*{_VISIBLE})?)?"
-_IMAGE_START, _IMAGE_END = "<image:image><image:loc>", "</image:loc></image:image>"
+_IMAGE_START = "<image:image><image:loc>"
+_IMAGE_END = "</image:loc></image:image>"
 _INVALID_IMAGE = "'its URL is not valid'"
 _VIDEO_URLS = ("thumbnail_loc", "content_loc", "player_loc")
 
 
 class _Element(NamedTuple):
-    """Two expressions, each of which may be NULL."""
+    """SQL for an element's XML, and for why it is faulty. Each may give NULL."""
 
     xml: str
     fault: str = "NULL"
 
 
 def extensions(query: RowQuery, route: Route, layout: Layout, now: datetime) -> dict[str, str]:
-    """The page table's columns for them. A faulty element is dropped and reported, and its page stays."""
-    rule, page = route.rule, _Elements(query, route, layout)
+    """Write SQL for the page table's columns of optional elements.
+
+    A faulty element is dropped and reported, and its page stays.
+    """
+    rule = route.rule
+    page = _Elements(query, route, layout)
     elements = {}  # In the schema's order.
     if rule.changefreq:
         is_fixed = rule.changefreq in CHANGE_FREQUENCIES
         elements["changefreq"] = page.setting("changefreq", rule.changefreq, is_fixed, _changefreq)
-    if rule.priority is not None:
-        setting = rule.priority if isinstance(rule.priority, str) else f"{rule.priority:f}"
-        elements["priority"] = page.setting("priority", setting, not isinstance(rule.priority, str), _priority)
+    if isinstance(rule.priority, str):
+        elements["priority"] = page.setting("priority", rule.priority, is_fixed=False, read=_priority)
+    elif rule.priority is not None:
+        elements["priority"] = page.setting("priority", f"{rule.priority:f}", is_fixed=True, read=_priority)
     if rule.images:
         elements["an image"] = page.images()
     if rule.video:
@@ -64,8 +73,8 @@ def extensions(query: RowQuery, route: Route, layout: Layout, now: datetime) -> 
     if not elements:
         return {}
     faults = ", ".join(f"'{name}: ' || {element.fault}" for name, element in elements.items())
-    first, *others = (element.xml for element in elements.values())
-    xml = query.let(f"concat({', '.join([first, *others])})" if others else first)
+    parts = [element.xml for element in elements.values()]
+    xml = query.let(f"concat({', '.join(parts)})" if len(parts) > 1 else parts[0])
     return {
         "extensions": f"CASE WHEN reason IS NULL THEN nullif({xml}, '') END",
         "faulty_extension": f"nullif(concat_ws('; ', {faults}), '')",
@@ -80,11 +89,12 @@ class _Elements:
     layout: Layout
 
     def setting(self, name: str, setting: str, is_fixed: bool, read: Callable[[str, str], str | None]) -> _Element:
+        """Render the element `name`. `setting` is its value if `is_fixed`, and otherwise the column that holds it."""
         if is_fixed:
             return _Element(literal(f"<{name}>{read(setting, name)}</{name}>"))
         cell = self.query.cell(setting)
         value = self.query.let(cell.python(_or_none(read)))
-        return _Element(_tag(name, value), f"CASE WHEN {value} IS NULL THEN {cell.python(_complaint(read))} END")
+        return _Element(_tag(name, value), f"CASE WHEN {value} IS NULL THEN {cell.python(_error_of(read))} END")
 
     def images(self) -> _Element:
         columns = self.route.rule.image_columns
@@ -92,7 +102,7 @@ class _Elements:
         return self._listed_images() if in_lists else self._single_images()
 
     def _single_images(self) -> _Element:
-        """The same as `_listed_images` gives for columns of one URL each, in half the time."""
+        """Render columns of one URL each as `_listed_images` would, in half the time."""
         urls = [self.query.let(self._url(self._cell(column))) for column in self.route.rule.image_columns]
         distinct = []
         for position, url in enumerate(urls):
@@ -106,8 +116,9 @@ class _Elements:
     def _listed_images(self) -> _Element:
         let = self.query.let
         lists, unreadable = zip(*map(self._urls, self.route.rule.image_columns), strict=True)
-        urls = let(f"flatten([{', '.join(lists)}])" if lists[1:] else lists[0])
-        fault, usable = let(f"coalesce({', '.join(unreadable)})"), let(_distinct(urls))
+        urls = let(f"flatten([{', '.join(lists)}])" if len(lists) > 1 else lists[0])
+        fault = let(f"coalesce({', '.join(unreadable)})")
+        usable = let(_distinct(urls))
         xml = _tags(f"{usable}[:{_MAX_IMAGES}]", _IMAGE_START, _IMAGE_END)
         faults = [
             (f"{fault} IS NOT NULL", fault),
@@ -117,26 +128,24 @@ class _Elements:
         return _Element(f"CASE WHEN {fault} IS NULL THEN replace({xml}, '&', '&amp;') END", first_case(faults))
 
     def video(self, video: Video) -> _Element:
-        let, given = self.query.let, {key: self._cell(column) for key, column in video if column and key != "tags"}
+        let = self.query.let
+        columns = {key: column for key, column in video if column}
+        fields = {key: self._cell(column) for key, column in columns.items() if key != "tags"}
         # Each value is empty where its cell is, and NULL where its cell is faulty.
-        values = {key: let((self._url if key in _VIDEO_URLS else _text)(cell)) for key, cell in given.items()}
+        values = {key: let(self._url(cell) if key in _VIDEO_URLS else _text(cell)) for key, cell in fields.items()}
 
         def lacks(*keys: str) -> str:
             return " AND ".join(f"{values[key]} = ''" for key in keys if key in values)
 
         required = ("thumbnail_loc", "title", "description", "content_loc or player_loc")
         faults = [(lacks(*key.split(" or ")), f"'it has no {key}'") for key in required]
-        for key in (key for key in _VIDEO_URLS if key in values):  # A message never quotes a URL, which may be signed.
-            faults.append((f"{values[key]} IS NULL", f"'its {key} is not a valid URL'"))
-            faults.append((f"{values[key]} = origin || path", f"'its {key} is the page itself'"))
+        for key in _VIDEO_URLS:
+            if key in values:  # A message never quotes a URL, which may be signed.
+                faults.append((f"{values[key]} IS NULL", f"'its {key} is not a valid URL'"))
+                faults.append((f"{values[key]} = origin || path", f"'its {key} is the page itself'"))
         elements = []
-        for key, column in ((key, column) for key, column in video if column):
-            if key == "tags":
-                tags, unreadable = self._list(self._cell(column), _text)
-                escaped = f"[{_escape('tag')} FOR tag IN {_distinct(let(tags))}[:{_MAX_TAGS}]]"
-                element = _Element(_tags(let(escaped), "<video:tag>", "</video:tag>"), unreadable)
-            else:
-                element = self._video_field(key, given[key], values[key])
+        for key, column in columns.items():
+            element = self._video_tags(column) if key == "tags" else self._video_field(key, fields[key], values[key])
             elements.append(element.xml)
             faults.append((f"{element.fault} IS NOT NULL", element.fault))
         has_none = f"coalesce({lacks(*_VIDEO_URLS)}, false)"
@@ -144,7 +153,15 @@ class _Elements:
         xml = f"concat('<video:video>', {', '.join(elements)}, '</video:video>')"
         return _Element(f"CASE WHEN NOT {has_none} AND {fault} IS NULL THEN {xml} END", fault)
 
+    def _video_tags(self, column: str) -> _Element:
+        let = self.query.let
+        tags, unreadable = self._list(self._cell(column), _text)
+        distinct = _distinct(let(tags))
+        escaped = let(f"[{_escape('tag')} FOR tag IN {distinct}[:{_MAX_TAGS}]]")
+        return _Element(_tags(escaped, "<video:tag>", "</video:tag>"), unreadable)
+
     def _video_field(self, key: str, cell: Cell, text: str) -> _Element:
+        """Render one child of a video element. `text` is SQL for the cell's cleaned value."""
         let = self.query.let
         read: Callable[[str, str], object] | None = None
         if key in _VIDEO_URLS:
@@ -153,24 +170,28 @@ class _Elements:
             limit = _MAX_TITLE if key == "title" else _MAX_DESCRIPTION
             value = _escape(f"CASE WHEN strlen({text}) > {limit} THEN left({text}, {limit}) ELSE {text} END")
         elif key == "duration":
-            read, cell = _duration, cell.holding(text)
+            read = _duration
+            cell = cell.holding(text)
             value = f"CASE WHEN {cell.matches('1?[1-9][0-9]{0,3}')} THEN {cell} ELSE {cell.python(_or_none(read))} END"
         elif key == "publication_date":
             read = self._date
-            value = times.written(cell, self.route.calendar, _or_none(self._date))
+            value = times.w3c_datetime(cell, self.route.calendar, _or_none(self._date))
         else:
             read = read_flag
             value = f"CASE {cells.flag(cell, _or_none(read_flag))} WHEN true THEN 'yes' WHEN false THEN 'no' END"
         if read is None:
             return _Element(_tag(f"video:{key}", value))
         value = let(f"CASE WHEN {text} <> '' THEN {value} END")
-        fault = f"CASE WHEN {text} <> '' AND {value} IS NULL THEN {cell.python(_complaint(read))} END"
+        fault = f"CASE WHEN {text} <> '' AND {value} IS NULL THEN {cell.python(_error_of(read))} END"
         return _Element(_tag(f"video:{key}", value), let(fault))
 
     def news(self, news: News, now: datetime) -> _Element:
-        let, cell, calendar = self.query.let, self._cell(news.date), self.route.calendar
-        published = times.written(cell, calendar, _or_none(self._date))
-        earliest, latest = (now - _NEWS_AGE).timestamp(), (now + CLOCK_DRIFT).timestamp()
+        let = self.query.let
+        cell = self._cell(news.date)
+        calendar = self.route.calendar
+        published = times.w3c_datetime(cell, calendar, _or_none(self._date))
+        earliest = (now - _NEWS_AGE).timestamp()
+        latest = (now + CLOCK_DRIFT).timestamp()
         is_recent = let(f"{times.seconds(cell.holding(published), calendar)} BETWEEN {earliest} AND {latest}")
         title = let(_text(self._cell(news.title).only_if(is_recent)))
         languages = literals(news.language or _news_language(locale.code) for locale in self.layout.locales)
@@ -179,38 +200,43 @@ class _Elements:
             {_tag("news:language", f"[{languages}][locale + 1]")}, '</news:publication>',
             {_tag("news:publication_date", published)}, {_tag("news:title", _escape(title))}, '</news:news>')"""
         faults = [
-            (f"{published} IS NULL AND {cell} <> ''", cell.python(_complaint(self._date))),
+            (f"{published} IS NULL AND {cell} <> ''", cell.python(_error_of(self._date))),
             (f"{is_recent} AND {title} = ''", "'it has no title'"),
         ]
         return _Element(let(f"CASE WHEN {title} <> '' THEN {xml} END"), first_case(faults))
 
     def _cell(self, column: str) -> Cell:
-        """Only a list's first page has media."""
+        """Give a column's cell, which is empty on later pages, since only a list's first page has media."""
         cell = self.query.cell(column)
         return cell.only_if("number = 1") if self.route.lists_later_pages else cell
 
     def _urls(self, column: str) -> _Element:
-        """One pattern tells a list whose URLs are all final, which saves a test of each."""
-        cell, url = self._cell(column), f'"{ORIGIN}{ENCODED_PATH}"'
+        """Write SQL for the list of URLs in a column, and for why it is unreadable."""
+        cell = self._cell(column)
         if column not in self.route.lists:
             return self._list(cell, self._url)
+        # One pattern tells a list whose URLs are all final, which saves a test of each.
+        url = f'"{ORIGIN}{ENCODED_PATH}"'
         all_final = cell.matches(rf"\[{url}(?:, ?{url})*\]")
         is_final = self.query.let(f"strlen({cell}) <= {listed.MAX_URL_LENGTH} AND {all_final}")
         urls, fault = self._list(cell.only_if(f"NOT {is_final}"), self._url)
         return _Element(f"""CASE WHEN {is_final} THEN from_json({cell}, '["VARCHAR"]') ELSE {urls} END""", fault)
 
     def _list(self, cell: Cell, read: Callable[[Cell], str]) -> _Element:
-        """What `read` makes of the cell, or of each member where it holds a list; and why that is unreadable."""
+        """Write SQL for the list that `read` makes of the cell or of its members, and for why it is unreadable."""
         if cell.column not in self.route.lists:
             return _Element(f"[{read(cell)}]", "NULL::VARCHAR")
         members = self.query.let(cells.members(cell, _or_none(read_list)))
-        fault = self.query.let(f"CASE WHEN {members} IS NULL THEN {cell.python(_complaint(read_list))} END")
+        fault = self.query.let(f"CASE WHEN {members} IS NULL THEN {cell.python(_error_of(read_list))} END")
         return _Element(f"[{read(cell.holding('member'))} FOR member IN {members}]", fault)
 
     def _url(self, cell: Cell) -> str:
-        """Empty for an empty cell, and NULL where it holds no valid URL. A path is on the page's own host."""
+        """Write SQL for the cell as an absolute URL, with a path taken to be on the page's own host.
 
-        def on(origin: str) -> str:
+        The result is empty for an empty cell, and NULL where the cell holds no valid URL.
+        """
+
+        def url_on(origin: str) -> str:
             def read(text: str, _: str) -> str | None:
                 url = listed.absolute_url(text, origin) if clean_text(text) else ""
                 return None if url and len(url) > listed.MAX_URL_LENGTH else url
@@ -219,20 +245,23 @@ class _Elements:
             short = f"strlen({cell}) <= {(listed.MAX_URL_LENGTH - len(origin)) // 3}"
             return f"CASE WHEN {short} THEN {absolute_url(cell, origin, read)} ELSE {cell.python(read)} END"
 
-        *others, first = reversed(list(enumerate(self.layout.origins)))
-        return first_case(
-            [(f"{cell} = ''", "''"), *((f"host = {n}", on(origin)) for n, origin in others)], on(first[1])
-        )
+        origins = self.layout.origins
+        cases = [(f"{cell} = ''", "''")]
+        cases += [(f"host = {host}", url_on(origins[host])) for host in reversed(range(1, len(origins)))]
+        return first_case(cases, url_on(origins[0]))
 
     def _date(self, text: str, column: str) -> date | None:
-        if (day := self.route.calendar.read(text, column)) is None and trim(text):
+        day = self.route.calendar.read(text, column)
+        if day is None and trim(text):
             raise ValueError(f"{text[:40]!r} is not a date")
         return day
 
 
 def clean_text(text: str) -> str:
-    """`text`, trimmed, without what XML cannot hold. A MySQL BIT is one byte, 0 or 1."""
-    return trim(_NOT_XML.sub("", text)) if text not in ("\x00", "\x01") else str(ord(text))
+    """Trim `text`, and remove what XML cannot hold."""
+    if text in ("\x00", "\x01"):  # A MySQL BIT is one byte, 0 or 1.
+        return str(ord(text))
+    return trim(_NOT_XML.sub("", text))
 
 
 def _text(cell: Cell) -> str:
@@ -253,12 +282,14 @@ def _tags(texts: str, start: str, end: str) -> str:
 
 
 def _distinct(texts: str) -> str:
-    """The members that are not empty, each where it first stands."""
+    """Write SQL for the members of a list that are not empty, each where it first stands."""
     is_first = f"CASE WHEN n <= {_MAX_MEMBERS} THEN list_position({texts}, text) = n END"
     return f"list_filter({texts}, lambda text, n: text <> '' AND {is_first})"
 
 
 def _or_none(read: Callable[[str, str], Value]) -> Callable[[str, str], Value | None]:
+    """Wrap `read` so that it gives None for a value that it refuses."""
+
     def lenient(text: str, column: str) -> Value | None:
         with suppress(ValueError):
             return read(text, column)
@@ -267,7 +298,9 @@ def _or_none(read: Callable[[str, str], Value]) -> Callable[[str, str], Value | 
     return lenient
 
 
-def _complaint(read: Callable[[str, str], object]) -> Callable[[str, str], str | None]:
+def _error_of(read: Callable[[str, str], object]) -> Callable[[str, str], str | None]:
+    """Wrap `read` so that it gives its error message, or None for a value that it accepts."""
+
     def message(text: str, column: str) -> str | None:
         try:
             read(text, column)
@@ -279,21 +312,25 @@ def _complaint(read: Callable[[str, str], object]) -> Callable[[str, str], str |
 
 
 def _changefreq(text: str, _: str) -> str | None:
-    if (word := trim(text).lower()) and word not in CHANGE_FREQUENCIES:
+    word = trim(text).lower()
+    if word and word not in CHANGE_FREQUENCIES:
         raise ValueError(f"{word[:40]!r} is not one of {', '.join(CHANGE_FREQUENCIES)}")
     return word or None
 
 
 def _priority(text: str, _: str) -> str | None:
-    if not (text := trim(text)):
+    text = trim(text)
+    if not text:
         return None
-    if (number := _number(text)) is None or number > 1:
+    number = _number(text)
+    if number is None or number > 1:
         raise ValueError(f"{text[:40]!r} is not a number from 0 to 1")
     return str(round(number, 3))
 
 
 def _duration(text: str, _: str) -> int:
-    if (seconds := _number(text)) is None or not 1 <= round(seconds) <= _MAX_SECONDS:
+    seconds = _number(text)
+    if seconds is None or not 1 <= round(seconds) <= _MAX_SECONDS:
         raise ValueError(f"its duration {text[:40]!r} is not 1 to {_MAX_SECONDS:,} seconds")
     return round(seconds)
 
@@ -303,8 +340,9 @@ def _number(text: str) -> float | None:
 
 
 def _news_language(code: str) -> str:
-    """Google News takes a bare language, except for Chinese."""
+    """Spell a locale's code for Google News, which takes a bare language, except for Chinese."""
     language, *rest = code.split("-")
     if language != "zh":
         return language
-    return "zh-tw" if "Hans" not in rest and {"Hant", "TW", "HK", "MO"} & set(rest) else "zh-cn"
+    is_traditional = "Hans" not in rest and not {"Hant", "TW", "HK", "MO"}.isdisjoint(rest)
+    return "zh-tw" if is_traditional else "zh-cn"

@@ -58,12 +58,15 @@ class Series:
         return names.tolist(), positions.reshape(-1, len(locales)).astype(np.int32)
 
     def numbered(self, pages: pa.RecordBatch) -> pa.RecordBatch:
-        """`pages` with the column `series`."""
+        """Add the column `series` to `pages`."""
         names, positions = self._names
-        route, locale, host = (pages[name].to_numpy() for name in ("route", "locale", "host"))
+        route = pages["route"].to_numpy()
+        locale = pages["locale"].to_numpy()
+        host = pages["host"].to_numpy()
         return pages.append_column("series", pa.array(positions[route, locale] + host * np.int32(len(names))))
 
     def __getitem__(self, number: int) -> tuple[str, str]:
-        """The origin and the name of a series."""
-        host, position = divmod(number, len(self._names[0]))
-        return self.layout.origins[host], self._names[0][position]
+        """Give the origin and the name of a series."""
+        names, _ = self._names
+        host, position = divmod(number, len(names))
+        return self.layout.origins[host], names[position]

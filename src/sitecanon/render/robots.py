@@ -15,6 +15,7 @@ SEARCH_ENGINES = ("*", "Googlebot", "Bingbot", "Baiduspider", "Yandex")
 
 
 def robots_txt(rule: RobotsRule, index_urls: Sequence[str]) -> str:
+    """Render the robots.txt of a host whose sitemap indexes are at `index_urls`."""
     if rule.closed:
         return f"{ROBOTS_MARK}User-agent: *\nDisallow: /\n"
     groups = []
@@ -42,7 +43,8 @@ def forbidden(workspace: Workspace, pages: Table, release: Release, own_file: Pa
     `own_file` is a robots.txt that the site has already. It counts where the release has none.
     """
     agents: Sequence[str]
-    if text := release.hosts[0].robots_txt:  # Hosts differ only in their `Sitemap:` lines.
+    text = release.hosts[0].robots_txt  # Hosts differ only in their `Sitemap:` lines.
+    if text:
         robots = RobotsTxt(text.encode())
         agents = SEARCH_ENGINES
         place = "under [robots]"
@@ -63,7 +65,8 @@ def forbidden(workspace: Workspace, pages: Table, release: Release, own_file: Pa
         seen.add(rules.screen)
         listed = (url for _, url in forbidden_pages(workspace, pages, rules))
         for what, urls in (("the sitemap", sitemaps), ("listed URLs such as", listed)):
-            if url := next(filter(rules.forbidding, urls), None):
+            url = next(filter(rules.forbidding, urls), None)
+            if url:
                 who = "every crawler" if agent == "*" else agent
                 yield (
                     f"robots.txt would forbid {what} {url} to {who} ({rules.forbidding(url)})."

@@ -33,17 +33,19 @@ class Cut:
 
 
 def cut_shards(batches: Iterable[pa.RecordBatch], series: Series, earlier: Sequence[Shard]) -> Iterator[Cut]:
-    """`batches` are in key order."""
+    """Cut entries into shards, at the key ranges of the `earlier` ones. `batches` are in key order."""
     cutter: _SeriesCutter | None = None
     for batch in batches:
         numbers = batch["series"].to_numpy()
         for number in np.flatnonzero(np.bincount(numbers)).tolist():
             if cutter is None or cutter.series != number:
-                yield from cutter.end_range() if cutter else ()
+                if cutter:
+                    yield from cutter.end_range()
                 cutter = _SeriesCutter(number, series, earlier)
             start, end = numbers.searchsorted([number, number + 1])
             yield from cutter.add(batch[start:end])
-    yield from cutter.end_range() if cutter else ()
+    if cutter:
+        yield from cutter.end_range()
 
 
 def merge_small(cuts: Iterable[Cut], output: Output, is_new: Callable[[Cut], bool]) -> Iterator[Cut]:
@@ -52,21 +54,25 @@ def merge_small(cuts: Iterable[Cut], output: Output, is_new: Callable[[Cut], boo
     for cut in cuts:
         if last and (last.origin, last.series) == (cut.origin, cut.series):
             both = pa.concat_tables([last.entries, cut.entries])
-            if _fitting(both, output, _MERGED_SHARE) == len(both) and (is_new(last) or is_new(cut)):
+            if _count_fitting(both, output, _MERGED_SHARE) == len(both) and (is_new(last) or is_new(cut)):
                 last = replace(last, entries=both)
                 continue
-        yield from [last] if last else ()
+        if last:
+            yield last
         last = cut
-    yield from [last] if last else ()
+    if last:
+        yield last
 
 
-def _fitting(entries: pa.Table, output: Output, share: float = 1) -> int:
-    """How many of the first entries fit into that share of a file."""
+def _count_fitting(entries: pa.Table, output: Output, share: float = 1) -> int:
+    """Count how many of the first entries fit into that share of a file."""
     head = entries[: int(output.sitemap.max_urls * share)]
     sizes = np.cumsum(pc.binary_length(head["xml"]).to_numpy(), dtype=np.int64)
     news = np.cumsum(head["is_news"].to_numpy())
     room = output.sitemap.max_bytes * share - _overhead(output)
-    return int(min(sizes.searchsorted(int(room), "right"), news.searchsorted(int(_MAX_NEWS * share), "right")))
+    fitting_by_size = sizes.searchsorted(int(room), "right")
+    fitting_by_news = news.searchsorted(int(_MAX_NEWS * share), "right")
+    return int(min(fitting_by_size, fitting_by_news))
 
 
 def _overhead(output: Output) -> int:
@@ -74,37 +80,45 @@ def _overhead(output: Output) -> int:
 
 
 class _SeriesCutter:
+    """Cuts the entries of one series, a range of keys at a time."""
+
     def __init__(self, number: int, series: Series, earlier: Sequence[Shard]) -> None:
-        self.series, self._output = number, series.output
+        self.series = number
+        self._output = series.output
         self._origin, self._name = series[number]
-        own = [shard for shard in earlier if (shard.origin, shard.series) == series[number]]
-        self._last_number = max((shard.number for shard in own), default=1)
-        self._ranges = deque(sorted((_page_key(number, shard.start), shard.number) for shard in own if shard.start))
-        self._number = next((shard.number for shard in own if not shard.start), 1)
+        shards = [shard for shard in earlier if (shard.origin, shard.series) == (self._origin, self._name)]
+        self._last_number = max((shard.number for shard in shards), default=1)
+        self._ranges = deque(sorted((_page_key(number, shard.start), shard.number) for shard in shards if shard.start))
+        """The start and the shard number of each earlier range that is still to come."""
+        self._number = next((shard.number for shard in shards if not shard.start), 1)
         self._start: PageKey | None = None
         self._is_first = True
         self._waiting: list[pa.RecordBatch] = []
 
     def add(self, batch: pa.RecordBatch) -> Iterator[Cut]:
+        """Take the next entries, and give the shards that they complete."""
         [last] = keys_at(batch, [len(batch) - 1])
         done = 0
         for end in positions(batch, [start for start, _ in self._ranges if start <= last]):
             yield from self._extend(batch[done:end])
             yield from self.end_range()
-            done, (self._start, self._number) = end, self._ranges.popleft()
+            self._start, self._number = self._ranges.popleft()
+            done = end
         yield from self._extend(batch[done:])
 
     def end_range(self) -> Iterator[Cut]:
-        """A range with no entries left gives no shard; its keys fall to the one before."""
+        """Give the current range's last shard. A range with no entries gives none; its keys fall to the one before."""
         if self._waiting:
             yield self._cut(pa.Table.from_batches(self._waiting))
         self._waiting = []
 
     def _extend(self, batch: pa.RecordBatch) -> Iterator[Cut]:
+        """Add entries to the current range, and split off a shard whenever it outgrows a file."""
         if not len(batch):
             return
         waiting = pa.Table.from_batches([*self._waiting, batch])
-        while (fitting := _fitting(waiting, self._output)) < len(waiting):
+        fitting = _count_fitting(waiting, self._output)
+        while fitting < len(waiting):
             if not fitting:
                 size = _overhead(self._output) + len(waiting["xml"][0].as_buffer())
                 raise PublishError(
@@ -117,14 +131,24 @@ class _SeriesCutter:
             yield self._cut(waiting[:taken])
             waiting = waiting[taken:]
             self._last_number += 1
-            [self._start], self._number = keys_at(waiting[:1], [0]), self._last_number
+            self._number = self._last_number
+            [self._start] = keys_at(waiting[:1], [0])
+            fitting = _count_fitting(waiting, self._output)
         self._waiting = waiting.to_batches()
 
     def _cut(self, entries: pa.Table) -> Cut:
-        start, self._is_first = None if self._is_first else self._start, False
-        key = start and (None if start[1] == inf else start[1], *start[2:])
-        return Cut(self._origin, self._name, self._number, key, entries)
+        start = None
+        if self._start and not self._is_first:
+            start = _manifest_key(self._start)
+        self._is_first = False
+        return Cut(self._origin, self._name, self._number, start, entries)
 
 
 def _page_key(series: int, key: Key) -> PageKey:
-    return series, inf if key[0] is None else key[0], key[1], key[2]
+    number, text, path = key
+    return series, inf if number is None else number, text, path
+
+
+def _manifest_key(key: PageKey) -> Key:
+    _, number, text, path = key
+    return None if number == inf else number, text, path

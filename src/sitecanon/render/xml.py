@@ -29,24 +29,27 @@ def header(namespaces: Collection[str]) -> bytes:
 
 
 def links(links: pa.RecordBatch, origins: Sequence[str]) -> pa.Array:
-    """An `xhtml:link` for each `code`, `host` and `path`."""
-    origin, path = origin_of(links, origins), _escaped(links["path"])
+    """Render an `xhtml:link` for each `code`, `host` and `path`."""
+    origin = origin_of(links, origins)
+    path = _escaped(links["path"])
     return joined('<xhtml:link rel="alternate" hreflang="', links["code"], '" href="', origin, path, '"/>')
 
 
 def entries(pages: pa.RecordBatch, origins: Sequence[str]) -> pa.Array:
-    """The `url` elements."""
-    return joined(
-        *("<url><loc>", origin_of(pages, origins), _escaped(pages["path"]), "</loc>"),
-        *_around("<lastmod>", pages["lastmod"], "</lastmod>"),
-        *(pages["extensions"], pages["links"], "</url>\n"),
-    )
+    """Render the `url` element of each page."""
+    loc = ["<url><loc>", origin_of(pages, origins), _escaped(pages["path"]), "</loc>"]
+    lastmod = _around("<lastmod>", pages["lastmod"], "</lastmod>")
+    return joined(*loc, *lastmod, pages["extensions"], pages["links"], "</url>\n")
 
 
 def index(shards: Iterable[Shard], included: Iterable[str]) -> str:
-    own = (f"<sitemap><loc>{escape(s.origin + s.path)}</loc><lastmod>{s.changed}</lastmod></sitemap>\n" for s in shards)
-    others = (f"<sitemap><loc>{escape(url)}</loc></sitemap>\n" for url in included)
-    return f"{_DECLARATION}<sitemapindex {_NAMESPACE}>\n{''.join(own)}{''.join(others)}</sitemapindex>\n"
+    """Render a sitemap index that names the shards, and then the `included` URLs."""
+    lines = [
+        f"<sitemap><loc>{escape(shard.origin + shard.path)}</loc><lastmod>{shard.changed}</lastmod></sitemap>\n"
+        for shard in shards
+    ]
+    lines += [f"<sitemap><loc>{escape(url)}</loc></sitemap>\n" for url in included]
+    return f"{_DECLARATION}<sitemapindex {_NAMESPACE}>\n{''.join(lines)}</sitemapindex>\n"
 
 
 def origin_of(pages: pa.RecordBatch, origins: Sequence[str]) -> Text:
@@ -54,21 +57,26 @@ def origin_of(pages: pa.RecordBatch, origins: Sequence[str]) -> Text:
 
 
 def joined(*parts: Text) -> pa.Array:
-    """The parts of each row, end to end, leaving out those that are null."""
+    """Join the parts of each row end to end, leaving out those that are null."""
     texts = [part for part in parts if isinstance(part, str) or part.null_count < len(part) or not len(part)]
     # Arrow's cost is mostly by the part, so constants that stand together become one.
-    runs = [list(run) for _, run in groupby(texts, key=lambda part: isinstance(part, str))]
-    merged = [part for run in runs for part in (["".join(run)] if isinstance(run[0], str) else run)]
+    merged: list[Text] = []
+    for is_constant, run in groupby(texts, key=lambda part: isinstance(part, str)):
+        if is_constant:
+            merged.append("".join(run))
+        else:
+            merged.extend(run)
     return pc.binary_join_element_wise(*merged, "", null_handling="replace")
 
 
 def _around(before: str, text: pa.Array, after: str) -> list[Text]:
-    """Parts that put tags around each text, and around no null."""
+    """Give the parts that put tags around each text, and around no null."""
     return [pc.binary_join_element_wise(before, text, after, "")] if text.null_count else [before, text, after]
 
 
 def _escaped(text: pa.Array) -> pa.Array:
     for character, entity in (("&", "&amp;"), ("'", "&apos;")):
-        if (np.frombuffer(text.buffers()[2] or b"", np.uint8) == ord(character)).any():
+        text_bytes = np.frombuffer(text.buffers()[2] or b"", np.uint8)
+        if (text_bytes == ord(character)).any():
             text = pc.replace_substring(text, character, entity)
     return text

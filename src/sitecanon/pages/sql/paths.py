@@ -1,6 +1,6 @@
 """`Template.build` in SQL: a route's paths, for whichever locale and template a row has."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from sitecanon.pages.sql.pieces import piece
 from sitecanon.pages.sql.query import RowQuery, first_case
@@ -13,18 +13,22 @@ from sitecanon.urls.template import PAGE_NUMBER, PageSuffix, Part, Placeholder, 
 
 class Paths:
     def __init__(self, query: RowQuery, route: Route, locales: Sequence[Locale], locale: str = "locale") -> None:
-        """`locale` is the column that holds a position in `locales`."""
-        self._route, self._locales, self._locale = route, locales, locale
-        templates = (t for own in route.templates.values() for first in own for t in (first, first.later) if t)
-        columns = dict.fromkeys(c for template in templates for hole in template.placeholders for c in hole.columns)
+        """Add to `query` a piece of URL for each column of the route's paths.
+
+        `locale` is the column that holds a position in `locales`.
+        """
+        self._route = route
+        self._locales = locales
+        self._locale = locale
+        columns = dict.fromkeys(_path_columns(route))
         self.pieces: dict[Column, str] = {column: query.let(piece(query, column)) for column in columns}
 
     def first(self) -> str:
-        """The path of the first page, or NULL."""
+        """Write SQL for the path of the first page, or NULL."""
         return self.by_template(lambda _, template: self._joined(template.url_parts()))
 
     def later(self, suffix: PageSuffix) -> str:
-        """The path of page `number`. It reads `first_path`."""
+        """Write SQL for the path of page `number`. The SQL reads `first_path`."""
 
         def path(_: Locale, template: Template) -> str:
             if template.is_stored and not template.later:
@@ -34,25 +38,28 @@ class Paths:
         return self.by_template(path)
 
     def builds(self, template: Template) -> str:
+        """Write SQL for whether the row has a value for each placeholder of `template`."""
         return " AND ".join(f"{self._filled(hole)} IS NOT NULL" for hole in template.placeholders) or "true"
 
     def by_locale(self, expression: Callable[[Locale], str], otherwise: str = "NULL") -> str:
-        """`otherwise` is for a locale that does not serve the route."""
+        """Evaluate `expression` for the row's locale. `otherwise` is for a locale that does not serve the route."""
         cases: dict[str, list[int]] = {}
         for locale in self._route.locales:
             if locale.code in self._route.templates:
                 cases.setdefault(expression(locale), []).append(self._locales.index(locale))
         if len(cases) == 1 and (not self._route.rule.locale or otherwise in cases):
             return f"({next(iter(cases))})"
-        tests = ((f"{self._locale} IN ({str(numbers)[1:-1]})", result) for result, numbers in cases.items())
+        tests = ((f"{self._locale} IN ({', '.join(map(str, numbers))})", result) for result, numbers in cases.items())
         return first_case(tests, otherwise)
 
     def by_template(self, expression: Callable[[Locale, Template], str]) -> str:
         """Evaluate `expression` for the first template that the row can build."""
-        templates = self._route.templates
-        return self.by_locale(
-            lambda locale: first_case((self.builds(t), expression(locale, t)) for t in templates[locale.code])
-        )
+
+        def for_locale(locale: Locale) -> str:
+            templates = self._route.templates[locale.code]
+            return first_case((self.builds(template), expression(locale, template)) for template in templates)
+
+        return self.by_locale(for_locale)
 
     def _joined(self, parts: Sequence[Part]) -> str:
         return f"concat({', '.join(literal(part) if isinstance(part, str) else self._filled(part) for part in parts)})"
@@ -63,11 +70,22 @@ class Paths:
         return f"coalesce({', '.join(self.pieces[column] for column in placeholder.columns)})"
 
 
+def _path_columns(route: Route) -> Iterator[Column]:
+    """Give the columns that the route's templates read, for first and later pages alike."""
+    for templates in route.templates.values():
+        for first in templates:
+            for template in filter(None, (first, first.later)):
+                for placeholder in template.placeholders:
+                    yield from placeholder.columns
+
+
 def _label(suffix: PageSuffix) -> str:
     return f"(number - {1 - suffix.first})::VARCHAR"
 
 
 def _added_to_stored(suffix: PageSuffix) -> str:
+    """Write SQL that adds the page number to a stored `first_path`, as `PageSuffix.added_to` does."""
+
     def with_parameter(mark: str) -> str:
         return f"concat(first_path, {literal(f'{mark}{suffix.parameter}=')}, {_label(suffix)})"
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
-from functools import reduce
 
 from sitecanon.pages.sql.cells import members
 from sitecanon.pages.sql.query import Cell, RowQuery, first_case
@@ -30,18 +29,21 @@ _WITH_ESCAPES = "(?i:(?:[^%]*%(?:2[0-9a-e]|3[a-f]|40|[89a-f][0-9a-f]))+[^%]*)"
 
 
 def piece(query: RowQuery, column: Column) -> str:
-    """The column's piece of URL, or NULL."""
-    respelled = (f"{literal(old)}, {literal(new)}" for old, new in column.respellings)
-    return reduce(lambda sql, pair: f"replace({sql}, {pair})", respelled, _key(query, column))
+    """Write SQL for the column's piece of URL, or NULL."""
+    sql = _key(query, column)
+    for old, new in column.respellings:
+        sql = f"replace({sql}, {literal(old)}, {literal(new)})"
+    return sql
 
 
 def _key(query: RowQuery, column: Column) -> str:
+    """Write SQL for the column's piece before respelling. A list gives its preferred member, or else its lowest."""
     cell = query.cell(column.name)
     if not column.is_list:
         return _build(column.type, cell)
-    member, piece = cell.holding("member"), cell.holding("piece")
-    pieces = query.let(f"list_filter([{_build(column.type, member)} FOR member IN {members(cell)}], lambda p: p <> '')")
-    folded = piece.python(lambda text, _: decode(text).casefold())
+    member_piece = _build(column.type, cell.holding("member"))
+    pieces = query.let(f"list_filter([{member_piece} FOR member IN {members(cell)}], lambda p: p <> '')")
+    folded = cell.holding("piece").python(lambda text, _: decode(text).casefold())
     key = f"CASE WHEN contains(piece, '%') THEN {folded} ELSE lower(piece) END"
     keyed = f"[{{'key': {key}, 'piece': piece}} FOR piece IN {pieces}]"
     first = f"CASE WHEN len({pieces}) < 2 THEN {pieces}[1] ELSE list_min({keyed}).piece END"
@@ -52,38 +54,45 @@ def _key(query: RowQuery, column: Column) -> str:
 
 
 def every_piece(query: RowQuery, column: Column) -> str:
-    """The list of the pieces that the column's value, or its members, would give."""
-    return _each(query, column, lambda value: f"[{_build(column.type, value)}]")
+    """Write SQL for the list of the pieces that the column's value, or its members, would give."""
+    return _flat_map(query, column, lambda value: f"[{_build(column.type, value)}]")
 
 
 def keys(query: RowQuery, column: Column) -> str:
-    """The list of the column's keys."""
+    """Write SQL for the list of the column's keys."""
     kind = column.type
 
-    def of(value: Cell) -> str:
+    def keys_of(value: Cell) -> str:
         if isinstance(kind, Date):
-            return _day(kind, value).python_list(kind.keys)
+            return _without_clock(kind, value).python_list(kind.keys)
         if isinstance(kind, StoredUrl):
             plain, key = _stored_cases(kind, value)[0]
             return first_case([(plain, f"[{key}]")], value.python_list(kind.keys))
         # A key is the piece that the value would give if nothing made it unusable.
-        return f"[{_build(replace(kind, pattern=None, beside_id=False) if isinstance(kind, Slug) else kind, value)}]"
+        lenient = replace(kind, pattern=None, beside_id=False) if isinstance(kind, Slug) else kind
+        return f"[{_build(lenient, value)}]"
 
-    return _each(query, column, of)
+    return _flat_map(query, column, keys_of)
 
 
-def _each(query: RowQuery, column: Column, of: Callable[[Cell], str]) -> str:
+def _flat_map(query: RowQuery, column: Column, list_of: Callable[[Cell], str]) -> str:
+    """Write SQL for the list that `list_of` makes of the column's value, or of all its members."""
     cell = query.cell(column.name)
-    return f"flatten([{of(cell.holding('member'))} FOR member IN {members(cell)}])" if column.is_list else of(cell)
+    if not column.is_list:
+        return list_of(cell)
+    return f"flatten([{list_of(cell.holding('member'))} FOR member IN {members(cell)}])"
 
 
 def _build(kind: ColumnType, cell: Cell) -> str:
+    """Write SQL for the piece of URL that one value gives, as `kind.build` does."""
     if isinstance(kind, Date):
-        return _day(kind, cell).python(kind.build)
+        return _without_clock(kind, cell).python(kind.build)
     if isinstance(kind, Id | Group):
         cases = [(cell.matches("[1-9][0-9]{0,14}"), cell.sql)]
+    elif isinstance(kind, StoredUrl):
+        cases = _stored_cases(kind, cell)
     else:
-        cases = _stored_cases(kind, cell) if isinstance(kind, StoredUrl) else _slug_cases(kind, cell)
+        cases = _slug_cases(kind, cell)
     return first_case([*cases[:1], (f"{cell} = ''", "NULL"), *cases[1:]], cell.python(kind.build))
 
 
@@ -96,9 +105,9 @@ def _stored_cases(kind: StoredUrl, cell: Cell) -> list[Case]:
     if not kind.lower:
         cases.append((f"{path.matches(ENCODED_PATH)} AND try(url_decode({path})) IS NOT NULL", path.sql))
         cases.append((path.matches(RAW_PATH), encode_path(path)))
-    return [
-        (f"{plain} AND prefix({url}, {literal(kind.base + '/')})" if kind.base else plain, url) for plain, url in cases
-    ]
+    if not kind.base:
+        return cases
+    return [(f"{plain} AND prefix({url}, {literal(kind.base + '/')})", url) for plain, url in cases]
 
 
 def _slug_cases(kind: ColumnType, cell: Cell) -> list[Case]:
@@ -117,22 +126,29 @@ def _slug_cases(kind: ColumnType, cell: Cell) -> list[Case]:
         if isinstance(kind, Path) or not _PORTABLE.fullmatch(kind.pattern.pattern):
             return []
         usable.append(cell.matches(kind.pattern.pattern))
-    return [(plain, first_case([(" AND ".join(usable), result)])) for plain, result in cases] if usable else cases
+    if not usable:
+        return cases
+    is_usable = " AND ".join(usable)
+    return [(plain, first_case([(is_usable, result)])) for plain, result in cases]
 
 
 def _encoded(kind: ColumnType, cell: Cell, marks: str) -> Case:
-    """`url_encode` escapes the `marks` too, and putting them back is worth avoiding where there is none."""
+    """Give the case for text that `url_encode` can escape, and in which the `marks` may occur.
+
+    `url_encode` escapes the marks too, and putting them back is worth avoiding where there is none.
+    """
     letter = f"A-Za-z0-9_~{marks}{_WITHOUT_CAPITALS if kind.lower else BEYOND_ASCII}"
     segment = f"[{letter}-](?:[{letter} &+,:;=?@.-]*[{letter}.-])?"
     text = f"lower({cell})" if kind.lower else cell.sql
     is_path = isinstance(kind, Path)
     encoded = encode_path(text) if is_path else f"url_encode({text})"
-    restored = reduce(lambda sql, mark: f"replace({sql}, '%{ord(mark):X}', {literal(mark)})", marks, encoded)
-    return cell.matches(f"{segment}(?:/{segment})*" if is_path else segment), restored
+    for mark in marks:
+        encoded = f"replace({encoded}, '%{ord(mark):X}', {literal(mark)})"
+    return cell.matches(f"{segment}(?:/{segment})*" if is_path else segment), encoded
 
 
-def _day(kind: Date, cell: Cell) -> Cell:
-    """The cell without its clock, where that changes nothing. Python then reads each day once."""
+def _without_clock(kind: Date, cell: Cell) -> Cell:
+    """Drop the cell's clock, where that changes nothing. Python then reads each day once."""
     if {"%H", "%M", "%S", "%s"} & {part for form in kind.formats for part in form.parts}:
         return cell
     zone = "(?:Z|[+]00(?::00)?)?" if kind.calendar.zone.utcoffset(None) == timedelta() else ""

@@ -9,14 +9,14 @@ from sitecanon.quoting import literal
 
 @dataclass
 class RowQuery:
-    """Reads the table `rows`: a `row_number`, then the source's `columns` as text, named `c0`, `c1` and so on."""
+    """A query of the table `rows`: a `row_number`, then the source's `columns` as text, named `c0`, `c1` and so on."""
 
     workspace: Workspace
     columns: Sequence[str]
     _stages: list[str] = field(default_factory=lambda: ["FROM rows"])
 
     def cell(self, column: str) -> "Cell":
-        """A column that the source lacks is empty."""
+        """Give the expression for a column of the source. One that the source lacks is empty."""
         return Cell(self, column, f"c{self.columns.index(column)}" if column in self.columns else "''")
 
     def add(self, **columns: str) -> None:
@@ -26,10 +26,12 @@ class RowQuery:
 
     def let(self, expression: str) -> str:
         """Compute `expression` once for each row, and give the name of its column."""
-        self.add(**{(name := f"value_{len(self._stages)}"): expression})
+        name = f"value_{len(self._stages)}"
+        self.add(**{name: expression})
         return name
 
     def select(self, columns: Mapping[str, str], where: str = "true") -> str:
+        """Write the whole query, which selects `columns` from the last stage."""
         stages = ",\n".join(f"stage_{number} AS ({stage})" for number, stage in enumerate(self._stages))
         return f"WITH {stages}\nSELECT {_named(columns)} FROM stage_{len(self._stages) - 1} WHERE {where}"
 
@@ -46,21 +48,22 @@ class Cell:
         return self.sql
 
     def holding(self, sql: str) -> "Cell":
-        """Other text that stands for this column's, such as a member of its list."""
+        """Give a cell for other text that stands for this column's, such as a member of its list."""
         return replace(self, sql=sql)
 
     def only_if(self, condition: str) -> "Cell":
-        """The text where `condition` holds. Elsewhere it is empty, so it costs nothing and raises nothing."""
+        """Keep the text where `condition` holds. Elsewhere it is empty, so it costs nothing and raises nothing."""
         return self.holding(self.query.let(f"CASE WHEN {condition} THEN {self} ELSE '' END"))
 
     def matches(self, regex: str) -> str:
         return f"regexp_full_match({self}, {literal(regex)})"
 
     def python(self, read: Callable[[str, str], object]) -> str:
-        """The text of what `read` makes of the value and its column's name, or NULL for None."""
+        """Write SQL that calls `read` on the value and its column's name. The result is text, or NULL for None."""
 
         def as_text(text: str) -> str | None:
-            return None if (result := read(text, self.column)) is None else str(result)
+            result = read(text, self.column)
+            return None if result is None else str(result)
 
         return self.query.workspace.python(as_text, self.sql)
 
@@ -69,7 +72,7 @@ class Cell:
 
 
 def first_case(cases: Iterable[tuple[str, str]], otherwise: str = "NULL") -> str:
-    """The result of the first pair whose condition holds."""
+    """Write SQL for the result of the first pair whose condition holds."""
     whens = " ".join(f"WHEN {condition} THEN {result}" for condition, result in cases)
     return f"CASE {whens} ELSE {otherwise} END" if whens else otherwise
 

@@ -28,8 +28,13 @@ _SPELLED = (
 )
 
 
-def written(cell: Cell, calendar: Calendar, read: Callable[[str, str], date | None]) -> str:
-    """The column that holds the cell as a W3C datetime, or NULL. `read` reads what SQL cannot."""
+def w3c_datetime(cell: Cell, calendar: Calendar, read: Callable[[str, str], date | None]) -> str:
+    """Add a column that holds the cell as a W3C datetime, or NULL, and give its name. `read` reads what SQL cannot."""
+
+    def read_as_w3c(text: str, column: str) -> str | None:
+        moment = read(text, column)
+        return write_time(moment) if moment else None
+
     let = cell.query.let
     plain = let(f"""
         CASE WHEN {cell.matches(_W3C)} THEN {cell}
@@ -39,13 +44,13 @@ def written(cell: Cell, calendar: Calendar, read: Callable[[str, str], date | No
              WHEN {cell.matches("1[0-9]{9}(?:[0-9]{3})?")}
                   THEN strftime(make_timestamp(left({cell}, 10)::BIGINT * 1000000), '%Y-%m-%dT%H:%M:%SZ') END""")
     spelled = _spelled(cell.only_if(f"{plain} IS NULL AND {cell.matches(_SPELLED)}"), calendar)
-    other = cell.python(lambda text, column: (moment := read(text, column)) and write_time(moment))
-    return let(f"coalesce({plain}, {spelled}, CASE WHEN {cell} <> '' THEN {other} END)")
+    in_python = cell.python(read_as_w3c)
+    return let(f"coalesce({plain}, {spelled}, CASE WHEN {cell} <> '' THEN {in_python} END)")
 
 
 def lastmod(cell: Cell, calendar: Calendar, now: datetime) -> dict[str, str]:
-    """The columns `lastmod`, and `faulty_lastmod` for a value that is set but unreadable, zero or in the future."""
-    moment = written(cell, calendar, calendar.read)
+    """Give the columns `lastmod`, and `faulty_lastmod` for a value that is unreadable, zero or in the future."""
+    moment = w3c_datetime(cell, calendar, calendar.read)
     # In any zone, a day before this one has ended.
     ended = now.astimezone(UTC) - timedelta(days=1)
     usable = cell.query.let(f"""
@@ -58,7 +63,7 @@ def lastmod(cell: Cell, calendar: Calendar, now: datetime) -> dict[str, str]:
 
 
 def seconds(moment: Cell, calendar: Calendar) -> str:
-    """The Unix time of a W3C datetime. A date stands for its first moment in the calendar's zone."""
+    """Write SQL for the Unix time of a W3C datetime. A date stands for its first moment in the calendar's zone."""
     midnight = moment.python(
         lambda day, _: datetime.combine(date.fromisoformat(day), time(), calendar.zone).timestamp()
     )
@@ -68,14 +73,22 @@ def seconds(moment: Cell, calendar: Calendar) -> str:
 
 
 def _local(cell: Cell, calendar: Calendar) -> str:
-    """An ISO time with no zone gets the offset of its day."""
-    offset = cell.holding(f"left({cell}, 10)").python(lambda day, _: (at := _day(f"{day} #", calendar)) and at[10:])
-    fixed = calendar.zone.utcoffset(None) == timedelta()
-    return f"replace({cell}, ' ', 'T') || {literal('Z') if fixed else offset}"
+    """Write SQL that gives an ISO time with no zone the offset of its day."""
+
+    def offset_of(day: str, _: str) -> str | None:
+        day_and_offset = _day_and_offset(f"{day} #", calendar)
+        return day_and_offset[10:] if day_and_offset else None
+
+    offset = cell.holding(f"left({cell}, 10)").python(offset_of)
+    is_utc = calendar.zone.utcoffset(None) == timedelta()
+    return f"replace({cell}, ' ', 'T') || {literal('Z') if is_utc else offset}"
 
 
 def _spelled(cell: Cell, calendar: Calendar) -> str:
-    """`cell` matches _SPELLED, or is empty."""
+    """Write SQL that turns a time into a W3C datetime by splitting it at its clock.
+
+    `cell` matches _SPELLED, or is empty.
+    """
 
     def let(expression: str) -> str:
         return cell.query.let(f"CASE WHEN {cell} <> '' THEN {expression} END")
@@ -84,20 +97,22 @@ def _spelled(cell: Cell, calendar: Calendar) -> str:
     start = let(f"{colon} - CASE WHEN substr({cell}, {colon} - 2, 1) IN (' ', 'T') THEN 1 ELSE 2 END")
     rest = let(f"substr({cell}, {colon} + 3)")
     after = let(f"CASE WHEN prefix({rest}, ':') THEN ltrim(substr({rest}, 4), '.0123456789') ELSE {rest} END")
-    half = let(f"CASE WHEN {after} <> '' THEN lower(regexp_extract({after}, '^ ?[AaPp][Mm]')) ELSE '' END")
-    around = cell.holding(f"left({cell}, {start} - 1) || '#' || substr({after}, strlen({half}) + 1)")
-    day = let(around.python(lambda text, _: _day(text, calendar)))
+    am_pm = let(f"CASE WHEN {after} <> '' THEN lower(regexp_extract({after}, '^ ?[AaPp][Mm]')) ELSE '' END")
+    around = cell.holding(f"left({cell}, {start} - 1) || '#' || substr({after}, strlen({am_pm}) + 1)")
+    day = let(around.python(lambda text, _: _day_and_offset(text, calendar)))
     hour = f"substr({cell}, {start}, {colon} - {start})::INTEGER"
-    hour = f"CASE WHEN {half} = '' THEN {hour} ELSE {hour} % 12 + CASE WHEN suffix({half}, 'pm') THEN 12 ELSE 0 END END"
+    hour_from_12 = f"{hour} % 12 + CASE WHEN suffix({am_pm}, 'pm') THEN 12 ELSE 0 END"
+    hour = f"CASE WHEN {am_pm} = '' THEN {hour} ELSE {hour_from_12} END"
     second = f"CASE WHEN prefix({rest}, ':') THEN left({rest}, 3) ELSE ':00' END"
     clock = f"lpad(({hour})::VARCHAR, 2, '0'), substr({cell}, {colon}, 3), {second}"
     return f"CASE WHEN {day} IS NOT NULL THEN concat(left({day}, 10), 'T', {clock}, substr({day}, 11)) END"
 
 
-def _day(around: str, calendar: Calendar) -> str | None:
-    """The date and offset of a time whose clock is replaced by `#`. None where they depend on the clock."""
+def _day_and_offset(around: str, calendar: Calendar) -> str | None:
+    """Read the date and offset of a time whose clock is replaced by `#`. Give None where they depend on the clock."""
     with suppress(CellError):  # The whole value is then read, and its error quotes it.
-        first, last = (calendar.read(around.replace("#", clock), "") for clock in ("00:00:00", "23:59:59"))
+        first = calendar.read(around.replace("#", "00:00:00"), "")
+        last = calendar.read(around.replace("#", "23:59:59"), "")
         if first and last:
             day, _, offset = write_time(first).partition("T00:00:00")
             if write_time(last) == f"{day}T23:59:59{offset}":

@@ -25,7 +25,7 @@ def encode_path(text: Cell | str) -> str:
 
 
 def absolute_url(cell: Cell, origin: str, read: Callable[[str, str], str | None]) -> str:
-    """The cell as an absolute URL, with a path taken to be on `origin`. `read` reads what SQL cannot."""
+    """Write SQL for the cell as an absolute URL, with a path taken to be on `origin`. `read` reads what SQL cannot."""
     cases = [
         (cell.matches(f"(?:{ORIGIN}|{re.escape(origin)}){ENCODED_PATH}"), cell.sql),
         (cell.matches(ENCODED_PATH), f"{literal(origin)} || {cell}"),

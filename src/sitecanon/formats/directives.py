@@ -33,34 +33,43 @@ class Refresh:
 
 
 def restrictions(value: str, now: datetime | None = None) -> set[str]:
-    """Which of `noindex` and `nofollow` a robots value gives Googlebot.
+    """Find which of `noindex` and `nofollow` a robots value gives Googlebot.
 
     With `now`, an `unavailable_after` date that has passed gives both `noindex` and `unavailable_after`.
     """
-    found = set()
+    restricted = set()
     for rule in _googlebot_rules(value):
         name, colon, argument = rule.partition(":")
         if not colon:
-            found |= {name for name in ("noindex", "nofollow") if {name, "none"} & set(rule.split())}
-        elif now and name.strip() == "unavailable_after" and (end := _moment(argument.strip())) and end < now:
-            found |= {"noindex", "unavailable_after"}
-    return found
+            words = rule.split()
+            restricted |= {word for word in ("noindex", "nofollow") if word in words or "none" in words}
+        elif now and name.strip() == "unavailable_after":
+            end = _moment(argument.strip())
+            if end and end < now:
+                restricted |= {"noindex", "unavailable_after"}
+    return restricted
 
 
 def _googlebot_rules(value: str) -> Iterator[str]:
-    """In a header, `agent:` holds until the next one."""
+    """Give the rules of a robots value that apply to Googlebot. In a header, `agent:` holds until the next one."""
     applies = True
     for rule in _RULE_END.split(value.lower()):
-        if (named := _NAMED.match(rule)) and named[1] not in _RULES_WITH_VALUES:
-            applies, rule = named[1] == "googlebot", named[2]
+        named = _NAMED.match(rule)
+        if named and named[1] not in _RULES_WITH_VALUES:
+            agent, rule = named.groups()
+            applies = agent == "googlebot"
         if applies:
             yield rule
 
 
 def _moment(text: str) -> datetime | None:
-    """Google takes any common format, RFC 822, RFC 850 and ISO 8601 among them, and ignores what it cannot read."""
+    """Read the date of an `unavailable_after` rule, or give None.
+
+    Google takes any common format, RFC 822, RFC 850 and ISO 8601 among them, and ignores what it cannot read.
+    """
     with suppress(CellError):
-        if moment := Calendar().read(text, "unavailable_after"):
+        moment = Calendar().read(text, "unavailable_after")
+        if moment:
             return moment if isinstance(moment, datetime) else datetime.combine(moment, time(), UTC)
     with suppress(ValueError, OverflowError):
         moment = parsedate_to_datetime(text)
@@ -69,18 +78,22 @@ def _moment(text: str) -> datetime | None:
 
 
 def read_refresh(value: str, url: str, base: str | None = None) -> Refresh | None:
-    """Where a refresh of the page at `url` leads. None where it is malformed, or only reloads the page."""
-    found = _REFRESH.match(value)
-    if not found or not (reference := (found[2] or found[3] or found[4] or "").strip()):
+    """Read where a refresh of the page at `url` leads. Give None where it is malformed, or only reloads the page."""
+    match = _REFRESH.match(value)
+    if not match:
+        return None
+    delay, double_quoted, single_quoted, unquoted = match.groups()
+    reference = (double_quoted or single_quoted or unquoted or "").strip()
+    if not reference:
         return None
     target = absolute(reference, base or url)
     if target.partition("#")[0] == absolute("", url):
         return None
-    return Refresh(target, permanent=not found[1].strip("0"))
+    return Refresh(target, permanent=not delay.strip("0"))
 
 
 def absolute(reference: str, base: str) -> str:
-    """`reference` resolved against `base` as a browser does it, or as it is where it is no URL."""
+    """Resolve `reference` against `base` as a browser does. A reference that is no URL stays as it is."""
     try:
         return join_url(base, reference)
     except ValueError:

@@ -14,7 +14,7 @@ from sitecanon.formats.directives import Refresh, absolute, read_refresh, restri
 from sitecanon.formats.html_limits import readable_part
 
 NOT_FOR_CANONICALS = frozenset({"hreflang", "lang", "media", "type"})
-"""Google does not use a canonical link that has one of these attributes."""
+"""The attributes with which Google does not use a canonical link."""
 
 _UNFOLLOWED = frozenset({"nofollow", "ugc", "sponsored"})
 _BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
@@ -26,22 +26,25 @@ _PLAIN_PATH = re.compile(r"(?=/)(?:/[-A-Za-z0-9_~][-A-Za-z0-9_~.%]*+)*+/?")
 class Hreflang(NamedTuple):
     code: str
     url: str
-    """Resolved against the page's base."""
+    """The link's target, resolved against the page's base."""
     href: str
-    """As it is written. Google wants it absolute."""
+    """The target as it is written. Google wants it absolute."""
 
 
 @dataclass(slots=True)
 class PageTags:
-    """Every URL here is absolute, unless what the page gives is no URL at all."""
+    """What a page's HTML tells Googlebot. Every URL is absolute, unless what the page gives is no URL at all."""
 
     canonicals: list[str] = field(default_factory=list)
     alternates: list[Hreflang] = field(default_factory=list)
     body_canonicals: list[str] = field(default_factory=list)
-    """Google ignores these and `body_alternates`. The head ends at the first element that does not belong there."""
+    """The canonicals after the head, which ends at the first element that does not belong there.
+
+    Google ignores these and `body_alternates`.
+    """
     body_alternates: list[Hreflang] = field(default_factory=list)
     robots: set[str] = field(default_factory=set)
-    """As `restrictions` gives them."""
+    """The restrictions of its robots tags, as `restrictions` gives them."""
     refresh: Refresh | None = None
     modified: str | None = None
     """`article:modified_time`, as it is written."""
@@ -51,7 +54,7 @@ class PageTags:
     nofollow_links: list[str] = field(default_factory=list)
     """The targets that only `nofollow`, `ugc` or `sponsored` links name, or all of them on a `nofollow` page."""
     empty: bool = False
-    """The page has no text, and nothing else that could show, such as an image or a script."""
+    """Whether the page has no text, and nothing else that could show, such as an image or a script."""
     excess: str | None = None
     """What the page has too much of, if only its start was read."""
 
@@ -61,13 +64,15 @@ def read_html(content: bytes, url: str, *, now: datetime, charset: str | None = 
     readable = readable_part(content)
     document = _parse(readable.content, charset)
     tags = PageTags(excess=readable.excess)
-    base = absolute(node.attrs.sget("href"), url) if (node := document.css_first("base[href]")) else url
+    base_element = document.css_first("base[href]")
+    base = absolute(base_element.attrs.sget("href"), url) if base_element else url
     for node in document.css("link, meta"):
         if node.tag == "meta":
             _read_meta(node.attributes, tags, url, base, now)
         else:
             _read_link(node, tags, base)
-    if title := document.css_first("head > title"):
+    title = document.css_first("head > title")
+    if title:
         tags.title = " ".join(title.text().split())
     if links:
         _read_anchors(document, tags, base)
@@ -76,7 +81,7 @@ def read_html(content: bytes, url: str, *, now: datetime, charset: str | None = 
 
 
 def visible_text(content: bytes, charset: str | None = None) -> str:
-    """The words of the page's body, with single spaces."""
+    """Give the words of the page's body, with single spaces."""
     document = _parse(readable_part(content).content, charset)
     document.strip_tags(["script", "style", "noscript"])
     return " ".join(document.body.text(separator=" ").split()) if document.body else ""
@@ -104,14 +109,18 @@ def _read_meta(attributes: dict[str, str | None], tags: PageTags, url: str, base
 
 def _read_link(node: LexborNode, tags: PageTags, base: str) -> None:
     attributes = node.attributes
-    relations, href = (attributes.get("rel") or "").lower().split(), (attributes.get("href") or "").strip()
+    relations = (attributes.get("rel") or "").lower().split()
+    href = (attributes.get("href") or "").strip()
     if "canonical" in relations and href and not NOT_FOR_CANONICALS & attributes.keys():
-        (tags.canonicals if _in_head(node) else tags.body_canonicals).append(absolute(href, base))
+        canonicals = tags.canonicals if _in_head(node) else tags.body_canonicals
+        canonicals.append(absolute(href, base))
     elif "alternate" in relations and "hreflang" in attributes and "href" in attributes:
-        if "xml" in (kind := (attributes.get("type") or "").lower()) and "xhtml" not in kind:
+        media_type = (attributes.get("type") or "").lower()
+        if "xml" in media_type and "xhtml" not in media_type:
             return  # A feed's language, not a version of the page.
         link = Hreflang((attributes["hreflang"] or "").strip(), absolute(href, base), href)
-        (tags.alternates if _in_head(node) else tags.body_alternates).append(link)
+        alternates = tags.alternates if _in_head(node) else tags.body_alternates
+        alternates.append(link)
 
 
 def _in_head(node: LexborNode) -> bool:
@@ -119,26 +128,41 @@ def _in_head(node: LexborNode) -> bool:
 
 
 def _read_anchors(document: LexborHTMLParser, tags: PageTags, base: str) -> None:
-    anchors, unfollowed = document.css("a[href]"), []
-    if "nofollow" in tags.robots:
-        anchors, unfollowed = [], anchors
-    elif marked := [a for a in document.css("a[rel][href]") if _UNFOLLOWED & set(a.attrs.sget("rel").lower().split())]:
-        skipped = {anchor.mem_id for anchor in marked}
-        anchors, unfollowed = [anchor for anchor in anchors if anchor.mem_id not in skipped], marked
-    targets = _targets(anchors, base)
+    followed, unfollowed = _split_anchors(document, is_nofollow_page="nofollow" in tags.robots)
+    targets = _targets(followed, base)
     tags.links = list(targets)
     tags.nofollow_links = [target for target in _targets(unfollowed, base) if target not in targets]
 
 
+def _split_anchors(document: LexborHTMLParser, is_nofollow_page: bool) -> tuple[list[LexborNode], list[LexborNode]]:
+    """Split the page's `a` elements into those that may be followed, and the others."""
+    anchors = document.css("a[href]")
+    if is_nofollow_page:
+        return [], anchors
+    with_rel = document.css("a[rel][href]")
+    unfollowed = [anchor for anchor in with_rel if _UNFOLLOWED & set(anchor.attrs.sget("rel").lower().split())]
+    if not unfollowed:
+        return anchors, []
+    unfollowed_ids = {anchor.mem_id for anchor in unfollowed}
+    return [anchor for anchor in anchors if anchor.mem_id not in unfollowed_ids], unfollowed
+
+
 def _targets(anchors: list[LexborNode], base: str) -> dict[str, None]:
-    """Resolving is most of the cost of a link, so plain references are appended, and the others are cached."""
+    """Give the distinct http and https targets of `anchors`, in order.
+
+    Resolving is most of the cost of a link, so plain references are appended, and the others are cached.
+    """
+    if not anchors:
+        return {}
     references = [anchor.attributes.get("href") or "" for anchor in anchors]
-    if references and (root := _link_target("/", base)):
-        origin, is_plain = root[:-1], _PLAIN_PATH.fullmatch
-        found = [origin + href if is_plain(href) else _target(href, base, root) for href in references]
+    root = _link_target("/", base)
+    if root:
+        origin = root[:-1]
+        is_plain = _PLAIN_PATH.fullmatch
+        targets = [origin + href if is_plain(href) else _target(href, base, root) for href in references]
     else:
-        found = [_link_target(href, base) for href in references]
-    return dict.fromkeys(filter(None, found))
+        targets = [_link_target(href, base) for href in references]
+    return dict.fromkeys(filter(None, targets))
 
 
 def _target(reference: str, base: str, root: str) -> str | None:

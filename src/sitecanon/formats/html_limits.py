@@ -6,12 +6,12 @@ from collections import Counter
 from typing import NamedTuple
 
 MAX_BYTES = 2 * 2**20
-"""Googlebot reads this much of a page, uncompressed."""
+"""How much of a page Googlebot reads, uncompressed."""
 _MAX_DEPTH = 10_000
-"""Parsing takes time with the square of the depth of nesting."""
+"""The deepest nesting that is parsed. Parsing takes time with the square of the depth."""
 _MAX_COPIED_BYTES = 256 * 2**20
-"""A parser copies each unclosed formatting element into every later block (HTML Standard, 13.2.4.3)."""
-_BYTES_OF_A_NODE = 200
+"""The memory for copies of unclosed formatting elements, which go into every later block (HTML Standard, 13.2.4.3)."""
+_BYTES_PER_NODE = 200
 
 TOO_LONG = "more than 2 MB of HTML"
 _TOO_DEEP = f"elements nested over {_MAX_DEPTH:,} deep"
@@ -24,8 +24,8 @@ _NEVER_NESTED = re.compile(
 )
 _FORMATTING = b"b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
 _FORMATTING_NAMES = frozenset([b"a", *_FORMATTING.split(b"|")])
-# The start tag of one that is not closed within the next few tags.
-_LINGERING = re.compile(rb"<(%b)(?=[\s/>])([^<>]*+)(?!(?:[^<]*+<(?!\1[\s/>])){1,8}?/\1>)" % _FORMATTING)
+# The start tag of a formatting element that is not closed within the next few tags.
+_UNCLOSED_FORMATTING = re.compile(rb"<(%b)(?=[\s/>])([^<>]*+)(?!(?:[^<]*+<(?!\1[\s/>])){1,8}?/\1>)" % _FORMATTING)
 _LONG_LINK = re.compile(rb"<a\s[^<>]{500}")
 _CELL_EDGES = frozenset((b"td", b"th", b"tr", b"table"))
 
@@ -41,26 +41,29 @@ def readable_part(page: bytes) -> Readable:
     content = page[:MAX_BYTES]
     if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # The scan finds tags by their ASCII bytes.
         content = content.decode("utf-16", errors="replace").encode("utf-8-sig")
-    if _may_pass_a_limit(content) and (part := _scan(content)):
-        return part
+    if _may_pass_a_limit(content):
+        part = _scan(content)
+        if part:
+            return part
     return Readable(content, TOO_LONG if len(page) > MAX_BYTES else None)
 
 
 def _may_pass_a_limit(content: bytes) -> bool:
-    """Rule most pages out, because a scan takes several times as long as parsing."""
+    """Tell whether a page needs a scan, which takes several times as long as parsing. Most do not."""
     tags = content.count(b"<")
     if tags >= _MAX_DEPTH:
         return True
-    if tags * len(content) * _BYTES_OF_A_NODE // 2 <= _MAX_COPIED_BYTES:  # An attribute takes at least two bytes.
+    if tags * len(content) * _BYTES_PER_NODE // 2 <= _MAX_COPIED_BYTES:  # An attribute takes at least two bytes.
         return False
     content = content.lower()
     if _LONG_LINK.search(content):
         return True
     # Only one link is open at a time, and the copies of a short one cost little.
-    return tags * sum(_size(attributes) for _, attributes in _LINGERING.findall(content)) > _MAX_COPIED_BYTES
+    return tags * sum(_size(attributes) for _, attributes in _UNCLOSED_FORMATTING.findall(content)) > _MAX_COPIED_BYTES
 
 
 def _scan(content: bytes) -> Readable | None:
+    """Cut a page at the first tag that passes the limit of depth or of copies. Give None if no tag does."""
     nesting = _Nesting()
     formatting = _OpenFormatting()
     copied = 0
@@ -82,10 +85,13 @@ class _Nesting:
         self._opened = Counter[bytes]()
 
     def read(self, name: bytes, closes: bool) -> None:
-        if self._opened[name] if closes else not _NEVER_NESTED.fullmatch(name):
-            step = -1 if closes else 1
-            self._opened[name] += step
-            self.depth += step
+        if closes:
+            if self._opened[name]:
+                self._opened[name] -= 1
+                self.depth -= 1
+        elif not _NEVER_NESTED.fullmatch(name):
+            self._opened[name] += 1
+            self.depth += 1
 
 
 class _OpenFormatting:
@@ -101,7 +107,9 @@ class _OpenFormatting:
         if name == b"table" and not closes:
             self._tables.append(len(self._elements))
         elif name in _CELL_EDGES and self._tables:
-            self._keep(self._tables.pop() if name == b"table" else self._tables[-1])
+            self._truncate(self._tables[-1])
+            if name == b"table":
+                self._tables.pop()
         elif name in _FORMATTING_NAMES:
             if closes or name == b"a":  # A link ends the one before.
                 self._close(name)
@@ -109,17 +117,19 @@ class _OpenFormatting:
                 self._elements.append((name, attributes))
                 self.size += _size(attributes)
 
-    def _keep(self, count: int) -> None:
+    def _truncate(self, count: int) -> None:
         while len(self._elements) > count:
-            self.size -= _size(self._elements.pop()[1])
+            _, attributes = self._elements.pop()
+            self.size -= _size(attributes)
 
     def _close(self, name: bytes) -> None:
-        for place in reversed(range(len(self._elements))):
-            if self._elements[place][0] == name:
-                self.size -= _size(self._elements.pop(place)[1])
+        for position in reversed(range(len(self._elements))):
+            if self._elements[position][0] == name:
+                _, attributes = self._elements.pop(position)
+                self.size -= _size(attributes)
                 return
 
 
 def _size(attributes: bytes) -> int:
     """Estimate the memory for one copy of an element."""
-    return len(attributes) + _BYTES_OF_A_NODE * (1 + len(attributes.split()))
+    return len(attributes) + _BYTES_PER_NODE * (1 + len(attributes.split()))

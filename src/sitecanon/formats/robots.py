@@ -9,10 +9,10 @@ from pathlib import Path
 from sitecanon.whole_files import read_start
 
 MAX_BYTES = 512_000
-"""Google ignores the rest of a larger file."""
+"""How much of a robots.txt Google reads. It ignores the rest of a larger file."""
 GOOGLEBOT = "Googlebot"
 
-_LONGEST_LINE = 2083 * 8 - 1
+_MAX_LINE_LENGTH = 2083 * 8 - 1
 _SPACES = " \t\n\v\f\r"
 _PARTIAL_BOM = re.compile(rb"\xef(?:\xbb\xbf?)?")
 _LINE_END = re.compile(r"\r\n|\r|\n")
@@ -21,6 +21,7 @@ _PRODUCT_TOKEN = re.compile(r"\*(?=\s|\Z)|[A-Za-z_-]*", re.ASCII)
 _TO_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|[\x80-\xff]")
 _PATH = re.compile(r"(?://)?(?:[^/?;#]*://)?[^/?;#]*([^#]*)")
 _ABSOLUTE = re.compile(r"https?://[^/\s]", re.IGNORECASE)
+_HTML_TAG = re.compile(rb"<(?:!doctype|html|head|body)\b", re.IGNORECASE)
 
 # Google takes any field name that starts with one of these spellings.
 _SPELLINGS = {
@@ -30,7 +31,7 @@ _SPELLINGS = {
     "sitemap": ("sitemap", "site-map"),
 }
 # Fields that Google ignores, and that are rightly there for other crawlers.
-_FOR_OTHERS = (
+_FIELDS_FOR_OTHER_CRAWLERS = (
     *("crawl-delay", "host", "clean-param", "request-rate", "visit-time"),
     *("content-signal", "content-usage", "license"),
 )
@@ -42,7 +43,7 @@ class PathRule:
 
     allows: bool
     pattern: str
-    """Percent-encoded. Its length is the rule's priority."""
+    """The path pattern, percent-encoded. Its length is the rule's priority."""
     line: int
     text: str
     """The line as it is written, without its comment."""
@@ -53,7 +54,8 @@ class PathRule:
     @cached_property
     def literals(self) -> list[str]:
         """The text before, between and after the wildcards. A pattern without `$` ends in an implied wildcard."""
-        return (self.pattern[:-1] if self.pattern.endswith("$") else f"{self.pattern}*").split("*")
+        anchored = self.pattern[:-1] if self.pattern.endswith("$") else f"{self.pattern}*"
+        return anchored.split("*")
 
     def matches(self, path: str) -> bool:
         # Taking each literal at its first occurrence needs no backtracking, however many wildcards there are.
@@ -62,9 +64,10 @@ class PathRule:
             return path == first
         position = len(first)
         for literal in others[:-1]:
-            if (found := path.find(literal, position)) < 0:
+            start = path.find(literal, position)
+            if start < 0:
                 return False
-            position = found + len(literal)
+            position = start + len(literal)
         return path.endswith(others[-1], position)
 
 
@@ -73,15 +76,15 @@ class AgentRules:
     """The rules that one crawler obeys."""
 
     rules: tuple[PathRule, ...] = ()
-    """By precedence: the longest first, and `Allow` before `Disallow` (RFC 9309, 2.2.2)."""
+    """The rules by precedence: the longest first, and `Allow` before `Disallow` (RFC 9309, 2.2.2)."""
 
     def deciding(self, url: str) -> PathRule | None:
-        """The rule that decides a URL or a path, which must be percent-encoded. None where no rule matches."""
+        """Find the rule that decides a URL or a path, which must be percent-encoded. Give None where none matches."""
         path = path_and_query(url)
         return next((rule for rule in self.rules if rule.matches(path)), None)
 
     def forbidding(self, url: str) -> PathRule | None:
-        """The rule that forbids a URL or a path, or None where it may be fetched."""
+        """Find the rule that forbids a URL or a path. Give None where it may be fetched."""
         if not path_and_query(url).startswith(self._forbidden_prefixes):
             return None
         rule = self.deciding(url)
@@ -111,31 +114,29 @@ class RobotsTxt:
         """Each line that Google ignores or reads unexpectedly: its number, and a sentence that says how."""
         self._rules: dict[str, list[PathRule]] = {}
         self._group: dict[str, str] = {}
+        """For each product token of the current group, the line that names it."""
         self._group_has_rules = False
         self._ignored_line = ""
         for number, line in _lines(content[:MAX_BYTES]):
-            self.warnings += ((number, doubt) for doubt in self._read(number, line))
-        if re.search(rb"<(?:!doctype|html|head|body)\b", content[:1024].lstrip(), re.IGNORECASE) and not self._rules:
+            self.warnings += ((number, warning) for warning in self._read(number, line))
+        if _HTML_TAG.search(content[:1024].lstrip()) and not self._rules:
             self.warnings = [(1, "The file is an HTML page, so Google finds no rule in it")]
         if len(content) > MAX_BYTES:
             last = len(_LINE_END.findall(content[:MAX_BYTES].decode("latin-1"))) + 1
             self.warnings.append((last, "Google reads only the first 500 KiB, which end in this line"))
 
     def rules_for(self, agent: str = GOOGLEBOT) -> AgentRules:
-        """The rules of all groups that name the crawler, or else of those for `*` (RFC 9309, 2.2.1)."""
+        """Gather the rules of all groups that name the crawler, or else of those for `*` (RFC 9309, 2.2.1)."""
         rules = self._rules.get(agent.lower(), self._rules.get("*", []))
         return AgentRules(tuple(sorted(rules, key=lambda rule: (-len(rule.pattern), not rule.allows, rule.line))))
 
     def _read(self, number: int, line: str) -> Iterator[str]:
-        """Take in one line, and yield what is doubtful about it."""
+        """Take in one line, and yield the warnings about it."""
         text = _shown(line)
-        name, colon, value = (part.strip(_SPACES) for part in line.partition(":"))
-        if not colon and (words := _WITHOUT_COLON.fullmatch(line)):
-            name, value = words[1].strip(_SPACES), words[2].strip(_SPACES)
-        name = name.lower()
+        name, colon, value = _split_line(line)
         field = next((field for field, spellings in _SPELLINGS.items() if name.startswith(spellings)), None)
         if not field or not (colon or value):
-            if name not in _FOR_OTHERS:
+            if name not in _FIELDS_FOR_OTHER_CRAWLERS:
                 yield f'Google ignores "{text}"'
             self._ignored_line = text
             return
@@ -152,14 +153,16 @@ class RobotsTxt:
 
     def _add_agent(self, value: str, text: str) -> Iterator[str]:
         if self._group_has_rules:
-            self._group, self._group_has_rules = {}, False
+            self._group = {}
+            self._group_has_rules = False
         elif self._group and self._ignored_line:
             yield (
                 f'For Google, "{self._ignored_line}" does not end a group, so the rules under "{text}"'
                 f' also apply to "{next(iter(self._group.values()))}"'
             )
         self._ignored_line = ""
-        token = match[0].lower() if (match := _PRODUCT_TOKEN.match(value)) else ""
+        match = _PRODUCT_TOKEN.match(value)
+        token = match[0].lower() if match else ""
         self._group.setdefault(token, text)
         self._rules.setdefault(token, [])
         if token in ("*", "googlebot") and token != value.lower():
@@ -187,21 +190,36 @@ class RobotsTxt:
 
 
 def path_and_query(url: str) -> str:
-    """The path and query, which is what rules are matched against."""
-    path = match[1] if (match := _PATH.match(url)) else ""
+    """Give a URL's path and query, which is what rules are matched against."""
+    match = _PATH.match(url)
+    path = match[1] if match else ""
     return path if path.startswith("/") else f"/{path}"
 
 
 def _lines(content: bytes) -> Iterator[tuple[int, str]]:
-    """The lines that hold more than a comment, with one character for each byte."""
-    start = bom.end() if (bom := _PARTIAL_BOM.match(content)) else 0
-    for number, line in enumerate(_LINE_END.split(content[start:].decode("latin-1")), 1):
-        if line := line[:_LONGEST_LINE].partition("\0")[0].partition("#")[0].strip(_SPACES):
+    """Give the number and text of each line that holds more than a comment, with one character for each byte."""
+    bom = _PARTIAL_BOM.match(content)
+    start = bom.end() if bom else 0
+    for number, whole_line in enumerate(_LINE_END.split(content[start:].decode("latin-1")), 1):
+        before_nul = whole_line[:_MAX_LINE_LENGTH].partition("\0")[0]
+        line = before_nul.partition("#")[0].strip(_SPACES)
+        if line:
             yield number, line
 
 
-def _escape(found: re.Match[str]) -> str:
-    return found[0].upper() if found[0].startswith("%") else f"%{ord(found[0]):02X}"
+def _split_line(line: str) -> tuple[str, str, str]:
+    """Split a line into its lower-case field name, its colon if any, and its value. Two words need no colon."""
+    name, colon, value = line.partition(":")
+    if not colon:
+        words = _WITHOUT_COLON.fullmatch(line)
+        if words:
+            name, value = words.groups()
+    return name.strip(_SPACES).lower(), colon, value.strip(_SPACES)
+
+
+def _escape(match: re.Match[str]) -> str:
+    text = match[0]
+    return text.upper() if text.startswith("%") else f"%{ord(text):02X}"
 
 
 def _decoded(text: str) -> str:

@@ -145,8 +145,8 @@ class _SeriesCutter:
 
 
 def _page_key(series: int, key: Key) -> PageKey:
-    number, text, path = key
-    return series, inf if number is None else number, text, path
+    number = inf if key[0] is None else key[0]
+    return series, number, key[1], key[2]
 
 
 def _manifest_key(key: PageKey) -> Key:

@@ -53,7 +53,7 @@ class RowSample:
     seed: int = 0
 
 
-class SampledAddress(NamedTuple):
+class SampledUrl(NamedTuple):
     url: str
     stands_for: float
     """The rows that its row stands for. 0 for an invented URL, such as one with a tracking parameter."""
@@ -61,13 +61,13 @@ class SampledAddress(NamedTuple):
     """Whether its row is among the first `ROWS_IN_DEPTH` of its group."""
 
 
-def sample_addresses(
+def sample_urls(
     rules: Rules,
     origin: str,
     table_of: Callable[[str], str | None],
     database: duckdb.DuckDBPyConnection,
     sample: RowSample,
-) -> Iterator[SampledAddress]:
+) -> Iterator[SampledUrl]:
     """Draw rows from each route, and give their URLs. A URL may come more than once.
 
     `table_of` is called once for each source, and gives SQL for its rows or None.
@@ -86,15 +86,15 @@ def sample_addresses(
 
 def _route_sample(
     rules: Rules, route: Route, patterns: Sequence[UrlPattern], rows: Iterable[_DrawnRow], origin: str
-) -> Iterator[SampledAddress]:
+) -> Iterator[SampledUrl]:
     for row, stands_for, position in rows:
         in_depth = position <= ROWS_IN_DEPTH
         with suppress(CellError):  # The policy gives 500 for such a row, so there is nothing to compare.
             for url in _row_urls(route, patterns, row, origin):
-                yield SampledAddress(url, stands_for, in_depth)
+                yield SampledUrl(url, stands_for, in_depth)
             if in_depth:
                 for url in _invented_urls(rules, route, row, origin):
-                    yield SampledAddress(url, 0, True)
+                    yield SampledUrl(url, 0, True)
 
 
 def _literal_rows(route: Route) -> Iterator[_DrawnRow]:

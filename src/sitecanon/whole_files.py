@@ -4,12 +4,12 @@ import errno
 from pathlib import Path
 
 
-def read_whole(file: Path, most_mib: int) -> bytes:
-    """Give the file's bytes. Raises OSError, as any failed read does, where it is larger than `most_mib` MiB."""
-    limit = most_mib * 2**20
+def read_whole(file: Path, max_mib: int) -> bytes:
+    """Give the file's bytes. Raises OSError, as any failed read does, where it is larger than `max_mib` MiB."""
+    limit = max_mib * 2**20
     content = read_start(file, limit + 1)
     if len(content) > limit:
-        raise OSError(errno.EFBIG, f"it is larger than {most_mib} MiB", str(file))
+        raise OSError(errno.EFBIG, f"it is larger than {max_mib} MiB", str(file))
     return content
 
 

@@ -47,8 +47,8 @@ def for_generated_sites(check, number, count, phases=(Phase.generate, Phase.shri
             if generated.chunk_bytes:
                 stack.enter_context(mock.patch.object(workspace, "chunk_bytes", lambda *_: generated.chunk_bytes))
                 stack.enter_context(mock.patch.object(rows, "_MAX_CHUNK_ROWS", 5))
-                stack.enter_context(mock.patch.object(rendering, "_SAMPLED", 2))
-                stack.enter_context(mock.patch.object(routes, "_BLOCK", 2))
+                stack.enter_context(mock.patch.object(rendering, "_SAMPLE_ONE_IN", 2))
+                stack.enter_context(mock.patch.object(routes, "_PAGES_PER_BLOCK", 2))
             check(site, generated, Path(folder))
 
     run()

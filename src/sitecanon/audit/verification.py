@@ -24,7 +24,7 @@ from sitecanon.manifest import URL_LIST_COLUMNS, Release
 from sitecanon.policy.decision import Decision
 from sitecanon.progress import Progress, quiet
 from sitecanon.rules.model import Rules
-from sitecanon.sampling import RowSample, sample_addresses
+from sitecanon.sampling import RowSample, sample_urls
 
 Batches = Callable[[str], Iterable[pa.RecordBatch]]
 """Gives a source's rows, by its name."""
@@ -105,7 +105,7 @@ def _expect_sample(facts: Facts, subject: Subject, row_sample: RowSample, progre
     else:
         facts.execute(f"CREATE TABLE release_urls ({' VARCHAR, '.join(URL_LIST_COLUMNS)} VARCHAR, filename VARCHAR)")
     with subject.open_sources() as batches:  # No transaction stays open while pages are fetched.
-        drawn = sample_addresses(
+        drawn = sample_urls(
             rules, release.origin, lambda name: _load_source(facts, batches(name)), facts.database, row_sample
         )
         for sampled in drawn:

@@ -8,7 +8,7 @@ from sitecanon.crawl.facts import Facts, Place
 from sitecanon.errors import RuleError
 from sitecanon.formats.robots import AgentRules, PathRule, RobotsTxt
 from sitecanon.formats.sitemap import limits
-from sitecanon.net import Client, NetError, Response, TimedOut, TooLarge, authority_of, checked_address, without_secrets
+from sitecanon.net import Client, NetError, Response, TimedOut, TooLarge, authority_of, checked_url, without_secrets
 from sitecanon.urls.keys import resolved, root_of, url_key
 
 UNDECIDED = frozenset({408, 429, 502, 503, 504})
@@ -142,7 +142,7 @@ def describe_refusal(url: str, count: int | None = None) -> str:
 def connect(urls: Sequence[str], access: Access, facts: Facts) -> Iterator[Server]:
     """Connect to the hosts of `urls`, which are the targets that the user named, and to those that `access` allows."""
     other_hosts = [host if "://" in host else f"https://{host}" for host in access.allow_hosts]
-    allowed = [checked_address(url, "https://www.example.com/") for url in (*urls, *other_hosts, *access.map_origins)]
+    allowed = [checked_url(url, "https://www.example.com/") for url in (*urls, *other_hosts, *access.map_origins)]
     recipients = urls or other_hosts  # A local file names no host.
     if access.headers and not (recipients or access.via):
         raise RuleError("--header would be sent to no host. Name the one that needs it with --allow-host or --via.")

@@ -9,13 +9,13 @@ from sitecanon.pages.bulk_lookup import BulkPolicy
 from sitecanon.pages.chains import RedirectChains
 from sitecanon.pages.rows import SourceRows
 from sitecanon.pages.site import bulk_policy, page_table, site_rows, source_rows
-from sitecanon.pages.table import Layout
+from sitecanon.pages.table import PageLayout
 from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.policy.policy import Policy
 from sitecanon.policy.redirects import MAX_REDIRECTS
 from sitecanon.quoting import identifier
 from sitecanon.rules.model import Rules
-from sitecanon.sampling import RowSample, sample_addresses
+from sitecanon.sampling import RowSample, sample_urls
 from sitecanon.sources.snapshot import Snapshot
 from sitecanon.urls.origin import host_of
 
@@ -27,7 +27,7 @@ class Side:
     workspace: Workspace
     policy: BulkPolicy
     sources: Mapping[str, SourceRows]
-    layout: Layout
+    layout: PageLayout
     pages: Table
 
     def outcomes(self, urls: Sequence[str]) -> dict[str, Outcome]:
@@ -42,7 +42,7 @@ class Side:
         """Draw the aliases and parameters that `verify` would."""
         sample = RowSample(max_rows=_ROWS_PER_GROUP)
         origin = self.layout.origins[0]
-        drawn = sample_addresses(self.policy.rules, origin, self._rows, self.workspace.database, sample)
+        drawn = sample_urls(self.policy.rules, origin, self._rows, self.workspace.database, sample)
         return (sampled.url for sampled in drawn)
 
     def _rows(self, name: str) -> str:

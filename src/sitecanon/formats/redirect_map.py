@@ -55,7 +55,7 @@ class RedirectMap:
 
 def read_map(path: Path) -> RedirectMap:
     try:
-        text = read_whole(path, most_mib=256).decode("utf-8-sig")
+        text = read_whole(path, max_mib=256).decode("utf-8-sig")
         rows = list(_rows(path, text))
         if not rows:
             raise RuleError(f"The map {path} has no rows below its header. Export it again, or leave --map out.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from sitecanon.sources.sql.database import Field, IrregularSigns, Kind
+from sitecanon.sources.sql.database import Field, IrregularHints, Kind
 from sitecanon.urls.cells import CellError, cell
 from sitecanon.urls.columns import Column, Date, Group, Id, Path, Probe, Slug
 from sitecanon.urls.stored import StoredUrl
@@ -23,23 +23,23 @@ def is_regular(column: Column, field: Field) -> bool:
     return field.kind in _ONE_SPELLING and hints_of(column) is not None
 
 
-def hints_of(column: Column) -> IrregularSigns | None:
+def hints_of(column: Column) -> IrregularHints | None:
     """Give the hints by which a database can pick out irregular values. Return None where any value may be one."""
     column_type = column.type
     space = f"[{_SPACES}]"
     if column.is_list or isinstance(column_type, Date):
         return None
     if isinstance(column_type, Id):
-        return IrregularSigns("[^1-9]", "[^0-9]", ("[.]",))
+        return IrregularHints("[^1-9]", "[^0-9]", ("[.]",))
     if isinstance(column_type, Group):
-        return IrregularSigns(space, space, ("[.]0",))
+        return IrregularHints(space, space, ("[.]0",))
     if isinstance(column_type, StoredUrl):
         host = [column_type.origin.partition("//")[2].replace(".", "[.]")] if column_type.origin else []
-        return IrregularSigns(f"[{_SPACES}.]", f"[{_SPACES}?=]", (r"[%&#+:\\]", "/[./]", *host), column_type.lower)
+        return IrregularHints(f"[{_SPACES}.]", f"[{_SPACES}?=]", (r"[%&#+:\\]", "/[./]", *host), column_type.lower)
     if isinstance(column_type, Path):
         edge = f"[{_SPACES}/]"
-        return IrregularSigns(edge, edge, ("%", f"/{edge}", f"{space}/"), column_type.lower)
-    return IrregularSigns(space, space, ("%",) if isinstance(column_type, Slug) else (), column_type.lower)
+        return IrregularHints(edge, edge, ("%", f"/{edge}", f"{space}/"), column_type.lower)
+    return IrregularHints(space, space, ("%",) if isinstance(column_type, Slug) else (), column_type.lower)
 
 
 def irregular_keys(column: Column, stored: object) -> Iterator[str]:

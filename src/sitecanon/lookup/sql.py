@@ -98,7 +98,7 @@ class SqlFinder:
 
     def _timeout_error(self) -> SourceError:
         return SourceError(
-            f"{place_of(self._rules, self._name)}: no answer from {self._database.address} within {self._timeout:g}"
+            f"{place_of(self._rules, self._name)}: no answer from {self._database.url} within {self._timeout:g}"
             " seconds. Check the database and its indexes, or raise database.lookup_timeout."
         )
 
@@ -218,4 +218,4 @@ class SqlFinder:
 
     def _fetch(self, schema: _Schema, clause: str, parameters: Sequence[object], stamp: Hashable) -> list[_Values]:
         query = f"{schema.select} {clause}"
-        return self._pool.run(lambda connection: self._database.few_rows(connection, query, parameters), stamp)
+        return self._pool.run(lambda connection: self._database.fetch_all(connection, query, parameters), stamp)

@@ -7,7 +7,7 @@ from sitecanon.net.client import (
     TimedOut,
     TooLarge,
     authority_of,
-    checked_address,
+    checked_url,
     usual_retry_delay,
     without_secrets,
 )
@@ -21,7 +21,7 @@ __all__ = [
     "TimedOut",
     "TooLarge",
     "authority_of",
-    "checked_address",
+    "checked_url",
     "usual_retry_delay",
     "without_secrets",
 ]

@@ -74,7 +74,7 @@ def authority_of(url: str) -> str | None:
     return parsed.host if parsed else None
 
 
-def checked_address(url: str, example: str) -> str:
+def checked_url(url: str, example: str) -> str:
     """Check that the user typed an http(s) URL, and give it back. The error shows `example`, and no password."""
     if _parse(url) and not _SLASH_IN_PASSWORD.match(url):
         return url
@@ -166,7 +166,7 @@ class Client:
     ) -> None:
         allowed = list(filter(None, map(_parse, allow)))
         self._allowed = {url.host for url in allowed}
-        self._via = _parse(checked_address(via, "http://127.0.0.1:8080")) if via else None
+        self._via = _parse(checked_url(via, "http://127.0.0.1:8080")) if via else None
         if via and self._via and self._via.pathname != "/":
             raise RuleError(f'"{without_secrets(via)}" is not a server\'s address. Write it as http://127.0.0.1:8080.')
         self._credentials = Credentials()

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sitecanon.pages.table import Layout
+from sitecanon.pages.table import PageLayout
 from sitecanon.rules.schema.locales import Locale
 from sitecanon.urls.hreflang import X_DEFAULT
 
@@ -26,7 +26,7 @@ class HreflangSets:
     """The paths of pages that are not the first of their group and locale."""
 
 
-def hreflang_sets(pages: pa.RecordBatch, layout: Layout) -> HreflangSets:
+def hreflang_sets(pages: pa.RecordBatch, layout: PageLayout) -> HreflangSets:
     """Gather the versions of each page into an hreflang set.
 
     `pages` holds all the listed versions of each of its groups.
@@ -69,7 +69,7 @@ def _by_precedence(pages: pa.RecordBatch) -> np.ndarray:
     return order
 
 
-def _links(versions: pa.RecordBatch, sets: np.ndarray, layout: Layout) -> tuple[pa.RecordBatch, np.ndarray]:
+def _links(versions: pa.RecordBatch, sets: np.ndarray, layout: PageLayout) -> tuple[pa.RecordBatch, np.ndarray]:
     """Make a link for each code of each version, and one for `x-default` last. Also give the set of each link."""
     codes = [(n, locale.code) for n, locale in enumerate(layout.locales)]
     codes += [(n, code) for n, locale in enumerate(layout.locales) for code in locale.extra_codes]

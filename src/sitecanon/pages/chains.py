@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from sitecanon.pages.bulk_lookup import BulkPolicy
-from sitecanon.pages.table import IS_LIVE, Layout, is_on_another_site
+from sitecanon.pages.table import IS_LIVE, PageLayout, is_on_another_site
 from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.policy.redirects import MAX_REDIRECTS
 
@@ -30,7 +30,7 @@ SELECT url_key, arg_max(end_key, steps) AS end_key, max(steps) AS steps FROM wal
 class RedirectChains:
     workspace: Workspace
     policy: BulkPolicy
-    layout: Layout
+    layout: PageLayout
 
     def indirect(self, pages: Table) -> Table:
         """Find the old URLs whose target is neither a live page's own URL nor on another site.

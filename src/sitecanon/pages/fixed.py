@@ -7,7 +7,7 @@ from sitecanon.pages.routes import Describe, fixed_lastmods, reason_cases
 from sitecanon.pages.rows import SourceRows, literal_rows
 from sitecanon.pages.sql import cells
 from sitecanon.pages.sql.query import RowQuery, first_case
-from sitecanon.pages.table import Layout, select_pages
+from sitecanon.pages.table import PageLayout, select_pages
 from sitecanon.pages.workspace import Workspace
 from sitecanon.policy.router import UrlPattern
 from sitecanon.rules.model import Route
@@ -26,7 +26,7 @@ def fixed_queries(
     workspace: Workspace,
     routes: Iterable[Route],
     patterns: Sequence[UrlPattern],
-    layout: Layout,
+    layout: PageLayout,
     describe: Describe | None,
     now: datetime,
 ) -> Iterator[tuple[SourceRows, str]]:
@@ -62,7 +62,7 @@ def fixed_queries(
         yield rows, _pages(rows.query(), alike[0], layout, describe, now)
 
 
-def _pages(query: RowQuery, route: Route, layout: Layout, describe: Describe | None, now: datetime) -> str:
+def _pages(query: RowQuery, route: Route, layout: PageLayout, describe: Describe | None, now: datetime) -> str:
     """Write the query for the pages of a group of routes like `route`, as `RouteQuery.pages` does for one route."""
     inputs = {name: query.cell(name).sql for name in query.columns}
     inputs["host"] = f"{inputs['host']}::INTEGER"

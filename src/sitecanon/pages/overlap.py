@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from itertools import takewhile
 
-from sitecanon.pages.table import Layout
+from sitecanon.pages.table import PageLayout
 from sitecanon.policy.router import UrlPattern
 from sitecanon.rules.model import Route
 from sitecanon.urls.encoding import normal_path
@@ -19,7 +19,7 @@ Rivals = Mapping[int, list[int]]
 """For the position of a pattern in `Router.patterns`, those of the patterns that may take its URLs."""
 
 
-def overlapping_patterns(patterns: Sequence[UrlPattern], routes: Collection[Route], layout: Layout) -> Rivals:
+def overlapping_patterns(patterns: Sequence[UrlPattern], routes: Collection[Route], layout: PageLayout) -> Rivals:
     """Find the rivals of each pattern that spells pages of `routes`: the earlier ones that may match those pages too.
 
     A pattern is among its own rivals where two of its rows may meet at one URL in more than one spelling.

@@ -9,7 +9,7 @@ from sitecanon.pages.sql import cells, times
 from sitecanon.pages.sql.paths import Paths
 from sitecanon.pages.sql.query import RowQuery, first_case
 from sitecanon.pages.sql.urls import ENCODED_PATH
-from sitecanon.pages.table import Layout, select_pages, without_credentials
+from sitecanon.pages.table import PageLayout, select_pages, without_credentials
 from sitecanon.policy.conditions import conditions_of
 from sitecanon.policy.router import UrlPattern
 from sitecanon.quoting import literal
@@ -23,11 +23,11 @@ from sitecanon.urls.stored import redirect_target
 from sitecanon.urls.template import Template
 from sitecanon.urls.times import write_time
 
-Describe = Callable[[RowQuery, Route, Layout, datetime], Mapping[str, str]]
+Describe = Callable[[RowQuery, Route, PageLayout, datetime], Mapping[str, str]]
 """A function that gives more columns for a route's listed pages."""
 
 # Page numbers are made a block at a time, because DuckDB would hold each long list whole.
-_BLOCK = 2000
+_PAGES_PER_BLOCK = 2000
 _UUID = "(?i: *[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12} *)"
 # The reasons for which the policy finds no page at all.
 _NO_PAGE = (
@@ -40,7 +40,7 @@ _NO_PAGE = (
 class RouteQuery:
     """A route as SQL, in the policy's stages: read the row, find its locales and first pages, number and judge them."""
 
-    def __init__(self, query: RowQuery, route: Route, layout: Layout) -> None:
+    def __init__(self, query: RowQuery, route: Route, layout: PageLayout) -> None:
         self._query = query
         self._route = route
         self._layout = layout
@@ -150,8 +150,8 @@ class RouteQuery:
         if not (suffix and self._route.lists_later_pages):
             query.add(number="1", path="first_path")
             return
-        query.add(block=f"unnest(generate_series(1, length, {_BLOCK}))")
-        query.add(number=f"unnest(generate_series(block, least(block + {_BLOCK - 1}, length)))")
+        query.add(block=f"unnest(generate_series(1, length, {_PAGES_PER_BLOCK}))")
+        query.add(number=f"unnest(generate_series(block, least(block + {_PAGES_PER_BLOCK - 1}, length)))")
         query.add(path=first_case([("number = 1", "first_path")], self._paths.later(suffix)))
 
     def _pattern(self, patterns: Sequence[UrlPattern]) -> str:

@@ -12,7 +12,7 @@ from sitecanon.pages.overlap import Rivals, overlapping_patterns
 from sitecanon.pages.routes import Describe, RouteQuery
 from sitecanon.pages.rows import SourceRows, literal_rows
 from sitecanon.pages.suspects import Suspects
-from sitecanon.pages.table import Layout, Pages, page_view
+from sitecanon.pages.table import PageLayout, Pages, page_view
 from sitecanon.pages.targets import TargetChecks
 from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.policy.alternates import chooser_url
@@ -32,7 +32,7 @@ class SiteRows:
     """The rows of each route that has any, and the layout that follows from them."""
 
     of_route: Mapping[Route, SourceRows]
-    layout: Layout
+    layout: PageLayout
 
 
 def site_pages(
@@ -83,7 +83,7 @@ def site_rows(workspace: Workspace, rules: Rules, open_source: Callable[[str], S
     sources = {name: open_source(name) for name in dict.fromkeys(names) if name}
     origin_row = None if origin_source is None else sources[origin_source].first_row()
     origin = choose_origin(rules.site, origin_row)
-    layout = Layout(
+    layout = PageLayout(
         routes=tuple(rules.routes),
         sections=tuple(route.section for route in routes),
         locales=tuple(dict.fromkeys((*rules.locales, NO_LOCALE))),

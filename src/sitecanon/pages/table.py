@@ -14,7 +14,7 @@ from sitecanon.sources.listing import Rejection
 from sitecanon.urls.origin import host_of
 
 SCHEMA = {
-    # What the page is. The first three are positions in the lists of its `Layout`.
+    # What the page is. The first three are positions in the lists of its `PageLayout`.
     "route": "SMALLINT",
     "locale": "SMALLINT",
     "host": "SMALLINT",
@@ -52,7 +52,7 @@ IS_LIVE = "reason IS DISTINCT FROM 'gone'"
 
 
 @dataclass(frozen=True)
-class Layout:
+class PageLayout:
     """What the numbers in a page table stand for."""
 
     routes: tuple[str, ...]
@@ -81,7 +81,7 @@ class Pages:
     table: Table
     saved: Table
     """The files beneath `table`: only the columns that some route fills, and no `conflict`."""
-    layout: Layout
+    layout: PageLayout
     now: datetime
     """The time that its dates were judged by."""
     namespaces: frozenset[str]
@@ -109,14 +109,14 @@ def select_pages(query: RowQuery, columns: Mapping[str, str], where: str = "true
     return query.select({name: f"({value})::{SCHEMA[name]}" for name, value in selected.items()}, where)
 
 
-def page_view(workspace: Workspace, saved: Table, layout: Layout) -> Table:
+def page_view(workspace: Workspace, saved: Table, layout: PageLayout) -> Table:
     """Make a view of the pages that `select_pages` gave, with every column of the schema."""
     present = workspace.columns(saved)
     columns = (name if name in present else f"NULL::{kind} AS {name}" for name, kind in SCHEMA.items())
     return workspace.view("pages", f"SELECT {', '.join(columns)}, {layout.origin_sql} AS origin FROM {saved}")
 
 
-def is_on_another_site(url: str, layout: Layout) -> str:
+def is_on_another_site(url: str, layout: PageLayout) -> str:
     """Write SQL for whether `url` is a plain URL on another site. A host that differs only by `www.` is the same."""
     hosts = "|".join(re.escape(host_of(origin).removeprefix("www.")) for origin in layout.origins)
     return f"""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from sitecanon.pages.bulk_lookup import BulkPolicy
 from sitecanon.pages.chains import RedirectChains
 from sitecanon.pages.report import EXAMPLES, WarningTally, printable
-from sitecanon.pages.table import IS_LISTED, Layout, is_on_another_site
+from sitecanon.pages.table import IS_LISTED, PageLayout, is_on_another_site
 from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.policy.overrides import CanonicalWarning, canonical_warnings
 from sitecanon.sources.listing import Rejection
@@ -32,7 +32,7 @@ _NOT_LISTED = (
 class TargetChecks:
     workspace: Workspace
     policy: BulkPolicy
-    layout: Layout
+    layout: PageLayout
 
     def unsettled_canonicals(self, pages: Table) -> Table | None:
         """Find the pages whose own canonical is neither a listed page nor on another site."""

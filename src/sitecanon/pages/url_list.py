@@ -13,11 +13,11 @@ from sitecanon.pages.rows import SourceRows
 from sitecanon.pages.sql import cells, times
 from sitecanon.pages.sql.query import RowQuery, first_case
 from sitecanon.pages.sql.urls import ENCODED_PATH, absolute_url
-from sitecanon.pages.table import Layout, Pages, page_view, select_pages, without_credentials
+from sitecanon.pages.table import PageLayout, Pages, page_view, select_pages, without_credentials
 from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.quoting import literal
 from sitecanon.rules.schema.locales import NO_LOCALE, Locale, locale_value
-from sitecanon.sources.listing import EXTENSIONS, LEFT_OUT, LEFT_OUT_DETAIL, Listing
+from sitecanon.sources.listing import EXCLUSION_DETAIL, EXCLUSION_REASON, EXTENSIONS, Listing
 from sitecanon.urls import listed
 from sitecanon.urls.cells import cell
 from sitecanon.urls.hreflang import code_fault, spell_code
@@ -39,7 +39,7 @@ class UrlList:
         """Build the page table of a list."""
         reader = listing.reader
         header = reader.columns() or ["url"]
-        spelled = known_columns(header, self.name) | {name: name for name in listing.own_columns}
+        spelled = known_columns(header, self.name) | {name: name for name in listing.generated_columns}
         if "noindex" not in spelled:
             refuse_unread_directives(reader, self.name)
         codes = self._codes(listing, spelled["locale"]) if "locale" in spelled else {}
@@ -81,26 +81,26 @@ class UrlList:
             done += len(values)
         return codes
 
-    def _layout(self, codes: list[str]) -> Layout:
+    def _layout(self, codes: list[str]) -> PageLayout:
         default = spell_code(self.x_default or "")
         if default and default not in codes:
             fix = f"Choose from: {', '.join(codes)}." if codes else 'Add the columns "locale" and "group".'
             raise RuleError(f'--x-default: no row has the locale "{self.x_default}". {fix}')
         locales = (NO_LOCALE, *map(Locale, codes))
-        return Layout(("urls",), ("pages",), locales, self.origins, Locale(default) if default else None)
+        return PageLayout(("urls",), ("pages",), locales, self.origins, Locale(default) if default else None)
 
-    def _query(self, query: RowQuery, layout: Layout, codes: Mapping[str, str], now: datetime) -> str:
+    def _query(self, query: RowQuery, layout: PageLayout, codes: Mapping[str, str], now: datetime) -> str:
         columns = self._optional_columns(query, layout, codes, now)
         self._add_location(query)
         query.add(is_noindex=cells.flag(query.cell("noindex")) if "noindex" in query.columns else "false")
         self._add_reason(query)
         details = [("path IS NULL", without_credentials(query.cell("url").sql)), ("is_noindex", "'noindex is true'")]
-        columns["detail"] = first_case(details, f"nullif({query.cell(LEFT_OUT_DETAIL)}, '')")
+        columns["detail"] = first_case(details, f"nullif({query.cell(EXCLUSION_DETAIL)}, '')")
         columns |= {name: name for name in ("host", "row_number", "path", "reason")}
         return select_pages(query, columns | {"route": "0", "pattern": "0", "number": "1", "last_number": "1"})
 
     def _optional_columns(
-        self, query: RowQuery, layout: Layout, codes: Mapping[str, str], now: datetime
+        self, query: RowQuery, layout: PageLayout, codes: Mapping[str, str], now: datetime
     ) -> dict[str, str]:
         """Give the page table's columns that follow from those which a list may lack."""
         columns = cells.order(query.cell("id") if "id" in query.columns else None)
@@ -134,7 +134,7 @@ class UrlList:
             ("url IS NULL", "'invalid_url'"),
             ("path IS NULL", "'other_host'"),
             (f"NOT {in_base}" if self.base_path else "false", "'outside_base_path'"),
-            (f"{query.cell(LEFT_OUT)} <> ''", query.cell(LEFT_OUT).sql),
+            (f"{query.cell(EXCLUSION_REASON)} <> ''", query.cell(EXCLUSION_REASON).sql),
             ("is_noindex", "'noindex'"),
             (f"strlen(url) > {listed.MAX_URL_LENGTH}", "'too_long'"),
         ]

@@ -57,7 +57,7 @@ class Policy:
         return decision
 
 
-def on_a_closed_site(decision: Decision, rules: Rules) -> Decision:
+def noindex_if_closed(decision: Decision, rules: Rules) -> Decision:
     """Make a page noindex where `robots.closed` is true. Its sitemap is still built, so `in_sitemap` stands."""
     if not (rules.is_closed and decision.indexable):
         return decision

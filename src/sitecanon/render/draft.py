@@ -14,7 +14,7 @@ from sitecanon.pages.workspace import Workspace
 from sitecanon.render import xml
 from sitecanon.render.entries import Entries
 from sitecanon.render.layout import Output, Series
-from sitecanon.render.robots import forbidden, robots_txt
+from sitecanon.render.robots import forbidden_url_holds, robots_txt
 from sitecanon.render.shard_writer import ShardWriter
 from sitecanon.render.shards import cut_shards, merge_small
 from sitecanon.rules.model import Settings
@@ -45,7 +45,7 @@ def render_draft(
 
     holds = [*pages.holds, *rejection_holds(workspace, pages, excluded)]
     if not release.closed:
-        holds += forbidden(workspace, pages.table, release, robots_file)
+        holds += forbidden_url_holds(workspace, pages.table, release, robots_file)
         holds += _stray_includes(settings.sitemap.include, release)
     warnings += [*pages.warnings, *entries.warnings, *_scope_warnings(carryover, release)]
     return Draft(release, folder, excluded, warnings, holds)

@@ -29,7 +29,7 @@ _OPTIONAL = {
     "is_news": pa.bool_(),
 }
 """The columns that an entry may lack. Only those that a site has go through the sort."""
-_SAMPLED = 256
+_SAMPLE_ONE_IN = 256
 """One page in this many is in the sample from which the ranges of keys are chosen."""
 _BYTES_AROUND_A_URL = 70
 # nginx responds with 502 where a proxied response's headers exceed proxy_buffer_size, which is 4 KB by default.
@@ -68,7 +68,7 @@ class Entries:
         Each batch has the KEY, the columns that a shard's URL list needs, `is_news`, and each entry as `xml`.
         """
         sample = self._sample()
-        weights = sample["bytes"].to_numpy() * (_SAMPLED / self._workspace.chunk_bytes)
+        weights = sample["bytes"].to_numpy() * (_SAMPLE_ONE_IN / self._workspace.chunk_bytes)
         sort = ExternalSort(self._workspace.folder / self._workspace.name("ranges"), sample, weights)
 
         def add(pages: pa.RecordBatch) -> int:
@@ -90,7 +90,7 @@ class Entries:
         links = sum(1 + len(locale.extra_codes) for locale in layout.locales) if self._has_versions else 1
         size = f"({url_size}) * {links} + coalesce(extensions_size, 0) AS bytes"
         columns = ", ".join(("route", "locale", "host", *KEY[1:], size))
-        sample = self._workspace.query(f"SELECT {columns} {self._listed} AND url_hash < {2**64 // _SAMPLED}")
+        sample = self._workspace.query(f"SELECT {columns} {self._listed} AND url_hash < {2**64 // _SAMPLE_ONE_IN}")
         return self.series.numbered(_as_batch(sample))
 
     def _run_stage(self, stage: str, function: Callable[[Item], int], items: Iterable[Item]) -> None:

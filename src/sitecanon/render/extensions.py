@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from sitecanon.pages.sql import cells, times
 from sitecanon.pages.sql.query import Cell, RowQuery, first_case, literals
 from sitecanon.pages.sql.urls import BEYOND_ASCII, ENCODED_PATH, ORIGIN, absolute_url
-from sitecanon.pages.table import Layout
+from sitecanon.pages.table import PageLayout
 from sitecanon.quoting import literal
 from sitecanon.rules.model import Route
 from sitecanon.rules.schema.routes import CHANGE_FREQUENCIES, News, Video
@@ -49,7 +49,7 @@ class _Element(NamedTuple):
     fault: str = "NULL"
 
 
-def extensions(query: RowQuery, route: Route, layout: Layout, now: datetime) -> dict[str, str]:
+def extensions(query: RowQuery, route: Route, layout: PageLayout, now: datetime) -> dict[str, str]:
     """Write SQL for the page table's columns of optional elements.
 
     A faulty element is dropped and reported, and its page stays.
@@ -86,7 +86,7 @@ def extensions(query: RowQuery, route: Route, layout: Layout, now: datetime) -> 
 class _Elements:
     query: RowQuery
     route: Route
-    layout: Layout
+    layout: PageLayout
 
     def setting(self, name: str, setting: str, is_fixed: bool, read: Callable[[str, str], str | None]) -> _Element:
         """Render the element `name`. `setting` is its value if `is_fixed`, and otherwise the column that holds it."""

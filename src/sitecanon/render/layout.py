@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from sitecanon.pages.table import Layout
+from sitecanon.pages.table import PageLayout
 from sitecanon.rules.schema.document import SitemapRule
 from sitecanon.rules.schema.locales import Locale
 
@@ -46,7 +46,7 @@ class Output:
 class Series:
     """Numbers the series: the files of one host whose names differ only in `{n}` and `{hash}`."""
 
-    layout: Layout
+    layout: PageLayout
     output: Output
 
     @cached_property

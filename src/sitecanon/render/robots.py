@@ -37,7 +37,7 @@ def forbidden_pages(workspace: Workspace, pages: Table, rules: AgentRules) -> It
                 yield route, url
 
 
-def forbidden(workspace: Workspace, pages: Table, release: Release, own_file: Path | None) -> Iterator[str]:
+def forbidden_url_holds(workspace: Workspace, pages: Table, release: Release, own_file: Path | None) -> Iterator[str]:
     """Give a message for each robots.txt rule that forbids a listed page or a sitemap to a search engine.
 
     `own_file` is a robots.txt that the site has already. It counts where the release has none.

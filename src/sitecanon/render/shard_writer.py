@@ -14,10 +14,10 @@ from isal import isal_zlib
 
 from sitecanon.manifest import URL_LIST_COLUMNS, Carryover, Shard
 from sitecanon.pages.parquet import write_parquet
-from sitecanon.pages.table import Layout
+from sitecanon.pages.table import PageLayout
 from sitecanon.render import xml
 from sitecanon.render.layout import Output
-from sitecanon.render.shards import Cut
+from sitecanon.render.shards import ShardEntries
 
 _GZIP = 31  # zlib's window bits for a gzip header, which then holds no name and no time.
 _LEVEL = 1
@@ -25,7 +25,7 @@ _LEVEL = 1
 
 @dataclass(frozen=True)
 class ShardWriter:
-    layout: Layout
+    layout: PageLayout
     output: Output
     folder: Path
     now: str
@@ -35,11 +35,11 @@ class ShardWriter:
     def _live_shards(self) -> dict[str, Shard]:
         return {shard.content: shard for shard in self.carryover.shards}
 
-    def is_new(self, cut: Cut) -> bool:
+    def is_new(self, cut: ShardEntries) -> bool:
         """Tell whether no live file has the content that `cut` would have."""
         return sha256(self._document(cut)).hexdigest() not in self.carryover.dates
 
-    def write(self, cut: Cut) -> Shard:
+    def write(self, cut: ShardEntries) -> Shard:
         document = self._document(cut)
         content = sha256(document).hexdigest()
         path = self.output.file_path(cut.series, cut.number, content)
@@ -71,7 +71,7 @@ class ShardWriter:
             counts=counts,
         )
 
-    def _document(self, cut: Cut) -> memoryview:
+    def _document(self, cut: ShardEntries) -> memoryview:
         """Join a shard's XML into one piece, or gzip's output would depend on how the entries were batched.
 
         Unlike `bytes.join`, Arrow reuses its memory and lets other threads run while it copies.
@@ -89,7 +89,7 @@ class ShardWriter:
         labels = [(self.layout.sections[pair // width], self.layout.locales[pair % width].code) for pair in present]
         return present.searchsorted(pairs), labels
 
-    def _write_list(self, cut: Cut, places: np.ndarray, labels: list[tuple[str, str]], file: Path) -> None:
+    def _write_list(self, cut: ShardEntries, places: np.ndarray, labels: list[tuple[str, str]], file: Path) -> None:
         sections = pa.DictionaryArray.from_arrays(places, [section for section, _ in labels])
         locales = pa.DictionaryArray.from_arrays(places, [locale for _, locale in labels])
         entries = cut.entries

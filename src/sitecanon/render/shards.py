@@ -22,7 +22,7 @@ _MERGED_SHARE = 0.9
 
 
 @dataclass(frozen=True)
-class Cut:
+class ShardEntries:
     """The entries of one shard."""
 
     origin: str
@@ -32,7 +32,7 @@ class Cut:
     entries: pa.Table
 
 
-def cut_shards(batches: Iterable[pa.RecordBatch], series: Series, earlier: Sequence[Shard]) -> Iterator[Cut]:
+def cut_shards(batches: Iterable[pa.RecordBatch], series: Series, earlier: Sequence[Shard]) -> Iterator[ShardEntries]:
     """Cut entries into shards, at the key ranges of the `earlier` ones. `batches` are in key order."""
     cutter: _SeriesCutter | None = None
     for batch in batches:
@@ -48,9 +48,11 @@ def cut_shards(batches: Iterable[pa.RecordBatch], series: Series, earlier: Seque
         yield from cutter.end_range()
 
 
-def merge_small(cuts: Iterable[Cut], output: Output, is_new: Callable[[Cut], bool]) -> Iterator[Cut]:
+def merge_small(
+    cuts: Iterable[ShardEntries], output: Output, is_new: Callable[[ShardEntries], bool]
+) -> Iterator[ShardEntries]:
     """Merge neighbours that fit well into one file, where one of them has to be written anyway."""
-    last: Cut | None = None
+    last: ShardEntries | None = None
     for cut in cuts:
         if last and (last.origin, last.series) == (cut.origin, cut.series):
             both = pa.concat_tables([last.entries, cut.entries])
@@ -95,7 +97,7 @@ class _SeriesCutter:
         self._is_first = True
         self._waiting: list[pa.RecordBatch] = []
 
-    def add(self, batch: pa.RecordBatch) -> Iterator[Cut]:
+    def add(self, batch: pa.RecordBatch) -> Iterator[ShardEntries]:
         """Take the next entries, and give the shards that they complete."""
         [last] = keys_at(batch, [len(batch) - 1])
         done = 0
@@ -106,13 +108,13 @@ class _SeriesCutter:
             done = end
         yield from self._extend(batch[done:])
 
-    def end_range(self) -> Iterator[Cut]:
+    def end_range(self) -> Iterator[ShardEntries]:
         """Give the current range's last shard. A range with no entries gives none; its keys fall to the one before."""
         if self._waiting:
             yield self._cut(pa.Table.from_batches(self._waiting))
         self._waiting = []
 
-    def _extend(self, batch: pa.RecordBatch) -> Iterator[Cut]:
+    def _extend(self, batch: pa.RecordBatch) -> Iterator[ShardEntries]:
         """Add entries to the current range, and split off a shard whenever it outgrows a file."""
         if not len(batch):
             return
@@ -136,12 +138,12 @@ class _SeriesCutter:
             fitting = _count_fitting(waiting, self._output)
         self._waiting = waiting.to_batches()
 
-    def _cut(self, entries: pa.Table) -> Cut:
+    def _cut(self, entries: pa.Table) -> ShardEntries:
         start = None
         if self._start and not self._is_first:
             start = _manifest_key(self._start)
         self._is_first = False
-        return Cut(self._origin, self._name, self._number, start, entries)
+        return ShardEntries(self._origin, self._name, self._number, start, entries)
 
 
 def _page_key(series: int, key: Key) -> PageKey:

@@ -42,7 +42,7 @@ def load_rules(
     overrides = {key: value for key, value in (("origin", origin), ("base_path", base_path)) if value is not None}
     site = validate(SiteRule, overrides)
     try:
-        written = tomllib.loads(read_whole(path, most_mib=16).decode("utf-8-sig"))
+        written = tomllib.loads(read_whole(path, max_mib=16).decode("utf-8-sig"))
     except OSError as error:
         raise RuleError(f"{path}: {error.strerror}. Check the path; `sitecanon init` writes a rule file.") from None
     except UnicodeDecodeError:

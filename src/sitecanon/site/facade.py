@@ -13,7 +13,7 @@ from sitecanon.policy.decision import Decision
 from sitecanon.policy.links import link_url
 from sitecanon.policy.origin import choose_origin
 from sitecanon.policy.overrides import CanonicalWarning, canonical_warnings
-from sitecanon.policy.policy import Policy, on_a_closed_site
+from sitecanon.policy.policy import Policy, noindex_if_closed
 from sitecanon.rules.loader import load_rules
 from sitecanon.rules.model import Route, Rules
 from sitecanon.site.options import BuildOptions, Clock, system_clock, with_build_options, with_scratch
@@ -45,7 +45,7 @@ class Site:
 
     def resolve(self, url: str) -> Decision:
         """Look the URL's row up, and decide. A source that fails gives status 500, not an exception."""
-        return on_a_closed_site(self._resolve_as_open(url), self._rules)
+        return noindex_if_closed(self._resolve_as_open(url), self._rules)
 
     def decide(self, route: str, row: Row | None, url: str, *, versions: Iterable[Row] = ()) -> Decision:
         """Decide from the row that the application already holds, with no I/O.
@@ -68,7 +68,7 @@ class Site:
                 raise
             fix = suggest(column, [name for held in rows for name in held if name not in known.needs], "Add it.")
             raise RuleError(f'{known.needs[column]} reads "{column}", which the row lacks. {fix}') from None
-        return on_a_closed_site(decision, self._rules)
+        return noindex_if_closed(decision, self._rules)
 
     def url_for(
         self, route: str, row: Row | None = None, /, *, page: int = 1, locale: str | None = None, **values: object

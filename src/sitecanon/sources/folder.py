@@ -19,7 +19,7 @@ from sitecanon.progress import Progress, quiet
 from sitecanon.scratch import Scratch
 from sitecanon.sources.folder_canonicals import INDEX, SUFFIX, Canonical, CanonicalFaults, folder_form
 from sitecanon.sources.folder_links import Links, joined_sets
-from sitecanon.sources.listing import EXTENSIONS, LEFT_OUT, LEFT_OUT_DETAIL, Listing, Rejection, link_xml
+from sitecanon.sources.listing import EXCLUSION_DETAIL, EXCLUSION_REASON, EXTENSIONS, Listing, Rejection, link_xml
 from sitecanon.urls.encoding import DELIMITERS, MARKS
 from sitecanon.urls.listed import absolute_url
 
@@ -79,15 +79,20 @@ class HtmlFolder:
                 "url": page.url,
                 "lastmod": page.lastmod,
                 EXTENSIONS: "".join(link_xml(*link) for link in hreflang_sets.get(page.url, ())),
-                LEFT_OUT: page.reason,
-                LEFT_OUT_DETAIL: f"{page.file}: {page.detail}" if page.detail else "",
+                EXCLUSION_REASON: page.reason,
+                EXCLUSION_DETAIL: f"{page.file}: {page.detail}" if page.detail else "",
             }
             for page in pages
         )
         with spooled(rows, str(self.folder), scratch) as spool:
             namespaces = frozenset(["xhtml"] if hreflang_sets else [])
             yield Listing(
-                spool, (EXTENSIONS, LEFT_OUT, LEFT_OUT_DETAIL), namespaces, self.warnings, rejections, self.holds
+                spool,
+                (EXTENSIONS, EXCLUSION_REASON, EXCLUSION_DETAIL),
+                namespaces,
+                self.warnings,
+                rejections,
+                self.holds,
             )
 
     @property

@@ -8,9 +8,9 @@ from sitecanon.formats.tables.reader import Reader
 
 EXTENSIONS = "extensions"
 """The column for the XML that an entry holds after its `lastmod`."""
-LEFT_OUT = "reason"
+EXCLUSION_REASON = "reason"
 """The column that says why the URL is not to be listed, as a key of a build's `excluded` counts."""
-LEFT_OUT_DETAIL = "detail"
+EXCLUSION_DETAIL = "detail"
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Rejection:
 class Listing:
     reader: Reader
     """The rows, which have the column `url`."""
-    own_columns: tuple[str, ...] = ()
+    generated_columns: tuple[str, ...] = ()
     """The columns named above that sitecanon itself filled. A user's column of such a name is never read."""
     namespaces: frozenset[str] = frozenset()
     """The prefixes that EXTENSIONS uses."""

@@ -109,7 +109,7 @@ def open_catalogue(url: str, option: str, folder: Path) -> Iterator[Catalogue]:
     if "://" not in url and (folder / url).is_file():
         url = f"sqlite:///{url}"
     database = _database(url, option, folder)
-    address = database.address
+    address = database.url
     has_password = address.password or any("pass" in key.lower() for key, _ in address.options)
     with _reporting(database, option):
         connection = database.connect(_TIMEOUT_SECONDS)
@@ -137,6 +137,6 @@ def _reporting(database: Database, option: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # The drivers' exceptions share no base.
-        message = database.address.without_secrets(str(error) or type(error).__name__)
+        message = database.url.without_secrets(str(error) or type(error).__name__)
         reason = " ".join(message.split()).rstrip(".")
-        raise SourceError(f"{option}: cannot read {database.address}: {reason}. Check the URL.") from None
+        raise SourceError(f"{option}: cannot read {database.url}: {reason}. Check the URL.") from None

@@ -52,7 +52,7 @@ def draft(url: str, origin: str | None, folder: Path) -> Starter:
     with open_catalogue(url, "--database", folder) as catalogue:
         tables = catalogue.tables()
         if not tables:
-            raise SourceError(f"--database: {catalogue.database.address} has no table to read. Check the URL.")
+            raise SourceError(f"--database: {catalogue.database.url} has no table to read. Check the URL.")
         for table in tables:
             route = _route(catalogue, table, _free_name(table, {"home", *routes}))
             if route:

@@ -58,7 +58,7 @@ class Changes:
 
 def read_baseline(path: str | os.PathLike[str]) -> Baseline:
     try:
-        document = json.loads(read_whole(Path(path), most_mib=256))
+        document = json.loads(read_whole(Path(path), max_mib=256))
         mode = dict(document.get("coverage") or {}).get("mode")
         baseline = Baseline(dict(document["counts"]), document.get("fingerprints"), list(document["findings"]), mode)
         if baseline.fingerprints is None:

@@ -185,7 +185,7 @@ def _refuse_repeats(what: str, values: list[str]) -> None:
 def _from_file(path: Path) -> tuple[list[LocaleRule], str | None]:
     """Read the locales of a JSON file, and the code of its default locale if it names one."""
     try:
-        document: Any = json.loads(read_whole(path, most_mib=16))
+        document: Any = json.loads(read_whole(path, max_mib=16))
     except (OSError, ValueError, RecursionError) as error:
         raise RuleError(f"locales.file: cannot read {path.name} as JSON ({error}). Fix the file or its path.") from None
     settings = document if isinstance(document, dict) else {"locales": document}

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 from sitecanon.errors import SourceError
-from sitecanon.sources.sql.address import Address
+from sitecanon.sources.sql.url import DatabaseUrl
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -75,7 +75,7 @@ class Field:
 
 
 @dataclass(frozen=True)
-class IrregularSigns:
+class IrregularHints:
     """Hints that a text may not be in its usual spelling, in the syntax that GLOB and regular expressions share."""
 
     first: str
@@ -108,7 +108,7 @@ class BulkConnection(Connection, Protocol):
 
 @dataclass(frozen=True)
 class Database(ABC):
-    address: Address
+    url: DatabaseUrl
     zone: str | None
     """The session's time zone, or None for the server's own."""
 
@@ -140,7 +140,7 @@ class Database(ABC):
         """Write the SQL for a field's value, in a form that `cell` reads alike from either kind of connection."""
 
     @abstractmethod
-    def irregular(self, field: Field, hints: IrregularSigns) -> WhereClause:
+    def irregular(self, field: Field, hints: IrregularHints) -> WhereClause:
         """Write a condition that is true of at least the values that show one of `hints`."""
 
     def checked(self) -> Self:
@@ -163,7 +163,7 @@ class Database(ABC):
             return one_of(self.text(field), possible)
         return one_of(field.sql, possible)
 
-    def few_rows(self, connection: Connection, sql: str, parameters: Sequence[object]) -> list[tuple[Any, ...]]:
+    def fetch_all(self, connection: Connection, sql: str, parameters: Sequence[object]) -> list[tuple[Any, ...]]:
         """Fetch the rows of a look-up, which need not be streamed."""
         return list(connection.rows(sql, parameters))
 
@@ -196,10 +196,10 @@ class Database(ABC):
         message = str(error)
         if isinstance(error, Exception) and len(error.args) == 2 and isinstance(error.args[0], int):
             message = str(error.args[1])  # The first argument is the error's number.
-        message = self.address.without_secrets(message or type(error).__name__)
+        message = self.url.without_secrets(message or type(error).__name__)
         reason = " ".join(message.split())[:400].rstrip(".")
         fix = self.fix_for(reason) or "Check the database and the source's `sql`."
-        return SourceError(f"{place}: cannot read {self.address}: {reason}. {fix}")
+        return SourceError(f"{place}: cannot read {self.url}: {reason}. {fix}")
 
     def fix_for(self, reason: str) -> str | None:
         """Explain the cause and the fix of an error, where the driver's own words would mislead."""

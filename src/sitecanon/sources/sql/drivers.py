@@ -5,11 +5,11 @@ from importlib.util import find_spec
 
 from sitecanon.errors import RuleError
 from sitecanon.rules.model import Rules
-from sitecanon.sources.sql.address import Address
 from sitecanon.sources.sql.database import Database
 from sitecanon.sources.sql.mysql import MySQL
 from sitecanon.sources.sql.postgresql import PostgreSQL
 from sitecanon.sources.sql.sqlite import SQLite
+from sitecanon.sources.sql.url import DatabaseUrl
 
 _FORMS = "sqlite:///file.db, postgresql://user:password@host/name or mysql://user:password@host/name"
 
@@ -30,13 +30,13 @@ def database_of(rules: Rules, name: str, objects: Collection[str]) -> Database |
 
 
 def _database(rules: Rules, url: str, place: str) -> Database:
-    address = Address.parse(url)
+    address = DatabaseUrl.parse(url)
     match address:
-        case Address(scheme="sqlite" | "sqlite3", host="", name=name) if name:
-            return SQLite(Address("sqlite", str((rules.folder / name).absolute())), None)
-        case Address(scheme="postgresql" | "postgres" | "postgis" | "pgsql"):
+        case DatabaseUrl(scheme="sqlite" | "sqlite3", host="", name=name) if name:
+            return SQLite(DatabaseUrl("sqlite", str((rules.folder / name).absolute())), None)
+        case DatabaseUrl(scheme="postgresql" | "postgres" | "postgis" | "pgsql"):
             return PostgreSQL(address, rules.site.timezone)
-        case Address(scheme="mysql" | "mariadb" | "mysql2" | "mysqlgis"):
+        case DatabaseUrl(scheme="mysql" | "mariadb" | "mysql2" | "mysqlgis"):
             return MySQL(address, rules.database.mysql_timezone)
     # The URL is not shown, because there is no telling where its password is.
     raise RuleError(f"{place}: not a database URL that sitecanon reads. Write {_FORMS}, with any options after a ?.")

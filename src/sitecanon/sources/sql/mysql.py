@@ -18,7 +18,7 @@ from sitecanon.sources.sql.database import (
     Connection,
     Database,
     Field,
-    IrregularSigns,
+    IrregularHints,
     Kind,
     WhereClause,
     percent_style,
@@ -52,8 +52,8 @@ class MySQL(Database):
     quote = "`"
 
     def checked(self) -> Self:
-        options = tuple((name.lower().replace("-", "_"), value) for name, value in self.address.options)
-        address = replace(self.address, options=options)
+        options = tuple((name.lower().replace("-", "_"), value) for name, value in self.url.options)
+        address = replace(self.url, options=options)
         address.check_names(_OPTIONS)
         tls.mysql_mode(options)
         return replace(self, address=address)
@@ -89,7 +89,7 @@ class MySQL(Database):
             condition = f"{condition} OR RAND() < 0"
         return condition, parameters
 
-    def irregular(self, field: Field, hints: IrregularSigns) -> WhereClause:
+    def irregular(self, field: Field, hints: IrregularHints) -> WhereClause:
         return f"CONVERT({field.sql} USING utf8mb4) COLLATE utf8mb4_bin REGEXP {MARK}", [hints.regex]
 
     def is_charset_fault(self, error: Exception) -> bool:
@@ -111,7 +111,7 @@ class _Connection:
     def __init__(self, database: MySQL, seconds: float) -> None:
         import pymysql
 
-        address = database.address
+        address = database.url
         server = urlsplit(f"//{address.host}")
         options = dict(address.options)
         # Integers and times stay the text that the server sent. That is quicker, and a zero date is like any other.

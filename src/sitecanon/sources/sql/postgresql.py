@@ -15,7 +15,7 @@ from sitecanon.sources.sql.database import (
     Connection,
     Database,
     Field,
-    IrregularSigns,
+    IrregularHints,
     Kind,
     WhereClause,
     percent_style,
@@ -54,8 +54,8 @@ class PostgreSQL(Database):
     def checked(self) -> Self:
         from psycopg import ProgrammingError, conninfo, pq
 
-        renamed = [(_OPTION_NAMES.get(name, name), value) for name, value in self.address.options]
-        address = replace(self.address, options=tuple(tls.libpq_options(renamed).items()))
+        renamed = [(_OPTION_NAMES.get(name, name), value) for name, value in self.url.options]
+        address = replace(self.url, options=tuple(tls.libpq_options(renamed).items()))
         libpq_names = [option.keyword.decode() for option in pq.Conninfo.get_defaults()]
         address.check_names([_SCHEMA, *libpq_names])
         database = replace(self, address=address)
@@ -116,22 +116,22 @@ class PostgreSQL(Database):
             return super().among(Field(self.text(field), Kind.INTEGER), values)
         return super().among(field, values)
 
-    def irregular(self, field: Field, hints: IrregularSigns) -> WhereClause:
+    def irregular(self, field: Field, hints: IrregularHints) -> WhereClause:
         if field.kind is Kind.BYTES:
             return "true", ()
         # Escapes keep the pattern within any database's encoding.
         pattern = "".join(character if character.isascii() else f"\\U{ord(character):08x}" for character in hints.regex)
         return f'({self.text(field)})::text COLLATE "C" ~ {MARK}', [pattern]
 
-    def few_rows(self, connection: Connection, sql: str, parameters: Sequence[object]) -> list[tuple[Any, ...]]:
+    def fetch_all(self, connection: Connection, sql: str, parameters: Sequence[object]) -> list[tuple[Any, ...]]:
         assert isinstance(connection, _Connection)
-        return connection.few_rows(sql, parameters)
+        return connection.fetch_all(sql, parameters)
 
     def is_charset_fault(self, error: Exception) -> bool:
         return getattr(error, "sqlstate", None) == _UNTRANSLATABLE_CHARACTER
 
     def _uri(self, seconds: float) -> str:
-        address = self.address
+        address = self.url
         login = ":".join(quote(part, safe="") for part in (address.user, address.password)).removesuffix(":")
         defaults = {"connect_timeout": min(math.ceil(seconds), 30), "fallback_application_name": "sitecanon"}
         from_url = {name: value for name, value in address.options if name != _SCHEMA}
@@ -154,7 +154,7 @@ class PostgreSQL(Database):
             # Compiling a query of many subqueries takes longer than running it.
             "jit": "off",
         }
-        schemas = dict(self.address.options).get(_SCHEMA)
+        schemas = dict(self.url.options).get(_SCHEMA)
         if schemas:
             settings["search_path"] = ", ".join('"{}"'.format(name.replace('"', '""')) for name in schemas.split(","))
         calls = (f"set_config('{name}', {literal(str(value))}, true)" for name, value in settings.items())
@@ -187,7 +187,7 @@ class _Connection:
         self._connection.execute("ROLLBACK")
         yield from rows
 
-    def few_rows(self, sql: str, parameters: Sequence[object]) -> list[tuple[Any, ...]]:
+    def fetch_all(self, sql: str, parameters: Sequence[object]) -> list[tuple[Any, ...]]:
         """Fetch all of a query's rows with no cursor, which takes one round trip in place of two."""
         message = percent_style(f"{self._begin}; {sql}; ROLLBACK")
         return self._connection.execute(message, parameters).set_result(-2).fetchall()

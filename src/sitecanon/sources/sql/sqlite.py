@@ -16,7 +16,7 @@ from sitecanon.sources.sql.database import (
     Connection,
     Database,
     Field,
-    IrregularSigns,
+    IrregularHints,
     Kind,
     WhereClause,
     one_of,
@@ -45,7 +45,7 @@ class SQLite(Database):
         connection.fields("SELECT count(*) FROM sqlite_master")
         [(page_size,)] = connection.rows("PRAGMA page_size")
         # SQLite notices missing pages, but fills a last page that was cut short with zeros.
-        if Path(self.address.name).stat().st_size % page_size:
+        if Path(self.url.name).stat().st_size % page_size:
             raise OSError("the file is cut short")
         return connection
 
@@ -69,7 +69,7 @@ class SQLite(Database):
                 numbers.append(float(value) if has_fraction else int(value))
         return one_of(field.sql, [*values, *numbers])
 
-    def irregular(self, field: Field, hints: IrregularSigns) -> WhereClause:
+    def irregular(self, field: Field, hints: IrregularHints) -> WhereClause:
         # Numbers sort before text and text before blobs, so an index passes over all the numbers at once.
         tests = [f"{field.sql} >= x''", f"{field.sql} GLOB {MARK}", f"substr({field.sql}, -1) GLOB {MARK}"]
         patterns = [f"{hints.first}*", hints.last]
@@ -84,10 +84,10 @@ class SQLite(Database):
         return f"{field.sql} >= '' AND ({' OR '.join(tests)})", patterns
 
     def stamp(self) -> Hashable:
-        return file_stamp(self.address.name), file_stamp(f"{self.address.name}-wal")
+        return file_stamp(self.url.name), file_stamp(f"{self.url.name}-wal")
 
     def fix_for(self, reason: str) -> str | None:
-        folder = Path(self.address.name).parent
+        folder = Path(self.url.name).parent
         if re.search("readonly database|unable to open", reason) and not os.access(folder, os.W_OK):
             return (
                 f"Even a reader of a database in WAL mode creates files beside it. Let this user write to {folder},"
@@ -96,7 +96,7 @@ class SQLite(Database):
         return None
 
     def _uri(self) -> str:
-        path = Path(self.address.name)
+        path = Path(self.url.name)
         if not path.is_file():
             raise OSError("there is no such file")
         return f"{path.as_uri()}?mode=ro"

@@ -20,7 +20,7 @@ _POOL_OPTIONS = ("connection_limit", "pool_timeout", "socket_timeout", "statemen
 
 
 @dataclass(frozen=True)
-class Address:
+class DatabaseUrl:
     scheme: str
     name: str
     """The database, or SQLite's file."""
@@ -31,7 +31,7 @@ class Address:
     options: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
     @classmethod
-    def parse(cls, url: str) -> "Address | None":
+    def parse(cls, url: str) -> "DatabaseUrl | None":
         """Take a URL apart. Return None if it does not have the form of a database's URL."""
         match = _URL.fullmatch(url.strip())
         if not match:

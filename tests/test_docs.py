@@ -67,7 +67,7 @@ def test_a_pages_blocks_run(page, tmp_path, servers):
     printed = []
     for fence, body in BLOCK.findall(page.read_text()):
         if title := re.search(r'title="(.+)"', fence):
-            (tmp_path / title[1]).parent.mkdir(exist_ok=True)
+            (tmp_path / title[1]).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / title[1]).write_text(body)
         elif fence in RUNNERS:
             done = subprocess.run(

@@ -1,11 +1,19 @@
-"""The scratch folders of runs that were killed, and of runs that are still at work."""
+"""Where scratch files go, and what becomes of those of a run that was killed."""
 
 import subprocess
 import sys
+import tempfile
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from sitecanon import build_urls, check_sitemaps, load
 from sitecanon.scratch import Scratch
+from tests.audit.writing import url, urlset, write
+from tests.net.serving import serving
 from tests.running import COMMAND, sitecanon
-from tests.sites import ORIGIN, write_rules
+from tests.sites import ORIGIN, run_sql, write_rules
 
 SLOW = """
 import sys
@@ -45,3 +53,45 @@ def test_a_run_that_cannot_lock_keeps_its_scratch_folder(tmp_path, monkeypatch):
         monkeypatch.undo()
         with Scratch(parent=tmp_path).folder():
             assert unlocked.is_dir()
+
+
+@pytest.fixture
+def temp(tmp_path, monkeypatch):
+    """The only temporary folder that can be used."""
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    (tmp_path / "temp").mkdir()
+    return tmp_path / "temp"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'file = "rows.jsonl"',
+        'file = "rows.json"',
+        'file = "rows.parquet"',
+        'file = "rows.jsonl"\nsql = "FROM file"',
+        'url = "sqlite:///rows.db"\nsql = "SELECT * FROM rows"',
+    ],
+    ids=["JSON Lines", "JSON", "Parquet with a list", "SQL over a file", "database"],
+)
+def test_temp_holds_for_every_source_in_build_and_verify(tmp_path, temp, source):
+    row = '{"slug": "a", "tags": ["x"]}'
+    write(tmp_path, {"rows.jsonl": f"{row}\n{row}\n", "rows.json": f"[{row}]"})
+    pq.write_table(pa.table({"slug": ["a"], "tags": [["x"]]}), tmp_path / "rows.parquet")
+    run_sql(tmp_path / "rows.db", "CREATE TABLE rows AS SELECT 'a' AS slug, '[]' AS tags")
+    route = '[routes.a]\npaths = ["/{slug}"]\nsource = "a"\nimages = "tags"'
+    site = load(write_rules(tmp_path, f"{route}\n[sources.a]\n{source}"))
+    assert site.build(temp=temp).urls == 1
+    with site, serving(lambda request: (404, {}, "")) as server:
+        assert site.verify(via=server.url, temp=temp, rate=0).counts["url-status"] >= 1
+
+
+def test_temp_holds_for_a_sitemap_as_input_and_for_check(tmp_path, temp):
+    sitemap = write(tmp_path, {"old.xml": urlset(url(f"{ORIGIN}/a")), "site/index.html": "Home"}) / "old.xml"
+    assert build_urls(sitemap, origin=ORIGIN, into=tmp_path / "site", temp=temp).urls == 1
+    assert check_sitemaps(sitemap, temp=temp).counts == {}
+
+
+def test_temp_holds_for_an_iterator(make_site, temp):
+    site = make_site('[routes.a]\npaths = ["/{slug}"]\nsource = "rows"', rows=iter([{"slug": "a"}]))
+    assert site.build(temp=temp).urls == 1

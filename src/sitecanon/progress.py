@@ -7,4 +7,4 @@ Progress = Callable[[str, int, int | None], None]
 
 
 def quiet(stage: str, done: int, total: int | None) -> None:
-    """The `Progress` of a caller who is not watching."""
+    """Ignore progress, for a caller who is not watching."""

@@ -2,7 +2,7 @@
 
 
 def literal(text: str) -> str:
-    """`text` as an SQL string, for the places where DuckDB takes no parameter."""
+    """Quote `text` as an SQL string, for the places where DuckDB takes no parameter."""
     return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
 
 

@@ -14,5 +14,5 @@ def csv_cell(value: object) -> object:
 
 
 def csv_cell_sql(expression: str) -> str:
-    """`csv_cell` for a text expression in DuckDB."""
+    """Write the DuckDB SQL that does to a text expression what `csv_cell` does to a value."""
     return rf"regexp_replace({expression}, {literal(_FORMULA_START)}, '''\1')"

@@ -237,3 +237,14 @@ def test_every_step_of_a_chain_is_lost_with_its_page(tmp_path, end):
         write_rules(tmp_path, rules).rename(tmp_path / f"{name}.toml")
     comparison = sitecanon.compare(tmp_path / "old.toml", tmp_path / "new.toml")
     assert counts(comparison) == {("post", "lost"): 200, ("old", "redirect_lost"): 400}
+
+
+@pytest.mark.parametrize(("own_copy", "expected"), [(None, {}), ('["en", "de", "fr"]', {("home", "lost"): 1})])
+def test_a_locales_file_is_olds_own_where_it_has_one_and_otherwise_news(tmp_path, own_copy, expected):
+    files = []
+    for side, locales in (("old", own_copy), ("new", '["en", "de"]')):
+        (tmp_path / side).mkdir()
+        files.append(write_rules(tmp_path / side, '[locales]\nfile = "locales.json"\n[routes.home]\npaths = ["/"]'))
+        if locales:
+            (tmp_path / side / "locales.json").write_text(locales)
+    assert counts(sitecanon.compare(*files)) == expected

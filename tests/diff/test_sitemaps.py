@@ -1,12 +1,14 @@
 """`compare` for two sitemaps."""
 
+import shutil
+
 import pytest
 
 import sitecanon
 from tests import running
 from tests.audit.writing import index, urlset, write
 from tests.net.serving import serving
-from tests.sites import ORIGIN
+from tests.sites import ORIGIN, write_rules
 
 
 def dated(**dates):
@@ -48,3 +50,27 @@ def test_other_peoples_sitemaps():
     assert sitecanon.compare(hugo, hugo).changes == ()
     result = sitecanon.compare(hugo, jekyll).as_dict()
     assert 0 < result["removed"] <= sitecanon.check_sitemaps(hugo).urls and result["added"] > 0
+
+
+@pytest.mark.parametrize("with_images", [False, True], ids=["regular entries", "parsed entries"])
+def test_compare_and_diff_agree_on_two_releases(tmp_path, out, with_images):
+    def publish(zone, **edits):
+        usual = {"updated": "2025-01-01T10:00:00Z", "image": "/a.jpg", "weight": "0.5", "often": "daily"}
+        rows = [
+            {"slug": slug, **usual, **edits.get(slug, {})} for slug in ("first", "date", "image", "weight", "often")
+        ]
+        route = 'paths = ["/{slug}"]\nsource = "posts"\nlastmod = "updated"\npriority = "weight"\nchangefreq = "often"'
+        images = 'images = "image"' if with_images else ""
+        rules = write_rules(tmp_path, f"[routes.post]\n{route}\n{images}", f'timezone = "{zone}"')
+        site = sitecanon.load(rules, sources={"posts": rows})
+        site.build()
+        return site.releases()
+
+    publish("UTC")
+    shutil.copytree(out / "public", tmp_path / "earlier")
+    edits = {"date": {"updated": "2025-02-02"}, "image": {"image": "/b.jpg"}, "weight": {"weight": "0.9"}}
+    releases = publish("Asia/Tokyo", **edits, often={"often": "weekly"}, first={"updated": "2025-01-01T19:00:00+09:00"})
+    compared = []
+    sitecanon.compare(tmp_path / "earlier", out / "public", on_difference=lambda _, *change: compared.append(change))
+    slugs = ["date", *(["image"] if with_images else []), "often", "weight"]
+    assert compared == [change[1:] for change in releases.changes()] == [("changed", f"{ORIGIN}/{s}/") for s in slugs]

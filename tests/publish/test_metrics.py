@@ -1,5 +1,10 @@
 import re
 
+import pytest
+
+import sitecanon
+from tests.publish.shop import START
+
 
 def gauges(file):
     lines = [line for line in file.read_text().splitlines() if not line.startswith("#")]
@@ -37,3 +42,14 @@ def test_a_metrics_file_that_cannot_be_written_is_only_a_warning(shop):
     shop.configure(more='[publish]\nmetrics = "items.csv/site.prom"')
     result = shop.build()
     assert (result.outcome, "publish.metrics" in result.warnings[-1]) == ("published", True)
+
+
+def test_a_held_build_into_a_folder_dates_the_last_success_by_the_folders_sitemap(shop, tmp_path):
+    (tmp_path / "site").mkdir()
+    sitecanon.load(shop.rules, clock=lambda: START).build(into=tmp_path / "site")
+    shop.configure(more='[publish]\nmetrics = "site.prom"')
+    shop.stock(range(1, 10))
+    with pytest.raises(sitecanon.NotPublishedError):
+        sitecanon.load(shop.rules).build(into=tmp_path / "site")
+    expected = {"held": 1, "items": 100, "last_success_timestamp_seconds": START.timestamp()}
+    assert gauges(shop.folder / "site.prom").items() >= expected.items()

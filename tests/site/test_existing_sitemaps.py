@@ -69,3 +69,20 @@ def test_a_part_of_a_sitemap_is_never_published(tmp_path, out, text, cause):
     write(tmp_path, {"old.xml": text})
     done = running.sitecanon("build", tmp_path / "old.xml", "--origin", ORIGIN, "--out", out)
     assert (done.returncode, cause in done.stderr, (out / "public").exists()) == (3, True, False), done.stderr
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.replace("UTF-8", "ISO-8859-1").encode("latin-1"),
+        lambda text: text.replace("<urlset", "<!DOCTYPE urlset>\n<urlset").encode(),
+        lambda text: text.replace("<url>", '<url xmlns="">').encode(),
+        lambda text: text.replace("http://www.sitemaps.org", "https://www.sitemaps.org").encode(),
+        lambda text: text.replace("<url>", "<part><url>", 1).replace("</url>", "</url></part>", 1).encode(),
+    ],
+    ids=["Latin-1", "DOCTYPE", "no namespace", "wrong namespace", "nested"],
+)
+def test_a_sitemap_that_a_crawler_would_refuse_still_gives_its_urls(tmp_path, out, saved):
+    write(tmp_path, {"old.xml": saved(urlset(url(f"{ORIGIN}/über"), url(f"{ORIGIN}/b")))})
+    sitecanon.build_urls(tmp_path / "old.xml", origin=ORIGIN, out=out)
+    assert paths(out) == {"/%C3%BCber", "/b"}

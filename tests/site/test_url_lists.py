@@ -212,3 +212,28 @@ def test_mistakes(tmp_path, arguments, status, message):
     (tmp_path / "urls.csv").write_text("url,locale\n/a,en-UK\n")
     run = running.sitecanon("build", *arguments, cwd=tmp_path)
     assert run.returncode == status and message in run.stderr
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Address,Content Type,Status Code\n{0}/a,text/html,200\n{0}/b,text/html,200\n",
+        '"Internal - HTML"\n"Address";"Canonical"\n"{0}/a";"{0}/x"\n"{0}/b";"{0}/y"\n',
+        "Top pages,Clicks,Impressions,CTR,Position\n{0}/a,12,340,3.53%,4.2\n{0}/b,1,20,5%,9\n",
+        "Die häufigsten Seiten\tKlicks\n{0}/a\t12\n{0}/b\t1\n",
+        "Title,Image,Page\nOne,{0}/x.jpg,{0}/a\nTwo,{0}/y.jpg,{0}/b\n",
+    ],
+    ids=["crawler", "title above", "Search Console", "in German", "named among others"],
+)
+def test_build_and_check_find_the_same_column_of_urls(tmp_path, out, content):
+    assert build(tmp_path, content.format(ORIGIN)).json["warnings"] == []
+    assert paths(out) == {"/a", "/b"}
+    (tmp_path / "twice.csv").write_text(content.format(ORIGIN).replace("/b", "/a"))
+    [finding] = sitecanon.check_sitemaps(tmp_path / "twice.csv").findings
+    assert (finding.code, finding.url) == ("duplicate-url", f"{ORIGIN}/a")
+
+
+@pytest.mark.parametrize("content", ["old,new\n/a,/b\n", "slug,image\na,/a.jpg\n"])
+def test_a_column_that_may_hold_other_urls_than_the_pages_is_not_guessed(tmp_path, content):
+    done = build(tmp_path, content)
+    assert (done.returncode, 'the header has no column "url"' in done.stderr) == (2, True)

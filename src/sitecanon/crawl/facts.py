@@ -138,7 +138,8 @@ def _schema() -> tuple[str, dict[str, str]]:
     derived = {}
     for statement in text.split(";"):
         sql = Template(statement).safe_substitute(constants)
-        if name := _DERIVED_NAME.search(sql):
+        name = _DERIVED_NAME.search(sql)
+        if name:
             derived[name[1]] = sql
         else:
             recorded.append(sql)

@@ -32,7 +32,7 @@ class RedirectMap:
     def origins(self) -> list[str]:
         """The origins that the map names, without any password."""
         urls = (url for row in self.rows for url in (row.old, row.new) if url and not url.startswith("/"))
-        return list(dict.fromkeys(origin for url in urls if (origin := resolved("/", url))))
+        return list(dict.fromkeys(filter(None, (resolved("/", url) for url in urls))))
 
     def by_old_url(self, origins: list[str]) -> dict[str, MapRow]:
         """Resolve the rows to absolute URLs, and index them by the key of the old one.

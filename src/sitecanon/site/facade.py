@@ -103,7 +103,8 @@ class Site:
         from sitecanon.site.verification import verify_release
 
         rules = with_scratch(self._rules, *(options.pop(name, None) for name in ("memory", "threads", "temp")))
-        return verify_release(rules, self._objects, open_releases(rules, out, self._clock), self.resolve, options)
+        with Site(rules, self._objects, self._clock) as site:  # Its look-ups use that scratch space too.
+            return verify_release(rules, self._objects, open_releases(rules, out, self._clock), site.resolve, options)
 
     def close(self) -> None:
         """Close the connections that look-ups hold. They open again when needed."""

@@ -23,9 +23,9 @@ def open_object(
 ) -> AbstractContextManager[Reader]:
     """Open a reader of `rows`, which messages call `place`. `attributes` are read from rows that are not mappings."""
     if is_one_shot(rows):
-        rows = Replay(rows, place, partial(spool_object, place, scratch=scratch, attributes=attributes))
+        rows = Replay(rows, place, partial(spool_object, place, attributes=attributes), scratch)
     if isinstance(rows, Replay):
-        return nullcontext(rows.spool())
+        return nullcontext(rows.spool(scratch))
     if hasattr(rows, "iloc") and hasattr(rows, "columns"):
         with reporting_user_errors(place):
             return nullcontext(_ArrowReader(_from_pandas(rows)))

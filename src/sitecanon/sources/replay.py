@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary, WeakSet
 
 from sitecanon.errors import SitecanonError, SourceError
+from sitecanon.scratch import Scratch
 
 if TYPE_CHECKING:
     from sitecanon.formats.tables.spool import Spool
@@ -26,40 +27,42 @@ def is_one_shot(rows: object) -> bool:
 class Replay:
     """Reads an iterator when its rows are first needed, or before a fork, and gives the same rows ever after."""
 
-    def __init__(self, rows: Any, place: str, spool: Callable[[Any], "Spool"]) -> None:
+    def __init__(self, rows: Any, place: str, make_spool: Callable[[Any, Scratch], "Spool"], scratch: Scratch) -> None:
         self._rows = rows
         self._place = place
-        self._make_spool = spool
+        self._make_spool = make_spool
+        self._default_scratch = scratch
         self._lock = threading.Lock()
         self._pid = os.getpid()
         self._outcome: Spool | str | None = None
         _unread.add(self)
 
-    def spool(self) -> "Spool":
-        """Return the iterator's rows, reading them if this is the first call."""
+    def spool(self, scratch: Scratch | None = None) -> "Spool":
+        """Return the iterator's rows, reading them into `scratch` if this is the first call."""
+        scratch = scratch or self._default_scratch
         if self._pid == os.getpid():  # Forked processes share a file's position, so each would get a part.
             with self._lock:
                 with suppress(TypeError):
                     self._outcome = _outcomes.get(self._rows)
                 _unread.discard(self)
                 if self._outcome is None:
-                    self._read()
+                    self._read(scratch)
                 elif hasattr(self._rows, "fetchone"):
-                    self._read_again()
+                    self._read_again(scratch)
         if self._outcome is None or isinstance(self._outcome, str):
             raise SourceError(self._outcome or f"{self._place} is an iterator that another process made. Pass a list.")
         return self._outcome
 
-    def _read(self) -> None:
+    def _read(self, scratch: Scratch) -> None:
         # What is left of an iterator after a fault would pass for the whole.
         is_tracked = self._remember(f"{self._place} is an iterator that failed when it was first read. Pass a new one.")
-        spool = self._make_spool(self._rows)
+        spool = self._make_spool(self._rows, scratch)
         if spool.rows or is_tracked:
             self._remember(spool)
         else:
             self._remember(f"{self._place} is an iterator with no rows, so it may have been read already. Pass a list.")
 
-    def _read_again(self) -> None:
+    def _read_again(self, scratch: Scratch) -> None:
         """Read a cursor's new rows, which it has if it was executed again."""
         try:
             first = self._rows.fetchone()
@@ -67,7 +70,7 @@ class Replay:
             return
         if first is not None:
             self._remember(f"{self._place} is a cursor that failed when it was read. Execute it again.")
-            self._remember(self._make_spool(_Resumed(first, self._rows)))
+            self._remember(self._make_spool(_Resumed(first, self._rows), scratch))
 
     def _remember(self, outcome: "Spool | str") -> bool:
         """Keep the rows or the fault, and tell whether the iterator will be known again in another site.

@@ -109,8 +109,8 @@ def open_catalogue(url: str, option: str, folder: Path) -> Iterator[Catalogue]:
     if "://" not in url and (folder / url).is_file():
         url = f"sqlite:///{url}"
     database = _database(url, option, folder)
-    address = database.url
-    has_password = address.password or any("pass" in key.lower() for key, _ in address.options)
+    parsed = database.url
+    has_password = parsed.password or any("pass" in key.lower() for key, _ in parsed.options)
     with _reporting(database, option):
         connection = database.connect(_TIMEOUT_SECONDS)
     with closing(connection):

@@ -46,6 +46,7 @@ def test_two_domains_confirm_each_other(tmp_path):
     links = {"en": EN, "de": "https://www.example.de/"}
     write(tmp_path, {f"{code}.xml": urlset(url(loc, links=links)) for code, loc in links.items()})
     assert check_sitemaps(tmp_path).counts == {}
+    assert check_sitemaps(tmp_path / "en.xml").counts == {"hreflang-other-host": 1}
 
 
 def by_definition(entries):

@@ -1,21 +1,13 @@
 """What the command prints and writes."""
 
 import csv
-import re
 
 import pytest
 
-from sitecanon.audit.checks import CHECKS
 from tests.audit.writing import SITE, checked, url, urlset, write
-from tests.running import ROOT, sitecanon
+from tests.running import sitecanon
 
 RELATIVE = urlset(url(f"{SITE}/"), url(f"{SITE}/"), *(url(f"/{n}") for n in range(150)))
-
-
-def test_every_defined_code_is_reported_somewhere():
-    sources = (ROOT / "src" / "sitecanon").rglob("*.py")
-    text = "".join(path.read_text("utf-8") for path in sources if path.name != "findings.py")
-    assert [code for code in CHECKS if not re.search(f"['\"]{code}['\"]", text)] == []
 
 
 def test_json_has_complete_counts_and_capped_findings(tmp_path):

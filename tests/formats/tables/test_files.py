@@ -149,7 +149,7 @@ MANY = "id,slug\n" + "".join(f"{n},post-{n}\n" for n in range(2, 100))
         ("a.json", "[" * 100_000, "not valid JSON"),
         ("a.json", '{"a": [{"id": 1}], "b": [{"id": 2}]}', r"several arrays \(a, b\)"),
         ("a.json", "[[1, 2]]", "row 1 is of type list"),
-        ("a.json", '[{"id": 1, "slug": "\\ud800", "more": 1}]', "line 1: not valid JSON .*escaped utf-8"),
+        ("a.json", '[{"id": 1, "slug": "\\ud800", "more": 1}]', "line 1: not valid JSON .*hex escape"),
         ("a.parquet", FORMATS["parquet"][:-9], "not a whole Parquet"),
         ("a.xlsx", FORMATS["xlsx"][:-99], "not a whole xlsx"),
     ],
@@ -334,3 +334,8 @@ def test_faulty_sql(tmp_path, sql, fault, message):
 def test_sql_does_not_hide_damage(tmp_path):
     with pytest.raises(SourceError, match="line 100"):
         read_file(tmp_path, "a.csv", MANY + "100", 'sql = "FROM file LIMIT 1"')
+
+
+def test_nan_in_json_is_a_gap_and_in_a_string_is_text(tmp_path):
+    rows = [{"id": 1, "slug": float("nan")}, {"id": 2**70, "slug": 'a": NaN, \\'}, {"id": 3, "slug": "NaN"}]
+    assert read_file(tmp_path, "a.json", json.dumps(rows)) == [("1", ""), (str(2**70), 'a": NaN, \\'), ("3", "NaN")]

@@ -30,13 +30,13 @@ def database_of(rules: Rules, name: str, objects: Collection[str]) -> Database |
 
 
 def _database(rules: Rules, url: str, place: str) -> Database:
-    address = DatabaseUrl.parse(url)
-    match address:
+    parsed = DatabaseUrl.parse(url)
+    match parsed:
         case DatabaseUrl(scheme="sqlite" | "sqlite3", host="", name=name) if name:
             return SQLite(DatabaseUrl("sqlite", str((rules.folder / name).absolute())), None)
         case DatabaseUrl(scheme="postgresql" | "postgres" | "postgis" | "pgsql"):
-            return PostgreSQL(address, rules.site.timezone)
+            return PostgreSQL(parsed, rules.site.timezone)
         case DatabaseUrl(scheme="mysql" | "mariadb" | "mysql2" | "mysqlgis"):
-            return MySQL(address, rules.database.mysql_timezone)
+            return MySQL(parsed, rules.database.mysql_timezone)
     # The URL is not shown, because there is no telling where its password is.
     raise RuleError(f"{place}: not a database URL that sitecanon reads. Write {_FORMS}, with any options after a ?.")

@@ -53,10 +53,10 @@ class MySQL(Database):
 
     def checked(self) -> Self:
         options = tuple((name.lower().replace("-", "_"), value) for name, value in self.url.options)
-        address = replace(self.url, options=options)
-        address.check_names(_OPTIONS)
+        url = replace(self.url, options=options)
+        url.check_names(_OPTIONS)
         tls.mysql_mode(options)
-        return replace(self, address=address)
+        return replace(self, url=url)
 
     def fix_for(self, reason: str) -> str | None:
         if "CERTIFICATE_VERIFY_FAILED" in reason:
@@ -111,20 +111,20 @@ class _Connection:
     def __init__(self, database: MySQL, seconds: float) -> None:
         import pymysql
 
-        address = database.url
-        server = urlsplit(f"//{address.host}")
-        options = dict(address.options)
+        url = database.url
+        server = urlsplit(f"//{url.host}")
+        options = dict(url.options)
         # Integers and times stay the text that the server sent. That is quicker, and a zero date is like any other.
         conversions = pymysql.converters.conversions
         self._connection = pymysql.connect(
-            **tls.pymysql_arguments(address.options),
+            **tls.pymysql_arguments(url.options),
             unix_socket=options.get("unix_socket"),
             charset="utf8mb4",
             host=server.hostname,
             port=server.port or 3306,
-            user=address.user or None,
-            password=address.password.encode(),
-            database=unquote(address.name) or None,
+            user=url.user or None,
+            password=url.password.encode(),
+            database=unquote(url.name) or None,
             conv={key: convert for key, convert in conversions.items() if not isinstance(key, int) or key in _DECIMALS},
             autocommit=True,
             connect_timeout=min(seconds, 30),

@@ -55,10 +55,10 @@ class PostgreSQL(Database):
         from psycopg import ProgrammingError, conninfo, pq
 
         renamed = [(_OPTION_NAMES.get(name, name), value) for name, value in self.url.options]
-        address = replace(self.url, options=tuple(tls.libpq_options(renamed).items()))
+        url = replace(self.url, options=tuple(tls.libpq_options(renamed).items()))
         libpq_names = [option.keyword.decode() for option in pq.Conninfo.get_defaults()]
-        address.check_names([_SCHEMA, *libpq_names])
-        database = replace(self, address=address)
+        url.check_names([_SCHEMA, *libpq_names])
+        database = replace(self, url=url)
         try:
             conninfo.conninfo_to_dict(database._uri(1))
         except (ProgrammingError, UnicodeError):  # libpq's message quotes the URL.
@@ -131,13 +131,13 @@ class PostgreSQL(Database):
         return getattr(error, "sqlstate", None) == _UNTRANSLATABLE_CHARACTER
 
     def _uri(self, seconds: float) -> str:
-        address = self.url
-        login = ":".join(quote(part, safe="") for part in (address.user, address.password)).removesuffix(":")
+        url = self.url
+        login = ":".join(quote(part, safe="") for part in (url.user, url.password)).removesuffix(":")
         defaults = {"connect_timeout": min(math.ceil(seconds), 30), "fallback_application_name": "sitecanon"}
-        from_url = {name: value for name, value in address.options if name != _SCHEMA}
+        from_url = {name: value for name, value in url.options if name != _SCHEMA}
         options = urlencode({**defaults, **from_url, "client_encoding": "UTF8"}, quote_via=quote)
-        authority = f"{login}@{address.host}" if login else address.host
-        return f"postgresql://{authority}/{address.name}?{options}"
+        authority = f"{login}@{url.host}" if login else url.host
+        return f"postgresql://{authority}/{url.name}?{options}"
 
     def _settings(self, seconds: float) -> str:
         """Write the statement that applies our settings to the current transaction.

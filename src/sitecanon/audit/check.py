@@ -21,8 +21,6 @@ ALL_MODES: frozenset[AuditMode] = SITEMAP_MODES | PAGE_MODES | {"moved"}
 Values = Mapping[str, Any]
 """One row of a query, by the names of its columns."""
 
-LONGEST_TEXT = 2500
-
 
 @dataclass(frozen=True, kw_only=True)
 class Query:
@@ -53,16 +51,10 @@ class Check:
 
     def describe(self, query: Query, values: Values) -> str:
         """Write the message for one row of one of the check's queries."""
-        if callable(query.detail):
-            return self.message.format(query.detail(values))
-        return self.message.format(query.detail.format_map({name: _clipped(value) for name, value in values.items()}))
+        detail = query.detail(values) if callable(query.detail) else query.detail.format_map(values)
+        return self.message.format(detail)
 
 
 def defects(kind: DefectKind) -> str:
     """Write the query for the defects of one kind that the sitemap reader met. Each has a `detail`."""
-    return f"SELECT file, line, loc AS url, detail FROM defects WHERE kind = '{kind}'"
-
-
-def _clipped(value: object) -> object:
-    """Shorten a text that may be megabytes long."""
-    return value[:LONGEST_TEXT] + "…" if isinstance(value, str) and len(value) > LONGEST_TEXT else value
+    return f"SELECT file, line, clipped(loc) AS url, clipped(detail) AS detail FROM defects WHERE kind = '{kind}'"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sitecanon.audit.check import LONGEST_TEXT, AuditMode, Check, Severity
+from sitecanon.audit.check import AuditMode, Check, Severity
 from sitecanon.audit.checks import CHECKS
 from sitecanon.crawl.facts import USERINFO, Facts
 from sitecanon.quoting import identifier
@@ -20,13 +20,11 @@ CREATE TABLE findings (
 _OWN_COLUMNS = ("file", "line", "url", "target", "hreflang")
 
 # A finding about a whole file has the file's name for its URL, without the folder, which may differ from run to run.
-_FINGERPRINT = f"""
+_FINGERPRINT = """
 CREATE OR REPLACE TABLE findings AS
-WITH clipped AS (
-    SELECT * REPLACE (if(length(url) > {LONGEST_TEXT}, left(url, {LONGEST_TEXT}) || '…', url) AS url) FROM findings)
-SELECT clipped.*, NULL::BOOLEAN AS is_new,
+SELECT findings.*, NULL::BOOLEAN AS is_new,
     left(md5(redacted(concat(code, ' ', coalesce(url, parse_filename(name)), ' ', target))), 16) AS fingerprint
-FROM clipped LEFT JOIN files USING (file)
+FROM findings LEFT JOIN files USING (file)
 """
 _IN_ORDER = "FROM findings WHERE code = ? ORDER BY is_new DESC, file, line, url, target, others, fingerprint"
 _USERINFO = re.compile(USERINFO)

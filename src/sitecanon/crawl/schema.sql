@@ -160,6 +160,9 @@ CREATE MACRO without_fragment(url) AS split_part(url, '#', 1);
 CREATE MACRO without_index(url) AS regexp_replace(url, '/((index|default)\.[a-z]+)?$', '', 'i');
 CREATE MACRO redacted(text) AS regexp_replace(text, $USERINFO, '://***@', 'g');
 
+-- A field of a sitemap may be megabytes long.
+CREATE MACRO clipped(text) AS if(length(text) > 2500, left(text, 2500) || '…', text);
+
 -- One spelling for URLs that differ only in their Unicode normalisation.
 CREATE MACRO composed(url) AS
     if(regexp_matches(url, '%[C-F]'), nfc_normalize(coalesce(try(url_decode(url)), url)), url);

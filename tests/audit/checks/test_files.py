@@ -155,3 +155,8 @@ def test_lines_are_exact_in_a_long_file(tmp_path):
 def test_a_common_fault_is_named_by_its_cause(tmp_path, content, cause):
     (finding,) = checked(tmp_path, content).findings
     assert cause in finding.message
+
+
+def test_a_single_column_below_a_title_and_a_header(tmp_path):
+    report = checked(tmp_path, f'My export\n"Page URL"\n\n{SITE}/a,b\n{SITE}/a,c\n')
+    assert (report.urls, report.counts) == (2, {})

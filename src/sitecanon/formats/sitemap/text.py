@@ -28,10 +28,10 @@ def find_url_table(start: bytes) -> UrlTable | None:
     first_row = next((number for number, line in enumerate(lines) if _holds_url(line)), 0)
     if not first_row:
         return None
-    dialect = sniff(lines[:first_row], _COLUMN_NAMES)
+    dialect = replace(sniff(lines[:first_row], _COLUMN_NAMES), header_lines=first_row)
     if len(dialect.names) <= 1:
-        title = folded("".join(dialect.names))
-        if title not in _COLUMN_NAMES and not title.endswith(("url", "urls", "pages")):
+        above = [folded(line).strip('"') for line in lines[:first_row] if line.strip()]
+        if not (above and (above[-1] in _COLUMN_NAMES or above[-1].endswith(("url", "urls", "pages")))):
             return None
         dialect = replace(dialect, delimiter="\t")  # A URL may hold any of the other delimiters.
     columns = url_columns(dialect.names, [dialect.cells(line) for line in lines[first_row:]], _COLUMN_NAMES)

@@ -28,7 +28,7 @@ CHECK = Check(
         Query(
             modes=SITEMAP_MODES,
             sql="""
-                SELECT file, line, loc AS url, name, repeats_line
+                SELECT file, line, clipped(loc) AS url, name, repeats_line
                 FROM index_links JOIN files USING (file) WHERE repeats_line IS NOT NULL
             """,
             detail="{name}:{repeats_line}",

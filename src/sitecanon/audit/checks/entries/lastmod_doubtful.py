@@ -16,7 +16,7 @@ CHECK = Check(
         Query(
             modes=SITEMAP_MODES,
             sql=f"""
-                SELECT file, line, loc AS url, lastmod
+                SELECT file, line, clipped(loc) AS url, lastmod
                 FROM unusual_dates WHERE moment IS NOT NULL AND lastmod < '{_FIRST_YEAR}'
             """,
             detail='"{lastmod}" is older than the web, so it probably stands for a missing value',
@@ -24,7 +24,7 @@ CHECK = Check(
         Query(
             modes=SITEMAP_MODES,
             sql=f"""
-                SELECT file, line, loc AS url, lastmod FROM unusual_dates
+                SELECT file, line, clipped(loc) AS url, lastmod FROM unusual_dates
                 WHERE moment IS NOT NULL AND lastmod >= '{_FIRST_YEAR}'
                     AND NOT regexp_full_match(lastmod, {literal(STANDARD_DATE)})
             """,

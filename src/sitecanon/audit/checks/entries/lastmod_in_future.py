@@ -14,7 +14,7 @@ CHECK = Check(
         Query(
             modes=SITEMAP_MODES,
             sql=f"""
-                SELECT file, line, loc AS url, lastmod
+                SELECT file, line, clipped(loc) AS url, lastmod
                 FROM unusual_dates, audit WHERE moment > now + {_CLOCK_SKEW_SECONDS}
             """,
             detail="{lastmod}",

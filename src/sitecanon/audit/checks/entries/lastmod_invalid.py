@@ -11,7 +11,10 @@ CHECK = Check(
     queries=[
         Query(
             modes=SITEMAP_MODES,
-            sql="SELECT file, line, loc AS url, lastmod FROM unusual_dates WHERE moment IS NULL",
+            sql="""
+                SELECT file, line, clipped(loc) AS url, clipped(lastmod) AS lastmod
+                FROM unusual_dates WHERE moment IS NULL
+            """,
             detail="{lastmod}",
         ),
     ],

@@ -7,7 +7,7 @@ WITH authorities AS (SELECT DISTINCT host_of(key) AS authority FROM locs WHERE a
 local_hosts AS MATERIALIZED (
     SELECT authority, regexp_replace(authority, '.*@', '') AS host FROM authorities
     WHERE host NOT IN (FROM named_hosts) AND is_local_host(regexp_replace(host, ':[0-9]*$', '')))
-SELECT file, line, loc AS url, host FROM locs JOIN local_hosts ON authority = host_of(key) WHERE absolute
+SELECT file, line, clipped(loc) AS url, host FROM locs JOIN local_hosts ON authority = host_of(key) WHERE absolute
 """
 
 CHECK = Check(

@@ -8,5 +8,5 @@ CHECK = Check(
     message="The address is not an absolute http or https URL.",
     why="Crawlers do not resolve relative addresses in a sitemap.",
     fix="Start it with the scheme and host. In a site generator, set the base URL.",
-    queries=[Query(modes=SITEMAP_MODES, sql="SELECT file, line, loc AS url FROM locs WHERE NOT absolute")],
+    queries=[Query(modes=SITEMAP_MODES, sql="SELECT file, line, clipped(loc) AS url FROM locs WHERE NOT absolute")],
 )

@@ -30,7 +30,7 @@ CHECK = Check(
         Query(
             modes=SITEMAP_MODES,
             sql=f"""
-                SELECT file, line, loc AS url, regexp_extract(loc, {literal(_HOST)}, 1) AS host
+                SELECT file, line, clipped(loc) AS url, regexp_extract(loc, {literal(_HOST)}, 1) AS host
                 FROM locs WHERE NOT plain AND absolute AND regexp_matches(host, '[^[:ascii:]]')
             """,
             detail=_describe_host,
@@ -38,7 +38,7 @@ CHECK = Check(
         Query(
             modes=SITEMAP_MODES,
             sql=f"""
-                SELECT file, line, loc AS url,
+                SELECT file, line, clipped(loc) AS url,
                     left(regexp_extract(regexp_replace(loc, {literal(_HOST)}, ''), {literal(_UNENCODED)}), 1)
                         AS character
                 FROM locs WHERE NOT plain AND character <> ''

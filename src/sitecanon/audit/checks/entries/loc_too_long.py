@@ -13,7 +13,7 @@ CHECK = Check(
         Query(
             modes=SITEMAP_MODES,
             sql=f"""
-                SELECT file, line, loc AS url, length(loc) AS characters
+                SELECT file, line, clipped(loc) AS url, length(loc) AS characters
                 FROM locs WHERE strlen(loc) > {MAX_URL_LENGTH} AND characters > {MAX_URL_LENGTH}
             """,
             detail="{characters:,}",

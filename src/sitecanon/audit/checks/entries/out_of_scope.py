@@ -24,7 +24,7 @@ CHECK = Check(
         ),
         Query(
             modes=SITEMAP_MODES,
-            sql="SELECT file, line, loc AS url, left_folder FROM index_links WHERE left_folder IS NOT NULL",
+            sql="SELECT file, line, clipped(loc) AS url, left_folder FROM index_links WHERE left_folder IS NOT NULL",
             detail="the sitemap is not under {left_folder}",
         ),
     ],

@@ -13,7 +13,7 @@ CHECK = Check(
         Query(
             modes=SITEMAP_MODES,
             sql="""
-                SELECT file, line, loc AS url, published FROM news, audit
+                SELECT file, line, clipped(loc) AS url, published FROM news, audit
                 WHERE (now - earliest_moment(published)) / 3600 > 48 + if(contains(published, 'T'), 0, 50)
             """,
             detail="{published}",

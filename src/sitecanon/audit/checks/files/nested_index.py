@@ -12,7 +12,7 @@ CHECK = Check(
         Query(
             modes=SITEMAP_MODES,
             sql="""
-                SELECT link.file, line, loc AS url, name, child = link.file AS is_itself
+                SELECT link.file, line, clipped(loc) AS url, name, child = link.file AS is_itself
                 FROM index_links link JOIN sitemaps ON sitemaps.file = child JOIN files ON files.file = child
                 WHERE is_index
             """,

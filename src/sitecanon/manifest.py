@@ -47,6 +47,7 @@ class Shard:
 
     @property
     def address(self) -> str:
+        """Its host's name and its URL path, such as `www.example.com/sitemap-posts-1.xml`."""
         return host_name(self.origin) + self.path
 
     @property
@@ -60,7 +61,7 @@ class Host:
 
     origin: str
     index_xml: str
-    """Empty for a host that has no file to name. It then gets no index."""
+    """The text of its index. It is empty for a host that has no file to name, which then gets no index."""
     robots_txt: str | None = None
     included: tuple[str, ...] = ()
     """The URLs of other people's sitemap files that the index names."""
@@ -76,7 +77,7 @@ class Release:
 
     created: str
     hosts: tuple[Host, ...]
-    """`site.origin` comes first."""
+    """The site's hosts. That of `site.origin` comes first."""
     index_path: str
     """The URL path of every host's index, with the base path."""
     layout: str
@@ -86,7 +87,7 @@ class Release:
     closed: bool = False
     """Whether its robots.txt files forbid everything."""
     id: str = ""
-    """Given when it is published."""
+    """The release's name, given when it is published."""
 
     @property
     def origin(self) -> str:
@@ -107,14 +108,14 @@ class Release:
 
     @property
     def entry_files(self) -> dict[str, bytes]:
-        """The indexes and robots.txt files, by the name of their host and their path."""
+        """The indexes and robots.txt files, by address: their host's name and their URL path."""
         indexes = {host.name + self.index_path: host.index_xml for host in self.hosts}
         robots = {host.name + ROBOTS_PATH: host.robots_txt for host in self.hosts}
         return {address: text.encode() for address, text in (indexes | robots).items() if text}
 
     @property
     def digests(self) -> dict[str, str]:
-        """The SHA-256 of every file that it serves, keyed as `entry_files` are."""
+        """The SHA-256 of every file that it serves, by address."""
         entry_files = {address: sha256(data).hexdigest() for address, data in self.entry_files.items()}
         return {shard.address: shard.digest for shard in self.shards} | entry_files
 
@@ -153,6 +154,7 @@ class Carryover:
     shards: Sequence[Shard] = ()
     """The live shards, where a store has kept them."""
     layout: str = ""
+    """The live release's `layout`."""
     is_stored: Callable[[Shard], bool] = lambda shard: False
     """Tells whether the store has one of `shards` intact."""
 

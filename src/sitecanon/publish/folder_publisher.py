@@ -28,6 +28,8 @@ _PEAKS = re.compile(rb"\n<!-- sitecanon peaks: (.*) -->\n\Z")
 
 @dataclass(frozen=True)
 class FolderPublisher:
+    """Publishes straight into a site's `folder`, and keeps no release."""
+
     run: Run
     folder: SiteFolder
 
@@ -86,7 +88,8 @@ class LiveFolder:
         if not old.files:
             return Predecessor(old, changes)
         dates = [file.changed for file in self.files if file.changed]
-        self.run.live_counts = LiveCounts(max(dates, key=datetime.fromisoformat, default=None), old.sections)
+        last_change = max(dates, key=datetime.fromisoformat, default=None)
+        self.run.live_counts = LiveCounts(last_change, old.sections)
         # A generator's own sitemap comes with every fresh copy of the site, and does not show that the site is open.
         is_foreign = self.folder.is_foreign(self.files)
         is_open = not (is_foreign or self.folder.is_closed())
@@ -119,12 +122,11 @@ class LiveFolder:
                 origins.append(new.origin)
             elif file.url not in new.hosts[0].included:
                 with skipping_damage(self.run.warn):
-                    url_file, own_origins = write_url_list(
-                        file, new.origin, self._section(file, only_section), draft.folder
-                    )
-                    if own_origins:
+                    section = self._section(file, only_section)
+                    url_file, file_origins = write_url_list(file, new.origin, section, draft.folder)
+                    if file_origins:
                         url_files.append(url_file)
-                        origins += own_origins
+                        origins += file_origins
         main_first = sorted(dict.fromkeys(origins), key=lambda origin: origin != new.origin)
         return UrlSet(tuple(main_first), tuple(url_files))
 

@@ -38,18 +38,21 @@ class Predecessor:
     """The sitemap that a draft would replace, and how the draft differs from it."""
 
     urls: UrlSet
-    """It has no origin where nothing is live."""
+    """Its URLs. The set has no origin where nothing is live."""
     changes: DiffWithLosses
     peaks: list[Peak] = field(default_factory=list)
     is_open: bool = False
     """Whether it shows that the site is open to search engines."""
     pinned_release: str | None = None
+    """The live release's id, if a rollback pinned it."""
     is_foreign: bool = False
     """Whether another tool wrote it."""
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """What the guards decided about a draft."""
+
     holds: list[str]
     """The reasons not to publish."""
     diff: Diff
@@ -63,7 +66,8 @@ def guard(draft: Draft, old: Predecessor, settings: Publish, overrides: Override
     holds = []
     peaks = []
     if not new.files:
-        holds = [] if draft.holds else [_NO_URL]
+        if not draft.holds:
+            holds.append(_NO_URL)
     elif old.urls.origins:
         sizes = Sizes(old.urls.counts, new.counts, old.changes.lost)
         known_peaks = [] if old.pinned_release else old.peaks  # They may be those of releases that were rolled back.
@@ -82,6 +86,7 @@ def guard(draft: Draft, old: Predecessor, settings: Publish, overrides: Override
 
 
 def _closing(draft: Draft, old: Predecessor) -> Iterator[str]:
+    """Give a reason to hold a release that would close an open site."""
     if draft.release.closed and old.is_open:
         yield (
             "robots.closed is true, so robots.txt would close a site that is open to search engines. "
@@ -90,6 +95,7 @@ def _closing(draft: Draft, old: Predecessor) -> Iterator[str]:
 
 
 def _too_many_lost(sizes: Sizes, peaks: Counter[Part], settings: Publish) -> Iterator[str]:
+    """Give a reason to hold a release in which some section loses too many URLs."""
     losses = list(_losses(sizes, peaks, settings))
     if losses:
         more = f", and {len(losses) - _NAMED_SECTIONS} more" if len(losses) > _NAMED_SECTIONS else ""
@@ -104,10 +110,8 @@ def _unaccepted_origins(old: Sequence[str], new: Sequence[str], overrides: Overr
     changed = [origin for origin in new if origin not in old or (origin == new[0] and origin != old[0])]
     if not all(map(overrides.accepts, changed)):
         flags = " ".join(f"--accept-origin {origin}" for origin in changed)
-        yield (
-            f"The origin{'s' if len(old) + len(new) > 2 else ''} changed from {', '.join(old)} to {', '.join(new)}."
-            f" If that is intended, build with {flags}"
-        )
+        noun = "origins" if len(old) + len(new) > 2 else "origin"
+        yield (f"The {noun} changed from {', '.join(old)} to {', '.join(new)}. If that is intended, build with {flags}")
 
 
 def _normalised(origin: str) -> str:
@@ -124,10 +128,11 @@ def _losses(sizes: Sizes, peaks: Counter[Part], settings: Publish) -> Iterator[s
         name = f'section "{section}" ({locale})' if locale else f'section "{section}"'
         had = sizes.before[part]
         left = sizes.after[part] + sizes.moved_out(part)
+        peak = peaks[part]
         if _is_too_many(lost, had, settings):
             yield f"{lost:,} of {had:,} in {name}"
-        elif left < had and _is_too_many(peaks[part] - left, peaks[part], settings):
-            yield f"{peaks[part] - left:,} of the {peaks[part]:,} that {name} had within {settings.peak_days} days"
+        elif left < had and _is_too_many(peak - left, peak, settings):
+            yield f"{peak - left:,} of the {peak:,} that {name} had within {settings.peak_days} days"
 
 
 def _is_too_many(lost: int, had: int, settings: Publish) -> bool:

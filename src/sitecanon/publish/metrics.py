@@ -12,6 +12,8 @@ _LAST_SUCCESS = "sitecanon_last_success_timestamp_seconds"
 
 
 class LiveCounts(NamedTuple):
+    """What the metrics say about the live sitemap."""
+
     created: str | None
     """When the live sitemap was published, if that is known."""
     sections: dict[str, int]
@@ -37,8 +39,10 @@ def write_metrics(
         success = carried(_LAST_SUCCESS) or [sample(_LAST_SUCCESS, published)]
     urls = carried("sitecanon_urls")
     if live:
-        urls = [sample("sitecanon_urls", n, f',section="{_escaped(name)}"') for name, n in live.sections.items()]
-    outcomes = [sample("sitecanon_last_run_outcome", int(each == outcome), f',outcome="{each}"') for each in _OUTCOMES]
+        urls = [
+            sample("sitecanon_urls", count, f',section="{_escaped(name)}"') for name, count in live.sections.items()
+        ]
+    outcomes = [sample("sitecanon_last_run_outcome", int(name == outcome), f',outcome="{name}"') for name in _OUTCOMES]
     gauges = {
         "When a build last ended as published or unchanged.": success,
         "When the last build ended.": [sample("sitecanon_last_run_timestamp_seconds", now.timestamp())],
@@ -59,7 +63,7 @@ def _escaped(label: str) -> str:
 
 
 def _replace(file: Path, text: str) -> None:
-    """The collector reads every `*.prom` at any moment, and as another user."""
+    """Replace the file in one step. The collector reads every `*.prom` at any moment, and as another user."""
     file.parent.mkdir(parents=True, exist_ok=True)
     partial = file.with_name(f".{file.name}.{secrets.token_hex(4)}")
     try:

@@ -28,25 +28,25 @@ class Sizes:
     lost: Counter[Part]
 
     def moved_out(self, part: Part) -> int:
-        """Count the URLs that left it for another section, as when it is renamed or split. They are not lost."""
+        """Count the URLs that left a section for another, as when it is renamed or split. They are not lost."""
         return max(0, self.before[part] - self.lost[part] - self.after[part])
 
 
 def highest(peaks: Iterable[Peak], today: date, days: int) -> Counter[Part]:
     """Give each section's highest peak of the last `days`."""
-    found: Counter[Part] = Counter()
+    sizes: Counter[Part] = Counter()
     for peak in _recent(peaks, today, days):
-        found[peak.section, peak.locale] = max(found[peak.section, peak.locale], peak.urls)
-    return found
+        sizes[peak.section, peak.locale] = max(sizes[peak.section, peak.locale], peak.urls)
+    return sizes
 
 
 def carried_on(peaks: list[Peak], sizes: Sizes, today: date, days: int) -> list[Peak]:
     """Give the peaks to keep once the build is live. A section that has regained its size needs none."""
     if sizes.before == sizes.after:
         return peaks
-    ending = [Peak(today, *part, urls) for part, urls in sizes.before.items()]
+    todays_peaks = [Peak(today, *part, urls) for part, urls in sizes.before.items()]
     kept: dict[tuple[date, Part], Peak] = {}
-    for peak in sorted([*_recent(peaks, today, days), *ending]):
+    for peak in sorted([*_recent(peaks, today, days), *todays_peaks]):
         part = (peak.section, peak.locale)
         urls = peak.urls - sizes.moved_out(part)
         if urls > sizes.after[part] > 0:

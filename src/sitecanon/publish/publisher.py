@@ -12,7 +12,8 @@ from sitecanon.publish.peaks import Peak
 class Live(Protocol):
     """The live sitemap of a locked place."""
 
-    def carryover(self) -> Carryover: ...
+    def carryover(self) -> Carryover:
+        """Give what the next draft takes over from the live sitemap."""
 
     def compare(self, draft: Draft) -> Predecessor:
         """Compare the live sitemap with a draft, for the guards. Raises if the place cannot hold that draft."""
@@ -22,6 +23,8 @@ class Live(Protocol):
 
 
 class Publisher(Protocol):
+    """A place that a build publishes to."""
+
     @property
     def place(self) -> str:
         """The folder or the bucket, as messages and metrics name it."""
@@ -32,7 +35,8 @@ class Publisher(Protocol):
     def lock(self) -> AbstractContextManager[Path]:
         """Keep other runs out, except in a dry run, and give an empty folder to work in."""
 
-    def read_live(self, work: Path) -> Live: ...
+    def read_live(self, work: Path) -> Live:
+        """Read the live sitemap. `work` is the folder that `lock` gave."""
 
     def notify(self) -> None:
         """Tell the configured search engines what has changed. A failure is only a warning."""

@@ -79,14 +79,17 @@ class Releases:
         """
         store = self._store()
         with self._explaining():
-            self._published(store)
+            self._published_state(store)
             with locked(store, self._clock, self._scratch) as work:
-                base = self._published(store)
-                target = self._chosen(base, to) if to else base.before(self._chosen(base, None))
+                base = self._published_state(store)
+                chosen = self._kept_id(base, to or None)
+                target = chosen if to else base.before(chosen)
                 if not target:
                     raise PublishError(f"{self._out} keeps no release before {base.live}, which stays live.")
-                switch = Switch(store, base, None, self._settings.publish, self._clock().astimezone(UTC), work, quiet)
-                return _described(*roll_back(switch, target, into))
+                now = self._clock().astimezone(UTC)
+                switch = Switch(store, base, None, self._settings.publish, now, work, quiet)
+                release, state = roll_back(switch, target, into)
+                return _described(release, state)
 
     def notify(self, *, progress: Progress = quiet) -> list[Notification]:
         """Send each configured search engine the changes that it has not yet accepted."""
@@ -97,21 +100,21 @@ class Releases:
             raise RuleError("No search engine is set up. Add indexnow_key or baidu_token under [notify].")
         store = self._store()
         with self._explaining():
-            self._published(store)
+            self._published_state(store)
             return notify_engines(store, settings, self._scratch, progress)
 
     def _store(self) -> Store:
         return open_store(self._out, self._scratch)
 
-    def _published(self, store: Store) -> State:
+    def _published_state(self, store: Store) -> State:
         """Give the live state. Raises where nothing has been published."""
         state = live_state(store)
         if not state.live:
             raise PublishError(f"Nothing has been published to {self._out}. Run sitecanon build, or check --out.")
         return state
 
-    def _chosen(self, state: State, release: str | None) -> str:
-        """Check that a release is kept. None stands for the live one."""
+    def _kept_id(self, state: State, release: str | None) -> str:
+        """Give the id of `release`, or of the live one for None. Raises unless that release is kept."""
         chosen = release or state.live or ""
         if chosen not in state.releases:
             raise RuleError(f'{self._out} keeps no release "{release}". {suggest(chosen, state.releases)}')
@@ -119,11 +122,12 @@ class Releases:
 
     @contextmanager
     def _comparing(self, old: str | None, new: str | None) -> Iterator[tuple[UrlSet, UrlSet, Fetch]]:
+        """Give the URLs of two releases, and a function that fetches their lists."""
         with self._explaining(), self._scratch.folder() as work:
             store = self._store()
-            state = self._published(store)
-            new = self._chosen(state, new)
-            old = self._chosen(state, old) if old else state.before(new)
+            state = self._published_state(store)
+            new = self._kept_id(state, new)
+            old = self._kept_id(state, old) if old else state.before(new)
             earlier = UrlSet.of(read_release(store, state, old) if old else None)
             later = UrlSet.of(read_release(store, state, new))
             yield earlier, later, lambda names: fetch_lists(store, state, names, work)
@@ -133,12 +137,13 @@ class Releases:
 
 
 def _described(release: Release, state: State) -> KeptRelease:
-    live = release.id == state.live
-    return KeptRelease(
-        release.id, release.created, release.origin, release.urls, len(release.shards), live, live and state.pinned
-    )
+    is_live = release.id == state.live
+    is_pinned = is_live and state.pinned
+    files = len(release.shards)
+    return KeptRelease(release.id, release.created, release.origin, release.urls, files, is_live, is_pinned)
 
 
 def _damaged(release: str, state: State) -> KeptRelease:
-    live = release == state.live
-    return KeptRelease(release, "", "", 0, 0, live, live and state.pinned, damaged=True)
+    is_live = release == state.live
+    is_pinned = is_live and state.pinned
+    return KeptRelease(release, created="", origin="", urls=0, files=0, live=is_live, pinned=is_pinned, damaged=True)

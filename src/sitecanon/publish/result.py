@@ -19,7 +19,7 @@ class OriginResult:
     location: str
     """Its web root."""
     index_url: str | None
-    """None for a host that has no file to name."""
+    """The URL of its index, or None for a host that has no file to name."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class BuildResult:
     sections: dict[str, int] = field(default_factory=dict)
     """URLs by section."""
     diff: Diff = field(default_factory=Diff)
-    """Against the release that was live before this run."""
+    """The changes from the release that was live before this run."""
     excluded: dict[str, int] = field(default_factory=dict)
     """Rows left out, by reason."""
     warnings: list[str] = field(default_factory=list)
@@ -45,7 +45,7 @@ class BuildResult:
     """What the `Sitemap:` line of robots.txt should name."""
     error: str | None = None
     origins: dict[str, OriginResult] = field(default_factory=dict)
-    """By origin, `site.origin` first."""
+    """Each host's part, by origin, `site.origin` first."""
 
     @property
     def added(self) -> int:
@@ -87,7 +87,7 @@ class KeptRelease:
     live: bool
     pinned: bool
     damaged: bool = False
-    """Its manifest cannot be read, so nothing else is known of it, and it cannot be restored."""
+    """Whether its manifest cannot be read. Nothing else is then known of it, and it cannot be restored."""
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -103,7 +103,7 @@ class Notification:
     """URLs kept for the next time."""
     error: str | None
     warning: str | None = None
-    """What is doubtful about URLs that it did accept."""
+    """A warning about URLs that the engine did accept."""
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)

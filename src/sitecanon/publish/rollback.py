@@ -19,6 +19,7 @@ from sitecanon.publish.stores.store import Store, digest_of
 from sitecanon.publish.switch import Switch
 
 Into = str | PathLike[str] | bool
+"""The site folders to restore: one by its path, True for those on the store's record, or False for none."""
 
 
 def roll_back(switch: Switch, target: str, into: Into) -> tuple[Release, State]:
@@ -36,19 +37,22 @@ def roll_back(switch: Switch, target: str, into: Into) -> tuple[Release, State]:
 def _folders(store: Store, into: Into) -> list[Path]:
     if into is True:
         return copied_folders(store)
-    return [] if into is False else [checked_folder(into, store.base)]
+    if into is False:
+        return []
+    return [checked_folder(into, store.base)]
 
 
 def _restore_folders(switch: Switch, release: Release, paths: list[Path]) -> None:
     """Write `release` into the site folders. All are locked and checked before the first is changed."""
-    store, work = switch.store, switch.work
-    kept = list(kept_releases(store, switch.base)) if paths else []
-    undone = next((each for each in kept if each.id == switch.base.live), None)
+    store = switch.store
+    work = switch.work
+    kept = kept_releases(store, switch.base) if paths else []
+    undone = next((kept_release for kept_release in kept if kept_release.id == switch.base.live), None)
     folders = [SiteFolder.for_rollback(path, release, kept) for path in paths]
     with ExitStack() as locks:
         for folder in folders:
             locks.enter_context(folder.lock())
-        existing = [_admitted(folder, release, kept) for folder in folders]
+        existing = [_replaceable_files(folder, release, kept) for folder in folders]
         for folder, files in zip(folders, existing, strict=True):
             record_copy(store, folder.path, work)
             folder_switch = FolderSwitch(folder, files, switch.now, switch.settings.grace, work)
@@ -57,13 +61,13 @@ def _restore_folders(switch: Switch, release: Release, paths: list[Path]) -> Non
                 _remove_entry_files(folder, undone, release)
 
 
-def _admitted(folder: SiteFolder, release: Release, kept: list[Release]) -> list[ExistingFile]:
+def _replaceable_files(folder: SiteFolder, release: Release, kept: list[Release]) -> list[ExistingFile]:
     """Give the files of the folder's sitemap. Raises unless `release` may take their place."""
     existing = folder.existing(ignore_warning)  # A folder's warnings concern a build's guards.
-    origins = tuple(f"{each.origin}/" for each in kept)
-    for each in existing:
-        if each.url and not each.url.startswith(origins):
-            raise PublishError(f"{folder.path} holds another site's sitemap, with {each.url}. Check --into.")
+    origins = tuple(f"{kept_release.origin}/" for kept_release in kept)
+    for sitemap in existing:
+        if sitemap.url and not sitemap.url.startswith(origins):
+            raise PublishError(f"{folder.path} holds another site's sitemap, with {sitemap.url}. Check --into.")
     folder.admit(release, existing, ignore_warning)
     if release.hosts[0].robots_txt is not None:
         folder.admit_robots(release)
@@ -75,5 +79,6 @@ def _remove_entry_files(folder: SiteFolder, undone: Release, restored: Release) 
     if undone.hosts[0].robots_txt and not restored.hosts[0].robots_txt:
         folder.remove_own_robots()
     index = folder.file(undone.index_path)
-    if index != folder.file(restored.index_path) and digest_of(index) == sha256(undone.index_xml.encode()).hexdigest():
+    is_renamed = index != folder.file(restored.index_path)
+    if is_renamed and digest_of(index) == sha256(undone.index_xml.encode()).hexdigest():
         index.unlink()

@@ -21,7 +21,10 @@ from sitecanon.rules.model import Settings
 
 @dataclass
 class Run:
-    """`result` and `live_counts` are kept up to date, so that a run that fails can still say how far it came."""
+    """One build in progress.
+
+    `result` and `live_counts` are kept up to date, so that a run that fails can still say how far it came.
+    """
 
     settings: Settings
     dry_run: bool
@@ -64,10 +67,12 @@ class Run:
         self.note(warnings=[*self.result.warnings, message])
 
     def note_live(self, release: Release) -> None:
+        """Record which release is live, for the result and the metrics."""
         self.live_counts = LiveCounts(release.created, UrlSet.of(release).sections)
         self.note(release=release.id or None)
 
     def note_draft(self, draft: Draft, publisher: Publisher) -> None:
+        """Put the draft's counts, warnings and locations into `result`."""
         release = draft.release
         origins = {
             host.origin: OriginResult(
@@ -88,6 +93,7 @@ class Run:
         )
 
     def note_verdict(self, verdict: Verdict) -> None:
+        """Put the diff into `result`, and the outcome too if a guard or a dry run ends the build here."""
         self.note(diff=verdict.diff)
         if verdict.holds:
             self.note(outcome="held", error=" ".join(verdict.holds))

@@ -40,6 +40,8 @@ _HOME_PAGES = ("index.html", "index.htm", "index.php")
 
 @dataclass
 class StorePublisher:
+    """Publishes to the store at `place`, and then copies the release `into` a site's folder if there is one."""
+
     run: Run
     place: str
     into: SiteFolder | None
@@ -70,7 +72,9 @@ class StorePublisher:
         if release:
             self.run.note_live(release)
             peaks = load_peaks(self._store.read(PEAKS) or "[]")
-        copy = LiveFolder(self.run, self.into, self.into.existing(ignore_warning), work) if self.into else None
+        copy = None
+        if self.into:
+            copy = LiveFolder(self.run, self.into, self.into.existing(ignore_warning), work)
         return LiveStore(self.run, self._store, state, release, peaks, copy, work)
 
     def notify(self) -> None:
@@ -134,7 +138,8 @@ class LiveStore:
             self.run.warn(f"{error} The loss guard and the diff compare counts alone this time.")
             changes = diff_counts(old, new)
         is_open = self.release is not None and not self.release.closed
-        return Predecessor(old, changes, self.peaks, is_open, self.state.live if self.state.pinned else None)
+        pinned_release = self.state.live if self.state.pinned else None
+        return Predecessor(old, changes, self.peaks, is_open, pinned_release)
 
     def switch(self, draft: Draft, peaks: list[Peak]) -> None:
         run = self.run
@@ -143,13 +148,13 @@ class LiveStore:
         if self.copy:
             record_copy(self.store, self.copy.folder.path, self.work)
         now = run.now
-        is_unchanged = self.release is not None and _served(self.release) == _served(draft.release)
+        is_unchanged = self.release is not None and _served_content(self.release) == _served_content(draft.release)
         release = self.release if self.release and is_unchanged else _with_id(draft.release, now)
         switch = Switch(self.store, self.state, self.release, run.settings.publish, now, self.work, run.progress)
         switch.publish(release, draft.folder)
         run.note_live(release)
         if self.copy:
-            self._copy(release, self.copy)
+            self._write_copy(release, self.copy)
         run.note(outcome="unchanged" if is_unchanged else "published")
 
     def _refuse_stable_names(self, release: Release) -> None:
@@ -160,10 +165,11 @@ class LiveStore:
             )
 
     def _fetch_lists(self, draft: Draft, names: list[str]) -> dict[str, Path]:
+        """Give a local file for each named URL list: the draft's if it has one, or else the store's."""
         staged = {name: draft.folder / name for name in names if (draft.folder / name).exists()}
         return staged | fetch_lists(self.store, self.state, set(names) - set(staged), self.work)
 
-    def _copy(self, release: Release, copy: LiveFolder) -> None:
+    def _write_copy(self, release: Release, copy: LiveFolder) -> None:
         try:
             with explaining_disk_errors(str(copy.folder.path), self.run.settings.scratch):
                 copy.write(release, lambda shard: stored_file(self.store, shard, self.work))
@@ -171,7 +177,7 @@ class LiveStore:
             raise PublishError(f"Release {release.id} is in {self.store.base}, but was not copied. {error}") from error
 
 
-def _served(release: Release) -> tuple[object, ...]:
+def _served_content(release: Release) -> tuple[object, ...]:
     """Reduce a release to what a crawler or a later diff could tell apart."""
     shards = [(shard.origin, shard.path, shard.digest, shard.url_list) for shard in release.shards]
     return release.index_path, release.hosts, shards

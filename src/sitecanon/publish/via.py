@@ -13,9 +13,10 @@ def check_served(shards: Sequence[Shard], via: str, progress: Progress) -> None:
     """Raise unless the server at `via`, asked for each shard's origin, gives each shard's own bytes."""
     done = 0
 
-    def confirm(shard: Shard, answer: Response | NetError) -> None:
+    def confirm(shard: Shard, response: Response | NetError) -> None:
         nonlocal done
-        if fault := _fault(shard, answer):
+        fault = _fault(shard, response)
+        if fault:
             raise PublishError(
                 f"{shard.origin}{shard.path} could not be fetched through {via}: {fault}. "
                 "Make the web server serve the release's web root, or change publish.check_via."
@@ -27,12 +28,13 @@ def check_served(shards: Sequence[Shard], via: str, progress: Progress) -> None:
         client.fetch_each(((shard.origin + shard.path, shard) for shard in shards), confirm)
 
 
-def _fault(shard: Shard, answer: Response | NetError) -> str | None:
-    if isinstance(answer, NetError):
-        return answer.reason
-    if answer.status != 200:
-        return f"the answer was {answer.status}"
+def _fault(shard: Shard, response: Response | NetError) -> str | None:
+    """Say why a response is not the shard's file, or give None if it is."""
+    if isinstance(response, NetError):
+        return response.reason
+    if response.status != 200:
+        return f"the answer was {response.status}"
     # A server that labels a .gz file with Content-Encoding has it decoded on arrival.
-    if sha256(answer.body).hexdigest() not in (shard.digest, shard.content):
+    if sha256(response.body).hexdigest() not in (shard.digest, shard.content):
         return "the answer was not the file that was written"
     return None

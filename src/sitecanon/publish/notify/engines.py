@@ -25,6 +25,8 @@ _INDEXNOW_REFUSALS = {
 
 @dataclass(frozen=True)
 class Reply:
+    """What an engine made of one batch of URLs."""
+
     taken: bool
     """Whether the batch is done with."""
     fault: str | None = None
@@ -37,21 +39,30 @@ class Reply:
 
 @dataclass(frozen=True)
 class Engine:
+    """A search engine that is set up, and how URLs are sent to it."""
+
     name: str
     endpoint: str
     batch: int
+    """The most URLs in one request."""
     takes_removed: bool
+    """Whether it is told of URLs that left the sitemap."""
     takes_first_release: bool
+    """Whether it is sent every URL when there is no earlier release to compare with."""
     send: Callable[[Client, Notify, str, list[str]], Reply]
     site: str = ""
-    """Set where it is told of one site only."""
+    """The one site that it is told of, or empty for all."""
 
-    def origins(self, every: Sequence[str]) -> Sequence[str]:
-        named = [origin for origin in every if host_of(origin) == host_of(self.site)]
-        return (named or every[:1]) if self.site else every
+    def origins(self, site_origins: Sequence[str]) -> Sequence[str]:
+        """Choose the origins to tell it of. If its `site` matches none of them, that is the main one."""
+        if not self.site:
+            return site_origins
+        matching = [origin for origin in site_origins if host_of(origin) == host_of(self.site)]
+        return matching or site_origins[:1]
 
 
 def configured(settings: Notify) -> list[Engine]:
+    """List the engines for which `[notify]` has a key or a token."""
     engines = []
     if settings.indexnow_key:
         indexnow = Engine(
@@ -85,10 +96,13 @@ def retry_delay(response: Response) -> float | None:
 
 def _send_indexnow(client: Client, settings: Notify, origin: str, urls: list[str]) -> Reply:
     message = {"host": urlsplit(origin).netloc, "key": settings.indexnow_key.get_secret_value(), "urlList": urls}
-    if location := settings.indexnow_key_location.get_secret_value():
-        message["keyLocation"] = key_url = origin + urlsplit(location).path
+    key_location = settings.indexnow_key_location.get_secret_value()
+    if key_location:
+        key_url = origin + urlsplit(key_location).path
+        message["keyLocation"] = key_url
         folder = key_url.rpartition("/")[0] + "/"
-        if outside := next((url for url in urls if not url.startswith(folder)), None):
+        outside = next((url for url in urls if not url.startswith(folder)), None)
+        if outside:
             fix = "Serve the key file from the root, and change notify.indexnow_key_location."
             return Reply(False, f"An IndexNow key under {folder} covers only that folder, and not {outside}. {fix}")
     headers = {"Content-Type": "application/json; charset=utf-8"}
@@ -99,33 +113,43 @@ def _send_indexnow(client: Client, settings: Notify, origin: str, urls: list[str
 
 
 def _send_baidu(client: Client, settings: Notify, origin: str, urls: list[str]) -> Reply:
-    # Baidu's own examples leave the site's address unescaped.
-    site, token = settings.baidu_site or origin, settings.baidu_token.get_secret_value()
-    query = urlencode({"site": site, "token": token}, safe=":/")
-    body, headers = "\n".join(urls).encode(), {"Content-Type": "text/plain"}
-    answer = client.fetch(f"{settings.baidu_endpoint}?{query}", body=body, headers=headers)
-    if answer.status == 400 and b"over quota" in answer.body:
-        # A batch larger than what is left can be refused whole. The answer to a single URL says what is left.
+    site = settings.baidu_site or origin
+    token = settings.baidu_token.get_secret_value()
+    query = urlencode({"site": site, "token": token}, safe=":/")  # Baidu's own examples leave the site's URL unescaped.
+    body = "\n".join(urls).encode()
+    response = client.fetch(f"{settings.baidu_endpoint}?{query}", body=body, headers={"Content-Type": "text/plain"})
+    if response.status == 400 and b"over quota" in response.body:
+        # A batch larger than what is left can be refused whole. The response to a single URL says what is left.
         return Reply(False, _QUOTA_USED, room=1 if len(urls) > 1 else 0)
-    if answer.status != 200:
-        causes = {
+    if response.status != 200:
+        fixes = {
             400: f'If "{site}" is not the site as it is registered, set notify.baidu_site.',
             401: "Check the token.",
         }
-        said = _baidu_message(answer.body).replace(token, "***")[:200]
-        return Reply(False, f"Baidu answered {answer.status}: {said!r}. {causes.get(answer.status, '')}".strip())
+        message = _baidu_message(response.body).replace(token, "***")[:200]
+        fix = fixes.get(response.status, "")
+        return Reply(False, f"Baidu answered {response.status}: {message!r}. {fix}".strip())
+    return _baidu_reply(response.body, urls)
+
+
+def _baidu_reply(body: bytes, urls: list[str]) -> Reply:
+    """Read from the body of a 200 response which of `urls` Baidu took, and how much of its quota is left."""
     try:
-        fields: dict[str, Any] = json.loads(answer.body)
-        success, remain = int(fields["success"]), int(fields["remain"])
-        rejected = frozenset(urls) & {*(fields.get("not_same_site") or ()), *(fields.get("not_valid") or ())}
+        fields: dict[str, Any] = json.loads(body)
+        success = int(fields["success"])
+        remain = int(fields["remain"])
+        other_site = fields.get("not_same_site") or ()
+        invalid = fields.get("not_valid") or ()
+        rejected = frozenset(urls) & {*other_site, *invalid}
     except (ValueError, KeyError, TypeError):
         return Reply(False, "Baidu's answer could not be read.")
     if success + len(rejected) < len(urls):
         return Reply(False, f"Baidu accepted {success:,} of {len(urls):,} URLs, and did not say which.")
     if remain <= 0:
-        return Reply(True, _QUOTA_USED, 0, rejected)
+        return Reply(True, _QUOTA_USED, room=0, rejected=rejected)
     # Baidu has at times sent a fixed `remain` of 1, so it does not shrink a full batch that was taken.
-    return Reply(True, None, None if len(urls) == _BAIDU_BATCH else remain, rejected)
+    room = None if len(urls) == _BAIDU_BATCH else remain
+    return Reply(True, room=room, rejected=rejected)
 
 
 def _baidu_message(body: bytes) -> str:

@@ -34,18 +34,17 @@ FROM merged WHERE origin IN $origins ORDER BY origin, position
 class Queue:
     def __init__(self, database: duckdb.DuckDBPyConnection, store: Store, engine: str, work: Path) -> None:
         """Load the stored queue. A damaged one starts afresh."""
-        self._database, self._store, self._key, self._work = database, store, f"store/notify/{engine}.parquet", work
+        self._database = database
+        self._store = store
+        self._key = f"store/notify/{engine}.parquet"
+        self._work = work
         self.since: str | None = None
         """The release that the stored queue is up to date with."""
         database.execute("CREATE TABLE waiting (loc TEXT, round INTEGER)")
         with suppress(duckdb.Error, UnicodeError):
-            if file := store.fetch(self._key, work):
-                database.execute(f"INSERT INTO waiting SELECT loc, round {parquet_rows([file])}")
-                noted = "SELECT decode(key), decode(value) FROM parquet_kv_metadata(?)"
-                notes = dict(database.execute(noted, [glob.escape(str(file))]).fetchall())
-                release = notes.pop("release", "")
-                if is_intact_queue(notes, self._checksum("FROM waiting", release)):
-                    self.since = release or None
+            file = store.fetch(self._key, work)
+            if file:
+                self.since = self._load(file)
         if not self.since:
             database.execute("DELETE FROM waiting")
 
@@ -54,27 +53,46 @@ class Queue:
         self._database.execute(_FILL, {"origins": list(origins), "takes_removed": takes_removed})
 
     def count(self, origin: str) -> int:
+        """Count the queued URLs of one origin."""
         return int(self._database.execute("SELECT count(*) FROM queue WHERE origin = ?", [origin]).fetchall()[0][0])
 
     def next(self, origin: str, done: int, count: int) -> list[str]:
-        wanted = "SELECT loc FROM queue WHERE origin = ? AND position BETWEEN ? AND ? ORDER BY position"
-        return [url for (url,) in self._database.execute(wanted, [origin, done + 1, done + count]).fetchall()]
+        """Give the `count` URLs of an origin that follow its first `done`."""
+        query = "SELECT loc FROM queue WHERE origin = ? AND position BETWEEN ? AND ? ORDER BY position"
+        return [url for (url,) in self._database.execute(query, [origin, done + 1, done + count]).fetchall()]
 
     def mark_sent(self, origin: str, done: int, count: int, rejected: Sequence[str]) -> None:
-        """Refused URLs go to the back, where they cannot keep others from being sent."""
+        """Mark the URLs that `next` gave as sent, except the `rejected` ones.
+
+        Those go to the back, where they cannot keep others from being sent.
+        """
         self._database.execute(
             "UPDATE queue SET is_sent = loc NOT IN ?::TEXT[], round = 0 WHERE origin = ? AND position BETWEEN ? AND ?",
             [list(rejected), origin, done + 1, done + count],
         )
 
     def save(self, release: str) -> None:
-        rest, file = "SELECT loc, round FROM queue WHERE NOT is_sent", self._work / "queue.parquet"
-        notes = f"{{release: {literal(release)}, checksum: {literal(self._checksum(rest, release))}}}"
+        """Store the unsent URLs, as a queue that is up to date with `release`."""
+        unsent = "SELECT loc, round FROM queue WHERE NOT is_sent"
+        file = self._work / "queue.parquet"
+        checksum = self._checksum(unsent, release)
+        notes = f"{{release: {literal(release)}, checksum: {literal(checksum)}}}"
         self._database.execute(
-            f"COPY ({rest}) TO {literal(str(file))} (FORMAT parquet, COMPRESSION zstd, KV_METADATA {notes})"
+            f"COPY ({unsent}) TO {literal(str(file))} (FORMAT parquet, COMPRESSION zstd, KV_METADATA {notes})"
         )
         self._store.put(self._key, file, digest_of(file) or "")
 
+    def _load(self, file: Path) -> str | None:
+        """Read a stored queue into the table `waiting`. Gives its release, or None if it is damaged."""
+        self._database.execute(f"INSERT INTO waiting SELECT loc, round {parquet_rows([file])}")
+        query = "SELECT decode(key), decode(value) FROM parquet_kv_metadata(?)"
+        notes: dict[str, str] = dict(self._database.execute(query, [glob.escape(str(file))]).fetchall())
+        release = notes.pop("release", "")
+        if not is_intact_queue(notes, self._checksum("FROM waiting", release)):
+            return None
+        return release or None
+
     def _checksum(self, rows: str, release: str) -> str:
-        total = f"SELECT md5(concat(?::TEXT, count(*), bit_xor(md5_number_lower(loc || round)))) FROM ({rows})"
-        return str(self._database.execute(total, [release]).fetchall()[0][0])
+        """Compute a checksum of a release's id and the rows of the query `rows`, in any order."""
+        query = f"SELECT md5(concat(?::TEXT, count(*), bit_xor(md5_number_lower(loc || round)))) FROM ({rows})"
+        return str(self._database.execute(query, [release]).fetchall()[0][0])

@@ -1,4 +1,4 @@
-"""Telling search engines what changed."""
+"""Sending each search engine its queue of changed URLs, in batches."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -70,6 +70,8 @@ def _lists_since(
 
 @dataclass
 class _Sender:
+    """Sends one engine its queue."""
+
     engine: Engine
     settings: Notify
     client: Client
@@ -81,7 +83,7 @@ class _Sender:
     warning: str | None = None
 
     def send(self) -> Notification:
-        """Each host's URLs go in calls of their own. A fault ends only that host's."""
+        """Send the queue, each host's URLs in requests of their own. A fault ends only that host's."""
         counts = {origin: self.queue.count(origin) for origin in self.engine.origins(self.live.origins)}
         total = sum(counts.values())
         try:
@@ -93,8 +95,12 @@ class _Sender:
         return Notification(self.engine.name, self.sent, total - self.sent, error, self.warning)
 
     def _send_host(self, origin: str, count: int, total: int) -> str | None:
-        engine, rejected = self.engine, list[str]()
-        done, room, fault = 0, engine.batch, None
+        """Send one origin's `count` URLs, out of the queue's `total`. Gives the fault, if there was one."""
+        engine = self.engine
+        rejected: list[str] = []
+        done = 0
+        room = engine.batch
+        fault = None
         while room and done < count:
             batch = self.queue.next(origin, done, room)
             try:
@@ -103,17 +109,26 @@ class _Sender:
                 reply = Reply(False, f"{error}.")
             if reply.taken:
                 self.queue.mark_sent(origin, done, len(batch), sorted(reply.rejected))
-                done, self.warning = done + len(batch), reply.warning or self.warning
+                done += len(batch)
+                self.warning = reply.warning or self.warning
                 rejected += sorted(reply.rejected)
-                self._count(len(batch), len(reply.rejected), total)
+                self._record_batch(len(batch), len(reply.rejected), total)
             fault = reply.fault if done < count else None
-            room = min(engine.batch, reply.room) if reply.room is not None else engine.batch if reply.taken else 0
+            room = self._room_after(reply)
         if rejected and not fault:
             return f"{engine.name} refused {len(rejected):,} URLs as invalid or on another site, such as {rejected[0]}."
         return fault
 
-    def _count(self, taken: int, rejected: int, total: int) -> None:
-        self.sent, self.unsaved = self.sent + taken - rejected, self.unsaved + taken
+    def _room_after(self, reply: Reply) -> int:
+        """Decide how many URLs the next batch may have. 0 ends the sending."""
+        if reply.room is not None:
+            return min(self.engine.batch, reply.room)
+        return self.engine.batch if reply.taken else 0
+
+    def _record_batch(self, taken: int, rejected: int, total: int) -> None:
+        """Count a batch that was taken, save the queue if that is due, and report progress."""
+        self.sent += taken - rejected
+        self.unsaved += taken
         if self.unsaved * _SAVES >= total:
             self.queue.save(self.live.id)
             self.unsaved = 0

@@ -1,4 +1,4 @@
-"""Opening the store at an address, and holding its lock."""
+"""Opening a store, and holding its lock."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,16 +18,17 @@ def ignore_warning(message: str) -> None:
     """Drop a warning, for a caller that has nowhere to show it."""
 
 
-def open_store(address: str, scratch: Scratch, warn: Warn = ignore_warning) -> Store:
-    if not address.startswith("s3://"):
+def open_store(location: str, scratch: Scratch, warn: Warn = ignore_warning) -> Store:
+    """Open the store at an `s3://` URL or in a folder."""
+    if not location.startswith("s3://"):
         from sitecanon.publish.stores.disk import DiskStore
 
-        return DiskStore(Path(address))
+        return DiskStore(Path(location))
     try:
         from sitecanon.publish.stores.s3 import S3Store
     except ImportError as error:
         raise RuleError('Publishing to s3:// needs an extra: pip install "sitecanon[s3]"') from error
-    return S3Store(address, scratch, warn)
+    return S3Store(location, scratch, warn)
 
 
 @contextmanager

@@ -29,18 +29,24 @@ class LostListError(PublishError):
 
 
 def live_state(store: Store) -> State:
-    """The state that the web root names. Where that is gone, the one last seen live, or else the newest."""
+    """Read the state that the web root names. Where that is gone, take the one last seen live, or else the newest."""
     name = store.switched_to() or (store.read(LAST_LIVE) or b"").decode(errors="replace").strip()
-    if not STATE_NAME.fullmatch(name) and not (name := _newest_whole_state(store)):
+    if not STATE_NAME.fullmatch(name):
+        name = _newest_whole_state(store)
+    if not name:
         return State()
+    key = state_key(name)
     try:
-        return load_state(store.read(state_key(name)), name, f"{store.base}/{state_key(name)}", store)
+        return load_state(store.read(key), name, f"{store.base}/{key}", store)
     except DamagedError as error:
         raise PublishError(f"{error} Restore it from a backup, or publish to an empty folder.") from error
 
 
 def _newest_whole_state(store: Store) -> str:
-    """A state with no parent may be all that a killed first build left, and nothing was live then."""
+    """Name the newest state whose live release has a manifest, or give "" if none can have been live.
+
+    A state with no parent may be all that a killed first build left, and nothing was live then.
+    """
     states = sorted(all_states(store), key=lambda state: state.serial, reverse=True)
     if not any(state.parent for state in states):
         return ""
@@ -48,10 +54,11 @@ def _newest_whole_state(store: Store) -> str:
 
 
 def all_states(store: Store) -> list[State]:
-    """Every record that can be read. What another one names is left alone."""
+    """Read every state that can be read. The others are skipped, so what they name is left alone."""
     states = []
     for file in store.names(STATES):
-        if STATE_NAME.fullmatch(name := file.removesuffix(".json")):
+        name = file.removesuffix(".json")
+        if STATE_NAME.fullmatch(name):
             stored = store.read(state_key(name))
             with suppress(PublishError):
                 states.append(load_state(stored, name, name))
@@ -59,12 +66,14 @@ def all_states(store: Store) -> list[State]:
 
 
 def live_release(store: Store, state: State) -> Release | None:
+    """Read the manifest of the state's live release, or give None if nothing is live."""
+    if not state.live:
+        return None
     try:
-        return read_release(store, state, state.live) if state.live else None
+        return read_release(store, state, state.live)
     except DamagedError as error:
-        fix = (
-            "roll back and then build with --resume" if state.before(state.live or "") else "publish to an empty folder"
-        )
+        can_roll_back = state.before(state.live)
+        fix = "roll back and then build with --resume" if can_roll_back else "publish to an empty folder"
         raise PublishError(f"{error} Restore it from a backup, or {fix}.") from error
 
 
@@ -73,19 +82,23 @@ def file_keys(store: Store, release: Release, shard: Shard) -> tuple[str, ...]:
 
 
 def holds_list(store: Store, state: State, shard: Shard) -> bool:
-    return (key := list_key(shard.url_list)) in state.stored and store.holds(key, state.stored[key])
+    """Tell whether the store has the shard's URL list intact."""
+    key = list_key(shard.url_list)
+    return key in state.stored and store.holds(key, state.stored[key])
 
 
 def holds_shard(store: Store, state: State, shard: Shard) -> bool:
-    """Whether the store has a shard of the live release intact, with its URL list."""
+    """Tell whether the store has a shard of the live release intact, with its URL list."""
     keys = store.file_keys(shard.address, shard.digest, state.main_host)
     return holds_list(store, state, shard) and all(store.holds(key, shard.digest) for key in keys)
 
 
 def fetch_file(store: Store, shard: Shard, folder: Path) -> Path | None:
-    """An intact copy of the shard's file, from any place where it may be kept."""
-    for key in store.file_keys(shard.address, shard.digest, main_host=shard.address.partition("/")[0]):
-        if (file := store.fetch(key, folder)) and digest_of(file) == shard.digest:
+    """Fetch an intact copy of the shard's file from any key where it may be kept, or give None."""
+    host = shard.address.partition("/")[0]
+    for key in store.file_keys(shard.address, shard.digest, main_host=host):
+        file = store.fetch(key, folder)
+        if file and digest_of(file) == shard.digest:
             return file
     return None
 
@@ -99,6 +112,8 @@ def stored_file(store: Store, shard: Shard, folder: Path) -> Path:
 
 
 def fetch_lists(store: Store, state: State, names: Iterable[str], folder: Path) -> dict[str, Path]:
+    """Give a local file for each named URL list. Raises `LostListError` unless all are intact."""
+
     def fetch(name: str) -> tuple[str, Path]:
         file = store.fetch(list_key(name), folder)
         if file is None or digest_of(file) != state.stored.get(list_key(name)):
@@ -109,22 +124,28 @@ def fetch_lists(store: Store, state: State, names: Iterable[str], folder: Path) 
 
 
 def with_inventory(store: Store, state: State, release: Release, digests: dict[str, str]) -> State:
-    """`state`, listing the keys that it needs out of those it had and those in `digests`.
+    """Derive a state whose `stored` has the keys that it needs, out of those it had and those in `digests`.
 
     An old release with a damaged manifest is dropped, since that is no reason to stop a new one.
     """
     others = replace(state, releases=tuple(other for other in state.releases if other != release.id))
     kept = [release, *kept_releases(store, others)]
-    keys = {manifest_key(each.id) for each in kept}
-    keys.update(key for each in kept for s in each.shards for key in (*file_keys(store, each, s), list_key(s.url_list)))
+    keys = set()
+    for kept_release in kept:
+        keys.add(manifest_key(kept_release.id))
+        for shard in kept_release.shards:
+            keys.update(file_keys(store, kept_release, shard))
+            keys.add(list_key(shard.url_list))
     stored = {key: digest for key, digest in (state.stored | digests).items() if key in keys}
     for address, digest in state.served.items():
         stored |= dict.fromkeys(store.file_keys(address, digest, state.main_host), digest)
-    return replace(state, releases=tuple(each for each in state.releases if manifest_key(each) in keys), stored=stored)
+    releases = tuple(release_id for release_id in state.releases if manifest_key(release_id) in keys)
+    return replace(state, releases=releases, stored=stored)
 
 
 def put_bytes(store: Store, key: str, data: bytes, work: Path) -> None:
-    (file := work / "record").write_bytes(data)
+    file = work / "record"
+    file.write_bytes(data)
     store.put(key, file, sha256(data).hexdigest())
 
 
@@ -139,7 +160,8 @@ def sweep(store: Store, now: datetime, work: Path) -> None:
     live = live_state(store)
     if not live.name:  # Any state may be the one that was live.
         return
-    if release := live_release(store, live):
+    release = live_release(store, live)
+    if release:
         store.complete(live, release.entry_files)
     if store.read(LAST_LIVE) != live.name.encode():
         put_bytes(store, LAST_LIVE, live.name.encode(), work)
@@ -153,7 +175,8 @@ def sweep(store: Store, now: datetime, work: Path) -> None:
     states = all_states(store)
     dead = [state for state in states if is_dead(state)]
     needed = {key for state in (live, *states) if not is_dead(state) for key in state.stored}
-    in_threads(store.delete, filter(is_deletable, {key for state in dead for key in state.stored} - needed))
+    unneeded = {key for state in dead for key in state.stored} - needed
+    in_threads(store.delete, filter(is_deletable, unneeded))
     for state in dead:
         if store.retire(state, live):
             store.delete(state_key(state.name))

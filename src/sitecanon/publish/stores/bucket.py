@@ -17,14 +17,17 @@ from sitecanon.errors import PublishError, RuleError
 if TYPE_CHECKING:
     from obstore import PutMode
 
-_DIGEST, _MD5, _STATE = "sitecanon-sha256", "sitecanon-md5", "sitecanon-state"
+# The names of an object's metadata.
+_DIGEST = "sitecanon-sha256"
+_MD5 = "sitecanon-md5"
+_STATE = "sitecanon-state"
+
 _TYPES = {
     ".gz": "application/gzip",
     ".json": "application/json",
     ".parquet": "application/vnd.apache.parquet",
     ".txt": "text/plain; charset=utf-8",
 }
-_FOREVER, _REVALIDATE, _PRIVATE = "public, max-age=31536000, immutable", "no-cache", "private, no-store"
 
 
 class ConflictError(PublishError):
@@ -33,29 +36,33 @@ class ConflictError(PublishError):
 
 @dataclass(frozen=True)
 class Head:
+    """An object's metadata."""
+
     e_tag: str | None
     digest: str | None
-    """None where someone else wrote the object: any put replaces all of its metadata."""
+    """Its SHA-256, or None where someone else wrote the object: any put replaces all of its metadata."""
     md5: str | None
     state: str | None
+    """The name of the state that an index or a robots.txt was written for."""
 
 
 class Bucket:
-    def __init__(self, address: str) -> None:
-        self._address = address
-        name, _, prefix = address.removeprefix("s3://").partition("/")
+    def __init__(self, url: str) -> None:
+        self._url = url
+        name, _, prefix = url.removeprefix("s3://").partition("/")
         if not re.fullmatch(r"[\w.-]+", name):
             raise RuleError("--out: write s3://bucket/prefix, with the credentials in the AWS_* environment variables.")
-        plain = any(value.startswith("http://") for key, value in os.environ.items() if key.startswith("AWS_ENDPOINT"))
+        endpoints = [value for key, value in os.environ.items() if key.startswith("AWS_ENDPOINT")]
+        allow_http = any(endpoint.startswith("http://") for endpoint in endpoints)
         try:
             self._objects = store.S3Store(
                 name,
                 prefix=prefix or None,
-                client_options={"allow_http": plain, "timeout": "300s", "read_timeout": "60s"},
+                client_options={"allow_http": allow_http, "timeout": "300s", "read_timeout": "60s"},
                 retry_config={"max_retries": 4},
             )
         except (exceptions.BaseError, ValueError) as error:
-            raise RuleError(f"--out: {address} cannot be used: {_reason(error)}") from None
+            raise RuleError(f"--out: {url} cannot be used: {_reason(error)}") from None
 
     def read(self, key: str) -> bytes | None:
         with self._explaining(), suppress(FileNotFoundError, exceptions.NotFoundError):
@@ -73,22 +80,24 @@ class Bucket:
 
     def head(self, key: str) -> Head | None:
         with self._explaining(), suppress(FileNotFoundError, exceptions.NotFoundError):
-            found = self._objects.get(key, options={"head": True})
-            return Head(found.meta["e_tag"], *map(found.attributes.get, (_DIGEST, _MD5, _STATE)))
+            response = self._objects.get(key, options={"head": True})
+            metadata = response.attributes
+            return Head(response.meta["e_tag"], metadata.get(_DIGEST), metadata.get(_MD5), metadata.get(_STATE))
         return None
 
     def names(self, prefix: str) -> list[str]:
         with self._explaining():
-            return [found["path"].removeprefix(f"{prefix}/") for page in self._objects.list(prefix) for found in page]
+            return [entry["path"].removeprefix(f"{prefix}/") for page in self._objects.list(prefix) for entry in page]
 
     def put(self, key: str, content: Path | bytes, state: str = "", condition: "PutMode" = "overwrite") -> None:
-        """`state` marks an index or a robots.txt, which caches must revalidate."""
+        """Write an object with its digests and headers. Pass the `state`'s name for an index or a robots.txt."""
         is_served = not key.startswith("store/")
         attributes = {
             "Content-Type": _TYPES.get(Path(key).suffix, "application/xml" if is_served else "text/plain"),
-            "Cache-Control": _REVALIDATE if state else _FOREVER if is_served else _PRIVATE,
-            **({_STATE: state} if state else {}),
+            "Cache-Control": _cache_control(is_served, is_entry_file=bool(state)),
         }
+        if state:
+            attributes[_STATE] = state
         for name, algorithm in ((_DIGEST, "sha256"), (_MD5, "md5")):
             with _opened(content) as stream:
                 attributes[name] = file_digest(stream, algorithm).hexdigest()
@@ -102,23 +111,31 @@ class Bucket:
 
     @contextmanager
     def _explaining(self, is_conditional: bool = False) -> Iterator[None]:
+        """Turn a failed request into a `ConflictError`, or a `PublishError` that suggests a fix."""
         try:
             yield
         except (exceptions.AlreadyExistsError, exceptions.PreconditionError) as error:
-            raise ConflictError(f"{self._address}: {_reason(error)}. Try again.") from None
+            raise ConflictError(f"{self._url}: {_reason(error)}. Try again.") from None
         except (exceptions.BaseError, OSError, ValueError, NotImplementedError) as error:
             fix = ignored_profile() or "Check the bucket's name and the AWS_* environment variables."
             reason = _reason(error)
             if is_conditional and " 501" in reason:
                 fix = "The store does not support conditional puts (If-Match, If-None-Match). Use one that does."
-            raise PublishError(f"{self._address}: {reason}. {fix}") from None
+            raise PublishError(f"{self._url}: {reason}. {fix}") from None
 
 
 def ignored_profile() -> str | None:
-    """The client reads no files under `~/.aws`."""
+    """Give a warning if the credentials are only in a profile. The client reads no files under `~/.aws`."""
     if os.environ.get("AWS_PROFILE") and not os.environ.get("AWS_ACCESS_KEY_ID"):
         return 'AWS_PROFILE is not read. Export its keys with: eval "$(aws configure export-credentials --format env)"'
     return None
+
+
+def _cache_control(is_served: bool, is_entry_file: bool) -> str:
+    """Choose an object's Cache-Control. An index or a robots.txt changes in place, so caches must revalidate it."""
+    if is_entry_file:
+        return "no-cache"
+    return "public, max-age=31536000, immutable" if is_served else "private, no-store"
 
 
 def _opened(content: Path | bytes) -> BytesIO | BufferedReader:
@@ -126,9 +143,14 @@ def _opened(content: Path | bytes) -> BytesIO | BufferedReader:
 
 
 def _reason(error: Exception) -> str:
-    """S3's error document is cut down to its code, because it can quote the access key and the session token."""
+    """Say briefly why a request failed, with no credentials.
+
+    S3's error document is cut down to its code, because it can quote the access key and the session token.
+    """
     text = str(error)
-    status, code = re.search(r"status code: (\d+)", text), re.search(r"<Code>(\w+)</Code>", text)
+    status = re.search(r"status code: (\d+)", text)
+    code = re.search(r"<Code>(\w+)</Code>", text)
     if status or code:
-        return " ".join(["the answer was", *(found[1] for found in (status, code) if found)])
-    return re.sub(r"//[^/ ]*@", "//", re.split(r"[\n<]", text, maxsplit=1)[0])
+        return " ".join(["the answer was", *(match[1] for match in (status, code) if match)])
+    summary = re.split(r"[\n<]", text, maxsplit=1)[0]
+    return re.sub(r"//[^/ ]*@", "//", summary)

@@ -24,13 +24,16 @@ _HOSTS_LINK = Path("public/..")
 
 
 class DiskStore:
+    """A `Store` in a release folder."""
+
     timeout = timedelta(0)
     switches_root = True
 
     def __init__(self, folder: Path) -> None:
         self.base = str(folder)
         self._folder = folder
-        self._public, self._hosts = folder / "public", folder / "hosts"
+        self._public = folder / "public"
+        self._hosts = folder / "hosts"
         self._work = folder / "store" / "sitecanon-work"
         self._shown: dict[str, str | None] = {}  # The states that this run switched from, and their releases.
 
@@ -62,7 +65,8 @@ class DiskStore:
             return None
 
     def fetch(self, key: str, folder: Path) -> Path | None:
-        return file if (file := self._folder / key).is_file() else None
+        file = self._folder / key
+        return file if file.is_file() else None
 
     def names(self, prefix: str) -> list[str]:
         return [file.name for file in (self._folder / prefix).glob("*")]
@@ -84,17 +88,20 @@ class DiskStore:
         (self._folder / key).unlink(missing_ok=True)
 
     def switched_to(self) -> str | None:
-        if not (_is_vacant(self._hosts) or (self._hosts.is_symlink() and self._hosts.readlink() == _HOSTS_LINK)):
+        is_our_link = self._hosts.is_symlink() and self._hosts.readlink() == _HOSTS_LINK
+        if not (is_our_link or _is_vacant(self._hosts)):
             raise _not_ours(self._hosts)
         if _is_vacant(self._public):
             return None
         target = self._public.readlink().as_posix() if self._public.is_symlink() else ""
-        if not (found := re.fullmatch(f"{ROOTS}/({STATE_NAME.pattern})(?:/[^/]+)?", target)):
+        match = re.fullmatch(f"{ROOTS}/({STATE_NAME.pattern})(?:/[^/]+)?", target)
+        if not match:
             raise _not_ours(self._public)
-        return found[1]
+        return match[1]
 
     def admit(self, live: State, state: State) -> None:
-        if clashes := self._foreign(live, state).keys() & set(map(file_name, state.served)):
+        clashes = self._foreign_files(live, state).keys() & set(map(file_name, state.served))
+        if clashes:
             host, _, name = min(clashes).partition("/")
             place = self._public / name if host == state.main_host else self._hosts / host / name
             raise PublishError(f"{place} was not written by sitecanon. Move it away.")
@@ -103,13 +110,18 @@ class DiskStore:
         return (
             self._public.resolve() == (self._hosts / state.main_host).resolve()
             and all(self._is_intact(state.served[address]) for address in state.entry_points)
-            and all(_same(self._hosts / file_name(address), self._file(d)) for address, d in state.served.items())
+            and all(
+                _is_same_file(self._hosts / file_name(address), self._file(digest))
+                for address, digest in state.served.items()
+            )
         )
 
     def switch(self, live: State, state: State, entry_files: Mapping[str, bytes]) -> None:
         for address, data in entry_files.items():
-            if not self._is_intact(digest := state.served[address]):
-                (file := self._work / "entry").write_bytes(data)
+            digest = state.served[address]
+            if not self._is_intact(digest):
+                file = self._work / "entry"
+                file.write_bytes(data)
                 self.put(_file_key(digest), file, digest)
         root = self._make_root(live, state)
         if not self._hosts.is_symlink():
@@ -119,13 +131,13 @@ class DiskStore:
             sync(self._folder)
 
     def complete(self, live: State, entry_files: Mapping[str, bytes]) -> None:
-        """A switch is one rename."""
+        """Do nothing. A switch is one rename, so it is never left half done."""
 
     def retire(self, state: State, live: State) -> bool:
         if state.name == live.parent or state.name in self._shown:
             return False  # A request may have followed the link to it a moment ago.
-        foreign = self._foreign(state, live)
-        carried = [file for name, file in foreign.items() if _is_copy(file, self._place(live, name))]
+        foreign = self._foreign_files(state, live)
+        carried = [file for name, file in foreign.items() if _is_copy(file, self._path_in_root(live, name))]
         for file in (*self._own_files(state), *carried):
             with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
                 file.unlink()
@@ -137,12 +149,12 @@ class DiskStore:
     def _root(self, state: State) -> Path:
         return self._folder / ROOTS / (state.name or "none")
 
-    def _place(self, state: State, name: str) -> Path:
-        """Where the root of `state` has the file `HOST/PATH`."""
+    def _path_in_root(self, state: State, name: str) -> Path:
+        """Give the path at which the root of `state` has the file `HOST/PATH`."""
         return self._root(state) / name.removeprefix(state.root_prefix)
 
     def _own_files(self, state: State) -> set[Path]:
-        return {self._place(state, file_name(address)) for address in state.served}
+        return {self._path_in_root(state, file_name(address)) for address in state.served}
 
     def _file(self, digest: str) -> Path:
         return self._folder / _file_key(digest)
@@ -150,33 +162,40 @@ class DiskStore:
     def _is_intact(self, digest: str) -> bool:
         return self.holds(_file_key(digest), digest)
 
-    def _foreign(self, state: State, heir: State) -> dict[str, Path]:
-        """What others have put into the web roots of `state`, such as a key file, by its name in those of `heir`.
+    def _foreign_files(self, state: State, successor: State) -> dict[str, Path]:
+        """Find what others have put into the web roots of `state`, such as a key file.
 
-        What is in `public` stays there when `site.origin` moves to a new host.
+        Each file is keyed by its name in the web roots of `successor`. What is in `public` stays there when
+        `site.origin` moves to a new host.
         """
-        root, ours, found = self._root(state), self._own_files(state), {}
+        root = self._root(state)
+        ours = self._own_files(state)
+        foreign = {}
         for file in root.rglob("*"):
             if file not in ours and (file.is_symlink() or not file.is_dir()):
-                host, *rest = (state.root_prefix + file.relative_to(root).as_posix()).split("/")
-                moves = host == state.main_host and host not in heir.hosts
-                found["/".join([heir.main_host if moves else host, *rest])] = file
-        return found
+                name = state.root_prefix + file.relative_to(root).as_posix()
+                host, *rest = name.split("/")
+                if host == state.main_host and host not in successor.hosts:
+                    host = successor.main_host
+                foreign["/".join([host, *rest])] = file
+        return foreign
 
     def _make_root(self, live: State, state: State) -> Path:
+        """Make the root folder of `state`: links to its files, and to what others have put into that of `live`."""
         root = self._root(state)
         ours = {file_name(address): self._file(digest) for address, digest in state.served.items()}
         self._shown[live.name] = live.live
         # A file that was already lost must not stop the switch that repairs or replaces it.
-        for address in state.served if state.live in self._shown.values() else state.expires:
-            if not ours[file_name(address)].exists():
-                del ours[file_name(address)]
-        restamp(
-            [file for name, file in ours.items() if not _same(self._place(live, name), file)], self._own_files(live)
-        )
+        was_shown = state.live in self._shown.values()
+        may_be_lost = state.served if was_shown else state.expires
+        for name in map(file_name, may_be_lost):
+            if not ours[name].exists():
+                del ours[name]
+        changed = [file for name, file in ours.items() if not _is_same_file(self._path_in_root(live, name), file)]
+        restamp(changed, self._own_files(live))
         for host in state.hosts:
             make_folder(root / host)
-        for name, source in (ours | self._foreign(live, state)).items():
+        for name, source in (ours | self._foreign_files(live, state)).items():
             make_folder((root / name).parent)
             try:
                 os.link(source, root / name, follow_symlinks=False)
@@ -187,7 +206,9 @@ class DiskStore:
         return root
 
     def _link(self, link: Path, target: Path) -> None:
-        (new := self._work / link.name).symlink_to(target)
+        """Point `link` at `target`, by renaming a new link over it."""
+        new = self._work / link.name
+        new.symlink_to(target)
         if link.is_dir() and not link.is_symlink():
             link.rmdir()
         new.replace(link)
@@ -198,7 +219,12 @@ def _file_key(digest: str) -> str:
 
 
 def _is_vacant(path: Path) -> bool:
-    return not path.is_symlink() and (not path.exists() or (path.is_dir() and not any(path.iterdir())))
+    """Tell whether there is nothing at `path`, or only an empty folder."""
+    if path.is_symlink():
+        return False
+    if not path.exists():
+        return True
+    return path.is_dir() and not any(path.iterdir())
 
 
 def _not_ours(path: Path) -> PublishError:
@@ -209,10 +235,10 @@ def _not_ours(path: Path) -> PublishError:
 
 
 def _is_copy(one: Path, other: Path) -> bool:
-    return _same(one, other) or (one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False))
+    return _is_same_file(one, other) or (one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False))
 
 
-def _same(one: Path, other: Path) -> bool:
+def _is_same_file(one: Path, other: Path) -> bool:
     try:
         return os.path.samestat(one.lstat(), other.lstat())
     except (FileNotFoundError, NotADirectoryError):

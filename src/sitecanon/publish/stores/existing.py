@@ -64,21 +64,23 @@ def write_url_list(existing: ExistingFile, origin: str, section: str, folder: Pa
         url = absolute_url(entry.loc, origin)
         if url:
             dates[url] = entry.lastmod or None
-            locales[url] = next(
-                (code for code, href in entry.alternates if href == entry.loc and code != X_DEFAULT), ""
-            )
-    columns = (dates, dates.values(), [None] * len(dates), [section] * len(dates), locales.values())
+            own_codes = (code for code, href in entry.alternates if href == entry.loc and code != X_DEFAULT)
+            locales[url] = next(own_codes, "")
+    extras = [None] * len(dates)
+    sections = [section] * len(dates)
+    columns = (dates.keys(), dates.values(), extras, sections, locales.values())
+    table = pa.table([pa.array(list(column), pa.string()) for column in columns], URL_LIST_COLUMNS)
     name = f"existing-{existing.content}.parquet"
-    pq.write_table(
-        pa.table([pa.array(list(column), pa.string()) for column in columns], URL_LIST_COLUMNS), folder / name
-    )
+    pq.write_table(table, folder / name)
     origins = list(dict.fromkeys("/".join(url.split("/", 3)[:3]) for url in dates))
     counts = Counter((section, locale) for locale in locales.values())
-    return UrlFile(name, next(iter(origins), origin), (existing.url, 0), counts), origins
+    first_origin = origins[0] if origins else origin
+    return UrlFile(name, first_origin, (existing.url, 0), counts), origins
 
 
 @contextmanager
 def skipping_damage(warn: Callable[[str], None]) -> Iterator[None]:
+    """Turn the error about a damaged sitemap file into a warning, and skip the rest of the block."""
     try:
         yield
     except SourceError as error:
@@ -86,6 +88,7 @@ def skipping_damage(warn: Callable[[str], None]) -> Iterator[None]:
 
 
 def _zoned_time(text: str | None) -> str | None:
+    """Give `text` if it is a time with a zone, and None otherwise."""
     with suppress(ValueError):
         return text if datetime.fromisoformat(text or "").tzinfo else None
     return None

@@ -33,7 +33,7 @@ class _Step(NamedTuple):
 
     target: Path
     source: Path | None
-    """None to delete the target."""
+    """The file to copy over the target, or None to delete the target."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class FolderSwitch:
         sources = {shard.path: source(shard) for shard in release.shards}
         writes = self._writes(release, sources)
         listed = {self.folder.file(path) for path in (release.index_path, *sources)}
-        listed |= {each.file for each in self.existing if each.url in release.hosts[0].included}
+        listed |= {sitemap.file for sitemap in self.existing if sitemap.url in release.hosts[0].included}
 
         recorded = self._read_journal()
         # A new file is recorded too, so that the next run deletes it if this one dies before the index names it.
@@ -61,23 +61,26 @@ class FolderSwitch:
         kept = {file: end for file, end in unlisted.items() if end > self.now}
         deletions = [_Step(file, None) for file in unlisted if file not in kept]
 
-        steps = [self._journal(pending)] if pending != recorded else []
+        steps = [self._journal_step(pending)] if pending != recorded else []
         steps += [*writes, *deletions]
         if kept != pending or not kept:
-            steps.append(self._journal(kept))
+            steps.append(self._journal_step(kept))
         steps += [_Step(file, None) for file in self.folder.partial_files()]
         self._apply(steps)
         return bool(writes)
 
     def _writes(self, release: Release, sources: dict[str, Path]) -> list[_Step]:
         """Order the writes: new files, an interim index if one is needed, the replaced files, and the index."""
-        named = {each.file for each in self.existing if each.url not in release.hosts[0].included}
+        named = {sitemap.file for sitemap in self.existing if sitemap.url not in release.hosts[0].included}
         shards = {path: _Step(self.folder.file(path), file) for path, file in sources.items()}
-        changed = {path: step for path, step in shards.items() if _changes(step)}
+        changed = {path: step for path, step in shards.items() if _has_effect(step)}
         replaced = [path for path, step in changed.items() if step.target in named]
         steps = [step for step in changed.values() if step.target not in named]
-        if robots := release.hosts[0].robots_txt:
-            steps += filter(_changes, [self._text(self.folder.robots_file, robots)])
+        robots_txt = release.hosts[0].robots_txt
+        if robots_txt:
+            robots = self._text_step(self.folder.robots_file, robots_txt)
+            if _has_effect(robots):
+                steps.append(robots)
 
         # One rename is a whole switch, as long as the index goes on naming the same files.
         has_same_names = named == {step.target for step in shards.values()}
@@ -85,8 +88,10 @@ class FolderSwitch:
         if needs_interim:
             steps += self._interim(release, {path: sources[path] for path in replaced})
         steps += [changed[path] for path in replaced]
-        index = self._text(self.folder.file(release.index_path), release.index_xml)
-        return [*steps, index] if needs_interim or _changes(index) else steps
+        index = self._text_step(self.folder.file(release.index_path), release.index_xml)
+        if needs_interim or _has_effect(index):
+            steps.append(index)
+        return steps
 
     def _interim(self, release: Release, sources: dict[str, Path]) -> list[_Step]:
         """Make the release live with copies of some files, so that no index names those while they are replaced."""
@@ -98,11 +103,12 @@ class FolderSwitch:
                 steps.append(_Step(self.folder.file(path), sources[shard.path]))
                 copies[escape(shard.origin + shard.path)] = escape(shard.origin + path)
         index_xml = re.sub("(?<=<loc>)[^<]*", lambda loc: copies.get(loc[0], loc[0]), release.index_xml)
-        return [*steps, self._text(self.folder.file(release.index_path), index_xml)]
+        return [*steps, self._text_step(self.folder.file(release.index_path), index_xml)]
 
     def _superseded(self, listed: set[Path]) -> _Expiries:
         """Give the expiry of each file that the index stops naming. Only those with `{hash}` get the grace period."""
-        files = (each.file for each in self.existing if each.file not in listed and self.folder.owns(each.file))
+        unlisted = (sitemap.file for sitemap in self.existing if sitemap.file not in listed)
+        files = filter(self.folder.owns, unlisted)
         return {file: self.now + self.grace if self.folder.has_hashed_name(file) else self.now for file in files}
 
     def _read_journal(self) -> _Expiries:
@@ -115,20 +121,22 @@ class FolderSwitch:
             return {}
         return {file: end for file, end in files.items() if _is_sitemap(file)}
 
-    def _journal(self, expiries: _Expiries) -> _Step:
+    def _journal_step(self, expiries: _Expiries) -> _Step:
+        """Make the step that writes the journal, or that deletes it where nothing is to expire."""
         root = self.folder.path
         target = root / _JOURNAL
         names = {quote(file.relative_to(root).as_posix()): end.isoformat() for file, end in expiries.items()}
-        return self._text(target, json.dumps(names, indent=1, sort_keys=True)) if names else _Step(target, None)
+        return self._text_step(target, json.dumps(names, indent=1, sort_keys=True)) if names else _Step(target, None)
 
-    def _text(self, target: Path, text: str) -> _Step:
+    def _text_step(self, target: Path, text: str) -> _Step:
+        """Make the step that gives `target` this text."""
         data = text.encode()
         source = self.work / f"text-{sha256(data).hexdigest()}"
         source.write_bytes(data)
         return _Step(target, source)
 
     def _apply(self, steps: Sequence[_Step]) -> None:
-        """Copy every file into the folder before the first step, so that a full disk changes nothing."""
+        """Carry out the steps. Every file is first copied into the folder, so that a full disk changes nothing."""
         copies = [self.folder.new_partial_file() for _ in steps]
         try:
             for step, copy in zip(steps, copies, strict=True):
@@ -147,8 +155,11 @@ class FolderSwitch:
                 copy.unlink()
 
 
-def _changes(step: _Step) -> bool:
-    return not (step.source and step.target.is_file() and filecmp.cmp(step.target, step.source, shallow=False))
+def _has_effect(step: _Step) -> bool:
+    """Tell whether a step would do more than write the bytes that its target already has."""
+    if not (step.source and step.target.is_file()):
+        return True
+    return not filecmp.cmp(step.target, step.source, shallow=False)
 
 
 def _copy(source: Path, copy: Path) -> None:

@@ -34,10 +34,12 @@ def load_manifest(stored: bytes, place: str) -> Release:
     """Parse a manifest of any format. Raises `DamagedError`, which names `place`."""
     with _reporting_damage(place):
         fields = _parsed(stored, place)
-        if fields.pop("format") == 1:
+        stored_format = fields.pop("format")
+        if stored_format == 1:
             fields["shards"] = [{"origin": fields["origin"], **shard} for shard in fields["shards"]]
         first_host = {key: fields.pop(key) for key in Host.__annotations__ if key in fields}
-        hosts = tuple(Host(**_with_tuples(host)) for host in (first_host, *fields.pop("other_hosts", ())))
+        other_hosts = fields.pop("other_hosts", ())
+        hosts = tuple(Host(**_with_tuples(host)) for host in (first_host, *other_hosts))
         shards = tuple(Shard(**_with_tuples(shard)) for shard in fields.pop("shards"))
         return Release(**fields, hosts=hosts, shards=shards)
 
@@ -57,14 +59,16 @@ def load_state(stored: bytes | None, name: str, place: str, store: Store | None 
     with _reporting_damage(place):
         fields = _parsed(stored, place)
         is_format_1 = fields["format"] == 1
-        if not is_format_1 and fields.pop("digest") != _digest(fields):
-            raise ValueError("its digest differs")
+        if not is_format_1:
+            stored_digest = fields.pop("digest")
+            if stored_digest != _digest(fields):
+                raise ValueError("its digest differs")
         fields = {"hosts": [], **fields}
         del fields["format"]
         if fields["name"] != name or fields.keys() != set(_STATE_KEYS):
             raise ValueError("it is not the state that its name says")
         for moment in (fields["created"], *fields["expires"].values()):
-            datetime.fromisoformat(moment).astimezone()
+            datetime.fromisoformat(moment).astimezone()  # Raises unless it is a time.
         fields["releases"] = tuple(fields["releases"])
         fields["hosts"] = tuple(fields["hosts"])
         state = State(**fields)
@@ -134,6 +138,7 @@ def _checked_against_manifests(store: Store, state: State, place: str) -> State:
 
 
 def _parsed(stored: bytes, place: str) -> _Fields:
+    """Parse a record's JSON, and refuse a format that is newer than this version reads."""
     fields: _Fields = json.loads(stored)
     if fields["format"] > FORMAT:
         raise PublishError(

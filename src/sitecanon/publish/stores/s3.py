@@ -37,18 +37,21 @@ _Result = TypeVar("_Result")
 
 
 class S3Store:
+    """A `Store` in a bucket."""
+
     timeout = timedelta(days=1)
     switches_root = False
 
-    def __init__(self, address: str, scratch: Scratch, warn: Callable[[str], None]) -> None:
-        self.base = address
+    def __init__(self, url: str, scratch: Scratch, warn: Callable[[str], None]) -> None:
+        self.base = url
         self._scratch = scratch
         self._warn = warn
-        self._bucket = Bucket(address)
+        self._bucket = Bucket(url)
         self._seen: dict[str, Head | None] = {}  # The first indexes, as they were before the sources were read.
         self._uploads = Semaphore(4)  # Each holds its whole file in memory.
-        if doubt := ignored_profile():
-            warn(doubt)
+        warning = ignored_profile()
+        if warning:
+            warn(warning)
 
     def lock(self, name: str = "lock") -> AbstractContextManager[Path]:
         return self._scratch.folder()
@@ -63,9 +66,11 @@ class S3Store:
         return self._bucket.read(key)
 
     def fetch(self, key: str, folder: Path) -> Path | None:
-        if (data := self.read(key)) is None:
+        data = self.read(key)
+        if data is None:
             return None
-        (file := folder / key.replace("/", "-")).write_bytes(data)
+        file = folder / key.replace("/", "-")
+        file.write_bytes(data)
         return file
 
     def names(self, prefix: str) -> list[str]:
@@ -85,20 +90,24 @@ class S3Store:
                 raise PublishError(f"{self.base}/{key} did not read back as it was written. Check the object store.")
 
     def delete(self, key: str) -> None:
-        if (head := self._bucket.head(key)) and head.digest:
+        head = self._bucket.head(key)
+        if head and head.digest:
             self._bucket.delete(key)
 
     def switched_to(self) -> str | None:
-        firsts = {key for state in all_states(self) for key in [*self._entry_keys(state)][:2]}
-        self._seen = {key: self._bucket.head(key) for key in firsts}
+        first_keys = {key for state in all_states(self) for key in list(self._entry_keys(state))[:2]}
+        self._seen = {key: self._bucket.head(key) for key in first_keys}
         named = (head.state for head in self._seen.values() if head and head.state)
         return max(filter(STATE_NAME.fullmatch, named), default=None)
 
     def admit(self, live: State, state: State) -> None:
         self._refuse_rival(live)
         ours = {key for address in live.served for key in self.file_keys(address, "", live.main_host)}
-        for key in (key for key in self._entry_keys(state) if key not in ours):
-            if (head := self._bucket.head(key)) and not head.state:
+        for key in self._entry_keys(state):
+            if key in ours:
+                continue
+            head = self._bucket.head(key)
+            if head and not head.state:
                 raise PublishError(f"{self.base}/{key} was not written by sitecanon. Move it away.")
 
     def serves(self, state: State) -> bool:
@@ -118,17 +127,21 @@ class S3Store:
 
     def complete(self, live: State, entry_files: Mapping[str, bytes]) -> None:
         for key, address in self._behind(live):
-            if key in live.stored and not _retrying_conflicts(partial(self._catch_up, key, entry_files[address], live)):
+            if key not in live.stored:
+                continue
+            is_still_live = _retrying_conflicts(partial(self._catch_up, key, entry_files[address], live))
+            if not is_still_live:
                 return
 
     def retire(self, state: State, live: State) -> bool:
         return True
 
     def _put_first_index(self, key: str, index: bytes, live: State, state: State) -> None:
+        """Switch from `live` to `state` by one conditional put. Raises `LockedError` if a rival has switched."""
         head = self._bucket.head(key)
         self._refuse_rival(live)
         if _is_later(head, live):
-            raise self._lost()
+            raise self._lost_race()
         try:
             self._bucket.put(key, index, state.name, _unless_changed(head))
         except PublishError as error:
@@ -153,7 +166,7 @@ class S3Store:
         return True
 
     def _entry_keys(self, state: State) -> dict[str, str]:
-        """The address of each index and robots.txt, by key, in the order in which they switch."""
+        """Give the address of each index and robots.txt, by key, in the order in which they switch."""
         return {key: address for address in state.entry_points for key in self.file_keys(address, "", state.main_host)}
 
     def _behind(self, state: State) -> Iterator[tuple[str, str]]:
@@ -164,20 +177,25 @@ class S3Store:
                 yield key, address
 
     def _is_intact(self, key: str, head: Head | None, digest: str) -> bool:
-        """An ETag is the content's MD5 unless the store encrypts with its own keys. Then only a download can tell."""
+        """Tell whether the object with this `head` has the content that `digest` stands for.
+
+        An ETag is the content's MD5 unless the store encrypts with its own keys. Then only a download can tell.
+        """
         if head is None or head.digest != digest:
             return False
         return (head.e_tag or "").strip('"') == head.md5 or self._bucket.digest_of(key) == digest
 
     def _refuse_rival(self, live: State) -> None:
-        if (key := next(iter(self._entry_keys(live)), None)) and self._bucket.head(key) != self._seen.get(key):
-            raise self._lost()
+        """Raise `LockedError` if the first index has changed since this run read the live state."""
+        key = next(iter(self._entry_keys(live)), None)
+        if key and self._bucket.head(key) != self._seen.get(key):
+            raise self._lost_race()
 
-    def _lost(self) -> LockedError:
+    def _lost_race(self) -> LockedError:
         return LockedError(f"Another run published to {self.base} in the meantime, and its release stands.")
 
     def _test_conditions(self, state: State) -> None:
-        """Some stores ignore a condition. Putting the state's record again shows that, and changes nothing."""
+        """Warn if the store ignores a put's condition. Putting the state's record again shows that harmlessly."""
         unmet: dict[str, PutMode] = {"If-None-Match": "create", "If-Match": {"e_tag": _NO_SUCH_ETAG}}
         for header, condition in unmet.items():
             with suppress(ConflictError):
@@ -195,6 +213,7 @@ def _retrying_conflicts(put: Callable[[], _Result]) -> _Result:
 
 
 def _is_later(head: Head | None, state: State) -> bool:
+    """Tell whether an object was written for a later state than `state`."""
     return bool(head and head.state and head.state > state.name)
 
 

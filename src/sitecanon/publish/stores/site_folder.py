@@ -23,7 +23,7 @@ from sitecanon.publish.stores.store import LockedError, file_name
 
 _PARTIAL = ".sitecanon-{}.partial"
 _LOCK = ".sitecanon.lock"
-"""Only on Windows, which cannot lock a folder. It is deleted with the lock."""
+"""The lock file on Windows, which cannot lock a folder. It is deleted with the lock."""
 _INTERIM = re.compile("-sitecanon-[0-9a-f]{12}")
 _VARIABLES = {"n": "[0-9]+", "hash": "[0-9a-f]{12}", "section": "[^/]+?", "locale": "[^/]+?"}
 
@@ -48,12 +48,12 @@ def interim_path(shard: Shard) -> str:
 
 @dataclass(frozen=True)
 class SiteFolder:
-    """A folder that stands for `base_path`."""
+    """A site's own folder, which is served at the URL path `base_path`."""
 
     path: Path
     base_path: str
     index: str
-    """`sitemap.index`."""
+    """The value of `sitemap.index`."""
     patterns: Sequence[str]
     """The values of `sitemap.files` by which sitecanon's own files are known."""
 
@@ -68,7 +68,10 @@ class SiteFolder:
         """Keep other runs out. The folder itself is locked, because a lock file would be deployed with the site."""
         with ExitStack() as stack:
             try:
-                stack.enter_context(_flock(self.path) if find_spec("fcntl") else FileLock(self.path / _LOCK, timeout=0))
+                if find_spec("fcntl"):
+                    stack.enter_context(_flock(self.path))
+                else:
+                    stack.enter_context(FileLock(self.path / _LOCK, timeout=0))
             except (BlockingIOError, Timeout):
                 raise LockedError.at(str(self.path)) from None
             yield
@@ -88,7 +91,8 @@ class SiteFolder:
     def existing(self, warn: Callable[[str], None]) -> list[ExistingFile]:
         """Find the files of the folder's sitemap. Those that it has from `sitemap.include` are no part of it."""
         named = existing_files(self.index_file, self._file_of, warn)
-        dated = [each for each in named if each.changed]  # sitecanon's index dates all of its own files, and no other.
+        # sitecanon's index dates all of its own files, and no other.
+        dated = [sitemap for sitemap in named if sitemap.changed]
         return named if self.is_foreign(dated) else dated
 
     def owns(self, file: Path) -> bool:
@@ -97,19 +101,22 @@ class SiteFolder:
 
     def section_of(self, file: Path) -> str | None:
         """Give the section that the name of one of sitecanon's files holds, if it holds one."""
-        return (self._variables_in(_INTERIM.sub("", self._name(file))) or {}).get("section")
+        variables = self._variables_in(_INTERIM.sub("", self._name(file))) or {}
+        return variables.get("section")
 
     def has_hashed_name(self, file: Path) -> bool:
         return "hash" in (self._variables_in(self._name(file)) or {})
 
     def is_foreign(self, existing: Iterable[ExistingFile]) -> bool:
         """Tell whether another tool wrote the sitemap that has these files."""
-        return not any(self.owns(each.file) for each in existing)
+        return not any(self.owns(sitemap.file) for sitemap in existing)
 
     def is_closed(self) -> bool:
+        """Tell whether the folder has a robots.txt, written by sitecanon, that forbids everything."""
         return (self._robots() or "").startswith(f"{ROBOTS_MARK}User-agent: *\nDisallow: /\n")
 
     def new_partial_file(self) -> Path:
+        """Choose an unused name at which to write a file before it is renamed into place."""
         return self.path / _PARTIAL.format(secrets.token_hex(8))
 
     def partial_files(self) -> list[Path]:
@@ -121,17 +128,18 @@ class SiteFolder:
         if len(release.hosts) > 1:
             raise RuleError(
                 f"--into: a folder serves one host, and this site has {len(release.hosts)}. "
-                "Use --out alone, and copy each host's folder from its hosts/."
+                "Use --out alone, and copy sitemap host's folder from its hosts/."
             )
-        for file in {self.file(shard.path) for shard in release.shards} - {each.file for each in existing}:
+        targets = {self.file(shard.path) for shard in release.shards}
+        for file in targets - {sitemap.file for sitemap in existing}:
             with suppress(SourceError):
                 if root_name(file) in (None, "urlset"):  # A killed run may have left it.
                     continue
             raise PublishError(f"{file} was not written by sitecanon. Move it away, or change sitemap.files.")
-        for each in existing:
-            is_ours = each.file == self.file(release.index_path) or self.owns(each.file)
-            if not is_ours and each.url not in release.hosts[0].included:
-                warn(f"{each.file} stays, but the index no longer names it. Delete it, or stop generating it.")
+        for sitemap in existing:
+            is_ours = sitemap.file == self.file(release.index_path) or self.owns(sitemap.file)
+            if not is_ours and sitemap.url not in release.hosts[0].included:
+                warn(f"{sitemap.file} stays, but the index no longer names it. Delete it, or stop generating it.")
 
     def admit_robots(self, release: Release) -> None:
         """Refuse a release whose `[robots]` the folder's robots.txt would contradict."""
@@ -157,25 +165,34 @@ class SiteFolder:
         return file.relative_to(self.path).as_posix()
 
     def _variables_in(self, name: str) -> dict[str, str] | None:
+        """Match a file's name against `patterns`. Gives the values of the variables, or None if none matches."""
         for pattern in self.patterns:
+            # Literal text and the names of variables alternate.
             pieces = re.split(r"\{(\w+)\}", file_name(pattern).removesuffix(".gz"))
-            regex = "".join(f"({_VARIABLES[p]})" if place % 2 else re.escape(p) for place, p in enumerate(pieces))
-            if found := re.fullmatch(rf"{regex}(?:\.gz)?", name):
-                return dict(zip(pieces[1::2], found.groups(), strict=True))
+            regex = "".join(
+                f"({_VARIABLES[piece]})" if position % 2 else re.escape(piece) for position, piece in enumerate(pieces)
+            )
+            match = re.fullmatch(rf"{regex}(?:\.gz)?", name)
+            if match:
+                return dict(zip(pieces[1::2], match.groups(), strict=True))
         return None
 
     def _file_of(self, url: str) -> Path | None:
-        """Where the folder keeps `url`, unless that is outside it."""
+        """Find the file in the folder that is served at `url`, if there is one."""
         with suppress(PublishError, ValueError):
-            if (path := urlsplit(url).path).startswith(f"{self.base_path}/") and (file := self.file(path)).is_file():
-                return file
+            path = urlsplit(url).path
+            if path.startswith(f"{self.base_path}/"):
+                file = self.file(path)
+                if file.is_file():
+                    return file
         return None
 
     def _robots(self) -> str | None:
         return read_robots(self.robots_file).decode(errors="replace") if self.robots_file.exists() else None
 
     def _may_write_robots(self) -> bool:
-        return (text := self._robots()) is None or text.startswith(ROBOTS_MARK)
+        text = self._robots()
+        return text is None or text.startswith(ROBOTS_MARK)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ STATE_NAME = re.compile(r"[0-9]{8,}-[0-9a-f]{8}")
 
 @dataclass(frozen=True)
 class State:
-    """The default is that of a store in which nothing was ever published.
+    """What a store serves and keeps. The default is the state of a store in which nothing was ever published.
 
     A file's *address* is its host's name and its URL path, such as `www.example.com/sitemap.xml`.
     """
@@ -26,7 +26,7 @@ class State:
     releases: tuple[str, ...] = ()
     """The kept releases. Each comes after the one that it replaced."""
     hosts: tuple[str, ...] = ()
-    """The live release's. That of `site.origin` comes first."""
+    """The names of the live release's hosts. That of `site.origin` comes first."""
     index: str | None = None
     """The live indexes' URL path."""
     served: dict[str, str] = field(default_factory=dict)
@@ -53,16 +53,17 @@ class State:
         return [address for address in addresses if address in self.served and address not in self.expires]
 
     def before(self, release: str) -> str | None:
-        """The kept release that `release` replaced."""
-        place = self.releases.index(release)
-        return self.releases[place - 1] if place else None
+        """Find the kept release that `release` replaced."""
+        position = self.releases.index(release)
+        return self.releases[position - 1] if position else None
 
     def child_of(self, parent: "State", now: datetime) -> "State":
+        """Give this state a new name, as the one that follows `parent`."""
         name = f"{parent.serial + 1:08}-{secrets.token_hex(4)}"
         return replace(self, name=name, parent=parent.name, created=now.isoformat(), root_prefix="")
 
     def serving(self, release: Release, now: datetime, grace: timedelta) -> "State":
-        """With `release` live, and the sitemaps that it lacks served until their grace period ends."""
+        """Derive a state with `release` live. The sitemaps that it lacks are served until their grace period ends."""
         files = release.digests
         superseded = (address for address in self.served if address not in files and not address.endswith(ROBOTS_PATH))
         ends = {address: self.expires.get(address, (now + grace).isoformat()) for address in superseded}
@@ -78,15 +79,21 @@ class State:
         )
 
     def without(self, addresses: set[str]) -> "State":
-        served, expires = ({a: v for a, v in by.items() if a not in addresses} for by in (self.served, self.expires))
+        """Derive a state that no longer serves `addresses`."""
+        served = {address: digest for address, digest in self.served.items() if address not in addresses}
+        expires = {address: end for address, end in self.expires.items() if address not in addresses}
         return replace(self, served=served, expires=expires)
 
     def keeping(self, release: str, keep: int) -> "State":
-        """With `release` as the newest. What was rolled back is dropped, so that no later rollback leads to it."""
+        """Derive a state that keeps at most `keep` releases, with `release` as the newest.
+
+        What was rolled back is dropped, so that no later rollback leads to it.
+        """
         earlier = self.releases[: self.releases.index(self.live) + 1] if self.live else ()
-        return replace(self, releases=(*(each for each in earlier if each != release), release)[-keep:])
+        others = [other for other in earlier if other != release]
+        return replace(self, releases=(*others, release)[-keep:])
 
     def previewing(self, files: dict[str, str], now: datetime) -> "State":
-        """With `files` served too, and free to go at any time."""
+        """Derive a state that also serves `files`, digests by address, which may go again at any time."""
         expires = self.expires | {address: now.isoformat() for address in files if address not in self.served}
         return replace(self, served=self.served | files, expires=expires)

@@ -25,7 +25,7 @@ COPIES = "store/into.json"
 _OWNED = ("store/files/", "store/lists/", "store/releases/", "public/", "hosts/")
 
 _Item = TypeVar("_Item")
-_Answer = TypeVar("_Answer")
+_Result = TypeVar("_Result")
 
 
 class LockedError(PublishError):
@@ -40,7 +40,7 @@ class Store(Protocol):
     """A folder or a bucket. A key is a relative path with `/` between its parts."""
 
     base: str
-    """The folder or the `s3://` address, for messages."""
+    """The folder or the `s3://` URL, for messages."""
     timeout: timedelta
     """How long a state that is not live may still belong to a run in progress."""
     switches_root: bool
@@ -50,16 +50,18 @@ class Store(Protocol):
         """Keep out others who ask for that lock, where possible, and give a folder from which `put` is cheap."""
 
     def file_keys(self, address: str, digest: str, main_host: str) -> tuple[str, ...]:
-        """Where the file that is served at `address` is kept. Each key holds a copy."""
+        """Give the keys of the file that is served at `address`. Each key holds a copy."""
 
     def read(self, key: str) -> bytes | None: ...
 
     def fetch(self, key: str, folder: Path) -> Path | None:
-        """A local file to read, downloaded into `folder` if need be."""
+        """Give a local file to read, downloaded into `folder` if need be, or None if there is no such key."""
 
-    def names(self, prefix: str) -> list[str]: ...
+    def names(self, prefix: str) -> list[str]:
+        """List the names of the keys under the folder `prefix`, without it."""
 
-    def holds(self, key: str, digest: str) -> bool: ...
+    def holds(self, key: str, digest: str) -> bool:
+        """Tell whether the key exists, and its content has this SHA-256."""
 
     def put(self, key: str, file: Path, digest: str) -> None:
         """Store `file` atomically and durably, and read it back. The file may be moved."""
@@ -67,13 +69,13 @@ class Store(Protocol):
     def delete(self, key: str) -> None: ...
 
     def switched_to(self) -> str | None:
-        """The name of the state that the web root itself says is live."""
+        """Give the name of the state that the web root itself says is live."""
 
     def admit(self, live: State, state: State) -> None:
         """Refuse a `state` that would overwrite what someone else put under the web root."""
 
     def serves(self, state: State) -> bool:
-        """Whether the web root shows the live `state` whole, given that its stored files are sound."""
+        """Tell whether the web root shows the live `state` whole, given that its stored files are sound."""
 
     def switch(self, live: State, state: State, entry_files: Mapping[str, bytes]) -> None:
         """Make `state` live in one step. In a bucket, `complete` then brings the other hosts along."""
@@ -86,14 +88,16 @@ class Store(Protocol):
 
 
 def store_address(out: str) -> str:
-    """`out` as an `s3://` address or an absolute folder."""
+    """Normalise `out` to an `s3://` URL or an absolute folder. Raises `RuleError` where no store can be."""
     if out.startswith("s3://"):
         return out.rstrip("/")
-    # With one slash too, which is what pathlib makes of an address. It would become a local folder named "s3:".
-    if scheme := re.match(r"[A-Za-z][\w+.-]+:/+", out):
+    # With one slash too, which is what pathlib makes of a URL. It would become a local folder named "s3:".
+    scheme = re.match(r"[A-Za-z][\w+.-]+:/+", out)
+    if scheme:
         raise RuleError(f"--out: {scheme[0]} is not supported. Give a folder, or s3://bucket/prefix.")
     # Path.resolve raises on a loop of links.
-    if inside := re.match(rf"(.*?)/{ROOTS}/{STATE_NAME.pattern}(?:/|$)", os.path.realpath(out)):
+    inside = re.match(rf"(.*?)/{ROOTS}/{STATE_NAME.pattern}(?:/|$)", os.path.realpath(out))
+    if inside:
         raise RuleError(f"--out: {out} lies in the web root of a release folder. Give the folder itself: {inside[1]}")
     return str(Path(out).absolute())
 
@@ -111,19 +115,25 @@ def list_key(url_list: str) -> str:
 
 
 def file_name(address: str) -> str:
-    """The name at which a web server looks for a URL path, or for a host's name and a path."""
+    """Give the name at which a web server looks for a URL path, or for a host's name and a path."""
     name = unquote(address).removeprefix("/")
-    if "\0" in name or {"", ".", ".."} & set(name.split("/")):
+    if not _is_plain_path(name):
         raise PublishError(f'"{address}" cannot be a file under the web root. Change sitemap.index or sitemap.files.')
     return name
 
 
 def is_deletable(key: str) -> bool:
     """Tell whether a key is one that sitecanon writes, so that a damaged state cannot have anything else deleted."""
-    return key.startswith(_OWNED) and not {"", ".", ".."} & set(key.split("/")) and "\0" not in key
+    return key.startswith(_OWNED) and _is_plain_path(key)
+
+
+def _is_plain_path(path: str) -> bool:
+    """Tell whether a path has no NUL, and no segment that is empty, `.` or `..`."""
+    return "\0" not in path and {"", ".", ".."}.isdisjoint(path.split("/"))
 
 
 def digest_of(file: Path) -> str | None:
+    """Compute a file's SHA-256, or give None if there is no such file."""
     try:
         with file.open("rb") as stream:
             return file_digest(stream, "sha256").hexdigest()
@@ -132,12 +142,16 @@ def digest_of(file: Path) -> str | None:
 
 
 def in_threads(
-    work: Callable[[_Item], _Answer], items: Iterable[_Item], stage: str = "", progress: Progress = quiet
-) -> list[_Answer]:
-    """Hashing, syncing and transfers all release the interpreter's lock."""
-    todo, answers = list(items), []
+    work: Callable[[_Item], _Result], items: Iterable[_Item], stage: str = "", progress: Progress = quiet
+) -> list[_Result]:
+    """Call `work` on every item in a pool of threads, and give the results in order.
+
+    Hashing, syncing and transfers all release the interpreter's lock.
+    """
+    todo = list(items)
+    results = []
     with ThreadPoolExecutor(8) as pool:
-        for answer in pool.map(work, todo):
-            answers.append(answer)
-            progress(stage, len(answers), len(todo))
-    return answers
+        for result in pool.map(work, todo):
+            results.append(result)
+            progress(stage, len(results), len(todo))
+    return results

@@ -1,6 +1,6 @@
 """What a release holds, and what passes between the renderer and the publisher."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -12,7 +12,7 @@ ROBOTS_PATH = "/robots.txt"
 ROBOTS_MARK = "# Written by sitecanon.\n"
 """The first line of every robots.txt that sitecanon writes, by which `--into` knows its own."""
 
-Key = tuple[float | None, str, str]
+SortKey = tuple[float | None, str, str]
 """An entry's place in its series: the `order` value as a number (None sorts last), as text, and the path."""
 
 URL_LIST_COLUMNS = ("loc", "lastmod", "extras", "section", "locale")
@@ -30,7 +30,7 @@ class Shard:
     series: str
     """The file name pattern with section and locale filled in. A series' shards share one key order."""
     number: int
-    start: Key | None
+    start: SortKey | None
     """The lowest key of its range, or None for the first of a series."""
     content: str
     """SHA-256 of the XML before compression."""
@@ -81,7 +81,7 @@ class Release:
     index_path: str
     """The URL path of every host's index, with the base path."""
     layout: str
-    """The settings that decide how shards are cut. Key ranges carry over only while it stays the same."""
+    """The settings that decide how shards are cut. SortKey ranges carry over only while it stays the same."""
     shards: tuple[Shard, ...]
     base_path: str = ""
     closed: bool = False
@@ -102,9 +102,8 @@ class Release:
         return self.hosts[0].index_xml
 
     @property
-    def paths(self) -> list[str]:
-        """The URL paths of the index and the shards."""
-        return [self.index_path, *(shard.path for shard in self.shards)]
+    def subfolders(self) -> list[str]:
+        return subfolders_of([self.index_path, *(shard.path for shard in self.shards)], self.base_path)
 
     @property
     def entry_files(self) -> dict[str, bytes]:
@@ -138,6 +137,11 @@ class DamagedError(PublishError):
         return f"{place} is damaged ({cause})." if cause else f"{place} is missing."
 
 
+def subfolders_of(paths: Iterable[str], base_path: str) -> list[str]:
+    """List the folders of some URL paths, but for the site's own."""
+    return sorted({path.rpartition("/")[0] for path in paths} - {base_path})
+
+
 def host_name(origin: str) -> str:
     """Name an origin's folder under `hosts/`. Origins are already lower-case punycode."""
     return (urlsplit(origin).hostname or "").rstrip(".")
@@ -149,8 +153,8 @@ class Carryover:
 
     dates: Mapping[str, str] = field(default_factory=dict)
     """When each live file last changed, by its `content`."""
-    paths: Sequence[str] = ()
-    """The URL paths of the live index and files."""
+    subfolders: Sequence[str] = ()
+    """The folders below the base path that hold live files."""
     shards: Sequence[Shard] = ()
     """The live shards, where a store has kept them."""
     layout: str = ""

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from sitecanon.diff.sections import diff_sets
 from sitecanon.diff.url_sets import Part, UrlFile, UrlSet
-from sitecanon.manifest import Carryover, Draft, Release, Shard
+from sitecanon.manifest import Carryover, Draft, Release, Shard, subfolders_of
 from sitecanon.publish.dates import without_future_dates
 from sitecanon.publish.guards import Predecessor
 from sitecanon.publish.metrics import LiveCounts
@@ -67,7 +67,7 @@ class LiveFolder:
         if not dates or self.folder.partial_files():  # A killed run may have replaced files, but not their dates.
             return Carryover()
         paths = [self.folder.base_path + self.folder.index, *(urlsplit(file.url).path for file in self.files)]
-        return Carryover(without_future_dates(dates, self.run.now), paths)
+        return Carryover(without_future_dates(dates, self.run.now), subfolders_of(paths, self.folder.base_path))
 
     def admit(self, release: Release) -> None:
         """Refuse a release that the folder cannot hold."""

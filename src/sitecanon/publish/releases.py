@@ -24,10 +24,10 @@ from sitecanon.rules.model import Settings
 
 
 class Releases:
-    """What was published to the store at `address`: a folder, or `s3://bucket/prefix`. No source is read."""
+    """What was published to the store at `location`: a folder, or `s3://bucket/prefix`. No source is read."""
 
-    def __init__(self, address: str, settings: Settings, clock: Callable[[], datetime]) -> None:
-        self._out = address
+    def __init__(self, location: str, settings: Settings, clock: Callable[[], datetime]) -> None:
+        self._out = location
         self._settings = settings
         self._scratch = settings.scratch
         self._clock = clock

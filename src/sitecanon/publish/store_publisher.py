@@ -72,10 +72,7 @@ class StorePublisher:
         if release:
             self.run.note_live(release)
             peaks = load_peaks(self._store.read(PEAKS) or "[]")
-        copy = None
-        if self.into:
-            copy = LiveFolder(self.run, self.into, self.into.existing(ignore_warning), work)
-        return LiveStore(self.run, self._store, state, release, peaks, copy, work)
+        return LiveStore(self.run, self._store, state, release, peaks, self.into, work)
 
     def notify(self) -> None:
         run = self.run
@@ -106,15 +103,20 @@ class StorePublisher:
 
 @dataclass(frozen=True)
 class LiveStore:
-    """A locked store's live `state` and `release`, and the site folder that holds a `copy` of it."""
+    """A locked store's live `state` and `release`, and the site folder that it is copied `into`."""
 
     run: Run
     store: Store
     state: State
     release: Release | None
     peaks: list[Peak]
-    copy: LiveFolder | None
+    into: SiteFolder | None
     work: Path
+
+    @cached_property
+    def copy(self) -> LiveFolder | None:
+        """What the site folder holds. It is read only once the draft is made, as a generator may still be writing."""
+        return LiveFolder(self.run, self.into, self.into.existing(ignore_warning), self.work) if self.into else None
 
     def carryover(self) -> Carryover:
         release = self.release
@@ -122,7 +124,7 @@ class LiveStore:
             return Carryover()
         dates = without_future_dates({shard.content: shard.changed for shard in release.shards}, self.run.now)
         is_stored = partial(holds_shard, self.store, self.state)
-        return Carryover(dates, release.paths, release.shards, release.layout, is_stored)
+        return Carryover(dates, release.subfolders, release.shards, release.layout, is_stored)
 
     def compare(self, draft: Draft) -> Predecessor:
         self._refuse_stable_names(draft.release)

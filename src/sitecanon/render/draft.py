@@ -97,12 +97,8 @@ def _stray_includes(include: Sequence[str], release: Release) -> Iterator[str]:
 
 def _scope_warnings(carryover: Carryover, release: Release) -> Iterator[str]:
     """Warn when the files move into a subfolder. By sitemaps.org, a file may list only URLs below its own folder."""
-
-    def subfolders(paths: Sequence[str]) -> list[str]:
-        return sorted({path.rpartition("/")[0] for path in paths} - {release.base_path})
-
-    folders = subfolders(release.paths)
-    if folders and folders != subfolders(carryover.paths):
+    folders = release.subfolders
+    if folders and folders != carryover.subfolders:
         yield (
             f"Sitemap files under {folders[0]}/ list URLs outside that folder. Google accepts that only if you submit"
             f" {release.origin}{release.index_path} in Search Console."

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sitecanon.errors import PublishError
-from sitecanon.manifest import Key, Shard
+from sitecanon.manifest import Shard, SortKey
 from sitecanon.render import xml
 from sitecanon.render.external_sort import PageKey, keys_at, positions
 from sitecanon.render.layout import Output, Series
@@ -28,7 +28,7 @@ class ShardEntries:
     origin: str
     series: str
     number: int
-    start: Key | None
+    start: SortKey | None
     entries: pa.Table
 
 
@@ -146,11 +146,11 @@ class _SeriesCutter:
         return ShardEntries(self._origin, self._name, self._number, start, entries)
 
 
-def _page_key(series: int, key: Key) -> PageKey:
+def _page_key(series: int, key: SortKey) -> PageKey:
     number = inf if key[0] is None else key[0]
     return series, number, key[1], key[2]
 
 
-def _manifest_key(key: PageKey) -> Key:
+def _manifest_key(key: PageKey) -> SortKey:
     _, number, text, path = key
     return None if number == inf else number, text, path

@@ -10,7 +10,7 @@ from sitecanon.publish.releases import Releases
 from sitecanon.publish.run import Run
 from sitecanon.publish.store_publisher import StorePublisher
 from sitecanon.publish.stores.site_folder import SiteFolder, checked_folder
-from sitecanon.publish.stores.store import store_address
+from sitecanon.publish.stores.store import store_location
 from sitecanon.rules.model import Settings
 from sitecanon.site.options import Clock, Out, system_clock
 
@@ -19,10 +19,10 @@ def choose_publisher(run: Run, out: Out, into: str | PathLike[str] | None) -> Pu
     """Publish to a store, unless `into` alone is given."""
     settings = run.settings
     if into is None:
-        return StorePublisher(run, _store_address(settings, out), None)
+        return StorePublisher(run, _store_location(settings, out), None)
     folder = SiteFolder(checked_folder(into, out), settings.base_path, settings.sitemap.index, [settings.sitemap.files])
     if out is not None:
-        return StorePublisher(run, _store_address(settings, out), folder)
+        return StorePublisher(run, _store_location(settings, out), folder)
     needing_a_store = {
         "publish.check_via": settings.publish.check_via,
         "notify.indexnow_key": settings.notify.indexnow_key,
@@ -37,14 +37,14 @@ def choose_publisher(run: Run, out: Out, into: str | PathLike[str] | None) -> Pu
 
 
 def open_releases(settings: Settings, out: Out, clock: Clock) -> Releases:
-    return Releases(_store_address(settings, out), settings, clock)
+    return Releases(_store_location(settings, out), settings, clock)
 
 
 def releases_without_rules(out: str) -> Releases:
-    return Releases(store_address(out), Settings(folder=Path()), system_clock)
+    return Releases(store_location(out), Settings(folder=Path()), system_clock)
 
 
-def _store_address(settings: Settings, out: Out) -> str:
+def _store_location(settings: Settings, out: Out) -> str:
     if out == "":
         raise RuleError("--out is empty, as an unset shell variable is. Name a folder, or leave the option out.")
-    return store_address(fspath(settings.folder / "sitemaps" if out is None else out))
+    return store_location(fspath(settings.folder / "sitemaps" if out is None else out))

@@ -318,3 +318,14 @@ def test_a_rollback_follows_a_deployments_link_and_spares_another_site(shop, sit
     assert "another site's sitemap" in shop.run("rollback", "--into", other).stderr
     shop.releases().rollback()
     assert (listed(link), listed(other)) == (urls(range(1, 101)), ["https://example.org/a"])
+
+
+def test_the_sitemaps_of_a_nested_index_are_not_pages_that_could_be_lost(shop, site):
+    (site / "sitemap.xml").write_text(index(f"{ORIGIN}/inner.xml"))
+    (site / "inner.xml").write_text(index(*(f"{ORIGIN}/part-{n}.xml" for n in range(200))))
+    assert build(shop, site).outcome == "published"
+
+
+def test_a_sitemap_that_is_not_xml_is_replaced_with_a_warning_that_says_so(shop, site):
+    (site / "sitemap.xml").write_text(f"{ORIGIN}/a\n")
+    assert "is damaged (it is not XML)" in build(shop, site).warnings[0]

@@ -19,6 +19,7 @@ _LENIENT_CHUNK_BYTES = 2**16
 _HEAD_BYTES = 4096
 
 _GZIP = b"\x1f\x8b"
+_UTF16 = (BOM_UTF16_LE, BOM_UTF16_BE)
 _HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
 _ROOT = re.compile(rb"<(?:[-\w.]+:)?(urlset|sitemapindex|rss|feed)\b")
 _DECLARATION = re.compile(rb"<\?xml\s[^<>\r\n]*\?>")
@@ -52,9 +53,12 @@ class SitemapReader:
         chunks = self.chunks()
         first = next(chunks, b"").removeprefix(BOM_UTF8)
         head = first.lstrip()[:_HEAD_BYTES]
+        is_xml = _ROOT.search(head) or head.startswith((b"<", *_UTF16))
         if not self._lenient:
             _refuse_other_content(first, head)
-        if self._lenient or _ROOT.search(head) or head.startswith(b"<"):
+        elif not is_xml:
+            raise Unreadable(DefectKind.UNKNOWN_FORMAT, "it is not XML")
+        if is_xml:
             first, defects = _with_declaration_first(first)
             yield from defects
             yield from self._xml.records(chain([first], chunks))
@@ -112,7 +116,7 @@ def _decompressed(stream: BufferedReader) -> BufferedReader | igzip.IGzipFile:
 
 
 def _refuse_other_content(first: bytes, head: bytes) -> None:
-    if first.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+    if first.startswith(_UTF16):
         raise Unreadable(DefectKind.ENCODING, "UTF-16")
     if first.startswith(_GZIP):
         raise Unreadable(DefectKind.UNKNOWN_FORMAT, "it is compressed twice")

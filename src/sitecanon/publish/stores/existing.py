@@ -60,7 +60,8 @@ def write_url_list(existing: ExistingFile, origin: str, section: str, folder: Pa
 
     dates: dict[str, str | None] = {}
     locales: dict[str, str] = {}
-    for entry in entries(existing.file):
+    pages = entries(existing.file) if root_name(existing.file) == "urlset" else ()  # An index may name a feed too.
+    for entry in pages:
         url = absolute_url(entry.loc, origin)
         if url:
             dates[url] = entry.lastmod or None

@@ -87,7 +87,7 @@ class Store(Protocol):
         """Remove what a switch made for `state`. False means not yet."""
 
 
-def store_address(out: str) -> str:
+def store_location(out: str) -> str:
     """Normalise `out` to an `s3://` URL or an absolute folder. Raises `RuleError` where no store can be."""
     if out.startswith("s3://"):
         return out.rstrip("/")

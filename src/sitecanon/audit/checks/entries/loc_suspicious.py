@@ -38,7 +38,10 @@ CHECK = Check(
     queries=[
         Query(
             modes=SITEMAP_MODES,
-            sql=f"SELECT file, line, clipped(loc) AS url, loc FROM locs WHERE regexp_matches(loc, {literal(_ANY_SUSPICION)})",
+            sql=f"""
+                SELECT file, line, clipped(loc) AS url, loc
+                FROM locs WHERE regexp_matches(loc, {literal(_ANY_SUSPICION)})
+            """,
             detail=_describe,
         ),
     ],

@@ -128,7 +128,7 @@ class SiteFolder:
         if len(release.hosts) > 1:
             raise RuleError(
                 f"--into: a folder serves one host, and this site has {len(release.hosts)}. "
-                "Use --out alone, and copy sitemap host's folder from its hosts/."
+                "Use --out alone, and copy each host's folder from its hosts/."
             )
         targets = {self.file(shard.path) for shard in release.shards}
         for file in targets - {sitemap.file for sitemap in existing}:

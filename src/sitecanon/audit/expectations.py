@@ -85,6 +85,7 @@ def expect_decisions(
 
 
 def _as_decided(decision: Decision, sets: AlternateSets, carriers: Collection[str]) -> dict[str, object]:
+    """Turn a decision into its columns of `expected`."""
     given = restrictions(decision.robots or "")
     return {
         "status": decision.status,

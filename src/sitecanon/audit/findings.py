@@ -70,6 +70,7 @@ def fingerprints_of(facts: Facts, code: str) -> Iterator[bytes]:
 
 
 def _run_query(facts: Facts, check: Check, position: int) -> None:
+    """Add the rows of one of a check's queries to `findings`."""
     query = check.queries[position]
     columns = facts.columns(query.sql)
     own = [name for name in columns if name in _OWN_COLUMNS]

@@ -63,6 +63,7 @@ def verify_site(
     baseline: str | os.PathLike[str] | None = None,
     progress: Progress = quiet,
 ) -> Report:
+    """Request a release's files and a sample of its URLs, and report how they differ from the rules."""
     release = subject.release
     row_sample = _row_sample(release, sample, all, seed)
     access = Access(via, (), headers, timeout, rate, concurrency)
@@ -129,6 +130,7 @@ def _load_source(facts: Facts, batches: Iterable[pa.RecordBatch]) -> str | None:
 
 
 def _request_pages(server: Server, release: Release, chosen: Chosen, progress: Progress) -> Coverage:
+    """Request every URL of `expected`, and count what was seen."""
     facts = server.facts
     seeds = (url for (url,) in facts.rows("SELECT written FROM expected ORDER BY url"))
     cut_short = Crawler(server, Plan(), progress).run(seeds)

@@ -133,6 +133,7 @@ class Crawler:
         return fetch_error_page(self._server, folder)
 
     def _may_request(self, page: int, root: str) -> bool:
+        """Tell whether to request a page. Records one that robots.txt forbids, or whose host keeps failing."""
         obeys_robots = self._plan.links or (self._plan.alternates and not self._is_seed(page))
         rule = self._server.forbidding(self._frontier.spelling(page), root)
         if rule:
@@ -180,6 +181,7 @@ class Crawler:
         return await self._html.read(response.body, response.url, response.charset, with_links)
 
     def _follow_redirect(self, page: int, found: PageFacts, target: str) -> None:
+        """Queue a redirect's target if the plan asks for it, and add the redirect to the graph."""
         frontier = self._frontier
         key = found.row["redirect"]
         spelling = target.partition("#")[0]
@@ -200,6 +202,7 @@ class Crawler:
             self._graph.redirects[page] = next_page
 
     def _follow_links(self, page: int, found: PageFacts) -> None:
+        """Queue a page's links and alternates, as far as the plan asks for them, and add its links to the graph."""
         frontier = self._frontier
         steps = frontier.steps[page] + 1
         if self._plan.links:

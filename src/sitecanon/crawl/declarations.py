@@ -99,6 +99,7 @@ def _may_exist(server: Server, sitemap: str) -> bool:
 
 
 def _leads_to(server: Server, declared: list[str], sitemap: str) -> bool:
+    """Tell whether a sitemap is declared, or named by a declared index, perhaps by way of a redirect."""
     key = url_key(sitemap)
     reached = set(map(url_key, declared))
     for url in declared[:_DECLARED_TO_OPEN]:

@@ -111,6 +111,7 @@ class Discovery:
         return others
 
     def _add_url(self, target: str, optional: bool) -> None:
+        """Queue the sitemap at a URL or, for a site's URL, the sitemaps that its robots.txt leads to."""
         from sitecanon.crawl.declarations import sitemaps_at  # Only now, because aiohttp is slow to import.
 
         assert self.server
@@ -122,7 +123,7 @@ class Discovery:
                 sitemap.declared_by = declared_by
 
     def _add_loose_files(self, files: Sequence[tuple[Path, Path]]) -> None:
-        """Queue the files that no index has named, unless they lie among an index's own."""
+        """Queue the files that no index has named. One in a folder with an index's files is recorded, and not read."""
         named = (sitemap.source for sitemap in self._known.values() if sitemap.named_at)
         indexed_folders = {source.parent for source in named if isinstance(source, Path)}
         for file, named_folder in files:
@@ -146,6 +147,7 @@ class Discovery:
         return self._known[identity]
 
     def _read_waiting(self) -> None:
+        """Read the queued sitemaps in threads, and then those that their indexes name, level by level."""
         pool = ThreadPoolExecutor(self.threads or min(thread_count(), _DEFAULT_THREADS))
         try:
             for depth in range(1, limits.INDEX_DEPTH + 2):
@@ -174,6 +176,7 @@ class Discovery:
             return []
 
     def _load(self, sitemap: Sitemap, stream: BufferedReader, or_table: bool) -> list[tuple[int, str]]:
+        """Load an open sitemap into the facts. Gives its children, as `_read_one` does."""
         reader = SitemapReader(stream, or_table=or_table)
         loader = SitemapLoader(self.facts, sitemap.file, self._link_sets, self.with_extensions)
         loader.load(reader)
@@ -188,6 +191,7 @@ class Discovery:
         return loader.children
 
     def _add_children(self, index: Sitemap, children: list[tuple[int, str]]) -> None:
+        """Queue the sitemaps that an index names, and record those that are repeated or missing."""
         locs = [loc for _, loc in children]
         sources: dict[str, Path] | dict[str, str | None]
         if isinstance(index.source, Path):
@@ -209,6 +213,7 @@ class Discovery:
                 self._record_missing(Place(index.file, line), loc, absence)
 
     def _add_child(self, index: Sitemap, line: int, loc: str, source: Target) -> None:
+        """Queue one sitemap of an index, and record the link between them."""
         child = self._add(source, index.named_folder)
         if not child:
             return

@@ -106,6 +106,7 @@ class Facts:
                 self.execute(self._underived.pop(name))
 
     def _store_waiting(self, table: str) -> None:
+        """Insert a table's recorded rows. The caller holds the lock."""
         rows = self._waiting.pop(table)
         with self.database.cursor() as cursor:
             schema = cursor.table(table).limit(0).to_arrow_table().schema
@@ -115,6 +116,8 @@ class Facts:
         self.insert(table, pa.table(columns, schema=schema))
 
     def _add_function(self, name: str, function: Callable[[str], object], returns: str) -> None:
+        """Let SQL call a Python function of one text. NULL gives NULL."""
+
         def call(text: str | None) -> object:
             return None if text is None else function(text)
 

@@ -107,6 +107,7 @@ class Frontier:
         return cast(set[int], pages)
 
     def _add_link(self, spelling: str, steps: int) -> int | None:
+        """Queue a link unless it is out of scope or seems endless, and give its id if it has one."""
         if spelling in self._skipped:
             return None
         key = url_key(spelling)

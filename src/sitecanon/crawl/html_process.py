@@ -16,7 +16,7 @@ from sitecanon.machine import thread_count
 PAGES_BEFORE_A_PROCESS = 200
 """Fewer are read sooner than a process starts."""
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; from sitecanon.crawl.html_process import work; work()"
+_START = "import sys; sys.path[:] = sys.argv[2:]; from sitecanon.crawl.html_process import work; work()"
 _SIZE = struct.Struct("!Q")
 
 
@@ -33,9 +33,9 @@ class HtmlReader:
         self._pages += 1
         with suppress(OSError, EOFError):
             if self._pages == PAGES_BEFORE_A_PROCESS + 1 and thread_count() > 1 and sys.executable:
-                self._process = _Process()
+                self._process = _Process(self._now)
             if self._process:
-                return await self._process.ask((content, url, self._now, charset, links))
+                return await self._process.ask((content, url, charset, links))
         return read_html(content, url, now=self._now, charset=charset, links=links)
 
     def close(self) -> None:
@@ -46,17 +46,19 @@ class HtmlReader:
 class _Process:
     """The second process. It replies in the order of the requests, so tasks wait in line: asyncio's locks are fair."""
 
-    def __init__(self) -> None:
+    def __init__(self, now: datetime) -> None:
+        """Start the process. It judges dates against `now`."""
         self._sending = asyncio.Lock()
         self._receiving = asyncio.Lock()
         ours, theirs = socket.socketpair()
         with ours, theirs:
-            command = [sys.executable, "-c", _START, *sys.path]
+            command = [sys.executable, "-c", _START, now.isoformat(), *sys.path]
             self._child = subprocess.Popen(command, stdin=theirs.fileno(), stdout=DEVNULL, stderr=DEVNULL)
             self._socket = ours.dup()
         self._socket.setblocking(False)
 
-    async def ask(self, request: tuple[bytes, str, datetime, str | None, bool]) -> PageTags:
+    async def ask(self, request: tuple[bytes, str, str | None, bool]) -> PageTags:
+        """Send one page to the process, and wait for its tags."""
         async with self._sending:
             await asyncio.get_running_loop().sock_sendall(self._socket, pickle.dumps(request))
         async with self._receiving:
@@ -65,6 +67,7 @@ class _Process:
         return tags
 
     async def _receive(self, size: int) -> bytearray:
+        """Read exactly `size` bytes. Raises EOFError if the process has ended."""
         received = bytearray()
         while len(received) < size:
             more = await asyncio.get_running_loop().sock_recv(self._socket, size - len(received))
@@ -81,9 +84,10 @@ class _Process:
 
 def work() -> None:
     """Run the second process. It ends with its caller, whose end of the socket then closes."""
+    now = datetime.fromisoformat(sys.argv[1])
     channel = socket.socket(fileno=sys.stdin.fileno())
     requests = channel.makefile("rb")
     while requests.peek(1):
-        content, url, now, charset, links = pickle.load(requests)
+        content, url, charset, links = pickle.load(requests)
         reply = pickle.dumps(read_html(content, url, now=now, charset=charset, links=links))
         channel.sendall(_SIZE.pack(len(reply)) + reply)

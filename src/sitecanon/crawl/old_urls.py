@@ -22,6 +22,7 @@ WHERE old NOT IN (FROM listed_olds UNION ALL SELECT mapped_as FROM respelled_old
 def crawl_old_urls(
     server: Server, redirect_map: RedirectMap | None, options: CrawlOptions, progress: Progress
 ) -> Coverage:
+    """Request the old URLs of the sitemaps and of the map, and follow each one's redirects."""
     facts = server.facts
     listed = expect_entries(server)
     roots = [span.root for span in host_spans(facts)]

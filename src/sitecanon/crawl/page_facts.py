@@ -97,6 +97,7 @@ def _noindex_by(robots: set[str], carrier: str) -> str | None:
 
 
 def _canonicals(response: Response, tags: PageTags) -> list[str]:
+    """List the keys of the head's and the header's canonicals. A single one that both give counts once."""
     in_head = [page_key(canonical) for canonical in tags.canonicals]
     if "Link" not in response.headers:
         return in_head
@@ -116,6 +117,7 @@ def _header_alternates(response: Response) -> list[Hreflang]:
 
 
 def _alternate_sets(tags: PageTags, header_alternates: list[Hreflang], sets: AlternateSets) -> ResponseRow:
+    """Store the page's sets of hreflang links, and give the columns that name them."""
     head = [(link.code, page_key(link.url)) for link in tags.alternates]
     header = [(link.code, page_key(link.url)) for link in header_alternates]
     body = {(link.code, page_key(link.url)) for link in tags.body_alternates}.difference(head, header)

@@ -102,6 +102,7 @@ class Server:
         return NetError(url, describe_failure(response)) if response.status in UNDECIDED else response
 
     def _fetch_robots(self, root: str) -> RobotsTxt | None:
+        """Fetch and parse a host's robots.txt, and record its warnings, or why it could not be had."""
         url = f"{root}robots.txt"
         response = self.fetch(url)
         if not isinstance(response, Response) or response.status >= 500:

@@ -57,6 +57,7 @@ class SitemapLoader:
         self._facts.record("defects", kind=defect.kind, file=self._file, line=line, loc=loc, detail=defect.detail)
 
     def _add_entry(self, entry: Entry) -> None:
+        """Record an entry's defects and news, and hold its row for the next batch."""
         self.entry_count += 1
         for defect in defects_of(entry):
             self._add_defect(defect, entry.line, entry.loc or None)
@@ -71,6 +72,7 @@ class SitemapLoader:
         self._rows.append((entry.line, entry.loc, self._link_set(entry.alternates), entry.lastmod, *extensions))
 
     def _link_set(self, alternates: tuple[tuple[str, str], ...]) -> int | None:
+        """Name an entry's set of hreflang links, and hold their rows if the set is new."""
         if not alternates:
             return None
         [name], is_new = self._link_sets.name([alternates], iter)
@@ -91,6 +93,7 @@ class SitemapLoader:
             self._link_rows = []
 
     def _store(self, reader: SitemapReader) -> None:
+        """Insert the entries and links that are held. An index's entries also become `children`."""
         self._close_batch()
         self._stored_count = self.entry_count
         if not self._batches:
@@ -108,6 +111,7 @@ class SitemapLoader:
             self._facts.insert("alternates", links.set_column(2, "href", href).append_column("absolute", absolute))
 
     def _store_entries(self, table: str, entries: pa.Table) -> None:
+        """Insert entries into `entries` or `index_entries`, each with its URL's key."""
         loc = entries["loc"].chunk(0)
         url, absolute, plain = _keys(loc)
         if not self.first_root and absolute.true_count:

@@ -267,6 +267,8 @@ class Client:
         self._run(work_together(), workers)
 
     def _run(self, coroutine: Coroutine[Any, Any, T], workers: Collection[asyncio.Task[None]] = ()) -> T:
+        """Run a coroutine on the client's thread, and wait for it. Ctrl-C cancels it and its `workers`."""
+
         async def stop_workers() -> None:
             for worker in workers:
                 worker.cancel()
@@ -283,25 +285,24 @@ class Client:
 
     async def _respond(self, request: _Request) -> Response:
         """Send a request, with its retries."""
-        host = request.target.host
+        host = (self._via or request.target).host
         if not self._via and host not in self._allowed:
             raise NetError(request.url, f"not requested, because {host} is not a host that you named")
         try:
-            return await self._attempt_with_retries(request)
+            return await self._attempt_with_retries(request, self._hosts[host])
         except _Transient as last:
             if isinstance(last.outcome, NetError):
                 raise last.outcome from None
             return last.outcome
 
-    async def _attempt(self, request: _Request) -> Response:
-        target = request.target
-        host = self._hosts[(self._via or target).host]
+    async def _attempt(self, request: _Request, host: _Host) -> Response:
+        """Send a request once, when the host's limits allow. Raises `_Transient` where a retry may help."""
         async with host.slots:
             while (wait := host.next_request - self._loop.time()) > 0:
                 await asyncio.sleep(wait)
             host.next_request = self._loop.time() + self._interval
             try:
-                response = await self._send(request, target)
+                response = await self._send(request)
             except TimeoutError:
                 raise _Transient(TimedOut(request.url, f"no whole answer within {self._timeout:g} s")) from None
             except (aiohttp.ClientError, ValueError) as error:
@@ -312,7 +313,9 @@ class Client:
             host.next_request = max(host.next_request, self._loop.time() + delay)
             raise _Transient(response, delay)
 
-    async def _send(self, request: _Request, target: URL) -> Response:
+    async def _send(self, request: _Request) -> Response:
+        """Exchange one request and its response, reading the body up to its limit."""
+        target = request.target
         server = self._via or target
         address = server.origin + _path_and_query(target)
         async with self._session.request(

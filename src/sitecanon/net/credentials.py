@@ -20,11 +20,14 @@ class Credentials:
         self._by_origin: dict[str, dict[str, str]] = {}
 
     def add_headers(self, headers: Mapping[str, str], recipients: Iterable[URL]) -> None:
+        """Keep headers for the origins of `recipients`. Raises RuleError for one that cannot be sent."""
         for name, value in headers.items():
             if not _HEADER_NAME.fullmatch(name) or _CONTROL.search(value):
                 raise RuleError(
                     "A request header has a bad name, or a line break in its value. Write it as Name: value."
                 )
+        if not headers:
+            return
         for url in recipients:
             held = self._by_origin.setdefault(url.origin, {})
             held.update({name.title(): value for name, value in headers.items()})
@@ -37,4 +40,6 @@ class Credentials:
 
     def headers_for(self, url: URL) -> dict[str, str]:
         """Give the headers of the URL's origin. What was given for plain HTTP also goes to that host over HTTPS."""
+        if not self._by_origin:
+            return {}
         return self._by_origin.get(f"http://{url.host}", {}) | self._by_origin.get(url.origin, {})

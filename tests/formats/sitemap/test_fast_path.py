@@ -63,7 +63,7 @@ def test_both_paths_give_the_same_report(tmp_path, monkeypatch, seed, chunk_byte
     blocks, read_regular = [], regular.read_regular
     monkeypatch.setattr(sitemap_loader, "read_regular", lambda *args: blocks.append(args) or read_regular(*args))
     fast = check_sitemaps(tmp_path, now=NOW, max_findings=10**6)
-    monkeypatch.setattr(regular, "is_regular", lambda *args, **options: False)
+    monkeypatch.setattr(regular, "regular_run", lambda *args: None)
     assert len(blocks) > 50
     assert fast == check_sitemaps(tmp_path, now=NOW, max_findings=10**6)
     malformed = {finding.file for finding in fast.findings if finding.code == "xml-malformed"}

@@ -57,6 +57,7 @@ class Changes:
 
 
 def read_baseline(path: str | os.PathLike[str]) -> Baseline:
+    """Read an earlier `--json` report. Raises RuleError unless it is whole."""
     try:
         document = json.loads(read_whole(Path(path), max_mib=256))
         mode = dict(document.get("coverage") or {}).get("mode")
@@ -87,6 +88,7 @@ def compare_with_baseline(
 
 
 def _is_consistent(baseline: Baseline) -> bool:
+    """Tell whether a baseline's counts, fingerprints and findings agree with each other."""
     spelled_out = Counter(finding["code"] for finding in baseline.findings)
     return (
         len(baseline.fingerprints) == sum(baseline.counts.values())
@@ -97,6 +99,7 @@ def _is_consistent(baseline: Baseline) -> bool:
 
 
 def _fixed_examples(baseline: Baseline, facts: Facts) -> tuple[tuple[str, str, str], ...]:
+    """Give the code, place and message of each finding that the baseline spells out, and that is gone."""
     starts = itertools.accumulate(baseline.counts.values(), initial=0)
     positions = {code: itertools.count(start) for code, start in zip(baseline.counts, starts, strict=False)}
     fingerprints = [baseline.fingerprints[next(positions[finding["code"]])] for finding in baseline.findings]
@@ -114,6 +117,7 @@ def _fingerprint_table(fingerprints: list[str]) -> pa.Table:
 
 
 def _why_unseen(baseline: Baseline, coverage: Coverage | None) -> str | None:
+    """Say why this audit may have missed the baseline's findings, if it may have."""
     mode = coverage.mode if coverage else None
     sees_as_much = baseline.mode in (None, mode) or (baseline.mode, mode) == ("live", "crawl")
     if not sees_as_much:

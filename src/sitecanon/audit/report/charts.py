@@ -102,6 +102,7 @@ def _periods(facts: Facts) -> Bars:
 
 
 def _grid(facts: Facts, report: Report, locales: list[str]) -> Grid:
+    """Count the hreflang faults for each pair of locales."""
     cells = {(source, target): count for source, target, count in facts.rows(_GRID, [list(report.counts)])}
     # Where not all fit, those with the most faults do.
     names = dict.fromkeys([*(name for pair in cells for name in pair), *map(str.lower, locales)])

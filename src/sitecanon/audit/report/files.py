@@ -38,6 +38,7 @@ class ReportFiles:
                 raise RuleError(f"Two reports would be written to {path}. Give each a file of its own.")
 
     def write(self, report: Report, facts: Facts, subjects: Sequence[str]) -> None:
+        """Write each file that was asked for. Raises RuleError where one cannot be written."""
         try:
             if self.html:
                 from sitecanon.audit.report.html import render  # Only now, because jinja2 is slow to import.

@@ -39,6 +39,7 @@ class _Requested:
 
 
 def render(report: Report, facts: Facts, subjects: Sequence[str]) -> str:
+    """Write the whole page. `subjects` say what was audited."""
     environment = Environment(
         loader=FunctionLoader(_asset), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

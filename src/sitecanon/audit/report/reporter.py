@@ -48,6 +48,7 @@ class Reporter:
         return report
 
     def _summary(self, facts: Facts, coverage: Coverage | None, files: int, urls: int) -> Report:
+        """Count the findings, mark those that the baseline lacks, and take the first few of each code."""
         totals: dict[str, int] = {}
         severities: dict[str, Severity] = {}
         for code, count, has_error in facts.rows(_COUNTS):

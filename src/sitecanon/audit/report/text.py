@@ -31,6 +31,7 @@ def lines(report: Report, shown: int = SHOWN) -> Iterator[tuple[str, str]]:
 
 
 def _code_lines(report: Report, code: str, examples: list[Finding]) -> Iterator[tuple[str, str]]:
+    """Write one code's heading, examples and fix."""
     count = report.counts[code]
     severity = report.severities[code]
     new = f", {report.baseline.new.get(code, 0):,} new" if report.baseline else ""

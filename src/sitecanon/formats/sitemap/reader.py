@@ -116,6 +116,7 @@ def _decompressed(stream: BufferedReader) -> BufferedReader | igzip.IGzipFile:
 
 
 def _refuse_other_content(first: bytes, head: bytes) -> None:
+    """Raise `Unreadable` for UTF-16, for gzip inside gzip, and for an HTML page."""
     if first.startswith(_UTF16):
         raise Unreadable(DefectKind.ENCODING, "UTF-16")
     if first.startswith(_GZIP):

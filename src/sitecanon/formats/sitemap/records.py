@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from numpy import intp
+    from numpy.typing import NDArray
 
 XML_SPACE = " \t\r\n"
 
@@ -48,6 +52,8 @@ class RegularRun(NamedTuple):
 
     xml: bytes
     first_line: int
+    line_breaks: "NDArray[intp]"
+    """The position of each in `xml`."""
 
 
 class DefectKind(StrEnum):

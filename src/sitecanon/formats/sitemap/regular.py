@@ -41,9 +41,12 @@ _WITH_LINKS = _grammar(f"{_HINT}|{_LINK}")
 _WITHOUT_LINKS = _grammar(_HINT)
 
 
-def is_regular(block: bytes, links_allowed: bool) -> bool:
+def regular_run(block: bytes, first_line: int, links_allowed: bool) -> RegularRun | None:
+    """Take a block of XML for a regular run, if it matches the grammar. Links need their prefix to be declared."""
     whole = _spans(pa.py_buffer(block), np.array([0, len(block)]))
-    return bool(pc.match_substring_regex(whole, _WITH_LINKS if links_allowed else _WITHOUT_LINKS)[0].as_py())
+    if not pc.match_substring_regex(whole, _WITH_LINKS if links_allowed else _WITHOUT_LINKS)[0].as_py():
+        return None
+    return RegularRun(block, first_line, np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
 def read_regular(run: RegularRun, link_sets: LinkSets) -> tuple[pa.Table, pa.Table]:
@@ -58,6 +61,8 @@ def read_regular(run: RegularRun, link_sets: LinkSets) -> tuple[pa.Table, pa.Tab
     def field(name: str) -> pa.Array:
         """Read an element that its first two letters tell from all others."""
         own = np.flatnonzero((first_letters == ord(name[0])) & (second_letters == ord(name[1])))
+        if not len(own):
+            return pa.nulls(count, pa.string())
         texts = _texts(data, tags[own] + len(f"<{name}>"), tags[own + 1])
         return _spread(texts, np.searchsorted(entry_tags, own) - 1, count)
 
@@ -70,9 +75,8 @@ def read_regular(run: RegularRun, link_sets: LinkSets) -> tuple[pa.Table, pa.Tab
     spans = [run.xml[start:end] for start, end in zip(starts, ends, strict=True)]
     names, new = link_sets.name(spans, lambda span: map(bytes.rstrip, span.split(b"<")))
 
-    line_breaks = np.flatnonzero(data == ord("\n"))
     columns = {
-        "line": run.first_line + np.searchsorted(line_breaks, tags[entry_tags]),
+        "line": run.first_line + np.searchsorted(run.line_breaks, tags[entry_tags]),
         "loc": _texts(data, tags[entry_tags + 1] + len("<loc>"), tags[entry_tags + 2]),
         "link_set": _spread(pa.array(names, pa.int64()), linked, count),
         **{name: field(name) for name in ("lastmod", "changefreq", "priority")},
@@ -84,6 +88,7 @@ def read_regular(run: RegularRun, link_sets: LinkSets) -> tuple[pa.Table, pa.Tab
 
 
 def _links(text: bytes, link_sets: npt.NDArray[np.int64]) -> pa.Table:
+    """Read the codes and URLs from a run of `xhtml:link` elements. `link_sets` has each link's set."""
     data = np.frombuffer(text, np.uint8)
     quotes = np.flatnonzero(data == ord('"'))
     opening = quotes[::2]

@@ -43,6 +43,7 @@ def read_list(chunks: Iterable[bytes]) -> Iterator[Entry]:
 
 
 def read_table(chunks: Iterable[bytes], table: UrlTable) -> Iterator[Entry]:
+    """Give an entry for each row that is not blank. Its loc is empty where its URL cell is."""
     try:
         for number, cells in table.dialect.numbered_rows(_numbered_lines(chunks)):
             if "".join(cells).strip():

@@ -14,6 +14,7 @@ _PLAYERS = ("video:content_loc", "video:player_loc")
 
 
 def defects_of(entry: Entry) -> Iterator[Defect]:
+    """Find an entry's defects, but for those of its URL and its date, which are judged as columns."""
     element = entry.element
     if element and element.name in ("url", "sitemap"):
         yield from _misspellings(element)
@@ -50,6 +51,7 @@ def _is_language_link(attributes: dict[str, str]) -> bool:
 
 
 def _bad_values(entry: Element, page: str) -> Iterator[Defect]:
+    """Find repeated fields, invalid hints, and faulty images, videos and news."""
     names = [child.name for child in entry.children]
     for name in ("loc", "lastmod"):
         if names.count(name) > 1:

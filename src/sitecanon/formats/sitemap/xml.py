@@ -64,11 +64,13 @@ class XmlReader:
         self._pending: list[Record] = []
 
     def records(self, chunks: Iterable[bytes]) -> Iterator[Record]:
+        """Parse the document, and give its entries, regular runs and defects. Raises `Unreadable`."""
         is_between_entries = False
         for block in filter(None, _blocks(chunks)):
-            if is_between_entries and self._is_regular(block):
-                yield RegularRun(block, self._parser.CurrentLineNumber)
-                yield from self._feed(b"\n" * block.count(b"\n"))  # The parser goes on counting lines.
+            run = self._regular_run(block) if is_between_entries else None
+            if run:
+                yield run
+                yield from self._feed(b"\n" * len(run.line_breaks))  # The parser goes on counting lines.
                 self._last_entry_end = self._bytes_fed
                 continue
             for start in range(0, len(block), _PARSED_AT_ONCE):
@@ -89,13 +91,15 @@ class XmlReader:
         parser.CharacterDataHandler = self._on_text
         return parser
 
-    def _is_regular(self, block: bytes) -> bool:
+    def _regular_run(self, block: bytes) -> RegularRun | None:
+        """Take a block for a regular run, if this document may have such runs and the block is one."""
         has_bare_names = self._root_prefixes.get(None, "") == self._root_namespace
         if self._lenient or self.root != "urlset" or not has_bare_names:
-            return False
+            return None
         from sitecanon.formats.sitemap import regular  # It needs Arrow, which a lenient reader does without.
 
-        return regular.is_regular(block, links_allowed=self._root_prefixes.get("xhtml") == EXTENSIONS["xhtml"])
+        links_allowed = self._root_prefixes.get("xhtml") == EXTENSIONS["xhtml"]
+        return regular.regular_run(block, self._parser.CurrentLineNumber, links_allowed)
 
     def _feed(self, data: bytes, is_final: bool = False) -> Iterator[Record]:
         """Parse `data`, and give the records that it completes, even where it ends in a fault."""
@@ -138,6 +142,7 @@ class XmlReader:
         self._stop_unless_lenient(DefectKind.MALFORMED, detail)
 
     def _on_namespace(self, prefix: str | None, namespace: str | None) -> None:
+        """Note a misspelled extension namespace, once for each extension."""
         namespace = namespace or ""
         if self._depth == 0:
             self._root_prefixes[prefix] = namespace  # They are checked once the root has told the format.
@@ -154,6 +159,7 @@ class XmlReader:
         self._note(DefectKind.NAMESPACE, f'found {shown}, expected "{expected}"')
 
     def _on_root(self, qualified: str) -> None:
+        """Choose the format by the root element, and check the namespaces that it declares."""
         self._root_namespace, _, self.root = qualified.rpartition(" ")
         if self.root not in _FORMATS:
             detail = f"its root element is <{self.root}>"
@@ -165,6 +171,7 @@ class XmlReader:
             self._on_namespace(prefix, namespace)
 
     def _short_name(self, qualified: str) -> str:
+        """Turn Expat's name for an element into an `Element.name`, and remember it."""
         namespace, _, name = qualified.rpartition(" ")
         if namespace != self._root_namespace:
             prefix = extension_of(namespace) or ("" if self._lenient else "other")
@@ -187,7 +194,7 @@ class XmlReader:
         if self._open:
             self._start_field(element)
         else:
-            self._start_entry(element)
+            self._start_if_entry(element)
 
     def _start_field(self, element: Element) -> None:
         self._open[-1].children.append(element)
@@ -196,7 +203,8 @@ class XmlReader:
         if self._entry_elements > limits.ENTRY_ELEMENTS:
             self._stop_unless_lenient(DefectKind.OVERSIZED, f"one entry has over {limits.ENTRY_ELEMENTS:,} elements")
 
-    def _start_entry(self, element: Element) -> None:
+    def _start_if_entry(self, element: Element) -> None:
+        """Open an entry if `element` is one. Note a defect where another element stands in an entry's place."""
         entry_name, entry_depth, _ = self._format
         if element.name == entry_name and (self._depth == entry_depth or self._lenient):
             self._open.append(element)

@@ -79,14 +79,15 @@ def sample_urls(
             table = table_of(source) if source else None
             routes = [route for route in rules.routes.values() if route.source == source]
             for route in routes:
-                rows = _draw(cursor, table, route, sample) if table else _literal_rows(route)
+                rows = _draw_rows(cursor, table, route, sample) if table else _literal_rows(route)
                 route_patterns = [pattern for pattern in patterns if pattern.route is route]
-                yield from _route_sample(rules, route, route_patterns, rows, origin)
+                yield from _sample_route_urls(rules, route, route_patterns, rows, origin)
 
 
-def _route_sample(
+def _sample_route_urls(
     rules: Rules, route: Route, patterns: Sequence[UrlPattern], rows: Iterable[_DrawnRow], origin: str
 ) -> Iterator[SampledUrl]:
+    """Give the URLs of each drawn row, and invented ones for the first of each group. Unreadable rows are skipped."""
     for row, stands_for, position in rows:
         in_depth = position <= ROWS_IN_DEPTH
         with suppress(CellError):  # The policy gives 500 for such a row, so there is nothing to compare.
@@ -102,7 +103,7 @@ def _literal_rows(route: Route) -> Iterator[_DrawnRow]:
     return ((row, 1, position) for position, row in enumerate(rows, 1))
 
 
-def _draw(database: duckdb.DuckDBPyConnection, table: str, route: Route, sample: RowSample) -> Iterator[_DrawnRow]:
+def _draw_rows(database: duckdb.DuckDBPyConnection, table: str, route: Route, sample: RowSample) -> Iterator[_DrawnRow]:
     """Draw rows from each group that the rules treat alike, so that one excluded row among millions is still drawn."""
     rule = route.rule
     pages = rule.pages
@@ -162,7 +163,7 @@ def _invented_urls(rules: Rules, route: Route, row: Row, origin: str) -> Iterato
             continue
         page = page_of(route, row, locale)
         if page:
-            paths = (*_list_pages(page), *_with_parameters(page), *_misspellings(rules, page))
+            paths = (*_list_pages(page), *_paths_with_parameters(page), *_misspellings(rules, page))
             yield from ((locale.origin or origin) + path for path in paths)
 
 
@@ -181,7 +182,8 @@ def _list_pages(page: Page) -> Iterator[str]:
             yield path
 
 
-def _with_parameters(page: Page) -> Iterator[str]:
+def _paths_with_parameters(page: Page) -> Iterator[str]:
+    """Give the page's path with one parameter added at a time: a tracking one, and each that the route's rules name."""
     parameters = [("utm_source", "sitecanon"), *((name, "1") for name in page.route.keep_query)]
     for name, allowed in page.route.rule.indexable_query.items():
         parameters += [(name.replace("*", "x"), value) for value in (*allowed, _OTHER_VALUE)]

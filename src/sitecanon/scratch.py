@@ -116,6 +116,7 @@ def memory_database() -> "DuckDBPyConnection":
 
 
 def _connect(scratch: Scratch, spill: str) -> "DuckDBPyConnection":
+    """Open an in-memory DuckDB database within the limits of `scratch`. It spills to the folder `spill`, if any."""
     import duckdb
 
     config: dict[str, Any] = {
@@ -132,6 +133,7 @@ def _connect(scratch: Scratch, spill: str) -> "DuckDBPyConnection":
 
 
 def _remove_abandoned_beside(own: Path) -> None:
+    """Delete this user's other scratch folders beside `own` whose lock no running process holds."""
     user = own.stat().st_uid
     for folder in own.parent.glob(f"{_PREFIX}*"):
         with suppress(OSError):  # It is no scratch folder, or its run is still at work.

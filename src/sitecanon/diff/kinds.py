@@ -21,7 +21,7 @@ class ChangeKind:
     """What it counts, in the singular and the plural. None for a change of one setting."""
 
 
-def _setting(effect: str) -> ChangeKind:
+def _setting_change_kind(effect: str) -> ChangeKind:
     return ChangeKind(effect, effect, breaking=True, nouns=None)
 
 
@@ -50,11 +50,11 @@ KINDS = {
     "merged": ChangeKind(
         "now redirects to the same page as others", "now redirect to the same page", True, nouns=_URL_NOUNS
     ),
-    "closed": _setting("now closes the site to search engines"),
-    "opened": _setting("no longer closes the site to search engines"),
-    "hreflang_off": _setting("is now empty, so every page loses its alternates"),
-    "index_moved": _setting("moves the index away from the URL that search engines have"),
-    "include_dropped": _setting("no longer names a sitemap"),
+    "closed": _setting_change_kind("now closes the site to search engines"),
+    "opened": _setting_change_kind("no longer closes the site to search engines"),
+    "hreflang_off": _setting_change_kind("is now empty, so every page loses its alternates"),
+    "index_moved": _setting_change_kind("moves the index away from the URL that search engines have"),
+    "include_dropped": _setting_change_kind("no longer names a sitemap"),
     "moved": ChangeKind("moves, and its old address redirects", "move, and their old addresses redirect"),
     "redirect_added": ChangeKind("now redirects", "now redirect", total="added", nouns=_OLD_URL_NOUNS),
     "redirect_changed": ChangeKind("redirects differently", "redirect differently", nouns=_OLD_URL_NOUNS),
@@ -95,6 +95,7 @@ class Outcome:
         return self._redirect_text() if self.first.redirect else self._page_text()
 
     def _redirect_text(self) -> str:
+        """Describe a redirect by its status and final target, and say if that is an error or noindex."""
         text = f"{self.first.status} to {self.target}"
         if self.last and self.is_error:
             return f"{text} ({self.last.status})"
@@ -103,6 +104,7 @@ class Outcome:
         return text
 
     def _page_text(self) -> str:
+        """Describe a response that is no redirect: its status, robots, canonical, hreflang and whether it is listed."""
         first = self.first
         facts = [str(first.status)]
         if first.robots:
@@ -132,7 +134,7 @@ def kind_of_change(old: Outcome, new: Outcome) -> str | None:
     after = new.first
     if old.is_error:
         if not new.is_error:
-            return _of_former_error(before, after)
+            return _kind_for_former_error(before, after)
         return "changed" if before.status != after.status else None
     target_is_now_unknown = before.redirect and old.last and not new.last and old.target == new.target
     if new.is_error or target_is_now_unknown:
@@ -144,17 +146,17 @@ def kind_of_change(old: Outcome, new: Outcome) -> str | None:
     if old.is_noindex and new.last and not new.is_noindex:
         return "indexable"
     if not after.redirect:
-        return "canonical" if old.canonical != new.canonical else _in_place(before, after)
-    return _of_redirect(old, new)
+        return "canonical" if old.canonical != new.canonical else _kind_for_unmoved_page(before, after)
+    return _kind_for_redirect(old, new)
 
 
-def _of_former_error(before: Decision, after: Decision) -> str:
+def _kind_for_former_error(before: Decision, after: Decision) -> str:
     if after.redirect:
         return "redirect_added"
     return "revived" if before.status == 410 else "added"
 
 
-def _of_redirect(old: Outcome, new: Outcome) -> str | None:
+def _kind_for_redirect(old: Outcome, new: Outcome) -> str | None:
     """Name the change of a URL that now redirects."""
     if (old.first.status, old.target) == (new.first.status, new.target):
         return None
@@ -181,7 +183,7 @@ def merged_urls(changes: Mapping[str, tuple[Outcome, Outcome]]) -> set[str]:
     return urls
 
 
-def _in_place(before: Decision, after: Decision) -> str | None:
+def _kind_for_unmoved_page(before: Decision, after: Decision) -> str | None:
     """Name the change of a page that keeps its URL and its canonical."""
     if before.in_sitemap != after.in_sitemap:
         return "listed" if after.in_sitemap else "unlisted"

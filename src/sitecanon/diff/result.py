@@ -48,8 +48,9 @@ class Change:
 
     @property
     def message(self) -> str:
+        """The change as one sentence, with its count and its route in a code span."""
         kind = KINDS[self.kind]
-        route = _code(self.route)
+        route = _code_span(self.route)
         if not kind.nouns:
             return f"{route} {kind.singular}"
         singular_noun, plural_noun = ("sampled address", "sampled addresses") if self.sampled else kind.nouns
@@ -69,7 +70,7 @@ class Comparison:
         return any(change.breaking for change in self.changes)
 
     def accepting(self, kinds: Collection[str]) -> "Comparison":
-        """Give this comparison with the changes of these kinds no longer breaking."""
+        """Copy the comparison with the changes of these kinds accepted, and sort those still breaking to the front."""
         changes = (
             replace(change, accepted=True) if change.breaking and change.kind in kinds else change
             for change in self.changes
@@ -77,6 +78,7 @@ class Comparison:
         return replace(self, changes=tuple(sorted(changes, key=lambda change: not change.breaking)))
 
     def as_dict(self) -> dict[str, object]:
+        """Convert the comparison to JSON values. The totals leave out sampled URLs and changes of settings."""
         totals = {"added": 0, "removed": 0, "changed": 0}
         for change in self.changes:
             kind = KINDS[change.kind]
@@ -100,16 +102,19 @@ class Comparison:
     def markdown(self) -> str:
         """Render the comparison as a comment for a pull request."""
         comment = f"### sitecanon: {self._verdict}\n"
-        for block in self._blocks():
+        for block in self._markdown_blocks():
             if len(comment) + len(block) > _MAX_COMMENT_LENGTH:
                 return f"{comment}\nThe rest is left out. Run `sitecanon compare` to see it.\n"
             comment += f"\n{block}\n"
         return comment
 
-    def _blocks(self) -> Iterator[str]:
-        yield from (f"> Warning: {_code(warning)}" for warning in self.warnings)
+    def _markdown_blocks(self) -> Iterator[str]:
+        """Yield Markdown for each warning, each change with its examples, and the `--accept` hint if it applies."""
+        yield from (f"> Warning: {_code_span(warning)}" for warning in self.warnings)
         for change in self.changes:
-            examples = (f"\n  - {_code(url)}: {_code(old)} → {_code(new)}" for url, old, new in change.examples)
+            examples = (
+                f"\n  - {_code_span(url)}: {_code_span(old)} → {_code_span(new)}" for url, old, new in change.examples
+            )
             label = f"**{change.label.capitalize()}:** " if change.label else ""
             yield f"- {label}{change.message}{''.join(examples)}"
         if self.breaking:
@@ -129,7 +134,7 @@ class Comparison:
         return "No breaking change." if self.changes else "No address changes."
 
 
-def _code(text: str) -> str:
+def _code_span(text: str) -> str:
     """Put text in a code span, in which a stranger's URL cannot be markup or a mention."""
     line = " ".join(text.replace("`", "%60").split())
     if len(line) > _MAX_VALUE_LENGTH:
@@ -146,6 +151,7 @@ class ChangeTally:
     _examples: dict[tuple[str, str, bool], list[Example]] = field(default_factory=dict)
 
     def add(self, route: str, kind: str, example: Example, count: int = 1, sampled: bool = False) -> None:
+        """Count `count` changes, keep the example if it sorts among the first, and call `on_difference` once."""
         key = route, kind, sampled
         self._counts[key] += count
         self._examples[key] = sorted([*self._examples.get(key, ()), example])[:_MAX_EXAMPLES]

@@ -36,7 +36,7 @@ def compare_rules(
         old_side, new_side = read_sides(workspace, old, new, objects, now)
         judge = _Judge(old_side, new_side, tally)
         progress("Comparing pages", 0, None)
-        differing = _differing(workspace, old_side, new_side)
+        differing = _save_differing_urls(workspace, old_side, new_side)
         judge.count_pages(workspace, differing)
         judge.count_samples(workspace, differing)
         count_settings(old_side, new_side, tally)
@@ -46,7 +46,7 @@ def compare_rules(
     return Comparison(tally.changes(), (*warnings, *setting_warnings(old, new)))
 
 
-def _facts(workspace: Workspace, side: Side, is_new: bool) -> Table:
+def _save_facts(workspace: Workspace, side: Side, is_new: bool) -> Table:
     """Make a table that has, for each URL, hashes of it, of its response, of its row, and of the rules for it."""
     layout = side.layout
     pages = f"(FROM {side.pages} WHERE path IS NOT NULL AND conflict IS NULL)"
@@ -74,13 +74,14 @@ def _facts(workspace: Workspace, side: Side, is_new: bool) -> Table:
     )
 
 
-def _differing(workspace: Workspace, old: Side, new: Side) -> Table:
-    """Find the URLs whose facts differ. Those of one `family` differ alike, and so do their rows' other URLs.
+def _save_differing_urls(workspace: Workspace, old: Side, new: Side) -> Table:
+    """Save a table of the `url_key` and `family` of the URLs whose facts differ.
 
-    The new URL of a page that moves is left out, since its old one tells the change.
+    A family is the URLs that differ alike, and whose rows' other URLs do too. The new URL of a page that moves is left
+    out, since its old one tells the change.
     """
-    before = _facts(workspace, old, is_new=False)
-    after = _facts(workspace, new, is_new=True)
+    before = _save_facts(workspace, old, is_new=False)
+    after = _save_facts(workspace, new, is_new=True)
     unmatched = workspace.save(
         "unmatched",
         f"""FROM {before} ANTI JOIN {after} USING (response_key)
@@ -115,9 +116,9 @@ class _Judge:
         """Count the changes of the `differing` URLs, deciding only the first of a family where those all agree."""
         keys = f"min(url_key, {DECIDED_PER_FAMILY}) AS keys"
         sizes = f"SELECT family, count(*) AS size, {keys} FROM {differing} GROUP BY ALL"
-        first = self._with_urls(f"SELECT family, size, unnest(keys) AS url_key FROM ({sizes})")
+        first = self._with_urls_sql(f"SELECT family, size, unnest(keys) AS url_key FROM ({sizes})")
         families = workspace.fetch(f"SELECT family, size, list(url ORDER BY url) FROM ({first}) GROUP BY ALL")
-        verdicts = self._verdicts([url for _, _, urls in families for url in urls])
+        verdicts = self._classify_changes([url for _, _, urls in families for url in urls])
         families_to_decide = []
         for family, size, urls in families:
             decided = [verdicts[url] for url in urls]
@@ -131,11 +132,11 @@ class _Judge:
             self._count_one_by_one(workspace, f"FROM {differing} WHERE family IN {families_to_decide}")
 
     def _count_one_by_one(self, workspace: Workspace, url_keys: str) -> None:
-        for urls in _in_batches(workspace, self._with_urls(url_keys)):
-            for verdict in filter(None, self._verdicts(urls).values()):
+        for urls in _in_batches(workspace, self._with_urls_sql(url_keys)):
+            for verdict in filter(None, self._classify_changes(urls).values()):
                 self.tally.add(*verdict)
 
-    def _with_urls(self, url_keys: str) -> str:
+    def _with_urls_sql(self, url_keys: str) -> str:
         """Add the column `url` to a query that has `url_key`."""
         urls = " UNION ALL ".join(f"SELECT origin || path AS url FROM {side.pages}" for side in (self.old, self.new))
         return f"SELECT DISTINCT * FROM ({urls}) JOIN ({url_keys}) ON url_key = hash(url)"
@@ -146,11 +147,12 @@ class _Judge:
         samples |= set(_spellings_at_risk(samples, self.old.policy.rules, self.new.policy.rules))
         drawn = pa.table({"url": pa.array(samples, pa.string())})
         urls = workspace.query(f"SELECT url FROM drawn ANTI JOIN {differing} ON url_key = hash(drawn.url)", drawn=drawn)
-        for verdict in filter(None, self._verdicts(sorted(urls["url"].to_pylist())).values()):
+        for verdict in filter(None, self._classify_changes(sorted(urls["url"].to_pylist())).values()):
             if verdict.kind not in ("added", "redirect_added"):  # Every new page brings new aliases.
                 self.tally.add(*verdict, sampled=True)
 
-    def _verdicts(self, urls: Sequence[str]) -> dict[str, _Verdict | None]:
+    def _classify_changes(self, urls: Sequence[str]) -> dict[str, _Verdict | None]:
+        """Decide each URL under both rule files, and give its route and kind of change, or None if it has none."""
         before = self.old.outcomes(urls)
         after = self.new.outcomes(urls)
         kinds = {url: kind_of_change(before[url], after[url]) for url in urls}

@@ -85,14 +85,16 @@ def diff_sets(old: UrlSet, new: UrlSet, fetch: Fetch, scratch: Scratch, with_ext
             lost = database.execute(_LOST, {"old": list(moves), "new": list(moves.values())}).fetchall()
         else:
             lost = [(tally.section, tally.locale, tally.urls) for tally in tallies if tally.kind == "removed"]
-    return DiffWithLosses(_by_section(tallies), Counter({(section, locale): urls for section, locale, urls in lost}))
+    return DiffWithLosses(
+        _diff_by_section(tallies), Counter({(section, locale): urls for section, locale, urls in lost})
+    )
 
 
 def diff_counts(old: UrlSet, new: UrlSet) -> DiffWithLosses:
     """Find the net differences from the counts alone, with no URL list."""
     net = {"added": new.counts - old.counts, "removed": old.counts - new.counts}
     tallies = [_Tally(kind, *part, urls, []) for kind, parts in net.items() for part, urls in parts.items()]
-    return DiffWithLosses(_by_section(tallies), net["removed"])
+    return DiffWithLosses(_diff_by_section(tallies), net["removed"])
 
 
 def _moved_origins(old: UrlSet, new: UrlSet) -> dict[str, str]:
@@ -120,10 +122,11 @@ def _all_added(urls: UrlSet, fetch: Fetch) -> Diff:
         entries = pq.ParquetFile(paths[first_lists[section]]).read(["loc", "section"])
         samples = entries["loc"].filter(pc.equal(entries["section"], section))[:_SAMPLES].to_pylist()
         tallies.append(_Tally("added", section, "", total, samples))
-    return _by_section(tallies)
+    return _diff_by_section(tallies)
 
 
-def _by_section(tallies: Iterable[_Tally]) -> Diff:
+def _diff_by_section(tallies: Iterable[_Tally]) -> Diff:
+    """Add the tallies up across locales, into each section's counts and first few URLs."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     samples: dict[str, dict[str, list[str]]] = defaultdict(dict)
     for kind, section, _, urls, first_urls in sorted(tallies):

@@ -32,7 +32,7 @@ class Side:
 
     def outcomes(self, urls: Sequence[str]) -> dict[str, Outcome]:
         """Decide each URL, and follow its redirects."""
-        return dict(self.policy.lookup.call_for_each(self._outcome, urls))
+        return dict(self.policy.lookup.call_for_each(self._decide_outcome, urls))
 
     def chains(self) -> Table:
         """Find the old URLs that do not lead straight to a page, as `RedirectChains.indirect` gives them."""
@@ -42,15 +42,16 @@ class Side:
         """Draw the aliases and parameters that `verify` would."""
         sample = RowSample(max_rows=_ROWS_PER_GROUP)
         origin = self.layout.origins[0]
-        drawn = sample_urls(self.policy.rules, origin, self._rows, self.workspace.database, sample)
+        drawn = sample_urls(self.policy.rules, origin, self._source_rows_sql, self.workspace.database, sample)
         return (sampled.url for sampled in drawn)
 
-    def _rows(self, name: str) -> str:
+    def _source_rows_sql(self, name: str) -> str:
         rows = self.sources[name]
         columns = ", ".join(f"c{n} AS {identifier(column)}" for n, column in enumerate(rows.columns))
         return f"(SELECT {columns} FROM {rows.keep()})"
 
-    def _outcome(self, url: str) -> Outcome:
+    def _decide_outcome(self, url: str) -> Outcome:
+        """Decide a URL, and follow its redirects until they end, leave what the rules know, or reach MAX_REDIRECTS."""
         first = last = self.policy.decide(url)
         target = None
         for _ in range(MAX_REDIRECTS):
@@ -84,13 +85,13 @@ def read_sides(
     }
     # With the old routes added, one read has the columns that either side needs.
     old_routes = {f"old {name}": route for name, route in old.routes.items() if route.source in shared}
-    new_rows = _read(workspace, replace(new, routes={**old_routes, **new.routes}), objects)
+    new_rows = _read_sources(workspace, replace(new, routes={**old_routes, **new.routes}), objects)
     unshared = {name: source for name, source in old.sources.items() if name not in shared}
-    old_rows = new_rows | _read(workspace, replace(old, sources=unshared), objects)
-    return _side(workspace, old, old_rows, now), _side(workspace, new, new_rows, now)
+    old_rows = new_rows | _read_sources(workspace, replace(old, sources=unshared), objects)
+    return _build_side(workspace, old, old_rows, now), _build_side(workspace, new, new_rows, now)
 
 
-def _read(workspace: Workspace, rules: Rules, objects: Mapping[str, object]) -> dict[str, SourceRows]:
+def _read_sources(workspace: Workspace, rules: Rules, objects: Mapping[str, object]) -> dict[str, SourceRows]:
     with Snapshot(rules, objects).opened() as snapshot:
         sources = {name: source_rows(workspace, rules, snapshot, name) for name in snapshot.names}
         for rows in sources.values():
@@ -98,7 +99,7 @@ def _read(workspace: Workspace, rules: Rules, objects: Mapping[str, object]) -> 
     return sources
 
 
-def _side(workspace: Workspace, rules: Rules, sources: Mapping[str, SourceRows], now: datetime) -> Side:
+def _build_side(workspace: Workspace, rules: Rules, sources: Mapping[str, SourceRows], now: datetime) -> Side:
     policy = Policy(rules)
     rows = site_rows(workspace, rules, sources.__getitem__)
     pages, _ = page_table(workspace, policy, rows, set(rules.routes.values()), now)

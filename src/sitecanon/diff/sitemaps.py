@@ -56,6 +56,10 @@ FROM changes LEFT JOIN ({old}) old USING (loc) LEFT JOIN ({new}) new USING (loc)
 def compare_sitemaps(
     old: str, new: str, access: Access, now: datetime, on_difference: OnDifference | None, progress: Progress
 ) -> Comparison:
+    """Read the sitemaps at `old` and `new`, each a file, folder or URL, and find how their entries differ.
+
+    Raises SourceError unless both can be read to their end.
+    """
     tally = ChangeTally(on_difference)
     scratch = Scratch()
     with scratch.folder() as folder:

@@ -54,9 +54,10 @@ class Buckets:
 
     def in_order(self) -> Iterator[BucketReader]:
         """Give a reader for each bucket that has rows, in the order of their numbers."""
-        return (partial(self._read, self._spans[bucket]) for bucket in sorted(self._spans))
+        return (partial(self._read_bucket, self._spans[bucket]) for bucket in sorted(self._spans))
 
-    def _read(self, spans: list[_Span]) -> pa.RecordBatch:
+    def _read_bucket(self, spans: list[_Span]) -> pa.RecordBatch:
+        """Read one bucket's spans from the file, in the order of their ranks."""
         batches = []
         with pa.OSFile(str(self._file)) as file:
             for span in sorted(spans):

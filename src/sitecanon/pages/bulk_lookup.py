@@ -44,9 +44,10 @@ class BulkLookup:
 
     def index(self, route: Route, columns: tuple[Column, ...]) -> Table:
         """Give a table of the `key_hash` of each combination of those columns' keys, with its `row_number`."""
-        return self._index((self._rows[route], columns))
+        return self._index_table((self._rows[route], columns))
 
-    def _index(self, index: _Index) -> Table:
+    def _index_table(self, index: _Index) -> Table:
+        """Give the table of key hashes for some columns of a source. The first call saves the source and builds it."""
         if index not in self._indexes:
             rows, columns = index
             rows.keep()
@@ -58,7 +59,10 @@ class BulkLookup:
         return self._indexes[index]
 
     def find(self, route: Route, wanted: Sequence[Sequence[Probe]]) -> Sequence[Row]:
-        """Find the fetched rows that match, as the policy's `FindRows`. This is right only within `call_for_each`."""
+        """Find the fetched rows that match, as the policy's `FindRows`, and note each key that is not yet fetched.
+
+        The result is right only within `call_for_each`.
+        """
         rows: dict[object, Row] = {}
         for probes in product(*wanted):
             index = self._rows[route], tuple(column for column, _ in probes)
@@ -82,15 +86,16 @@ class BulkLookup:
                 else:
                     retries.append(item)
             for index, wanted in self._missed.items():
-                self._fetched.setdefault(index, {}).update(self._fetch(index, list(wanted)))
+                self._fetched.setdefault(index, {}).update(self._fetch_rows(index, list(wanted)))
             self._missed = {}
             items = retries
         self._fetched = {}
 
-    def _fetch(self, index: _Index, wanted: list[tuple[str, ...]]) -> dict[tuple[str, ...], list[Row]]:
+    def _fetch_rows(self, index: _Index, wanted: list[tuple[str, ...]]) -> dict[tuple[str, ...], list[Row]]:
+        """Fetch, in one query, the rows whose key hash is that of each `wanted` key. A key with no row gets []."""
         rows, columns = index
         key_columns = {f"key_{n}": pa.array([key[n] for key in wanted], pa.string()) for n in range(len(columns))}
-        join = f"wanted JOIN {self._index(index)} ON key_hash = {key_hash(key_columns)}"
+        join = f"wanted JOIN {self._index_table(index)} ON key_hash = {key_hash(key_columns)}"
         hits = f"SELECT DISTINCT position, row_number FROM {join}"
         table = self._workspace.query(
             f"SELECT position, source.* FROM ({hits}) JOIN {rows.keep()} AS source USING (row_number)",

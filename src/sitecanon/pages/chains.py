@@ -62,17 +62,17 @@ class RedirectChains:
                     hash(rtrim(min(target), '/')) AS bare_key
                 FROM {walks} JOIN {indirect} USING (url_key) WHERE steps <= 1 GROUP BY end_key, steps""",
         )
-        settled = self._at_either_slash(pages, last_steps)
+        settled = self._live_at_either_slash_sql(pages, last_steps)
         unsettled = f"FROM {last_steps} WHERE last_step = 0 OR bare_key NOT IN ({settled})"
         return workspace.view(
             "chains",
             f"""SELECT origin, path, target, url_key, end_key,
                     if(steps + coalesce(further_steps, 0) > {MAX_REDIRECTS}, 'loop', verdict) AS dead_end
                 FROM {indirect} JOIN (SELECT *, least(steps, 1) AS last_step FROM {walks}) USING (url_key)
-                LEFT JOIN {self._judge(unsettled)} USING (end_key, last_step)""",
+                LEFT JOIN {self._decide_chain_ends(unsettled)} USING (end_key, last_step)""",
         )
 
-    def _at_either_slash(self, pages: Table, last_steps: Table) -> str:
+    def _live_at_either_slash_sql(self, pages: Table, last_steps: Table) -> str:
         """Give a query for the targets that differ from a live page's URL only in a trailing slash, as `bare_key`."""
         routes = self.policy.rules.routes.values()
         lenient = [number for number, route in enumerate(routes) if not (route.exact_slash or route.has_query_urls)]
@@ -81,7 +81,7 @@ class RedirectChains:
             WHERE bare IN (SELECT bare_key FROM {last_steps})
             GROUP BY bare HAVING bool_and({_IS_LIVE_OWNER} AND number = 1 AND route IN {[-1, *lenient]})"""
 
-    def _judge(self, last_steps: str) -> Table:
+    def _decide_chain_ends(self, last_steps: str) -> Table:
         """Have the policy decide the last step to each unsettled end, and each old URL that is no hop.
 
         Each gets its dead end as the `verdict`, and the `further_steps` that the joins could not see.

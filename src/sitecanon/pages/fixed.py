@@ -59,10 +59,12 @@ def fixed_queries(
         groups.setdefault(route.rule.model_dump_json(exclude=_VARYING_KEYS), []).append(route)
     for alike in groups.values():
         rows = literal_rows(workspace, "fixed routes", [row for route in alike for row in rows_of(route)])
-        yield rows, _pages(rows.query(), alike[0], layout, describe, now)
+        yield rows, _fixed_pages_sql(rows.query(), alike[0], layout, describe, now)
 
 
-def _pages(query: RowQuery, route: Route, layout: PageLayout, describe: Describe | None, now: datetime) -> str:
+def _fixed_pages_sql(
+    query: RowQuery, route: Route, layout: PageLayout, describe: Describe | None, now: datetime
+) -> str:
     """Write the query for the pages of a group of routes like `route`, as `RouteQuery.pages` does for one route."""
     inputs = {name: query.cell(name).sql for name in query.columns}
     inputs["host"] = f"{inputs['host']}::INTEGER"

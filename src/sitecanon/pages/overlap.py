@@ -16,7 +16,7 @@ Segment = str | tuple[int, int | None]
 Shape = tuple[Segment, ...]
 
 Rivals = Mapping[int, list[int]]
-"""For the position of a pattern in `Router.patterns`, those of the patterns that may take its URLs."""
+"""For the position of a pattern in `Router.patterns`, those of its rivals: the patterns that may take its URLs."""
 
 
 def overlapping_patterns(patterns: Sequence[UrlPattern], routes: Collection[Route], layout: PageLayout) -> Rivals:
@@ -24,7 +24,7 @@ def overlapping_patterns(patterns: Sequence[UrlPattern], routes: Collection[Rout
 
     A pattern is among its own rivals where two of its rows may meet at one URL in more than one spelling.
     """
-    shapes = [_shape(pattern) for pattern in patterns]
+    shapes = [_pattern_shape(pattern) for pattern in patterns]
     earlier: dict[int, _ShapeIndex] = defaultdict(_ShapeIndex)
     rivals = {}
     for number, (pattern, shape) in enumerate(zip(patterns, shapes, strict=True)):
@@ -35,7 +35,7 @@ def overlapping_patterns(patterns: Sequence[UrlPattern], routes: Collection[Rout
             overlapping = [
                 candidate
                 for candidate in on_host.starting_like(shape)
-                if _has_parameters_of(pattern, patterns[candidate]) and _overlap(shape, shapes[candidate])
+                if _has_parameters_of(pattern, patterns[candidate]) and _may_overlap(shape, shapes[candidate])
             ]
             if not pattern.is_final or pattern.misreads_own_urls:
                 overlapping.append(number)
@@ -85,7 +85,9 @@ def _has_parameters_of(pattern: UrlPattern, rival: UrlPattern) -> bool:
     return names.issuperset(dict(rival.template.query))
 
 
-def _shape(pattern: UrlPattern) -> Shape:
+def _pattern_shape(pattern: UrlPattern) -> Shape:
+    """List the segments of a pattern's paths, those of its page suffix included."""
+
     def segment(part: str | Placeholder) -> Segment:
         return normal_path(part) if isinstance(part, str) else part.segments
 
@@ -97,16 +99,16 @@ def _shape(pattern: UrlPattern) -> Shape:
     return tuple(shape)
 
 
-def _overlap(one: Shape, other: Shape) -> bool:
+def _may_overlap(one: Shape, other: Shape) -> bool:
     """Tell whether some path might fit both shapes."""
     if any(shape and shape[0] == (0, None) for shape in (one, other)):  # A stored URL may be anything.
         return True
     if not one or not other:
         return not one and not other
     if isinstance(one[0], str) and isinstance(other[0], str):
-        return one[0] == other[0] and _overlap(one[1:], other[1:])
+        return one[0] == other[0] and _may_overlap(one[1:], other[1:])
     rests = ((left, right) for left in _after_one_segment(one) for right in _after_one_segment(other))
-    return any(_overlap(*rest) for rest in rests if rest != (one, other))
+    return any(_may_overlap(*rest) for rest in rests if rest != (one, other))
 
 
 @cache

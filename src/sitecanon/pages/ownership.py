@@ -86,7 +86,10 @@ def shadowed(workspace: Workspace, shared: Table, patterns: Sequence[UrlPattern]
 
 
 def confirmed(workspace: Workspace, suspects: Table, lookup: BulkLookup, locator: Locator) -> Table:
-    """Ask the policy who owns each suspect's URL. The `conflict` is NULL where that is the page itself."""
+    """Ask the policy who owns each suspect's URL, and save a table of their IDENTITY and `conflict`.
+
+    The `conflict` is NULL where the owner is the page itself.
+    """
 
     def conflict(page: dict[str, Any]) -> str | None:
         pattern = locator.router.patterns[page["pattern"]]

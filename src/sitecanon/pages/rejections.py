@@ -98,10 +98,14 @@ def rejection_holds(workspace: Workspace, pages: Pages, excluded: Collection[str
 
 
 def _route_hold(workspace: Workspace, pages: Pages, route: int, total_listed: int) -> Iterator[str]:
+    """Give a reason to hold the build if over half of the rows that a route should list are rejected.
+
+    A handful is let pass, unless it is the whole route or outnumbers the site's listed pages.
+    """
     rows = _ROWS.format(pages=pages.table, route=route, may_share_urls=route not in pages.page_per_row)
     outcomes = [_Outcome(*row) for row in workspace.fetch(_OUTCOMES.format(rows=rows))]
     counts = Counter({outcome.name: outcome.rows for outcome in outcomes})
-    rejections = [*pages.rejections.get(route, ()), *filter(None, map(_rejection, outcomes))]
+    rejections = [*pages.rejections.get(route, ()), *filter(None, map(_as_rejection, outcomes))]
     rejected = sum(rejection.rows for rejection in rejections)
     wanted = sum(counts[name] for name in _WANTED)
     is_chance = rejected < _FEW_ROWS and rejected < counts.total() and rejected <= total_listed
@@ -109,7 +113,8 @@ def _route_hold(workspace: Workspace, pages: Pages, route: int, total_listed: in
         yield _hold_message(pages.places[route], rejections, rejected, wanted)
 
 
-def _rejection(outcome: _Outcome) -> Rejection | None:
+def _as_rejection(outcome: _Outcome) -> Rejection | None:
+    """Describe an outcome as a rejection. Give None if it is no fault, or a few rows of an often intended kind."""
     if outcome.name not in _CAUSES or (outcome.name in _OFTEN_INTENDED and outcome.rows < _FEW_ROWS):
         return None
     origin = outcome.usual_origin or ""

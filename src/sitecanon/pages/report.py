@@ -75,6 +75,7 @@ def page_warnings(workspace: Workspace, pages: Pages, excluded: Collection[str])
 
 
 def _exclusion_warnings(workspace: Workspace, table: Table) -> Iterator[str]:
+    """Give a warning, with a count and examples, for each kind of fault that keeps pages of `table` out."""
     problem = "coalesce(conflict, reason)"
     tallies = workspace.fetch(f"""
         SELECT {problem}, count(*), min(coalesce(path, detail), {EXAMPLES}) FROM {table}
@@ -84,6 +85,7 @@ def _exclusion_warnings(workspace: Workspace, table: Table) -> Iterator[str]:
 
 
 def _value_warnings(workspace: Workspace, table: Table) -> Iterator[str]:
+    """Give a warning, with a count and examples, for each kind of questionable value, such as a faulty lastmod."""
     counts = ", ".join(f"count({column})" for column in _VALUE_WARNINGS)
     [totals] = workspace.fetch(f"SELECT {counts} FROM {table}")
     for column, total in zip(_VALUE_WARNINGS, totals, strict=True):

@@ -46,7 +46,7 @@ class RouteQuery:
         self._layout = layout
         self._paths = Paths(query, route, layout.locales)
 
-    def lengths(self) -> str:
+    def lengths_sql(self) -> str:
         """Write a query for the number of pages that `pages` would make, and for the longest list."""
         self._add_first_pages()
         lists = self._query.select({"length": "length", "path": "first_path"})
@@ -63,21 +63,21 @@ class RouteQuery:
         query.add(reason=first_case([*_NO_PAGE, *reason_cases(route)]))
         columns |= {name: name for name in ("locale", "host", "row_number", "number", "last_number", "path", "reason")}
         columns["route"] = str(self._layout.routes.index(route.name))
-        columns["detail"] = self._detail()
+        columns["detail"] = self._detail_sql()
         flags = [condition.sql for condition in conditions_of(route) if condition.is_flag]
         if flags:
             columns["is_withheld"] = f"CASE WHEN first_path IS NULL THEN {' OR '.join(flags)} END"
         if route.rule.redirect_to:
-            columns["target"] = self._target(route.rule.redirect_to)
+            columns["target"] = self._target_sql(route.rule.redirect_to)
             return select_pages(query, columns)
-        columns["pattern"] = self._pattern(patterns)
+        columns["pattern"] = self._pattern_sql(patterns)
         columns |= self._warning_columns()
         if route.rule.canonical:
             columns["target"] = "override"
         if route.lists_later_pages:
             columns["first_path"] = "CASE WHEN number > 1 THEN first_path END"
         if route.listable:
-            columns |= self._fixed_lastmod(now)
+            columns |= self._fixed_lastmod_sql(now)
             if describe:
                 columns |= describe(query, route, self._layout, now)
         return select_pages(query, columns, "number = 1 OR reason IS NULL" if route.lists_later_pages else "true")
@@ -113,7 +113,7 @@ class RouteQuery:
         if rule.pages and rule.pages.total:
             query.add(total=cells.total(query.cell(rule.pages.total)))
             last = f"least(greatest((total - 1) // {rule.pages.size} + 1, 1), {rule.pages.max or 'NULL'})"
-        query.add(locale=self._locale())
+        query.add(locale=self._locale_sql())
         query.add(
             locale_code=paths.by_locale(lambda locale: literal(locale.code)),
             host=paths.by_locale(lambda locale: str(self._layout.host_number(locale.origin)), otherwise="0"),
@@ -127,7 +127,7 @@ class RouteQuery:
         excluded += [condition.sql for condition in conditions_of(route) if not condition.per_page]
         query.add(length=f"CASE WHEN {' OR '.join(excluded)} THEN 1 ELSE last_number END")
 
-    def _locale(self) -> str:
+    def _locale_sql(self) -> str:
         """Write SQL for the position of a row's locale, or for that of each locale that serves the route."""
         route = self._route
         locales = self._layout.locales
@@ -154,7 +154,7 @@ class RouteQuery:
         query.add(number=f"unnest(generate_series(block, least(block + {_PAGES_PER_BLOCK - 1}, length)))")
         query.add(path=first_case([("number = 1", "first_path")], self._paths.later(suffix)))
 
-    def _pattern(self, patterns: Sequence[UrlPattern]) -> str:
+    def _pattern_sql(self, patterns: Sequence[UrlPattern]) -> str:
         """Write SQL for the position of the pattern that spells the page's URL."""
         route = self._route
         numbers: dict[tuple[Locale, str, bool, bool], int] = {}
@@ -176,7 +176,7 @@ class RouteQuery:
 
         return self._paths.by_template(pattern_of)
 
-    def _target(self, redirect: RedirectTo) -> str:
+    def _target_sql(self, redirect: RedirectTo) -> str:
         """Write SQL for the absolute URL that a row redirects to, as `redirects.target_of` finds it."""
         query = self._query
         layout = self._layout
@@ -199,7 +199,7 @@ class RouteQuery:
             url = query.let(first_case([(cell.matches(ENCODED_PATH), cell.sql)], in_python))
         return f"CASE WHEN prefix({url}, '/') THEN origin || {url} ELSE {url} END"
 
-    def _detail(self) -> str:
+    def _detail_sql(self) -> str:
         """Write SQL for what a person needs to see why a row is excluded."""
         query = self._query
         locale = self._route.rule.locale
@@ -217,7 +217,7 @@ class RouteQuery:
                  ELSE nullif(concat_ws(', ', NULL{details}), '') END"""
 
     def _warning_columns(self) -> dict[str, str]:
-        """Give the columns for values that a column's type treats in a way that the user may not expect."""
+        """Write SQL for the columns that quote values which a column's type treats in an unexpected way."""
         cases: dict[str, list[tuple[str, str]]] = {}
         for column, piece in self._paths.pieces.items():
             kind = column.type
@@ -230,11 +230,14 @@ class RouteQuery:
             if isinstance(kind, Id):
                 cases.setdefault("uuid_as_id", []).append((f"{piece} IS NULL AND {cell.matches(_UUID)}", cell.sql))
         if self._route.indexed_only:
-            cases["needs_scan"] = list(self._irregular_values())
+            cases["needs_scan"] = list(self._needs_scan_cases())
         return {name: first_case(column_cases) for name, column_cases in cases.items()}
 
-    def _irregular_values(self) -> Iterator[tuple[str, str]]:
-        """Give a case for each column: the condition under which an index alone would miss the row, and its value."""
+    def _needs_scan_cases(self) -> Iterator[tuple[str, str]]:
+        """Write an SQL case for each column: the condition that its value is irregular, and that value.
+
+        An irregular value, such as a padded slug, is stored in a form that a look-up by index does not ask for.
+        """
         for templates in self._route.templates.values():
             holes = [hole for hole in templates[0].placeholders if not hole.decorative]
             indexed = [hole for hole in holes if is_indexable([(column, "") for column in hole.columns])]
@@ -245,7 +248,8 @@ class RouteQuery:
                     key = cell.python(partial(_irregular_key, column))
                     yield f"CASE WHEN {piece} <> {cell} THEN {key} END IS NOT NULL", cell.sql
 
-    def _fixed_lastmod(self, now: datetime) -> dict[str, str]:
+    def _fixed_lastmod_sql(self, now: datetime) -> dict[str, str]:
+        """Write SQL for the column `lastmod` from the dates in the rule file itself. Without any, give no column."""
         days = fixed_lastmods(self._route, now)
         if not days:
             return {}

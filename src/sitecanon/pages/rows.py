@@ -36,7 +36,7 @@ class SourceRows:
         return RowQuery(self._workspace, self.columns)
 
     def keep(self) -> Table:
-        """Read the source now, into a table with the columns that a `RowQuery` reads."""
+        """Save the source's rows on the first call, and give their table, with the columns that `RowQuery` reads."""
         if self._kept is None:
             self._kept = self.derive("rows", "FROM rows")
         return self._kept
@@ -51,7 +51,8 @@ class SourceRows:
         self.append_to(table, [query])
         return self._workspace.finish(table)
 
-    def _read(self) -> Iterator[pa.Table]:
+    def _read_chunks(self) -> Iterator[pa.Table]:
+        """Consume the source's batches as chunks of text with a `row_number`, and report progress."""
         done = 0
         # Each query is planned anew for each chunk. These can be large, because their results are saved in pieces.
         for chunk in self._workspace.chunks(map(_as_text, self._batches), times=2):
@@ -63,7 +64,7 @@ class SourceRows:
     def append_to(self, table: Table, queries: Sequence[str]) -> None:
         """Run each query on each chunk, and add the results to `table`."""
         workspace = self._workspace
-        chunks = workspace.stream(f"FROM {self._kept}") if self._kept else self._read()
+        chunks = workspace.stream(f"FROM {self._kept}") if self._kept else self._read_chunks()
 
         def run(chunk: pa.Table) -> None:
             with self._locating_faults(chunk):

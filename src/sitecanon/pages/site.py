@@ -58,12 +58,12 @@ def site_pages(
         saved,
         rows.layout,
         now,
-        _namespaces(rules),
+        _xml_namespaces(rules),
         places=tuple(f"{rules.name}: routes.{name}" for name in rows.layout.routes),
         link_header="header" in rules.languages.hreflang,
         warnings=warnings,
         rejections=checks.rejections(canonicals),
-        page_per_row=_sole_readers(rules),
+        page_per_row=_routes_with_own_source(rules),
     )
 
 
@@ -140,6 +140,10 @@ def page_table(
 
 
 def _with_ownership(workspace: Workspace, policy: Policy, rows: SiteRows, saved: Table, rivals: Rivals) -> Table:
+    """Make a view of the `saved` pages with the column `conflict`, set where another page owns the URL.
+
+    Raises SourceError for an unreadable value in a row that it looks up.
+    """
     pages = page_view(workspace, saved, rows.layout)
     patterns = policy.router.patterns
     shared = ownership.sharing_a_url(workspace, pages, saved)
@@ -160,7 +164,10 @@ def _with_ownership(workspace: Workspace, policy: Policy, rows: SiteRows, saved:
 
 
 def _refuse_too_many_pages(workspace: Workspace, rules: Rules, rows: SiteRows, routes: Sequence[Route]) -> None:
-    """Count the pages of lists before making them, since a `total` that names the wrong column asks for billions."""
+    """Raise SourceError if one list has too many pages, or all together would not fit in an index.
+
+    They are counted before they are made, since a `total` that names the wrong column asks for billions.
+    """
     fix = "Check its total, or set pages.max."
     max_total = MAX_URLS * rules.sitemap.max_urls * len(rows.layout.origins)
     total = 0.0
@@ -168,7 +175,7 @@ def _refuse_too_many_pages(workspace: Workspace, rules: Rules, rows: SiteRows, r
         if not route.lists_later_pages:
             continue
         source = rows.of_route[route]
-        lengths = source.derive("lengths", RouteQuery(source.query(), route, rows.layout).lengths())
+        lengths = source.derive("lengths", RouteQuery(source.query(), route, rows.layout).lengths_sql())
         [(pages, longest, path)] = workspace.fetch(
             f"SELECT sum(pages), max(longest), arg_max(path, longest) FROM {lengths}"
         )
@@ -182,13 +189,14 @@ def _refuse_too_many_pages(workspace: Workspace, rules: Rules, rows: SiteRows, r
             )
 
 
-def _sole_readers(rules: Rules) -> frozenset[int]:
+def _routes_with_own_source(rules: Rules) -> frozenset[int]:
     """Give the positions of the routes whose source no other route reads."""
     sources = [route.source for route in rules.routes.values()]
     return frozenset(number for number, source in enumerate(sources) if source and sources.count(source) == 1)
 
 
-def _namespaces(rules: Rules) -> frozenset[str]:
+def _xml_namespaces(rules: Rules) -> frozenset[str]:
+    """Give the prefixes of the XML namespaces that the rules' sitemap entries may use."""
     routes = [route.rule for route in rules.routes.values()]
     used = {
         "xhtml": len(rules.locales) > 1 and "sitemap" in rules.languages.hreflang,

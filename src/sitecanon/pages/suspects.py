@@ -42,7 +42,7 @@ class Suspects:
 
     def among(self, pages: Table, settled: Table) -> Table:
         """Find the suspects among `pages`, apart from the `settled` ones. Give their IDENTITY, `pattern` and `path`."""
-        contested = self._contested(pages, settled)
+        contested = self._save_contested(pages, settled)
         table = self.workspace.name("suspects")
         self.workspace.append(table, f"SELECT {_COLUMNS} FROM {contested} LIMIT 0")
         if not self.workspace.is_empty(contested):
@@ -51,22 +51,26 @@ class Suspects:
         return self.workspace.finish(table)
 
     def _suspect_queries(self, contested: Table) -> Iterator[str]:
+        """Write the SQL queries that together select the suspects among the `contested` pages."""
         keyless: dict[tuple[int, ...], list[str]] = {}
         for (regex, captures), challenged in self._alike_rivals().items():
             patterns = tuple(sorted({number for numbers in challenged.values() for number in numbers}))
-            fitting = _fitting(contested, patterns, [regex])
+            fitting = _fitting_pages_sql(contested, patterns, [regex])
             if captures is None:
                 yield f"SELECT {_COLUMNS} {fitting} AND contains(path, '?')"
             elif not captures:
                 keyless.setdefault(patterns, []).append(regex)
             elif self.workspace.fetch(f"{fitting} LIMIT 1"):
-                key_queries = [query for rival in challenged for query in self._keys(rival, challenged, captures)]
+                key_queries = [
+                    query for rival in challenged for query in self._key_queries(rival, challenged, captures)
+                ]
                 keys = " UNION ALL ".join(key_queries)
-                keyed = f"SELECT *, {key_hash(captures)} AS key_hash FROM (SELECT *, {_groups(regex)} {fitting})"
+                with_groups = f"SELECT *, {_captured_groups_sql(regex)} {fitting}"
+                keyed = f"SELECT *, {key_hash(captures)} AS key_hash FROM ({with_groups})"
                 join = f"SEMI JOIN ({keys}) AS keys ON page.key_hash = keys.key_hash AND pattern >= rival_of"
                 yield f"SELECT {_COLUMNS} FROM ({keyed}) AS page {join}"
         for patterns, regexes in keyless.items():  # Together, since a site may have thousands of fixed paths.
-            yield f"SELECT {_COLUMNS} {_fitting(contested, patterns, regexes)}"
+            yield f"SELECT {_COLUMNS} {_fitting_pages_sql(contested, patterns, regexes)}"
 
     def _alike_rivals(self) -> dict[tuple[str, _Captures], _Challenged]:
         """Group the rivals by their regex and the keys that they read from a URL, so that each group needs one join."""
@@ -79,15 +83,15 @@ class Suspects:
                 challenged.setdefault(rival, []).append(number)
         return groups
 
-    def _contested(self, pages: Table, settled: Table) -> Table:
+    def _save_contested(self, pages: Table, settled: Table) -> Table:
         """Find the pages that fit any rival, each with the path that a request for it is matched by: `bare`."""
         regexes = dict.fromkeys(self.patterns[rival].regex for rivals in self.rivals.values() for rival in rivals)
         with_rivals = f"FROM {pages} WHERE reason IS NULL AND pattern IN {[*self.rivals]}"
-        bare = f"SELECT {_COLUMNS}, {self._bare('path')} AS bare {with_rivals}"
+        bare = f"SELECT {_COLUMNS}, {self._bare_path_sql('path')} AS bare {with_rivals}"
         fitting = f"FROM ({bare}) WHERE regexp_full_match(bare, {literal(_any_of(regexes))})"
         return self.workspace.save("contested", f"FROM ({fitting}) ANTI JOIN {settled} USING ({IDENTITY})")
 
-    def _bare(self, url: str) -> str:
+    def _bare_path_sql(self, url: str) -> str:
         """Write SQL for the path that a request for `url` is matched by."""
         lower = self.lower
         path = f"split_part({url}, '?', 1)"
@@ -109,14 +113,14 @@ class Suspects:
         groups = () if rival.route.matches_anything else rival.key_groups
         return tuple(f"found.g{group}" for group in groups if group < _MAX_GROUPS)
 
-    def _keys(self, number: int, challenged: _Challenged, captures: Sequence[str]) -> Iterator[str]:
+    def _key_queries(self, number: int, challenged: _Challenged, captures: Sequence[str]) -> Iterator[str]:
         """Write queries for the `key_hash` of a rival's rows.
 
         Each row is a rival of the patterns from the position `rival_of` on.
         """
         rival = self.patterns[number]
         if rival.template.is_stored:
-            tables = [self._stored_keys(rival, with_query=len(captures) > 1)]
+            tables = [self._save_stored_keys(rival, with_query=len(captures) > 1)]
             is_ambiguous = "min(spelling) <> max(spelling) OR bool_or(is_untidy)"
         else:
             holes = [part for part in rival.template.path if isinstance(part, Placeholder)]
@@ -129,11 +133,15 @@ class Suspects:
         if number in challenged[number]:
             yield f"SELECT key_hash, {number} AS rival_of FROM ({keys}) GROUP BY ALL HAVING {is_ambiguous}"
 
-    def _stored_keys(self, rival: UrlPattern, with_query: bool) -> Table:
+    def _save_stored_keys(self, rival: UrlPattern, with_query: bool) -> Table:
+        """Save a table of the `key_hash` of each stored URL of a rival's rows, with its `spelling` and `is_untidy`.
+
+        `spelling` is a hash of the URL as it is written. An untidy URL is one with a doubled slash.
+        """
         rows = self.rows[rival.route]
         query = rows.query()
         query.add(url=f"unnest({every_piece(query, rival.template.placeholders[0].columns[0])})")
-        query.add(bare=self._bare("url"), query="split_part(url, '?', 2)")
+        query.add(bare=self._bare_path_sql("url"), query="split_part(url, '?', 2)")
         columns = {
             "key_hash": key_hash(["bare", "query"] if with_query else ["bare"]),
             "spelling": "hash(url)",
@@ -142,7 +150,7 @@ class Suspects:
         return rows.derive("keys", query.select(columns, f"contains(url, '?') = {rival.by_parameters}"))
 
 
-def _fitting(contested: Table, patterns: Sequence[int], regexes: Sequence[str]) -> str:
+def _fitting_pages_sql(contested: Table, patterns: Sequence[int], regexes: Sequence[str]) -> str:
     """Write a query for the pages of those patterns whose path fits one of the regexes."""
     regex = literal(_any_of(regexes))
     return f"FROM {contested} WHERE pattern IN {list(patterns)} AND regexp_full_match(bare, {regex})"
@@ -152,7 +160,7 @@ def _any_of(regexes: Iterable[str]) -> str:
     return "|".join(f"(?:{regex})" for regex in regexes)
 
 
-def _groups(regex: str) -> str:
+def _captured_groups_sql(regex: str) -> str:
     """Write SQL for the column `found`: the groups that `regex` captures in `bare`, as `g0`, `g1` and so on."""
     names = literals(f"g{group}" for group in range(min(re.compile(regex).groups, _MAX_GROUPS)))
     return f"regexp_extract(bare, {literal(f'^(?:{regex})$')}, [{names}]) AS found"

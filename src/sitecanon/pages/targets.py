@@ -15,7 +15,7 @@ from sitecanon.policy.overrides import CanonicalWarning, canonical_warnings
 from sitecanon.sources.listing import Rejection
 
 _MAX_EXPLAINED = 20_000
-"""Every unsettled canonical is counted, and this many are followed to say what is wrong with them."""
+"""How many unsettled canonicals, which name neither a listed page nor another site, are followed. All are counted."""
 
 _DEAD_ENDS = {
     "no_target": "old addresses do not redirect, because their rows have no usable target",
@@ -64,6 +64,7 @@ class TargetChecks:
             yield from self._redirect_warnings(pages)
 
     def _canonical_warnings(self, canonicals: Table) -> Iterator[str]:
+        """Follow up to _MAX_EXPLAINED of the unsettled `canonicals`, and give a warning for each kind of fault."""
         explained = self.workspace.fetch(
             f"SELECT origin, path, target FROM {canonicals} ORDER BY ALL LIMIT {_MAX_EXPLAINED}"
         )
@@ -85,6 +86,7 @@ class TargetChecks:
         return canonical_warnings(target, origin + path, site_origin, self.policy.decide, other_origins)
 
     def _redirect_warnings(self, pages: Table) -> Iterator[str]:
+        """Warn of the old URLs that have no target, or whose redirects loop or end at a 404 or 410."""
         chains = RedirectChains(self.workspace, self.policy, self.layout)
         dead_ends = self.workspace.fetch(f"""
             SELECT CASE WHEN target IS NULL THEN 'no_target' ELSE dead_end END AS fault, count(*),

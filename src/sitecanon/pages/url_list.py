@@ -42,11 +42,11 @@ class UrlList:
         spelled = known_columns(header, self.name) | {name: name for name in listing.generated_columns}
         if "noindex" not in spelled:
             refuse_unread_directives(reader, self.name)
-        codes = self._codes(listing, spelled["locale"]) if "locale" in spelled else {}
-        layout = self._layout(sorted({*codes.values()} - {""}))
+        codes = self._read_locale_codes(listing, spelled["locale"]) if "locale" in spelled else {}
+        layout = self._make_layout(sorted({*codes.values()} - {""}))
         batches = reader.batches(list(spelled.values())) if reader.columns() else ()
         rows = SourceRows(workspace, self.name, list(spelled), batches)
-        saved = rows.derive("saved", self._query(rows.query(), layout, codes, now))
+        saved = rows.derive("saved", self._pages_sql(rows.query(), layout, codes, now))
         pages = page_view(workspace, saved, layout)
         shared = ownership.sharing_a_url(workspace, pages, saved)
         owned = ownership.with_conflicts(workspace, pages, [ownership.duplicates(workspace, pages, shared)])
@@ -62,8 +62,8 @@ class UrlList:
             holds=tuple(listing.holds),
         )
 
-    def _codes(self, listing: Listing, column: str) -> dict[str, str]:
-        """Find the hreflang code that each value of the column `locale` stands for."""
+    def _read_locale_codes(self, listing: Listing, column: str) -> dict[str, str]:
+        """Map each value of the locale column to its hreflang code. Raises RuleError for one that is not valid."""
         codes: dict[str, str] = {}
         done = 0
         for batch in listing.reader.batches([column]):
@@ -81,7 +81,8 @@ class UrlList:
             done += len(values)
         return codes
 
-    def _layout(self, codes: list[str]) -> PageLayout:
+    def _make_layout(self, codes: list[str]) -> PageLayout:
+        """Make the layout of one route with these locales. Raises RuleError if `x_default` is not among them."""
         default = spell_code(self.x_default or "")
         if default and default not in codes:
             fix = f"Choose from: {', '.join(codes)}." if codes else 'Add the columns "locale" and "group".'
@@ -89,7 +90,8 @@ class UrlList:
         locales = (NO_LOCALE, *map(Locale, codes))
         return PageLayout(("urls",), ("pages",), locales, self.origins, Locale(default) if default else None)
 
-    def _query(self, query: RowQuery, layout: PageLayout, codes: Mapping[str, str], now: datetime) -> str:
+    def _pages_sql(self, query: RowQuery, layout: PageLayout, codes: Mapping[str, str], now: datetime) -> str:
+        """Write the query that turns the list's rows into rows of the page table."""
         columns = self._optional_columns(query, layout, codes, now)
         self._add_location(query)
         query.add(is_noindex=cells.flag(query.cell("noindex")) if "noindex" in query.columns else "false")
@@ -102,7 +104,7 @@ class UrlList:
     def _optional_columns(
         self, query: RowQuery, layout: PageLayout, codes: Mapping[str, str], now: datetime
     ) -> dict[str, str]:
-        """Give the page table's columns that follow from those which a list may lack."""
+        """Write SQL for the page table's columns that follow from those which a list may lack."""
         columns = cells.order(query.cell("id") if "id" in query.columns else None)
         if "lastmod" in query.columns:
             columns |= times.lastmod(query.cell("lastmod"), self.calendar, now)
@@ -129,6 +131,7 @@ class UrlList:
         query.add(path=first_case(paths), host="coalesce(on_host, 0)")
 
     def _add_reason(self, query: RowQuery) -> None:
+        """Add the column `reason` to the query: why a row is left out, or NULL."""
         in_base = f"regexp_matches(path, {literal(f'^{re.escape(self.base_path)}(?:[/?]|$)')})"
         reasons = [
             ("url IS NULL", "'invalid_url'"),

@@ -52,16 +52,19 @@ class Workspace:
     _faults: list[CellError] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        """Register the SQL functions `python_text` and `python_list` in the database."""
         create: Any = partial(self.database.create_function, type="arrow", null_handling="special", side_effects=True)
         for name, (sql_type, arrow_type) in _PYTHON_RESULTS.items():
-            create(f"python_{name}", self._caller(arrow_type), ["INTEGER", "VARCHAR"], sql_type)
+            create(f"python_{name}", self._make_sql_function(arrow_type), ["INTEGER", "VARCHAR"], sql_type)
 
     def python(self, function: Callable[[str], object], text: str, returns: Literal["text", "list"] = "text") -> str:
         """Write SQL that calls `function` on the value of the expression `text`. Results are cached by value."""
         self._functions.append(lru_cache(_CACHED_VALUES)(function))
         return f"python_{returns}({len(self._functions) - 1}, {text})"
 
-    def _caller(self, returns: pa.DataType) -> Callable[[pa.Array, pa.Array], pa.Array]:
+    def _make_sql_function(self, returns: pa.DataType) -> Callable[[pa.Array, pa.Array], pa.Array]:
+        """Make the DuckDB function that calls one of `_functions`, by its number, once for each distinct text."""
+
         def call(numbers: pa.Array, texts: pa.Array) -> pa.Array:
             distinct = pc.unique(texts)
             function = self._functions[numbers[0].as_py()]
@@ -122,6 +125,7 @@ class Workspace:
         return Table(f"{stem}_{next(self._names)}")
 
     def view(self, stem: str, sql: str) -> Table:
+        """Create a view of the query under a new name, and give that name."""
         name = self.name(stem)
         self.fetch(f"CREATE VIEW {name} AS {sql}")
         return name
@@ -157,7 +161,10 @@ class Workspace:
         return list(self.query(f"FROM {table} LIMIT 0").column_names)
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """Call `function` on all threads, in order, and only as far ahead of the caller as keeps them busy."""
+        """Call `function` on all threads, in order, and only as far ahead of the caller as keeps them busy.
+
+        DuckDB is set to one thread until the last result has been taken.
+        """
         running: deque[Future[Result]] = deque()
         self.database.execute("SET threads = 1")  # DuckDB's own threads would only take turns from these.
         for item in items:
@@ -180,6 +187,7 @@ def chunk_bytes(memory: int, threads: int) -> int:
 
 @contextmanager
 def open_workspace(scratch: Scratch, progress: Progress) -> Iterator[Workspace]:
+    """Open a scratch folder, a database and a thread pool. On exit, remove them and release Arrow's spare memory."""
     threads = scratch.thread_count
     with scratch.folder() as folder, scratch.database() as database, ThreadPoolExecutor(threads) as pool:
         database.execute("SET enable_external_file_cache = false")

@@ -78,40 +78,46 @@ def conditions_of(route: Route) -> tuple[Condition, ...]:
     """List the conditions that can hold for a page of `route`. The first that holds is the page's reason."""
     conditions = _CACHE.get(route)
     if conditions is None:
-        conditions = (*_gone(route), *_noindex(route), *_not_canonical(route), *_unlisted(route))
+        conditions = (
+            *_gone_conditions(route),
+            *_noindex_conditions(route),
+            *_not_canonical_conditions(route),
+            *_unlisted_conditions(route),
+        )
         _CACHE[route] = conditions
     return conditions
 
 
-def _gone(route: Route) -> Iterator[Condition]:
+def _gone_conditions(route: Route) -> Iterator[Condition]:
     for column in route.rule.gone_if:
-        yield _flag(route, "gone_if", column, True, Effect.GONE, "gone")
+        yield _flag_condition(route, "gone_if", column, True, Effect.GONE, "gone")
 
 
-def _noindex(route: Route) -> Iterator[Condition]:
+def _noindex_conditions(route: Route) -> Iterator[Condition]:
     rule = route.rule
     if route.always_noindex:
         yield Condition("noindex", Effect.NOINDEX, f'robots is "{rule.robots}"', python=lambda *_: True, sql="true")
     for column in rule.noindex_if:
-        yield _flag(route, "noindex_if", column, True, Effect.NOINDEX, "noindex")
+        yield _flag_condition(route, "noindex_if", column, True, Effect.NOINDEX, "noindex")
     for column in rule.noindex_unless:
-        yield _flag(route, "noindex_unless", column, False, Effect.NOINDEX, "noindex")
+        yield _flag_condition(route, "noindex_unless", column, False, Effect.NOINDEX, "noindex")
     if rule.pages and rule.pages.total and rule.pages.empty == "noindex":
-        yield _empty_list(Effect.NOINDEX)
+        yield _empty_list_condition(Effect.NOINDEX)
     if rule.pages and not rule.pages.index:
-        yield _later_page(Effect.NOINDEX, "pages.index is false, and this is a later page")
+        yield _later_page_condition(Effect.NOINDEX, "pages.index is false, and this is a later page")
     for locale in route.locales:
         if not locale.published:
-            yield _unpublished(locale.code)
+            yield _unpublished_locale_condition(locale.code)
     if route.has_query_urls:
         for name, allowed in rule.indexable_query.items():
-            yield _disallowed_parameter(route, name, allowed)
+            yield _disallowed_parameter_condition(route, name, allowed)
 
 
-def _not_canonical(route: Route) -> Iterator[Condition]:
+def _not_canonical_conditions(route: Route) -> Iterator[Condition]:
+    """Yield the conditions that leave a page indexable, but out of both the sitemap and its hreflang set."""
     pages = route.rule.pages
     if pages and pages.total and pages.empty == "unlisted":
-        yield _empty_list(Effect.NOT_CANONICAL)
+        yield _empty_list_condition(Effect.NOT_CANONICAL)
     if route.rule.canonical:
         yield Condition(
             "canonical_elsewhere",
@@ -123,7 +129,7 @@ def _not_canonical(route: Route) -> Iterator[Condition]:
             per_page=True,
         )
     for column in route.rule.unlisted_if:
-        yield _flag(route, "unlisted_if", column, True, Effect.NOT_CANONICAL, "unlisted")
+        yield _flag_condition(route, "unlisted_if", column, True, Effect.NOT_CANONICAL, "unlisted")
     yield Condition(
         "too_long",
         Effect.NOT_CANONICAL,
@@ -134,17 +140,18 @@ def _not_canonical(route: Route) -> Iterator[Condition]:
     )
 
 
-def _unlisted(route: Route) -> Iterator[Condition]:
+def _unlisted_conditions(route: Route) -> Iterator[Condition]:
+    """Yield the conditions that keep a page out of the sitemap only."""
     rule = route.rule
     if not route.listable:
         explanation = "the route has no rows to list" if rule.sitemap else "the route has sitemap = false"
         reason = "redirect" if rule.redirect_to else "unlisted_route"
         yield Condition(reason, Effect.UNLISTED, explanation, python=lambda *_: True, sql="true")
     if rule.pages and not route.lists_later_pages:
-        yield _later_page(Effect.UNLISTED, "only the first page of this list is listed")
+        yield _later_page_condition(Effect.UNLISTED, "only the first page of this list is listed")
 
 
-def _flag(route: Route, key: str, column: str, value: bool, effect: Effect, reason: str) -> Condition:
+def _flag_condition(route: Route, key: str, column: str, value: bool, effect: Effect, reason: str) -> Condition:
     """Make the condition that a flag column, named under the rule `key`, has `value`."""
     state = f"{column} is {str(value).lower()}"
     return Condition(
@@ -158,27 +165,28 @@ def _flag(route: Route, key: str, column: str, value: bool, effect: Effect, reas
     )
 
 
-def _empty_list(effect: Effect) -> Condition:
+def _empty_list_condition(effect: Effect) -> Condition:
     return Condition("empty_list", effect, "the list is empty", python=lambda page, _: page.total == 0, sql="total = 0")
 
 
-def _later_page(effect: Effect, explanation: str) -> Condition:
+def _later_page_condition(effect: Effect, explanation: str) -> Condition:
     return Condition(
         "later_page", effect, explanation, python=lambda page, _: page.number > 1, sql="number > 1", per_page=True
     )
 
 
-def _unpublished(code: str) -> Condition:
+def _unpublished_locale_condition(locale_code: str) -> Condition:
+    """Make the condition that a page is in this unpublished locale, and so is noindex."""
     return Condition(
         "unpublished_locale",
         Effect.NOINDEX,
-        f"the locale {code} is not published",
-        python=lambda page, _: page.locale.code == code,
-        sql=f"locale_code = {literal(code)}",
+        f"the locale {locale_code} is not published",
+        python=lambda page, _: page.locale.code == locale_code,
+        sql=f"locale_code = {literal(locale_code)}",
     )
 
 
-def _disallowed_parameter(route: Route, key: str, allowed: tuple[str, ...]) -> Condition:
+def _disallowed_parameter_condition(route: Route, key: str, allowed: tuple[str, ...]) -> Condition:
     """Make the condition that the page's own URL has a parameter that `indexable_query` does not allow."""
     regex = ".*".join(map(re.escape, key.split("*")))
     exempt = sorted(route.named_parameters - {key})

@@ -83,10 +83,10 @@ class Locator:
             # With pages.path, `/cup-2.html` may be page 2 of `cup` or page 1 of `cup-2`. An own URL settles it.
             is_ambiguous = located.match.pattern.is_later_template or fallback is not None
             if not is_ambiguous or (located.page.exists and located.is_at_own_path(request)):
-                return self._in_range(located, notes)
+                return self._reset_if_past_end(located, notes)
             if not fallback or (located.page.exists and not fallback.page.exists):
                 fallback = located
-        return self._in_range(fallback, notes) if fallback else None
+        return self._reset_if_past_end(fallback, notes) if fallback else None
 
     def locate_any(self, request: Request) -> Located | None:
         """Find the first page that fits, for a request that is known not to be its own URL."""
@@ -120,7 +120,7 @@ class Locator:
         return None
 
     def owns(self, page: Page) -> bool:
-        """Tell whether the page's own URL leads back to it. With only one route's rows, that is taken on trust."""
+        """Tell whether the page's own URL leads back to it. Where `only` is set, give True without a look-up."""
         if self.only:
             return True
         owner = self.owner(page.path, page.locale.origin)
@@ -156,7 +156,10 @@ class Locator:
         notes: list[str],
         accept: Callable[[Located], bool] | None = None,
     ) -> Iterator[Located]:
-        """Yield the best row of each match that has one. Stored URLs with parameters compete across routes."""
+        """Yield the best row of each match that has one. Stored URLs with parameters compete across routes.
+
+        This sets `tried`, and adds to `notes` for a match that has no row.
+        """
         if self.other_forms:
             matches = _in_other_forms(matches)
         pooled: list[Located] = []
@@ -202,8 +205,8 @@ class Locator:
             page.precedence(self.origin),
         )
 
-    def _in_range(self, located: Located, notes: list[str]) -> Located:
-        """Turn a page past the end of its list into the first page, where `out_of_range` says so."""
+    def _reset_if_past_end(self, located: Located, notes: list[str]) -> Located:
+        """Set a page past the end of its list to page 1 in place, and note that, where `out_of_range` says so."""
         page = located.page
         pages = page.route.rule.pages
         out_of_range = pages.out_of_range if pages and pages.out_of_range else self.rules.site.out_of_range

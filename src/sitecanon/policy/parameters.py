@@ -71,6 +71,7 @@ def noindex_reasons(request: Request, route: Route) -> list[str]:
 
 
 def _fits_glob(name: str, glob: str) -> bool:
+    """Tell whether the whole of `name` matches `glob`, in which only `*` is special."""
     start, *middle, end = glob.split("*")
     position = len(start)
     for text in middle:

@@ -139,6 +139,7 @@ class UrlPattern:
         return values
 
     def _match_stored(self, request: Request, path: str, lower: bool) -> "Match | None":
+        """Match a template that is one stored URL: the keys are the request's path, with any `by_parameters` query."""
         page_label = None
         if self.paged:
             path_match = self._compiled.fullmatch(path)
@@ -202,6 +203,7 @@ class Match:
 
 
 def _decodable_probes(placeholder: Placeholder, text: str) -> list[Probe]:
+    """Make the placeholder's probes for captured text, or none where its escapes cannot be decoded."""
     try:
         if "%" in text:
             decode(text)

@@ -108,7 +108,7 @@ def _decide_step(url: str, request: Request, locator: Locator, reasons: list[str
     reasons.append(f'route "{page.route.name}" matches {match.pattern.template.text}')
     if match.ignored:
         reasons.append(f"ignore_suffix: {match.ignored} is left out")
-    outcome = _outcome(request, located, locator, reasons, with_alternates)
+    outcome = _decide_outcome(request, located, locator, reasons, with_alternates)
     unlisted = outcome.unlisted
     reasons.append(f"not in the sitemap: {unlisted}" if unlisted else "in the sitemap: it is its own canonical")
     return Decision(
@@ -177,10 +177,13 @@ class _Redirect(NamedTuple):
     reason: str
 
 
-def _outcome(
+def _decide_outcome(
     request: Request, located: Located, locator: Locator, reasons: list[str], with_alternates: bool
 ) -> _Outcome:
-    """Apply the rules to the page that a request names: errors, then redirects, then noindex, then the canonical."""
+    """Apply the rules to a located page: errors, then redirects, then noindex, then the canonical.
+
+    Each rule that fires is added to `reasons`.
+    """
     page = located.page
     route = page.route
     origin = page.locale.origin or locator.origin or ""
@@ -202,7 +205,7 @@ def _outcome(
     if not owns_url:
         reasons.append(f"its own URL, {path}, belongs to another page")
     elif not is_own_url:
-        redirect = _redirect(request, located, locator.rules)
+        redirect = _find_redirect(request, located, locator.rules)
         if redirect:
             reasons.append(f"redirect: {redirect.reason}")
             target = parameters.with_query(origin + path, redirect.query)
@@ -244,7 +247,7 @@ def _owner_is_indexed(page: Page, locator: Locator, origin: str) -> bool:
     return bool(owner and owner.is_own_canonical(origin))
 
 
-def _redirect(request: Request, located: Located, rules: Rules) -> _Redirect | None:
+def _find_redirect(request: Request, located: Located, rules: Rules) -> _Redirect | None:
     """Find the rule, if any, that redirects a request to the own URL of the page that it names."""
     match, page = located
     pattern = match.pattern
@@ -262,7 +265,7 @@ def _redirect(request: Request, located: Located, rules: Rules) -> _Redirect | N
         return _Redirect(status, query, "a raw query has a plain path")
     elif "page_number" in enabled and page.number == 1 and match.is_numbered and not pattern.misreads_own_urls:
         reason = "the first page has no number"
-    elif "alias" in enabled and (_is_stale(located) if is_raw else not request.is_spelled(page.path)):
+    elif "alias" in enabled and (_has_stale_decorative_value(located) if is_raw else not request.is_spelled(page.path)):
         reason = "an alias leads to the page's own URL"
     elif "trailing_slash" in enabled and request.path and request.slash != slash:
         reason = f"the path {'needs a' if slash else 'takes no'} trailing slash"
@@ -272,7 +275,7 @@ def _redirect(request: Request, located: Located, rules: Rules) -> _Redirect | N
     return _Redirect(status, query, reason)
 
 
-def _is_stale(located: Located) -> bool:
+def _has_stale_decorative_value(located: Located) -> bool:
     """Tell whether the request fits the page's own template, but with an old decorative value."""
     template = located.match.pattern.template
     if template is not located.page.template:

@@ -72,7 +72,10 @@ def respelled_row(request: Request, respelled: Request, locator: Locator) -> Loc
 
 
 def first_step(url: str, request: Request, redirect_row: Located, origin: str, reasons: list[str]) -> Decision:
-    """Decide a request by its redirect row: a redirect to the row's own target, or 410 if it is gone or has none."""
+    """Decide a request by its redirect row: a redirect to the row's own target, or 410 if it is gone or has none.
+
+    The explanation is added to `reasons`, and not to the decision.
+    """
     match, page = redirect_row
     route = page.route
     rule = route.rule.redirect_to
@@ -102,7 +105,10 @@ def _carried_query(request: Request, redirect_row: Located, target: str) -> str:
 
 
 def follow(first: Decision, locator: Locator, step: Callable[[str], Decision]) -> Decision:
-    """Make a row's redirect lead straight to the end of its chain. `step` decides one URL without following it."""
+    """Make a row's redirect lead straight to the end of its chain. `step` decides one URL without following it.
+
+    A chain that loops or is too long gives 404. One that ends at a missing or gone page gives that page's status.
+    """
     status = first.status
     target = first.redirect or ""
     row_count = 1

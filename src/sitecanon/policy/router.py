@@ -18,8 +18,9 @@ MAX_IGNORED_SEGMENTS = 8
 
 class Router:
     def __init__(self, rules: Rules) -> None:
+        """Make and rank the URL patterns of every route, keeping page routes and redirect routes apart."""
         self._lower = rules.site.case == "lower"
-        ranked = [pattern for route in rules.routes.values() for pattern in _patterns(route, rules)]
+        ranked = [pattern for route in rules.routes.values() for pattern in _route_patterns(route, rules)]
         ranked.sort(key=lambda pattern: _rank(pattern, rules))  # A stable sort: file order breaks ties.
         self.patterns = [pattern for pattern in ranked if not pattern.route.rule.redirect_to]
         self.redirects = [pattern for pattern in ranked if pattern.route.rule.redirect_to]
@@ -97,6 +98,7 @@ class _Index:
     """The patterns of one host, by their first segment."""
 
     def __init__(self, patterns: Sequence[UrlPattern], origins: Collection[str]) -> None:
+        """Index those of `patterns` that are on one of `origins`, keeping their order."""
         self._by_first_segment: dict[str | None, list[UrlPattern]] = {None: []}
         """Under None are the patterns that may start with any segment. Each other list has those too."""
         for pattern in patterns:
@@ -133,7 +135,8 @@ class _Mount(NamedTuple):
     origin: str
 
 
-def _patterns(route: Route, rules: Rules) -> Iterator[UrlPattern]:
+def _route_patterns(route: Route, rules: Rules) -> Iterator[UrlPattern]:
+    """Yield every URL pattern of a route: each template under each origin and prefix, for first and later pages."""
     for mount in _mounts(route, rules):
         make_pattern = partial(
             UrlPattern,

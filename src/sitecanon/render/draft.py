@@ -38,10 +38,10 @@ def render_draft(
     entries = Entries(workspace, pages, Series(pages.layout, output))
     writer = ShardWriter(pages.layout, output, folder, created, carryover)
     key_ranges = carryover.shards if carryover.layout == output.signature else ()
-    shards = tuple(_shards(workspace, entries, writer, key_ranges))
-    hosts = tuple(_host(origin, shards, output, settings) for origin in pages.layout.origins)
+    shards = tuple(_write_shards(workspace, entries, writer, key_ranges))
+    hosts = tuple(_render_host(origin, shards, output, settings) for origin in pages.layout.origins)
     release = Release(created, hosts, output.index_path, output.signature, shards, output.base_path, settings.is_closed)
-    _refuse_clashes(release)
+    _refuse_duplicate_paths(release)
 
     holds = [*pages.holds, *rejection_holds(workspace, pages, excluded)]
     if not release.closed:
@@ -51,7 +51,8 @@ def render_draft(
     return Draft(release, folder, excluded, warnings, holds)
 
 
-def _host(origin: str, shards: Sequence[Shard], output: Output, settings: Settings) -> Host:
+def _render_host(origin: str, shards: Sequence[Shard], output: Output, settings: Settings) -> Host:
+    """Render the index and the robots.txt of one origin."""
     own_shards = [shard for shard in shards if shard.origin == origin]
     included = tuple(dict.fromkeys(url for url in output.sitemap.include if host_of(url) == host_of(origin)))
     index = xml.index(own_shards, included) if own_shards or included else ""
@@ -59,7 +60,13 @@ def _host(origin: str, shards: Sequence[Shard], output: Output, settings: Settin
     return Host(origin, index, robots_txt(settings.robots, index_urls) if settings.robots else None, included)
 
 
-def _shards(workspace: Workspace, entries: Entries, writer: ShardWriter, ranges: Sequence[Shard]) -> Iterator[Shard]:
+def _write_shards(
+    workspace: Workspace, entries: Entries, writer: ShardWriter, ranges: Sequence[Shard]
+) -> Iterator[Shard]:
+    """Cut the entries into shards, at the earlier key `ranges` if there are any, and write their files.
+
+    Raises PublishError once a host has more files than an index can name.
+    """
     cuts = cut_shards(entries.in_order(), entries.series, ranges)
     files: Counter[str] = Counter()
     written = 0
@@ -72,7 +79,8 @@ def _shards(workspace: Workspace, entries: Entries, writer: ShardWriter, ranges:
         yield shard
 
 
-def _refuse_clashes(release: Release) -> None:
+def _refuse_duplicate_paths(release: Release) -> None:
+    """Raise PublishError if two of a host's files, its index and included files among them, have one path."""
     for host in release.hosts:
         included = (url.removeprefix(host.origin) for url in host.included)
         paths = Counter([release.index_path, *included, *(shard.path for shard in release.shards_of(host.origin))])

@@ -39,6 +39,7 @@ _BYTES_AROUND_A_LINK = len('<>; rel="alternate"; hreflang="", ')
 
 class Entries:
     def __init__(self, workspace: Workspace, pages: Pages, series: Series) -> None:
+        """Count the listed pages with a query, and find which optional columns they have."""
         self.series = series
         self._workspace = workspace
         self._pages = pages
@@ -63,7 +64,7 @@ class Entries:
         return [str(tally) for tally in (self._repeats, self._long_headers) if tally.count]
 
     def in_order(self) -> Iterator[pa.RecordBatch]:
-        """Render the entries, in the order of their keys.
+        """Sort the listed pages on disk at once, and then render their entries lazily, in the order of their keys.
 
         Each batch has the KEY, the columns that a shard's URL list needs, `is_news`, and each entry as `xml`.
         """
@@ -81,7 +82,7 @@ class Entries:
         else:
             chunks = listed_chunks(self._workspace, self._pages, self._carried, self.total)
             self._run_stage("Sorting", lambda read: add(_as_batch(read())), chunks)
-        return self._workspace.map(lambda read: self._rendered(read()), sort.ranges())
+        return self._workspace.map(lambda read: self._render_entries(read()), sort.ranges())
 
     def _sample(self) -> pa.RecordBatch:
         """Draw the keys of some pages, each with about as many `bytes` as its entry will have."""
@@ -116,7 +117,7 @@ class Entries:
         return groups.in_order()
 
     def _with_links(self, pages: pa.RecordBatch) -> pa.RecordBatch:
-        """Add each page's `links` as XML, and a digest of those."""
+        """Add each page's `links` as XML and their digest, if sitemaps carry them. Also tally the sets' warnings."""
         origins = self._layout.origins
         sets = hreflang_sets(pages, self._layout)
         self._repeats.add(sets.repeats)
@@ -144,7 +145,8 @@ class Entries:
         digests = self._workspace.query("SELECT left(md5(text), 16) FROM texts", texts=pa.table({"text": texts}))
         return digests[0].combine_chunks()
 
-    def _rendered(self, pages: pa.RecordBatch) -> pa.RecordBatch:
+    def _render_entries(self, pages: pa.RecordBatch) -> pa.RecordBatch:
+        """Render each page as `xml`, and digest its links and extensions as `extras`, by which diffs compare it."""
         for name in _OPTIONAL.keys() - pages.column_names:
             pages = pages.append_column(name, pa.nulls(len(pages), _OPTIONAL[name]))
         rendered = {

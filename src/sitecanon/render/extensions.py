@@ -59,17 +59,17 @@ def extensions(query: RowQuery, route: Route, layout: PageLayout, now: datetime)
     elements = {}  # In the schema's order.
     if rule.changefreq:
         is_fixed = rule.changefreq in CHANGE_FREQUENCIES
-        elements["changefreq"] = page.setting("changefreq", rule.changefreq, is_fixed, _changefreq)
+        elements["changefreq"] = page.setting_sql("changefreq", rule.changefreq, is_fixed, _read_changefreq)
     if isinstance(rule.priority, str):
-        elements["priority"] = page.setting("priority", rule.priority, is_fixed=False, read=_priority)
+        elements["priority"] = page.setting_sql("priority", rule.priority, is_fixed=False, read=_read_priority)
     elif rule.priority is not None:
-        elements["priority"] = page.setting("priority", f"{rule.priority:f}", is_fixed=True, read=_priority)
+        elements["priority"] = page.setting_sql("priority", f"{rule.priority:f}", is_fixed=True, read=_read_priority)
     if rule.images:
-        elements["an image"] = page.images()
+        elements["an image"] = page.images_sql()
     if rule.video:
-        elements["the video"] = page.video(rule.video)
+        elements["the video"] = page.video_sql(rule.video)
     if rule.news:
-        elements["the news entry"] = page.news(rule.news, now)
+        elements["the news entry"] = page.news_sql(rule.news, now)
     if not elements:
         return {}
     faults = ", ".join(f"'{name}: ' || {element.fault}" for name, element in elements.items())
@@ -88,22 +88,23 @@ class _Elements:
     route: Route
     layout: PageLayout
 
-    def setting(self, name: str, setting: str, is_fixed: bool, read: Callable[[str, str], str | None]) -> _Element:
-        """Render the element `name`. `setting` is its value if `is_fixed`, and otherwise the column that holds it."""
+    def setting_sql(self, name: str, setting: str, is_fixed: bool, read: Callable[[str, str], str | None]) -> _Element:
+        """Write SQL for the element `name`. `setting` is its value if `is_fixed`, or else the column that holds it."""
         if is_fixed:
             return _Element(literal(f"<{name}>{read(setting, name)}</{name}>"))
         cell = self.query.cell(setting)
         value = self.query.let(cell.python(_or_none(read)))
-        return _Element(_tag(name, value), f"CASE WHEN {value} IS NULL THEN {cell.python(_error_of(read))} END")
+        return _Element(_tag_sql(name, value), f"CASE WHEN {value} IS NULL THEN {cell.python(_error_of(read))} END")
 
-    def images(self) -> _Element:
+    def images_sql(self) -> _Element:
+        """Write SQL for a row's `<image:image>` elements, and for their fault."""
         columns = self.route.rule.image_columns
         in_lists = len(columns) > _MAX_SINGLE_IMAGES or any(column in self.route.lists for column in columns)
-        return self._listed_images() if in_lists else self._single_images()
+        return self._listed_images_sql() if in_lists else self._single_images_sql()
 
-    def _single_images(self) -> _Element:
-        """Render columns of one URL each as `_listed_images` would, in half the time."""
-        urls = [self.query.let(self._url(self._cell(column))) for column in self.route.rule.image_columns]
+    def _single_images_sql(self) -> _Element:
+        """Write SQL for columns of one image URL each, as `_listed_images_sql` would, but twice as fast to run."""
+        urls = [self.query.let(self._url_sql(self._cell(column))) for column in self.route.rule.image_columns]
         distinct = []
         for position, url in enumerate(urls):
             is_new = " AND ".join(f"{url} <> coalesce({other}, '')" for other in ("NULL", *urls[:position]))
@@ -113,13 +114,14 @@ class _Elements:
         xml = f"CASE WHEN {joined} <> '' THEN concat('{_IMAGE_START}', {joined}, '{_IMAGE_END}') END"
         return _Element(xml, first_case((f"{url} IS NULL", _INVALID_IMAGE) for url in urls))
 
-    def _listed_images(self) -> _Element:
+    def _listed_images_sql(self) -> _Element:
+        """Write SQL for the distinct images of columns that may hold lists, up to Google's limit for a page."""
         let = self.query.let
-        lists, unreadable = zip(*map(self._urls, self.route.rule.image_columns), strict=True)
+        lists, unreadable = zip(*map(self._urls_sql, self.route.rule.image_columns), strict=True)
         urls = let(f"flatten([{', '.join(lists)}])" if len(lists) > 1 else lists[0])
         fault = let(f"coalesce({', '.join(unreadable)})")
-        usable = let(_distinct(urls))
-        xml = _tags(f"{usable}[:{_MAX_IMAGES}]", _IMAGE_START, _IMAGE_END)
+        usable = let(_distinct_sql(urls))
+        xml = _tags_sql(f"{usable}[:{_MAX_IMAGES}]", _IMAGE_START, _IMAGE_END)
         faults = [
             (f"{fault} IS NOT NULL", fault),
             (f"list_position({urls}, NULL) IS NOT NULL", _INVALID_IMAGE),
@@ -127,12 +129,16 @@ class _Elements:
         ]
         return _Element(f"CASE WHEN {fault} IS NULL THEN replace({xml}, '&', '&amp;') END", first_case(faults))
 
-    def video(self, video: Video) -> _Element:
+    def video_sql(self, video: Video) -> _Element:
+        """Write SQL for a row's `<video:video>`, and for its fault. A row with no video URL at all has neither."""
         let = self.query.let
         columns = {key: column for key, column in video if column}
         fields = {key: self._cell(column) for key, column in columns.items() if key != "tags"}
         # Each value is empty where its cell is, and NULL where its cell is faulty.
-        values = {key: let(self._url(cell) if key in _VIDEO_URLS else _text(cell)) for key, cell in fields.items()}
+        values = {
+            key: let(self._url_sql(cell) if key in _VIDEO_URLS else _clean_text_sql(cell))
+            for key, cell in fields.items()
+        }
 
         def lacks(*keys: str) -> str:
             return " AND ".join(f"{values[key]} = ''" for key in keys if key in values)
@@ -145,7 +151,9 @@ class _Elements:
                 faults.append((f"{values[key]} = origin || path", f"'its {key} is the page itself'"))
         elements = []
         for key, column in columns.items():
-            element = self._video_tags(column) if key == "tags" else self._video_field(key, fields[key], values[key])
+            element = (
+                self._video_tags_sql(column) if key == "tags" else self._video_field_sql(key, fields[key], values[key])
+            )
             elements.append(element.xml)
             faults.append((f"{element.fault} IS NOT NULL", element.fault))
         has_none = f"coalesce({lacks(*_VIDEO_URLS)}, false)"
@@ -153,54 +161,57 @@ class _Elements:
         xml = f"concat('<video:video>', {', '.join(elements)}, '</video:video>')"
         return _Element(f"CASE WHEN NOT {has_none} AND {fault} IS NULL THEN {xml} END", fault)
 
-    def _video_tags(self, column: str) -> _Element:
+    def _video_tags_sql(self, column: str) -> _Element:
         let = self.query.let
-        tags, unreadable = self._list(self._cell(column), _text)
-        distinct = _distinct(let(tags))
-        escaped = let(f"[{_escape('tag')} FOR tag IN {distinct}[:{_MAX_TAGS}]]")
-        return _Element(_tags(escaped, "<video:tag>", "</video:tag>"), unreadable)
+        tags, unreadable = self._list_sql(self._cell(column), _clean_text_sql)
+        distinct = _distinct_sql(let(tags))
+        escaped = let(f"[{_escape_sql('tag')} FOR tag IN {distinct}[:{_MAX_TAGS}]]")
+        return _Element(_tags_sql(escaped, "<video:tag>", "</video:tag>"), unreadable)
 
-    def _video_field(self, key: str, cell: Cell, text: str) -> _Element:
-        """Render one child of a video element. `text` is SQL for the cell's cleaned value."""
+    def _video_field_sql(self, key: str, cell: Cell, text: str) -> _Element:
+        """Write SQL for one child of a video element. `text` is SQL for the cell's cleaned value."""
         let = self.query.let
         read: Callable[[str, str], object] | None = None
         if key in _VIDEO_URLS:
             value = f"replace(nullif({text}, ''), '&', '&amp;')"
         elif key in ("title", "description"):
             limit = _MAX_TITLE if key == "title" else _MAX_DESCRIPTION
-            value = _escape(f"CASE WHEN strlen({text}) > {limit} THEN left({text}, {limit}) ELSE {text} END")
+            value = _escape_sql(f"CASE WHEN strlen({text}) > {limit} THEN left({text}, {limit}) ELSE {text} END")
         elif key == "duration":
-            read = _duration
+            read = _read_duration
             cell = cell.holding(text)
             value = f"CASE WHEN {cell.matches('1?[1-9][0-9]{0,3}')} THEN {cell} ELSE {cell.python(_or_none(read))} END"
         elif key == "publication_date":
-            read = self._date
-            value = times.w3c_datetime(cell, self.route.calendar, _or_none(self._date))
+            read = self._read_date
+            value = times.w3c_datetime(cell, self.route.calendar, _or_none(self._read_date))
         else:
             read = read_flag
             value = f"CASE {cells.flag(cell, _or_none(read_flag))} WHEN true THEN 'yes' WHEN false THEN 'no' END"
         if read is None:
-            return _Element(_tag(f"video:{key}", value))
+            return _Element(_tag_sql(f"video:{key}", value))
         value = let(f"CASE WHEN {text} <> '' THEN {value} END")
         fault = f"CASE WHEN {text} <> '' AND {value} IS NULL THEN {cell.python(_error_of(read))} END"
-        return _Element(_tag(f"video:{key}", value), let(fault))
+        return _Element(_tag_sql(f"video:{key}", value), let(fault))
 
-    def news(self, news: News, now: datetime) -> _Element:
+    def news_sql(self, news: News, now: datetime) -> _Element:
+        """Write SQL for a row's `<news:news>`, and for its fault. Only an article under two days old gets one."""
         let = self.query.let
         cell = self._cell(news.date)
         calendar = self.route.calendar
-        published = times.w3c_datetime(cell, calendar, _or_none(self._date))
+        published = times.w3c_datetime(cell, calendar, _or_none(self._read_date))
         earliest = (now - _NEWS_AGE).timestamp()
         latest = (now + CLOCK_DRIFT).timestamp()
         is_recent = let(f"{times.seconds(cell.holding(published), calendar)} BETWEEN {earliest} AND {latest}")
-        title = let(_text(self._cell(news.title).only_if(is_recent)))
+        title = let(_clean_text_sql(self._cell(news.title).only_if(is_recent)))
         languages = literals(news.language or _news_language(locale.code) for locale in self.layout.locales)
+        name_tag = _tag_sql("news:name", _escape_sql(literal(clean_text(news.publication))))
+        title_tag = _tag_sql("news:title", _escape_sql(title))
         xml = f"""concat(
-            '<news:news><news:publication>', {_tag("news:name", _escape(literal(clean_text(news.publication))))},
-            {_tag("news:language", f"[{languages}][locale + 1]")}, '</news:publication>',
-            {_tag("news:publication_date", published)}, {_tag("news:title", _escape(title))}, '</news:news>')"""
+            '<news:news><news:publication>', {name_tag},
+            {_tag_sql("news:language", f"[{languages}][locale + 1]")}, '</news:publication>',
+            {_tag_sql("news:publication_date", published)}, {title_tag}, '</news:news>')"""
         faults = [
-            (f"{published} IS NULL AND {cell} <> ''", cell.python(_error_of(self._date))),
+            (f"{published} IS NULL AND {cell} <> ''", cell.python(_error_of(self._read_date))),
             (f"{is_recent} AND {title} = ''", "'it has no title'"),
         ]
         return _Element(let(f"CASE WHEN {title} <> '' THEN {xml} END"), first_case(faults))
@@ -210,19 +221,19 @@ class _Elements:
         cell = self.query.cell(column)
         return cell.only_if("number = 1") if self.route.lists_later_pages else cell
 
-    def _urls(self, column: str) -> _Element:
+    def _urls_sql(self, column: str) -> _Element:
         """Write SQL for the list of URLs in a column, and for why it is unreadable."""
         cell = self._cell(column)
         if column not in self.route.lists:
-            return self._list(cell, self._url)
+            return self._list_sql(cell, self._url_sql)
         # One pattern tells a list whose URLs are all final, which saves a test of each.
         url = f'"{ORIGIN}{ENCODED_PATH}"'
         all_final = cell.matches(rf"\[{url}(?:, ?{url})*\]")
         is_final = self.query.let(f"strlen({cell}) <= {listed.MAX_URL_LENGTH} AND {all_final}")
-        urls, fault = self._list(cell.only_if(f"NOT {is_final}"), self._url)
+        urls, fault = self._list_sql(cell.only_if(f"NOT {is_final}"), self._url_sql)
         return _Element(f"""CASE WHEN {is_final} THEN from_json({cell}, '["VARCHAR"]') ELSE {urls} END""", fault)
 
-    def _list(self, cell: Cell, read: Callable[[Cell], str]) -> _Element:
+    def _list_sql(self, cell: Cell, read: Callable[[Cell], str]) -> _Element:
         """Write SQL for the list that `read` makes of the cell or of its members, and for why it is unreadable."""
         if cell.column not in self.route.lists:
             return _Element(f"[{read(cell)}]", "NULL::VARCHAR")
@@ -230,7 +241,7 @@ class _Elements:
         fault = self.query.let(f"CASE WHEN {members} IS NULL THEN {cell.python(_error_of(read_list))} END")
         return _Element(f"[{read(cell.holding('member'))} FOR member IN {members}]", fault)
 
-    def _url(self, cell: Cell) -> str:
+    def _url_sql(self, cell: Cell) -> str:
         """Write SQL for the cell as an absolute URL, with a path taken to be on the page's own host.
 
         The result is empty for an empty cell, and NULL where the cell holds no valid URL.
@@ -250,7 +261,7 @@ class _Elements:
         cases += [(f"host = {host}", url_on(origins[host])) for host in reversed(range(1, len(origins)))]
         return first_case(cases, url_on(origins[0]))
 
-    def _date(self, text: str, column: str) -> date | None:
+    def _read_date(self, text: str, column: str) -> date | None:
         day = self.route.calendar.read(text, column)
         if day is None and trim(text):
             raise ValueError(f"{text[:40]!r} is not a date")
@@ -264,24 +275,24 @@ def clean_text(text: str) -> str:
     return trim(_NOT_XML.sub("", text))
 
 
-def _text(cell: Cell) -> str:
+def _clean_text_sql(cell: Cell) -> str:
     return f"CASE WHEN {cell.matches(_CLEAN_TEXT)} THEN {cell} ELSE {cell.python(lambda text, _: clean_text(text))} END"
 
 
-def _escape(text: str) -> str:
+def _escape_sql(text: str) -> str:
     # A parser would turn a bare carriage return into a line feed.
     return f"replace(replace(replace(replace({text}, '&', '&amp;'), '<', '&lt;'), '>', '&gt;'), chr(13), '&#13;')"
 
 
-def _tag(name: str, text: str) -> str:
+def _tag_sql(name: str, text: str) -> str:
     return f"'<{name}>' || {text} || '</{name}>'"
 
 
-def _tags(texts: str, start: str, end: str) -> str:
+def _tags_sql(texts: str, start: str, end: str) -> str:
     return f"CASE WHEN len({texts}) > 0 THEN concat('{start}', array_to_string({texts}, '{end}{start}'), '{end}') END"
 
 
-def _distinct(texts: str) -> str:
+def _distinct_sql(texts: str) -> str:
     """Write SQL for the members of a list that are not empty, each where it first stands."""
     is_first = f"CASE WHEN n <= {_MAX_MEMBERS} THEN list_position({texts}, text) = n END"
     return f"list_filter({texts}, lambda text, n: text <> '' AND {is_first})"
@@ -311,31 +322,32 @@ def _error_of(read: Callable[[str, str], object]) -> Callable[[str, str], str | 
     return message
 
 
-def _changefreq(text: str, _: str) -> str | None:
+def _read_changefreq(text: str, _: str) -> str | None:
     word = trim(text).lower()
     if word and word not in CHANGE_FREQUENCIES:
         raise ValueError(f"{word[:40]!r} is not one of {', '.join(CHANGE_FREQUENCIES)}")
     return word or None
 
 
-def _priority(text: str, _: str) -> str | None:
+def _read_priority(text: str, _: str) -> str | None:
+    """Read a priority, rounded to three decimals, or None for a blank. Raises ValueError unless it is from 0 to 1."""
     text = trim(text)
     if not text:
         return None
-    number = _number(text)
+    number = _read_number(text)
     if number is None or number > 1:
         raise ValueError(f"{text[:40]!r} is not a number from 0 to 1")
     return str(round(number, 3))
 
 
-def _duration(text: str, _: str) -> int:
-    seconds = _number(text)
+def _read_duration(text: str, _: str) -> int:
+    seconds = _read_number(text)
     if seconds is None or not 1 <= round(seconds) <= _MAX_SECONDS:
         raise ValueError(f"its duration {text[:40]!r} is not 1 to {_MAX_SECONDS:,} seconds")
     return round(seconds)
 
 
-def _number(text: str) -> float | None:
+def _read_number(text: str) -> float | None:
     return float(text.replace(",", ".")) if _DECIMAL.fullmatch(text) else None
 
 

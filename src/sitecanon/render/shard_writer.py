@@ -40,10 +40,11 @@ class ShardWriter:
         return sha256(self._document(cut)).hexdigest() not in self.carryover.dates
 
     def write(self, cut: ShardEntries) -> Shard:
+        """Write a shard's file and its URL list into `folder`, unless the store has both, and describe the shard."""
         document = self._document(cut)
         content = sha256(document).hexdigest()
         path = self.output.file_path(cut.series, cut.number, content)
-        places, labels = self._places(cut.entries)
+        places, labels = self._sections_and_locales(cut.entries)
         counts: dict[str, dict[str, int]] = {}
         for (section, locale), urls in sorted(zip(labels, np.bincount(places).tolist(), strict=True)):
             counts.setdefault(section, {})[locale] = counts.get(section, {}).get(locale, 0) + urls
@@ -56,7 +57,7 @@ class ShardWriter:
         served = isal_zlib.compress(document, _LEVEL, _GZIP) if self.output.gzip else document
         digest = sha256(served).hexdigest() if self.output.gzip else content
         (self.folder / digest).write_bytes(served)
-        self._write_list(cut, places, labels, self.folder / url_list)
+        self._write_url_list(cut, places, labels, self.folder / url_list)
         return Shard(
             origin=cut.origin,
             path=path,
@@ -81,15 +82,16 @@ class ShardWriter:
         pa.FixedSizeBufferWriter(document).writelines(parts)
         return memoryview(document)
 
-    def _places(self, entries: pa.Table) -> tuple[np.ndarray, list[tuple[str, str]]]:
-        """List the entries' distinct sections and locales, and give each entry's position in that list first."""
+    def _sections_and_locales(self, entries: pa.Table) -> tuple[np.ndarray, list[tuple[str, str]]]:
+        """Give each entry's position in a list of the distinct pairs of section and locale, and then that list."""
         width = len(self.layout.locales)
         pairs = entries["route"].to_numpy().astype(np.int32) * width + entries["locale"].to_numpy()
         present = np.flatnonzero(np.bincount(pairs))
         labels = [(self.layout.sections[pair // width], self.layout.locales[pair % width].code) for pair in present]
         return present.searchsorted(pairs), labels
 
-    def _write_list(self, cut: ShardEntries, places: np.ndarray, labels: list[tuple[str, str]], file: Path) -> None:
+    def _write_url_list(self, cut: ShardEntries, places: np.ndarray, labels: list[tuple[str, str]], file: Path) -> None:
+        """Write a shard's URLs as Parquet. `places` is each entry's position in `labels`, of sections and locales."""
         sections = pa.DictionaryArray.from_arrays(places, [section for section, _ in labels])
         locales = pa.DictionaryArray.from_arrays(places, [locale for _, locale in labels])
         entries = cut.entries

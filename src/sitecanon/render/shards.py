@@ -85,6 +85,7 @@ class _SeriesCutter:
     """Cuts the entries of one series, a range of keys at a time."""
 
     def __init__(self, number: int, series: Series, earlier: Sequence[Shard]) -> None:
+        """Start the series `number`, with the key ranges and shard numbers that it had among the `earlier` shards."""
         self.series = number
         self._output = series.output
         self._origin, self._name = series[number]
@@ -111,7 +112,7 @@ class _SeriesCutter:
     def end_range(self) -> Iterator[ShardEntries]:
         """Give the current range's last shard. A range with no entries gives none; its keys fall to the one before."""
         if self._waiting:
-            yield self._cut(pa.Table.from_batches(self._waiting))
+            yield self._next_shard(pa.Table.from_batches(self._waiting))
         self._waiting = []
 
     def _extend(self, batch: pa.RecordBatch) -> Iterator[ShardEntries]:
@@ -130,7 +131,7 @@ class _SeriesCutter:
             # New keys mostly come at the end, so the last range fills its files. An inner one is halved instead,
             # or else each later insertion would split off another tiny file.
             taken = (fitting + 1) // 2 if self._ranges else fitting
-            yield self._cut(waiting[:taken])
+            yield self._next_shard(waiting[:taken])
             waiting = waiting[taken:]
             self._last_number += 1
             self._number = self._last_number
@@ -138,7 +139,8 @@ class _SeriesCutter:
             fitting = _count_fitting(waiting, self._output)
         self._waiting = waiting.to_batches()
 
-    def _cut(self, entries: pa.Table) -> ShardEntries:
+    def _next_shard(self, entries: pa.Table) -> ShardEntries:
+        """Make the series' next shard from `entries`. The first that is made has no start key."""
         start = None
         if self._start and not self._is_first:
             start = _manifest_key(self._start)

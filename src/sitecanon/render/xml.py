@@ -31,13 +31,13 @@ def header(namespaces: Collection[str]) -> bytes:
 def links(links: pa.RecordBatch, origins: Sequence[str]) -> pa.Array:
     """Render an `xhtml:link` for each `code`, `host` and `path`."""
     origin = origin_of(links, origins)
-    path = _escaped(links["path"])
+    path = _escape_urls(links["path"])
     return joined('<xhtml:link rel="alternate" hreflang="', links["code"], '" href="', origin, path, '"/>')
 
 
 def entries(pages: pa.RecordBatch, origins: Sequence[str]) -> pa.Array:
     """Render the `url` element of each page."""
-    loc = ["<url><loc>", origin_of(pages, origins), _escaped(pages["path"]), "</loc>"]
+    loc = ["<url><loc>", origin_of(pages, origins), _escape_urls(pages["path"]), "</loc>"]
     lastmod = _around("<lastmod>", pages["lastmod"], "</lastmod>")
     return joined(*loc, *lastmod, pages["extensions"], pages["links"], "</url>\n")
 
@@ -74,7 +74,7 @@ def _around(before: str, text: pa.Array, after: str) -> list[Text]:
     return [pc.binary_join_element_wise(before, text, after, "")] if text.null_count else [before, text, after]
 
 
-def _escaped(text: pa.Array) -> pa.Array:
+def _escape_urls(text: pa.Array) -> pa.Array:
     for character, entity in (("&", "&amp;"), ("'", "&apos;")):
         text_bytes = np.frombuffer(text.buffers()[2] or b"", np.uint8)
         if (text_bytes == ord(character)).any():

@@ -53,6 +53,7 @@ def compile_rules(document: Document, name: str, folder: Path, objects: Collecti
 
 
 def _check_sources(document: Document, sources: Mapping[str, Source], objects: Collection[str]) -> None:
+    """Raise RuleError for an unknown origin source, a passed object that no rule names, or SQL with no database."""
     origin = document.site.origin
     if isinstance(origin, OriginFromSource):
         require("site.origin.source", "source", origin.source, sources)
@@ -65,6 +66,7 @@ def _check_sources(document: Document, sources: Mapping[str, Source], objects: C
 
 
 def _compile_locales(document: Document, folder: Path) -> tuple[Locale, ...]:
+    """Compile the site's locales, and check the routes that they name. Without `[locales]`, give only NO_LOCALE."""
     if not document.locales:
         if "{locale}" in document.sitemap.files:
             raise RuleError("sitemap.files: {locale} needs locales. Add a [locales] table, or take the variable out.")
@@ -86,6 +88,7 @@ def _chooser_name(languages: LocalesRule, locales: tuple[Locale, ...]) -> str | 
 def _compile_routes(
     document: Document, sources: Mapping[str, Source], locales: tuple[Locale, ...], chooser: str | None
 ) -> dict[str, Route]:
+    """Compile every route, and give each redirect route its target. The `chooser` route is outside all locales."""
     compiled = {}
     for name, rule in document.routes.items():
         if rule.source:

@@ -28,6 +28,7 @@ def lint_rules(document: Document, rules: Rules) -> Iterator[str]:
 
 
 def _origin_warnings(rules: Rules) -> Iterator[str]:
+    """Warn of each origin that is written with a path, which is cut off."""
     site = rules.site
     path = path_of(site.origin) if isinstance(site.origin, str) and site.literal_origin else ""
     if path and path.strip("/") != site.base_path.strip("/"):
@@ -44,6 +45,7 @@ def _origin_warnings(rules: Rules) -> Iterator[str]:
 
 
 def _locale_warnings(rules: Rules) -> Iterator[str]:
+    """Warn of a site origin that no locale is on, and of settings that `alternates = false` cancels."""
     if rules.site.literal_origin and all(locale.origin for locale in rules.locales):
         yield (
             f"site.origin: no locale is on {rules.site.literal_origin}, so a bare path or an unknown host finds no"
@@ -66,6 +68,7 @@ def _robots_warnings(rules: Rules) -> Iterator[str]:
 
 
 def _pattern_warnings(route: Route) -> Iterator[str]:
+    """Warn of each column whose `pattern` can backtrack catastrophically."""
     columns = [column for template in route.all_templates for column in template.columns]
     for column in columns:
         pattern = column.type.pattern if isinstance(column.type, Slug) else None
@@ -79,6 +82,7 @@ def _pattern_warnings(route: Route) -> Iterator[str]:
 
 
 def _pagination_warnings(route: Route, rules: Rules) -> Iterator[str]:
+    """Warn of a page suffix or a `pages.path` that probably gives later pages the wrong URLs."""
     pages = route.rule.pages
     if not (pages and route.suffix):
         return
@@ -98,6 +102,7 @@ def _pagination_warnings(route: Route, rules: Rules) -> Iterator[str]:
 
 
 def _stored_path_warnings(route: Route, rules: Rules) -> Iterator[str]:
+    """Warn of stored paths that locales of one host would share, and of a redirect target outside the base path."""
     rule = route.rule
     key = f"routes.{route.name}"
     origins = [locale.origin for locale in route.locales if locale.code in route.templates]

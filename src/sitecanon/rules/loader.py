@@ -50,7 +50,7 @@ def load_rules(
     except (ValueError, RecursionError) as error:
         raise RuleError(f"{path}: not valid TOML: {error}. Fix the syntax there.") from None
     try:
-        document = validate(Document, _expand(written, ""))
+        document = validate(Document, _expand_variables(written, ""))
         _refuse_origin_paths(written, document, site.base_path)
         site = document.site.model_copy(update=site.model_dump(exclude_unset=True))
         rules_folder = path.absolute().parent
@@ -116,7 +116,7 @@ def _stray_path(origin: object, written: object, base_paths: Collection[str]) ->
     return path if is_written and not is_base_path else ""
 
 
-def _expand(value: Any, key: str) -> Any:
+def _expand_variables(value: Any, key: str) -> Any:
     """Fill in `${NAME}` and `${NAME:-default}` from the environment. `$${NAME}` stays as `${NAME}`."""
 
     def fill(match: re.Match[str]) -> str:
@@ -128,9 +128,9 @@ def _expand(value: Any, key: str) -> Any:
         return os.environ.get(name) or default or ""
 
     if isinstance(value, dict):
-        return {name: _expand(item, f"{key}.{name}".lstrip(".")) for name, item in value.items()}
+        return {name: _expand_variables(item, f"{key}.{name}".lstrip(".")) for name, item in value.items()}
     if isinstance(value, list):
-        return [_expand(item, key) for item in value]
+        return [_expand_variables(item, key) for item in value]
     if isinstance(value, str) and "\0" in value:
         raise RuleError(f"{key}: it holds a NUL character. Remove it.")
     return _VARIABLE.sub(fill, value) if isinstance(value, str) else value
@@ -164,6 +164,7 @@ def _dotted_key(written: Any, error: ErrorDetails) -> str:
 
 
 def _error_message(key: str, error: ErrorDetails) -> str:
+    """Reword one pydantic error for the rule file's author, without quoting a value that may be a secret."""
     kind = error["type"]
     value = error["input"]
     if kind == "extra_forbidden":

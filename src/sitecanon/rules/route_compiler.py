@@ -65,12 +65,13 @@ class RouteCompiler:
         return self.document.site.case == "lower"
 
     def compile(self) -> Route:
+        """Check the route's table, and compile it into a `Route` with no `target` yet. Raises RuleError."""
         rule = self.rule
         self._check_locales()
-        later = self._later_template()
-        shared = self._parse("paths", rule.paths, later)
+        later = self._parse_later_template()
+        shared = self._parse_templates("paths", rule.paths, later)
         localized = {
-            spell_code(code): self._parse(f"localized.{code}", paths, later)
+            spell_code(code): self._parse_templates(f"localized.{code}", paths, later)
             for code, paths in (rule.localized or {}).items()
         }
         path_columns = self._path_columns(shared, localized, later)
@@ -91,12 +92,12 @@ class RouteCompiler:
             shared=shared,
             localized=localized,
             templates=templates,
-            rows=self._rows(path_columns, rule_columns),
+            rows=self._literal_rows(path_columns, rule_columns),
             order=self.source.order or "id",
             lists=self.source.lists,
             calendar=self.calendar,
             group=types.Column(rule.group, types.Group()) if rule.group else None,
-            suffix=self._suffix(),
+            suffix=self._parse_page_suffix(),
             exact_slash=self.slash == "exact",
             keep_query=self.document.site.keep_query if rule.keep_query is None else rule.keep_query,
             needs=rule_columns | path_columns,
@@ -121,11 +122,11 @@ class RouteCompiler:
             if name
         }
 
-    def _parse(
+    def _parse_templates(
         self, key: str, texts: str | Sequence[str], later: Template | None, numbered: bool = False
     ) -> _Templates:
         """Parse the templates that are written under `key`. With `numbered`, `{n}` is the page number."""
-        make_columns = partial(self._columns, numbered=numbered)
+        make_columns = partial(self._make_columns, numbered=numbered)
         if isinstance(texts, str):
             texts = [texts]
         with _as_rule_error(f"{self.key}.{key}"):
@@ -135,6 +136,7 @@ class RouteCompiler:
         return tuple(replace(template, later=later) for template in templates)
 
     def _check_finds_row(self, template: Template) -> None:
+        """Raise ValueError for a stored path on a route with no rows, or a template in which no column finds a row."""
         has_rows = self.rule.source or self.rule.values is not None
         placeholders = template.placeholders
         if template.is_stored and not has_rows:
@@ -145,16 +147,18 @@ class RouteCompiler:
                 f" does, or set columns.{placeholders[0].columns[0].name}.decorative = false for this route."
             )
 
-    def _later_template(self) -> Template | None:
+    def _parse_later_template(self) -> Template | None:
+        """Parse `pages.path`, the template of later pages, if it is set. Raises RuleError unless it has `{n}` once."""
         text = self.rule.pages.path if self.rule.pages else None
         if text is None:
             return None
-        [template] = self._parse("pages.path", text, None, numbered=True)
+        [template] = self._parse_templates("pages.path", text, None, numbered=True)
         if [*template.path, *dict(template.query).values()].count(PAGE_NUMBER) != 1:
             raise RuleError(f'{self.key}.pages.path: "{text}" needs {{n}} once, as in "/{{slug}}-{{n}}.html".')
         return template
 
-    def _suffix(self) -> PageSuffix | None:
+    def _parse_page_suffix(self) -> PageSuffix | None:
+        """Parse what marks the route's later pages in a URL. Return None for a route without `pages`."""
         pages = self.rule.pages
         if not pages:
             return None
@@ -173,6 +177,7 @@ class RouteCompiler:
         return self.document.site.mount(template, locale.prefix, self.slash)
 
     def _check_locales(self) -> None:
+        """Raise RuleError where the route's keys name a locale that it lacks, or omit `group` or `news.language`."""
         rule = self.rule
         by_locale: dict[str, Collection[str]] = {
             "localized": rule.localized or {},
@@ -201,6 +206,7 @@ class RouteCompiler:
                 )
 
     def _check_paths(self, shared: _Templates, localized: dict[str, _Templates], path_columns: dict[str, str]) -> None:
+        """Raise RuleError for a typed column that no path uses, or a path that repeats its locale's prefix."""
         for column in self.rule.columns:
             require(f"{self.key}.columns", "column in its paths named", column, path_columns)
         for locale in self.locales:
@@ -214,7 +220,7 @@ class RouteCompiler:
                         f'{self.key}.{key}: "{template.text}" would repeat the prefix {locale.prefix}. Leave it out.'
                     )
 
-    def _rows(self, path_columns: dict[str, str], rule_columns: dict[str, str]) -> tuple[Row, ...] | None:
+    def _literal_rows(self, path_columns: dict[str, str], rule_columns: dict[str, str]) -> tuple[Row, ...] | None:
         """Make the value of `Route.rows`, and check that literal rows have every column that the route reads."""
         values = self.rule.values
         if self.rule.source:
@@ -228,7 +234,7 @@ class RouteCompiler:
             raise RuleError(f'{key}: "{column}" would be a column, but the route has no source. Add one.')
         return None if path_columns else ({},)
 
-    def _columns(self, alternatives: Sequence[tuple[str, str | None]], numbered: bool) -> tuple[types.Column, ...]:
+    def _make_columns(self, alternatives: Sequence[tuple[str, str | None]], numbered: bool) -> tuple[types.Column, ...]:
         """Make the typed columns of one placeholder, from each alternative's name and date format."""
         if numbered and list(alternatives) == [("n", None)]:
             return PAGE_NUMBER.columns
@@ -240,7 +246,7 @@ class RouteCompiler:
         return tuple(
             types.Column(
                 name,
-                self._type(name, rule, date_format, beside_id),
+                self._make_column_type(name, rule, date_format, beside_id),
                 is_list=name in self.source.lists,
                 prefer=rule.prefer if name in self.source.lists else None,
                 decorative=rule.decorative,
@@ -255,7 +261,10 @@ class RouteCompiler:
         rule = declared.get(name, "date" if date_format else "slug")
         return rule if isinstance(rule, ColumnRule) else ColumnRule(type=rule)
 
-    def _type(self, name: str, rule: ColumnRule, date_format: str | None, beside_id: bool) -> types.ColumnType:
+    def _make_column_type(
+        self, name: str, rule: ColumnRule, date_format: str | None, beside_id: bool
+    ) -> types.ColumnType:
+        """Make a column's type from its rule. Raises ValueError if its date format or the id beside it rules it out."""
         lower = self.lower
         site = self.document.site
         if rule.type == "date":

@@ -33,7 +33,7 @@ def compare(
     """
     old = fspath(old)
     new = fspath(new)
-    accepted = _known_kinds([accept] if isinstance(accept, str) else accept)
+    accepted = _parse_accepted_kinds([accept] if isinstance(accept, str) else accept)
     now = clock().astimezone()
     if not any(name.lower().endswith(".toml") for name in (old, new)):
         from sitecanon.diff.sitemaps import compare_sitemaps
@@ -56,7 +56,8 @@ def _refuse_sitemap(name: str) -> None:
         raise RuleError(f"{shown} is not a rule file, and the other side is one. Give two rule files, or two sitemaps.")
 
 
-def _known_kinds(names: Sequence[str]) -> list[str]:
+def _parse_accepted_kinds(names: Sequence[str]) -> list[str]:
+    """Convert the values of `--accept` to keys of KINDS. Raises RuleError for an unknown one."""
     kinds = [name.lower().replace("-", "_") for name in names]
     for kind in kinds:
         if kind not in KINDS:

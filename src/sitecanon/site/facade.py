@@ -30,6 +30,7 @@ class Site:
     """A loaded rule file, which `load` makes. Threads may share it."""
 
     def __init__(self, rules: Rules, objects: Mapping[str, object], clock: Callable[[], datetime]) -> None:
+        """Set up the policy and the look-ups. An origin that a source holds is not read yet."""
         self._rules = rules
         self._objects = replayable(rules, objects)
         self._clock = clock
@@ -45,7 +46,7 @@ class Site:
 
     def resolve(self, url: str) -> Decision:
         """Look the URL's row up, and decide. A source that fails gives status 500, not an exception."""
-        return noindex_if_closed(self._resolve_as_open(url), self._rules)
+        return noindex_if_closed(self._resolve_ignoring_closed(url), self._rules)
 
     def decide(self, route: str, row: Row | None, url: str, *, versions: Iterable[Row] = ()) -> Decision:
         """Decide from the row that the application already holds, with no I/O.
@@ -57,7 +58,7 @@ class Site:
         rows: list[Row] = []
         held_rows = [] if row is None else [row, *versions]
         for held in held_rows:
-            mapping = self._as_published(known, dict(held))  # A sqlite3.Row lacks `get`.
+            mapping = self._respell_booleans(known, dict(held))  # A sqlite3.Row lacks `get`.
             if mapping not in rows:
                 rows.append(mapping)
         try:
@@ -75,13 +76,15 @@ class Site:
     ) -> str:
         """Build the URL of a page, from its row or from `values`. Without a valid origin it is only the path."""
         known = self._route(route)
-        return link_url(known, self._as_published(known, {**(row or {}), **values}), locale, page, self._origin[1])
+        return link_url(known, self._respell_booleans(known, {**(row or {}), **values}), locale, page, self._origin[1])
 
     def check_canonical(self, canonical: str | None, url: str | None = None) -> list[CanonicalWarning]:
         """Find what is wrong with `canonical` as the editor's own canonical of the page at `url`."""
         own = self.resolve(url or "/")._own_url  # This also finds the origin.
         others = self._policy.router.origins
-        return canonical_warnings(canonical, own if url else None, self._origin[1], self._resolve_as_open, others)
+        return canonical_warnings(
+            canonical, own if url else None, self._origin[1], self._resolve_ignoring_closed, others
+        )
 
     def build(self, out: str | PathLike[str] | None = None, **options: Unpack[BuildOptions]) -> "BuildResult":
         """Build the sitemaps and publish them. Raises `NotPublishedError` where the live ones stay as they were."""
@@ -116,7 +119,8 @@ class Site:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _resolve_as_open(self, url: str) -> Decision:
+    def _resolve_ignoring_closed(self, url: str) -> Decision:
+        """Look a URL up and decide it, as if `robots.closed` were false. A failing source gives status 500."""
         try:
             origin = self._current_origin()
         except SitecanonError as error:
@@ -144,8 +148,8 @@ class Site:
             raise RuleError(f'{self._rules.name}: there is no route "{name}". {suggest(name, self._rules.routes)}')
         return self._rules.routes[name]
 
-    def _as_published(self, route: Route, row: dict[str, object]) -> Row:
-        """Spell a Python boolean in a path as the route's source does: `true`, or `1` in a typed table."""
+    def _respell_booleans(self, route: Route, row: dict[str, object]) -> Row:
+        """Spell the row's booleans in place as the route's source does: `true`, or `1` in a typed table. Return it."""
         booleans = [name for name, value in row.items() if type(value) is bool and name not in route.flags]
         if booleans and route.source and not _has_typed_columns(self._rules, route.source, self._objects):
             row.update({name: str(row[name]).lower() for name in booleans if name in (*route.needs, *route.wants)})
@@ -155,7 +159,10 @@ class Site:
         return self._lookup.rows(route.source or "", wanted)
 
     def _current_origin(self) -> str | None:
-        """Give the site's origin, from its source if it has one. While that is down, the last origin stands."""
+        """Give the site's origin, reading and remembering it anew if a source holds it.
+
+        While that source is down, the last origin stands. If there is none, the source's error is raised.
+        """
         setting = self._rules.site.origin
         seen, origin = self._origin
         if isinstance(setting, str):

@@ -58,6 +58,7 @@ class ListSource:
         return origins
 
     def open(self) -> AbstractContextManager[Listing]:
+        """Open the URLs as a listing, from a folder of HTML files, a file or stream, or a Python object."""
         origin = self._origins[0]
         if self.html_folder:
             from sitecanon.sources.folder import HtmlFolder
@@ -80,6 +81,7 @@ class ListSource:
 
     @contextmanager
     def _open_file(self, urls: str | PathLike[str] | BufferedIOBase, origin: str) -> Iterator[Listing]:
+        """Open a file as a sitemap if it is XML, and otherwise as a table. A stream is first saved to scratch space."""
         with self.scratch.folder() as folder:
             path = _as_file(urls, self.name, folder)
             if is_xml(path):

@@ -20,6 +20,7 @@ def verify_release(
     resolve: Callable[[str], Decision],
     options: Mapping[str, Any],
 ) -> Report:
+    """Audit the running site against the rules and the live release. Raises RuleError if none is published."""
     release = releases.live()
     if not release:
         raise RuleError(f"Nothing has been published to {releases.location}. Run sitecanon build, or check --out.")

@@ -48,6 +48,7 @@ def cell(value: object) -> str:
 
 
 def read_flag(text: str, column: str) -> bool:
+    """Read a cell as a boolean. An empty one is false. Raises CellError for a word that is neither true nor false."""
     word = trim(text).lower()
     if word in FALSE_WORDS:
         return False
@@ -65,7 +66,7 @@ def read_integer(text: str) -> int | None:
 
 
 def read_total(text: str, column: str) -> int:
-    """Read the number of items in a list. NULL and a counter that has drifted below zero both mean 0."""
+    """Read the number of items in a list. NULL and a negative count mean 0. Raises CellError for other text."""
     total = read_integer(text)
     if total is None and trim(text):
         raise CellError(column, text, "is not a whole number. Make the source give a count.")
@@ -73,7 +74,7 @@ def read_total(text: str, column: str) -> int:
 
 
 def read_list(text: str, column: str) -> list[str]:
-    """Read a JSON array as the texts of its members. NULL is an empty array."""
+    """Read a JSON array as the texts of its members. NULL is an empty array. Raises CellError for other text."""
     try:
         members = json.loads(trim(text) or "[]")
     except (ValueError, RecursionError):

@@ -40,7 +40,7 @@ class ColumnType:
 
     def build(self, text: str, column: str) -> str | None:
         """Build the piece of URL for a stored value. Return None where the value is not usable."""
-        return self._segment(trim(text))
+        return self._encode_segment(trim(text))
 
     def keys(self, text: str, column: str) -> tuple[str, ...]:
         """List the keys by which a request may name a stored value."""
@@ -59,7 +59,7 @@ class ColumnType:
         """List the usual stored forms of `key`, which an index can find. The first stands for a value without a row."""
         return (decode(key),)
 
-    def _segment(self, text: str) -> str | None:
+    def _encode_segment(self, text: str) -> str | None:
         """Encode text as one path segment. Return None where it cannot be one."""
         if _PLAIN_SEGMENT.fullmatch(text):
             return text.lower() if self.lower else text
@@ -80,17 +80,18 @@ class Slug(ColumnType):
         text = trim(text)
         if self.pattern and not self.pattern.fullmatch(text):
             return None
-        piece = self._segment(decode_stored(text))
+        piece = self._encode_segment(decode_stored(text))
         return None if piece and self.beside_id and is_digits(piece) else piece
 
     def keys(self, text: str, column: str) -> tuple[str, ...]:
-        key = self._segment(decode_stored(trim(text)))
+        key = self._encode_segment(decode_stored(trim(text)))
         return (key,) if key else ()
 
     def requested(self, captured: str) -> str | None:
         return None if self.beside_id and is_digits(captured) else captured
 
     def accepts(self, key: str) -> bool:
+        """Tell whether each segment of the key matches `pattern`, in one of its stored forms."""
         pattern = self.pattern
         if not pattern:
             return True
@@ -125,7 +126,7 @@ class Path(Slug):
         return path or None
 
     def keys(self, text: str, column: str) -> tuple[str, ...]:
-        path = _join_segments([self._segment(decode_stored(slug)) for slug in _split_slugs(text)])
+        path = _join_segments([self._encode_segment(decode_stored(slug)) for slug in _split_slugs(text)])
         return (path,) if path else ()
 
 

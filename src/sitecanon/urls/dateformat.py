@@ -25,6 +25,7 @@ _DIRECTIVES: dict[str, tuple[str, Callable[[datetime], str]]] = {
 
 class DateFormat:
     def __init__(self, text: str) -> None:
+        """Parse a format such as `%Y/%m/%d`, and build its regex. Raises ValueError with the fix."""
         self.parts: list[str] = re.findall(r"%-?.?|[^%]+", text)
         for part in self.parts:
             if part not in _DIRECTIVES and not re.fullmatch(r"[A-Za-z0-9/._~-]+", part):

@@ -58,9 +58,10 @@ class StoredUrl(ColumnType):
         if not url:
             return ()
         path, _, query = url.partition("?")
-        return tuple(_keys(normal_path(path), query_pairs(query)))
+        return tuple(_stored_and_sorted_keys(normal_path(path), query_pairs(query)))
 
     def spellings(self, key: str) -> tuple[str, ...]:
+        """List the usual stored forms of `key`: encoded or not, without its leading slash, and with the origin."""
         forms = [key]
         if "%" in key:
             readable = quote(unquote(key), safe=f"/?{MARKS}{DELIMITERS}")
@@ -114,10 +115,10 @@ def parameter_keys(path: str, pairs: Sequence[str]) -> list[str]:
     # Tracking parameters are added at the end, so the stored ones are most often a leading run.
     leading = (pairs[:size] for size in (len(pairs), *range(1, min(len(pairs), 16))))
     chosen = chain(leading, islice(subsets, MAX_PARAMETER_SETS))
-    return list(dict.fromkeys(key for subset in chosen if subset for key in _keys(path, subset)))
+    return list(dict.fromkeys(key for subset in chosen if subset for key in _stored_and_sorted_keys(path, subset)))
 
 
-def _keys(path: str, pairs: Sequence[str]) -> Iterator[str]:
+def _stored_and_sorted_keys(path: str, pairs: Sequence[str]) -> Iterator[str]:
     yield f"{path}?{'&'.join(pairs)}" if pairs else path
     in_order = sorted(pairs)
     if in_order != list(pairs):

@@ -107,12 +107,12 @@ class Template:
         foreign = re.search(r"/(:\w+|\[.+\]|<.+>|\*+)(?=/|\Z)", path)  # Another router's placeholder.
         if foreign:
             raise ValueError(f'"{text}": "{foreign[1]}" is not a placeholder here. Write a column in braces: {{slug}}.')
-        parts = tuple(_parts(path.rstrip("/"), make_columns, lower))
+        parts = tuple(_split_into_parts(path.rstrip("/"), make_columns, lower))
         _refuse_ambiguity(text, parts)
         parameters = []
         for pair in filter(None, query.split("&")):
             name, _, value = pair.partition("=")
-            value_parts = list(_parts(value, make_columns, lower))
+            value_parts = list(_split_into_parts(value, make_columns, lower))
             if len(value_parts) != 1 or not re.fullmatch(r"[\w.~-]+", name, re.ASCII):
                 raise ValueError(f'"{text}": write each query parameter as name=value or name={{column}}.')
             parameters.append((name, _for_query(value_parts[0])))
@@ -248,6 +248,7 @@ class PageSuffix:
 
     @classmethod
     def parse(cls, text: str, trailing_slash: TrailingSlash, lower: bool) -> "PageSuffix":
+        """Parse a suffix such as `page/{n}/` or `?page={n}`. Raises ValueError with the fix."""
         in_query = re.fullmatch(r"\?([\w.~-]+)=\{n\}", text, re.ASCII)
         if in_query:
             return cls(parameter=in_query[1])
@@ -302,7 +303,7 @@ def literal_regex(literal: str) -> str:
     )
 
 
-def _parts(text: str, make_columns: ColumnMaker, lower: bool) -> Iterator[Part]:
+def _split_into_parts(text: str, make_columns: ColumnMaker, lower: bool) -> Iterator[Part]:
     """Split template text into encoded literals and placeholders."""
     for index, piece in enumerate(_PLACEHOLDER.split(text)):
         if index % 2:
@@ -319,7 +320,7 @@ def _parts(text: str, make_columns: ColumnMaker, lower: bool) -> Iterator[Part]:
 
 def _stored_placeholder(text: str, make_columns: ColumnMaker, lower: bool) -> Placeholder | None:
     """Find the placeholder of a template that is one column of type `url`. Return None for any other template."""
-    placeholders = [part for part in _parts(text, make_columns, lower) if isinstance(part, Placeholder)]
+    placeholders = [part for part in _split_into_parts(text, make_columns, lower) if isinstance(part, Placeholder)]
     columns = [column for placeholder in placeholders for column in placeholder.columns]
     stored = next((column.name for column in columns if isinstance(column.type, StoredUrl)), None)
     if stored and text.removeprefix("/").replace(" ", "") != f"{{{stored.replace(' ', '')}}}":

@@ -50,7 +50,11 @@ class Calendar:
     order: DateOrder | None = None
 
     def read(self, text: str, column: str) -> date | None:
-        """Read a date, or a time with a zone, to the second. Return None where `text` is neither."""
+        """Read a date, or a time to the second. Return None where `text` is neither.
+
+        A time with no zone gets the calendar's. Raises CellError, naming `column`, where the day and the month could
+        be either way round and the calendar has no `order`.
+        """
         spelled = trim(text).lower()
         unix = _UNIX_TIME.fullmatch(spelled)
         if unix:
@@ -66,11 +70,16 @@ class Calendar:
         if "first" in parts:
             parts["day"], parts["month"] = self._day_and_month(parts, text, column)
         with suppress(ValueError):
-            day = _day(parts)
-            return datetime.combine(day, _time(parts), _zone(parts) or self.zone) if parts["hour"] else day
+            day = _date_from_parts(parts)
+            return (
+                datetime.combine(day, _time_from_parts(parts), _zone_from_parts(parts) or self.zone)
+                if parts["hour"]
+                else day
+            )
         return None
 
     def _day_and_month(self, parts: dict[str, str], text: str, column: str) -> tuple[str, str]:
+        """Tell which of a date's first two numbers is the day, and give it first. Raises CellError if either may be."""
         first = parts["first"]
         second = parts["next"]
         if self.order:
@@ -86,7 +95,10 @@ class Calendar:
         return str(large), str(small)
 
     def lastmod(self, text: str, column: str, now: datetime) -> str | None:
-        """Convert `text` to a W3C datetime. Return None where it is unreadable, zero or in the future."""
+        """Convert `text` to a W3C datetime. Return None where it is unreadable, before FIRST_DAY or in the future.
+
+        Raises CellError as `read` does.
+        """
         moment = self.read(text, column)
         if moment is None:
             return None
@@ -118,7 +130,8 @@ def month_number(name: str) -> int:
     raise ValueError("not the name of a month")
 
 
-def _day(parts: dict[str, str]) -> date:
+def _date_from_parts(parts: dict[str, str]) -> date:
+    """Make a date from a spelling's groups. Raises ValueError if it does not exist, or has a year such as 9999."""
     year = int(parts["year"])
     if len(parts["year"]) == 2:
         year += 1900 if year >= 69 else 2000  # POSIX's rule for %y.
@@ -128,14 +141,14 @@ def _day(parts: dict[str, str]) -> date:
     return date(year, month, int(parts["day"]))
 
 
-def _time(parts: dict[str, str]) -> time:
+def _time_from_parts(parts: dict[str, str]) -> time:
     hour = int(parts["hour"])
     if parts["half"]:
         hour = hour % 12 + (12 if parts["half"] == "pm" else 0)
     return time(hour, int(parts["minute"]), int(parts["second"] or 0))
 
 
-def _zone(parts: dict[str, str]) -> tzinfo | None:
+def _zone_from_parts(parts: dict[str, str]) -> tzinfo | None:
     if not parts["sign"]:
         return UTC if parts["zone"] else None
     offset = timedelta(hours=int(parts["zone_hours"]), minutes=int(parts["zone_minutes"] or 0))

@@ -25,24 +25,24 @@ class Paths:
 
     def first(self) -> str:
         """Write SQL for the path of the first page, or NULL."""
-        return self.by_template(lambda _, template: self._joined(template.url_parts()))
+        return self.by_template(lambda _, template: self._path_sql(template.url_parts()))
 
     def later(self, suffix: PageSuffix) -> str:
         """Write SQL for the path of page `number`. The SQL reads `first_path`."""
 
         def path(_: Locale, template: Template) -> str:
             if template.is_stored and not template.later:
-                return _added_to_stored(suffix)
-            return self._joined(template.url_parts(suffix, PAGE_NUMBER))
+                return _stored_later_path_sql(suffix)
+            return self._path_sql(template.url_parts(suffix, PAGE_NUMBER))
 
         return self.by_template(path)
 
     def builds(self, template: Template) -> str:
         """Write SQL for whether the row has a value for each placeholder of `template`."""
-        return " AND ".join(f"{self._filled(hole)} IS NOT NULL" for hole in template.placeholders) or "true"
+        return " AND ".join(f"{self._placeholder_sql(hole)} IS NOT NULL" for hole in template.placeholders) or "true"
 
     def by_locale(self, expression: Callable[[Locale], str], otherwise: str = "NULL") -> str:
-        """Evaluate `expression` for the row's locale. `otherwise` is for a locale that does not serve the route."""
+        """Write SQL for `expression` of the row's locale, or `otherwise` where that does not serve the route."""
         cases: dict[str, list[int]] = {}
         for locale in self._route.locales:
             if locale.code in self._route.templates:
@@ -53,7 +53,7 @@ class Paths:
         return first_case(tests, otherwise)
 
     def by_template(self, expression: Callable[[Locale, Template], str]) -> str:
-        """Evaluate `expression` for the first template that the row can build."""
+        """Write SQL for `expression` of the first template that the row can build."""
 
         def for_locale(locale: Locale) -> str:
             templates = self._route.templates[locale.code]
@@ -61,12 +61,13 @@ class Paths:
 
         return self.by_locale(for_locale)
 
-    def _joined(self, parts: Sequence[Part]) -> str:
-        return f"concat({', '.join(literal(part) if isinstance(part, str) else self._filled(part) for part in parts)})"
+    def _path_sql(self, parts: Sequence[Part]) -> str:
+        pieces = [literal(part) if isinstance(part, str) else self._placeholder_sql(part) for part in parts]
+        return f"concat({', '.join(pieces)})"
 
-    def _filled(self, placeholder: Placeholder) -> str:
+    def _placeholder_sql(self, placeholder: Placeholder) -> str:
         if placeholder is PAGE_NUMBER and self._route.suffix:
-            return _label(self._route.suffix)
+            return _page_label_sql(self._route.suffix)
         return f"coalesce({', '.join(self.pieces[column] for column in placeholder.columns)})"
 
 
@@ -79,18 +80,19 @@ def _path_columns(route: Route) -> Iterator[Column]:
                     yield from placeholder.columns
 
 
-def _label(suffix: PageSuffix) -> str:
+def _page_label_sql(suffix: PageSuffix) -> str:
     return f"(number - {1 - suffix.first})::VARCHAR"
 
 
-def _added_to_stored(suffix: PageSuffix) -> str:
+def _stored_later_path_sql(suffix: PageSuffix) -> str:
     """Write SQL that adds the page number to a stored `first_path`, as `PageSuffix.added_to` does."""
 
     def with_parameter(mark: str) -> str:
-        return f"concat(first_path, {literal(f'{mark}{suffix.parameter}=')}, {_label(suffix)})"
+        return f"concat(first_path, {literal(f'{mark}{suffix.parameter}=')}, {_page_label_sql(suffix)})"
 
     slash = "suffix(first_path, '/')" if suffix.slash is None else suffix.slash
-    in_path = f"""concat(rtrim(first_path, '/'), {literal(suffix.before)}, {_label(suffix)}, {literal(suffix.after)},
+    label = _page_label_sql(suffix)
+    in_path = f"""concat(rtrim(first_path, '/'), {literal(suffix.before)}, {label}, {literal(suffix.after)},
                          CASE WHEN {slash} THEN '/' END)"""
     otherwise = with_parameter("?") if suffix.in_query else in_path
     return first_case([("contains(first_path, '?')", with_parameter("&"))], otherwise)

@@ -30,18 +30,18 @@ _WITH_ESCAPES = "(?i:(?:[^%]*%(?:2[0-9a-e]|3[a-f]|40|[89a-f][0-9a-f]))+[^%]*)"
 
 def piece(query: RowQuery, column: Column) -> str:
     """Write SQL for the column's piece of URL, or NULL."""
-    sql = _key(query, column)
+    sql = _key_sql(query, column)
     for old, new in column.respellings:
         sql = f"replace({sql}, {literal(old)}, {literal(new)})"
     return sql
 
 
-def _key(query: RowQuery, column: Column) -> str:
+def _key_sql(query: RowQuery, column: Column) -> str:
     """Write SQL for the column's piece before respelling. A list gives its preferred member, or else its lowest."""
     cell = query.cell(column.name)
     if not column.is_list:
-        return _build(column.type, cell)
-    member_piece = _build(column.type, cell.holding("member"))
+        return _value_piece_sql(column.type, cell)
+    member_piece = _value_piece_sql(column.type, cell.holding("member"))
     pieces = query.let(f"list_filter([{member_piece} FOR member IN {members(cell)}], lambda p: p <> '')")
     folded = cell.holding("piece").python(lambda text, _: decode(text).casefold())
     key = f"CASE WHEN contains(piece, '%') THEN {folded} ELSE lower(piece) END"
@@ -49,13 +49,13 @@ def _key(query: RowQuery, column: Column) -> str:
     first = f"CASE WHEN len({pieces}) < 2 THEN {pieces}[1] ELSE list_min({keyed}).piece END"
     if not column.prefer:
         return first
-    preferred = query.let(_build(column.type, query.cell(column.prefer)))
+    preferred = query.let(_value_piece_sql(column.type, query.cell(column.prefer)))
     return f"CASE WHEN list_contains({pieces}, {preferred}) THEN {preferred} ELSE {first} END"
 
 
 def every_piece(query: RowQuery, column: Column) -> str:
     """Write SQL for the list of the pieces that the column's value, or its members, would give."""
-    return _flat_map(query, column, lambda value: f"[{_build(column.type, value)}]")
+    return _flat_map_sql(query, column, lambda value: f"[{_value_piece_sql(column.type, value)}]")
 
 
 def keys(query: RowQuery, column: Column) -> str:
@@ -70,12 +70,12 @@ def keys(query: RowQuery, column: Column) -> str:
             return first_case([(plain, f"[{key}]")], value.python_list(kind.keys))
         # A key is the piece that the value would give if nothing made it unusable.
         lenient = replace(kind, pattern=None, beside_id=False) if isinstance(kind, Slug) else kind
-        return f"[{_build(lenient, value)}]"
+        return f"[{_value_piece_sql(lenient, value)}]"
 
-    return _flat_map(query, column, keys_of)
+    return _flat_map_sql(query, column, keys_of)
 
 
-def _flat_map(query: RowQuery, column: Column, list_of: Callable[[Cell], str]) -> str:
+def _flat_map_sql(query: RowQuery, column: Column, list_of: Callable[[Cell], str]) -> str:
     """Write SQL for the list that `list_of` makes of the column's value, or of all its members."""
     cell = query.cell(column.name)
     if not column.is_list:
@@ -83,7 +83,7 @@ def _flat_map(query: RowQuery, column: Column, list_of: Callable[[Cell], str]) -
     return f"flatten([{list_of(cell.holding('member'))} FOR member IN {members(cell)}])"
 
 
-def _build(kind: ColumnType, cell: Cell) -> str:
+def _value_piece_sql(kind: ColumnType, cell: Cell) -> str:
     """Write SQL for the piece of URL that one value gives, as `kind.build` does."""
     if isinstance(kind, Date):
         return _without_clock(kind, cell).python(kind.build)
@@ -97,6 +97,7 @@ def _build(kind: ColumnType, cell: Cell) -> str:
 
 
 def _stored_cases(kind: StoredUrl, cell: Cell) -> list[Case]:
+    """Write the SQL cases that build a stored URL's path without Python. The first is for one with no escapes."""
     rooted = [(f"prefix({cell}, '/')", cell.sql), (cell.matches("[A-Za-z0-9_-]+(?:/.*)?"), f"'/' || {cell}")]
     if kind.origin:
         rooted.append((f"prefix({cell}, {literal(kind.origin + '/')})", f"{cell}[{len(kind.origin) + 1}:]"))
@@ -111,16 +112,17 @@ def _stored_cases(kind: StoredUrl, cell: Cell) -> list[Case]:
 
 
 def _slug_cases(kind: ColumnType, cell: Cell) -> list[Case]:
+    """Write the SQL cases that build a slug, path or text without Python. A `pattern` may leave none."""
     text = f"lower({cell})" if kind.lower else cell.sql
     if isinstance(kind, Path):
         unreserved = cell.matches("{0}(?:/{0})*".format("[A-Za-z0-9_~-][A-Za-z0-9_~.-]*"))
     else:  # It starts in ASCII, though not with a dot, and needs no escape. A regular expression takes twice as long.
         unreserved = f"{cell} BETWEEN '0' AND '~' AND url_encode({cell}) = {cell}"
-    cases = [(unreserved, text), _encoded(kind, cell, ""), _encoded(kind, cell, MARKS)]
+    cases = [(unreserved, text), _url_encode_case(kind, cell, ""), _url_encode_case(kind, cell, MARKS)]
     if not isinstance(kind, Slug):
         return cases
     decoded = cell.holding(f"CASE WHEN {cell.matches(_WITH_ESCAPES)} THEN try(url_decode({cell})) END")
-    cases += [_encoded(kind, decoded, ""), _encoded(kind, decoded, MARKS)]
+    cases += [_url_encode_case(kind, decoded, ""), _url_encode_case(kind, decoded, MARKS)]
     usable = [f"({cell} >= ':' OR NOT {cell.matches('[0-9]+')})"] if kind.beside_id else []
     if kind.pattern:
         if isinstance(kind, Path) or not _PORTABLE.fullmatch(kind.pattern.pattern):
@@ -132,8 +134,8 @@ def _slug_cases(kind: ColumnType, cell: Cell) -> list[Case]:
     return [(plain, first_case([(is_usable, result)])) for plain, result in cases]
 
 
-def _encoded(kind: ColumnType, cell: Cell, marks: str) -> Case:
-    """Give the case for text that `url_encode` can escape, and in which the `marks` may occur.
+def _url_encode_case(kind: ColumnType, cell: Cell, marks: str) -> Case:
+    """Write the SQL case for text that `url_encode` can escape, and in which the `marks` may occur.
 
     `url_encode` escapes the marks too, and putting them back is worth avoiding where there is none.
     """

@@ -22,7 +22,7 @@ class RowQuery:
     def add(self, **columns: str) -> None:
         """Add a stage that computes these columns from those of the earlier stages."""
         if columns:
-            self._stages.append(f"SELECT *, {_named(columns)} FROM stage_{len(self._stages) - 1}")
+            self._stages.append(f"SELECT *, {_select_list_sql(columns)} FROM stage_{len(self._stages) - 1}")
 
     def let(self, expression: str) -> str:
         """Compute `expression` once for each row, and give the name of its column."""
@@ -33,7 +33,7 @@ class RowQuery:
     def select(self, columns: Mapping[str, str], where: str = "true") -> str:
         """Write the whole query, which selects `columns` from the last stage."""
         stages = ",\n".join(f"stage_{number} AS ({stage})" for number, stage in enumerate(self._stages))
-        return f"WITH {stages}\nSELECT {_named(columns)} FROM stage_{len(self._stages) - 1} WHERE {where}"
+        return f"WITH {stages}\nSELECT {_select_list_sql(columns)} FROM stage_{len(self._stages) - 1} WHERE {where}"
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,14 @@ class Cell:
         return replace(self, sql=sql)
 
     def only_if(self, condition: str) -> "Cell":
-        """Keep the text where `condition` holds. Elsewhere it is empty, so it costs nothing and raises nothing."""
+        """Add a stage that keeps the text where `condition` holds, and give its cell.
+
+        Elsewhere the cell is empty, so it costs nothing and raises nothing.
+        """
         return self.holding(self.query.let(f"CASE WHEN {condition} THEN {self} ELSE '' END"))
 
     def matches(self, regex: str) -> str:
+        """Write SQL for whether the whole text matches `regex`."""
         return f"regexp_full_match({self}, {literal(regex)})"
 
     def python(self, read: Callable[[str, str], object]) -> str:
@@ -68,6 +72,7 @@ class Cell:
         return self.query.workspace.python(as_text, self.sql)
 
     def python_list(self, read: Callable[[str, str], Sequence[str] | None]) -> str:
+        """Write SQL that calls `read` as `python` does, for a result that is a list of texts."""
         return self.query.workspace.python(lambda text: read(text, self.column), self.sql, "list")
 
 
@@ -78,8 +83,9 @@ def first_case(cases: Iterable[tuple[str, str]], otherwise: str = "NULL") -> str
 
 
 def literals(texts: Iterable[str]) -> str:
+    """Write the texts as SQL literals, separated by commas."""
     return ", ".join(map(literal, texts))
 
 
-def _named(columns: Mapping[str, str]) -> str:
+def _select_list_sql(columns: Mapping[str, str]) -> str:
     return ", ".join(f"{expression} AS {name}" for name, expression in columns.items())

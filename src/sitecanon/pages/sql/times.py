@@ -38,18 +38,18 @@ def w3c_datetime(cell: Cell, calendar: Calendar, read: Callable[[str, str], date
     let = cell.query.let
     plain = let(f"""
         CASE WHEN {cell.matches(_W3C)} THEN {cell}
-             WHEN {cell.matches(f"{DAY}[ T]{CLOCK}")} THEN {_local(cell, calendar)}
+             WHEN {cell.matches(f"{DAY}[ T]{CLOCK}")} THEN {_zoneless_time_sql(cell, calendar)}
              WHEN {cell.matches(f"{DAY}[ T]{CLOCK}(?:[.][0-9]+)?(?:Z|[+]00(?::00)?)")}
                   THEN replace(left({cell}, 19), ' ', 'T') || 'Z'
              WHEN {cell.matches("1[0-9]{9}(?:[0-9]{3})?")}
                   THEN strftime(make_timestamp(left({cell}, 10)::BIGINT * 1000000), '%Y-%m-%dT%H:%M:%SZ') END""")
-    spelled = _spelled(cell.only_if(f"{plain} IS NULL AND {cell.matches(_SPELLED)}"), calendar)
+    spelled = _spelled_time_sql(cell.only_if(f"{plain} IS NULL AND {cell.matches(_SPELLED)}"), calendar)
     in_python = cell.python(read_as_w3c)
     return let(f"coalesce({plain}, {spelled}, CASE WHEN {cell} <> '' THEN {in_python} END)")
 
 
 def lastmod(cell: Cell, calendar: Calendar, now: datetime) -> dict[str, str]:
-    """Give the columns `lastmod`, and `faulty_lastmod` for a value that is unreadable, zero or in the future."""
+    """Write SQL for the column `lastmod`, and for `faulty_lastmod`: a value that is unreadable, zero or future."""
     moment = w3c_datetime(cell, calendar, calendar.read)
     # In any zone, a day before this one has ended.
     ended = now.astimezone(UTC) - timedelta(days=1)
@@ -72,7 +72,7 @@ def seconds(moment: Cell, calendar: Calendar) -> str:
              WHEN strlen({moment}) = 10 THEN {midnight}::DOUBLE END"""
 
 
-def _local(cell: Cell, calendar: Calendar) -> str:
+def _zoneless_time_sql(cell: Cell, calendar: Calendar) -> str:
     """Write SQL that gives an ISO time with no zone the offset of its day."""
 
     def offset_of(day: str, _: str) -> str | None:
@@ -84,7 +84,7 @@ def _local(cell: Cell, calendar: Calendar) -> str:
     return f"replace({cell}, ' ', 'T') || {literal('Z') if is_utc else offset}"
 
 
-def _spelled(cell: Cell, calendar: Calendar) -> str:
+def _spelled_time_sql(cell: Cell, calendar: Calendar) -> str:
     """Write SQL that turns a time into a W3C datetime by splitting it at its clock.
 
     `cell` matches _SPELLED, or is empty.

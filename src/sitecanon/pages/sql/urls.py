@@ -21,6 +21,7 @@ ORIGIN = r"https?://(?:[a-z0-9]+(?:-[a-z0-9]+)*\.)+[a-z]+"
 
 
 def encode_path(text: Cell | str) -> str:
+    """Write SQL that percent-encodes a path, apart from its slashes."""
     return f"replace(url_encode({text}), '%2F', '/')"
 
 

@@ -24,7 +24,7 @@ MAX_BYTES = 52_428_800
 _FILE_VARIABLES = ("section", "locale", "n", "hash")
 
 
-def _zone(name: str) -> str:
+def _check_time_zone(name: str) -> str:
     try:
         ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
@@ -37,33 +37,33 @@ def _zone(name: str) -> str:
     return name
 
 
-def _file_path(path: str) -> str:
+def _check_file_path(path: str) -> str:
     if not re.fullmatch(r"(/[\w-][\w.-]*)+", path, re.ASCII):
         raise ValueError('write a path such as "/sitemap.xml", with letters, digits, "-", "_" and "." only.')
     return path
 
 
-def _index_path(path: str) -> str:
+def _check_index_path(path: str) -> str:
     if path.endswith(".gz"):
         raise ValueError('the index is not compressed. Leave ".gz" out.')
-    return _file_path(path)
+    return _check_file_path(path)
 
 
-def _file_pattern(pattern: str) -> str:
+def _check_file_pattern(pattern: str) -> str:
     for variable in re.findall(r"\{([^{}]*)\}", pattern):
         if variable not in _FILE_VARIABLES:
             raise ValueError(f"{{{variable}}} is not a variable. {suggest(variable, _FILE_VARIABLES)}")
-    _file_path(re.sub(r"\{\w+\}", "x", pattern))
+    _check_file_path(re.sub(r"\{\w+\}", "x", pattern))
     return pattern
 
 
-def _base_path(path: str) -> str:
+def _check_base_path(path: str) -> str:
     if re.search(r"[?#{}\\\x00-\x1f\x7f]|//|%(?:2[ef]|5c|[01].)|(?:\A|/)\.\.?(?:/|\Z)", path, re.IGNORECASE):
         raise ValueError(f'{path!r:.80} is not a folder of the site. Write one such as "/docs/", without the host.')
     return path.strip()
 
 
-def _memory(size: str) -> str:
+def _check_memory_size(size: str) -> str:
     if parse_size(size) < MIN_MEMORY:
         raise ValueError(f'"{size}" is not a size of 128MB or more. Write one such as "512MB" or "2GB".')
     return size
@@ -83,13 +83,13 @@ class SiteRule(TomlTable):
 
     origin: str | OriginFromSource = ""
     """Scheme and host, such as `https://www.example.com`. `//host` serves for tags, but not for a sitemap."""
-    base_path: Annotated[str, AfterValidator(_base_path)] = ""
+    base_path: Annotated[str, AfterValidator(_check_base_path)] = ""
     """The folder that the site lives under, such as `/docs/`. Routes, locale prefixes and sitemaps are inside it."""
     request_host: bool = False
     """Without a valid origin, let tags use the host of the request. Sitemaps never do."""
     deny_hosts: tuple[str, ...] = ()
     """Globs for hosts that are never the origin, such as `api.*`."""
-    timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
+    timezone: Annotated[str, AfterValidator(_check_time_zone)] = "UTC"
     """The zone of times that carry none, and of dates in paths."""
     trailing_slash: TrailingSlash = "always"
     """`always`, `never`, or `exact`: as each path is written, and the other form is another page."""
@@ -128,9 +128,9 @@ class SiteRule(TomlTable):
 class SitemapRule(TomlTable):
     """The files."""
 
-    index: Annotated[str, AfterValidator(_index_path)] = "/sitemap.xml"
+    index: Annotated[str, AfterValidator(_check_index_path)] = "/sitemap.xml"
     """The index's path, within `site.base_path`."""
-    files: Annotated[str, AfterValidator(_file_pattern)] = "/sitemap-{section}-{n}.xml"
+    files: Annotated[str, AfterValidator(_check_file_pattern)] = "/sitemap-{section}-{n}.xml"
     """The shards' paths. `{section}` and `{locale}` split them; `{n}` numbers them; `{hash}` follows their content."""
     include: tuple[SitemapUrl, ...] = ()
     """Absolute URLs of other sitemap files, each named in the index of its own host. A build never fetches them."""
@@ -145,7 +145,7 @@ class SitemapRule(TomlTable):
 class BuildRule(TomlTable):
     """What a build may use of the machine."""
 
-    memory: Annotated[str, AfterValidator(_memory)] | None = None
+    memory: Annotated[str, AfterValidator(_check_memory_size)] | None = None
     """Memory for sorting and joining; the rest spills to disk. The whole process takes more. Default: 400MiB, or 30% of
     a container's limit where that is less."""
     threads: int | None = Field(None, ge=1, le=256)

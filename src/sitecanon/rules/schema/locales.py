@@ -113,9 +113,9 @@ def read_locales(
     locales = []
     for code in sorted(entries, key=lambda code: code != default):
         entry = entries[code]
-        origin = _origin(entry, deny_hosts)
+        origin = _clean_locale_origin(entry, deny_hosts)
         prefixed = bool(origin) or rule.prefix_default or code != default
-        locales.append(_locale(entry, "" if origin == site_origin else origin, lower, prefixed))
+        locales.append(_compile_locale(entry, "" if origin == site_origin else origin, lower, prefixed))
     prefixes = [(locale.origin, locale.prefix or locale.spare_prefix) for locale in locales]
     _refuse_repeats("prefix", [origin + prefix for origin, prefix in prefixes if prefix])
     _refuse_repeats("value", [locale.value for locale in locales])
@@ -136,6 +136,7 @@ def _merge_by_code(entries: Sequence[LocaleRule]) -> dict[str, LocaleRule]:
 
 
 def _check_codes(key: str, entry: LocaleRule, alternates: bool) -> None:
+    """Raise RuleError for a code that hreflang does not take. Without `alternates`, one need only suit a file name."""
     if not alternates and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", entry.code):
         fix = 'Use only letters, digits, "-" and "_", because it may stand in a file name.'
         raise RuleError(f"locales.{key}: found the code {entry.code!r:.80}. {fix}")
@@ -146,7 +147,8 @@ def _check_codes(key: str, entry: LocaleRule, alternates: bool) -> None:
         raise RuleError(f"locales.{key}: extra_codes of {entry.code}: {fault}")
 
 
-def _origin(entry: LocaleRule, deny_hosts: Sequence[str]) -> str:
+def _clean_locale_origin(entry: LocaleRule, deny_hosts: Sequence[str]) -> str:
+    """Give a locale's own origin, or "" if it has none. Raises RuleError if it is invalid or has no scheme."""
     if entry.origin is None:
         return ""
     try:
@@ -159,7 +161,8 @@ def _origin(entry: LocaleRule, deny_hosts: Sequence[str]) -> str:
     return origin
 
 
-def _locale(entry: LocaleRule, origin: str, lower: bool, prefixed: bool) -> Locale:
+def _compile_locale(entry: LocaleRule, origin: str, lower: bool, prefixed: bool) -> Locale:
+    """Compile one locale's entry. Unless it is `prefixed`, its prefix becomes the `spare_prefix`."""
     default_prefix = "" if entry.origin else entry.code
     name = (default_prefix if entry.prefix is None else entry.prefix).strip("/")
     prefix = "/" + encode_literal(name, lower) if name else ""

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, SecretStr, field_validator
 from sitecanon.rules.schema.table import TomlTable
 
 
-def _web_url(value: str) -> str:
+def _check_web_url(value: str) -> str:
     parts = urlsplit(value)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or parts.query or parts.fragment:
         raise ValueError("must be an http:// or https:// address with no query, such as http://127.0.0.1:8080")
@@ -19,19 +19,19 @@ def _web_url(value: str) -> str:
     return value
 
 
-def _server_or_off(value: str) -> str:
-    if value and urlsplit(_web_url(value)).path.strip("/"):
+def _check_server_url_or_empty(value: str) -> str:
+    if value and urlsplit(_check_web_url(value)).path.strip("/"):
         raise ValueError("must be a server's address with no path, such as http://127.0.0.1:8080")
     return value
 
 
-_WebUrl = Annotated[str, AfterValidator(_web_url)]
+_WebUrl = Annotated[str, AfterValidator(_check_web_url)]
 
 
 class Publish(TomlTable):
     """How a release replaces the live one."""
 
-    check_via: Annotated[str, AfterValidator(_server_or_off)] = ""
+    check_via: Annotated[str, AfterValidator(_check_server_url_or_empty)] = ""
     """The web server's address, such as `http://127.0.0.1:8080`. Every new file is fetched through it, and a file
     that it cannot serve stops the release. Empty means no such check."""
     loss_percent: float = Field(30, ge=0, le=100)

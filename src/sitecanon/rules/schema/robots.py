@@ -10,27 +10,27 @@ from sitecanon.urls.encoding import CONTROLS, encode_url
 from sitecanon.urls.listed import absolute_url
 
 
-def _sitemap_url(text: str) -> str:
+def _normalise_sitemap_url(text: str) -> str:
     url = absolute_url(text, "https://invalid") if re.match(r"https?://[^/]", text, re.IGNORECASE) else None
     if not url:
         raise ValueError("write an absolute URL, such as https://www.example.com/blog/sitemap.xml.")
     return url
 
 
-def _path(text: str) -> str:
+def _encode_robots_path(text: str) -> str:
     if not text.startswith(("/", "*")) or "#" in text or CONTROLS.search(text):
         raise ValueError(f'{text!r:.80} is not a path for robots.txt. Write one such as "/checkout" or "/*?sort=".')
     return encode_url(text)
 
 
-def _agent(name: str) -> str:
+def _check_agent_name(name: str) -> str:
     if not re.fullmatch(r"\*|[A-Za-z0-9_][A-Za-z0-9_./ -]*", name):
         raise ValueError(f'{name!r:.80} is not the name of a crawler. Write one such as "Googlebot" or "GPTBot".')
     return name
 
 
-SitemapUrl = Annotated[str, AfterValidator(_sitemap_url)]
-RobotsPath = Annotated[str, AfterValidator(_path)]
+SitemapUrl = Annotated[str, AfterValidator(_normalise_sitemap_url)]
+RobotsPath = Annotated[str, AfterValidator(_encode_robots_path)]
 _Switch = Annotated[
     bool,
     BeforeValidator(lambda value: (value.strip() or False) if isinstance(value, str) else value),
@@ -54,7 +54,7 @@ class RobotsRule(TomlTable):
     """Paths that every crawler may fetch, as exceptions to `disallow`."""
     disallow: tuple[RobotsPath, ...] = ()
     """Paths that no crawler may fetch."""
-    agents: dict[Annotated[str, AfterValidator(_agent)], AgentRule] = Field(default_factory=dict)
+    agents: dict[Annotated[str, AfterValidator(_check_agent_name)], AgentRule] = Field(default_factory=dict)
     """Rules for single crawlers, by name."""
     sitemaps: tuple[SitemapUrl, ...] = ()
     """Absolute URLs for more `Sitemap:` lines, after the index's own."""

@@ -23,7 +23,8 @@ TypeName = Literal["slug", "id", "path", "date", "text", "url"]
 Scalar = str | int | float | bool | datetime | date
 
 
-def _robots(text: str) -> str:
+def _normalise_robots_value(text: str) -> str:
+    """Lower and trim each rule of a robots value. Raises ValueError for an unknown rule."""
     rules = [rule.strip().lower() for rule in text.split(",")]
     known = (
         r"(no)?(index|follow)|all|none|no(archive|snippet|translate|imageindex|cache)|indexifembedded"
@@ -45,13 +46,13 @@ def _check_characters(key: str, characters: str, allowed: str) -> None:
         raise ValueError(f"`{key}` takes characters of {allowed}, not {min(refused)!r}. Remove that one.")
 
 
-def _name(name: str) -> str:
+def _check_name(name: str) -> str:
     if not re.fullmatch(_NAME, name):
         raise ValueError(f'found {name!r}. Use only letters, digits, "-" and "_", because it may stand in a file name.')
     return name
 
 
-Name = Annotated[str, AfterValidator(_name), WithJsonSchema({"type": "string", "pattern": f"^{_NAME}$"})]
+Name = Annotated[str, AfterValidator(_check_name), WithJsonSchema({"type": "string", "pattern": f"^{_NAME}$"})]
 
 
 class ColumnRule(TomlTable):
@@ -73,7 +74,7 @@ class ColumnRule(TomlTable):
     """The column is written into the URL but does not identify the row. A stale value is an alias."""
 
     @model_validator(mode="after")
-    def _fits_type(self) -> Self:
+    def _check_keys_fit_type(self) -> Self:
         if self.pattern is not None and self.type not in ("slug", "path"):
             raise ValueError(f'`pattern` is for slugs and paths, not for type "{self.type}". Remove it.')
         _check_characters("unescaped", self.unescaped, DELIMITERS)
@@ -128,7 +129,7 @@ class PagesRule(TomlTable):
     """The number that URLs give the first page. With 0, `?page=1` is the second page."""
 
     @model_validator(mode="after")
-    def _counted(self) -> Self:
+    def _check_keys_agree(self) -> Self:
         if (self.total is None) != (self.size is None):
             raise ValueError('`total` and `size` go together, as in pages = { total = "items", size = 24 }.')
         if self.path is not None and self.suffix is not None:
@@ -161,7 +162,7 @@ class Video(TomlTable):
     """A flag."""
 
     @model_validator(mode="after")
-    def _playable(self) -> Self:
+    def _require_content_or_player(self) -> Self:
         if not (self.content_loc or self.player_loc):
             raise ValueError("a video needs somewhere to play. Add `content_loc` or `player_loc`.")
         return self
@@ -193,7 +194,7 @@ class RedirectTo(TomlTable):
     """The status of the redirect."""
 
     @model_validator(mode="after")
-    def _one_target(self) -> Self:
+    def _require_one_valid_target(self) -> Self:
         if len([target for target in (self.route, self.column, self.url) if target]) != 1:
             raise ValueError('give exactly one of `route`, `column` and `url`, as in { url = "/new/" }.')
         if self.url and not redirect_target(self.url):
@@ -220,7 +221,7 @@ class RouteRule(TomlTable):
     """Column types for this route, in place of those under `[columns]`."""
     lastmod: str | datetime | date | dict[str, datetime | date] | None = None
     """The column that holds the last change. For a fixed page, a date, or a table of dates by locale."""
-    robots: Annotated[str, AfterValidator(_robots)] | None = None
+    robots: Annotated[str, AfterValidator(_normalise_robots_value)] | None = None
     """A fixed robots value, such as `noindex,nofollow`."""
     noindex_if: tuple[str, ...] = ()
     """Flag columns. Any that is true makes the page noindex."""
@@ -265,7 +266,7 @@ class RouteRule(TomlTable):
     """`always`, `hourly`, `daily`, `weekly`, `monthly`, `yearly` or `never`, or a column. Google ignores it."""
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _check_keys_agree(self) -> Self:
         if self.source and self.values is not None:
             raise ValueError("`values` stands in for `source`. Keep one of them.")
         if self.values is not None and len({len(column) for column in self.values.values()}) != 1:

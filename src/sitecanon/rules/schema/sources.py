@@ -25,7 +25,7 @@ class DatabaseRule(TomlTable):
     read as that session shows it, and taken to be in `site.timezone`. Default: the stored instant is read."""
 
 
-def _encoding(name: str) -> str:
+def _check_encoding(name: str) -> str:
     try:
         "a".encode(name)
     except (LookupError, ValueError):
@@ -33,14 +33,14 @@ def _encoding(name: str) -> str:
     return name
 
 
-def _python_name(text: str) -> str:
+def _check_python_name(text: str) -> str:
     module, _, name = text.partition(":")
     if not all(part.isidentifier() for part in (*module.split("."), *name.split("."))):
         raise ValueError(f'"{text}" does not name an object in a module. Write it as "package.module:name".')
     return text
 
 
-def _with_braces(text: str) -> str:
+def _require_braces(text: str) -> str:
     if "{}" not in text:
         raise ValueError(f'"{text}" has no place for the key. Put {{}} in it, as in "gt.{{}}".')
     return text
@@ -62,7 +62,7 @@ class Keyset(TomlTable):
     """The dotted path, within a row, to a value that is unique and never changes."""
     into: str
     """The query parameter that keeps only the rows with a greater key. With `graphql`, the variable."""
-    format: Annotated[str, AfterValidator(_with_braces)] = "{}"
+    format: Annotated[str, AfterValidator(_require_braces)] = "{}"
     """How that parameter is written, with `{}` for the key, such as `gt.{}`."""
 
 
@@ -109,7 +109,7 @@ class Api(TomlTable):
         return self.cursor.from_ if self.cursor else self.next
 
     @model_validator(mode="after")
-    def _one_way(self) -> Self:
+    def _check_keys_agree(self) -> Self:
         ways = [way for way in ("page", "offset", "cursor", "keyset", "next") if getattr(self, way)]
         if len(ways) > 1 and ways != ["keyset", "next"]:  # A link leads past an empty page, which has no last key.
             raise ValueError(f"`{ways[0]}` and `{ways[1]}` are two ways to find the next page. Keep one of them.")
@@ -131,13 +131,13 @@ class Source(TomlTable):
     """The database for this source's `sql`, in place of `database.url`."""
     file: str | None = None
     """A CSV, TSV, JSON, JSON Lines, Parquet or xlsx file, or a list with one URL on each line."""
-    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
+    encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
     """The encoding of a text `file`, such as `cp1252`, `gb18030` or `utf-16`. Default: UTF-8."""
     sheet: str | None = None
     """The sheet of an xlsx `file`. Default: the first that has the columns."""
     api: Api | None = None
     """A JSON API."""
-    python: Annotated[str, AfterValidator(_python_name)] | None = None
+    python: Annotated[str, AfterValidator(_check_python_name)] | None = None
     """`package.module:name`: an iterable, a function that returns one, or Django `Sitemap` classes. This runs code."""
     order: str | None = None
     """The column that keeps shards stable, and that decides which of two rows owns a URL. Default: `id`, if any."""
@@ -155,7 +155,7 @@ class Source(TomlTable):
         return bool(self.sql and not (self.file or self.api))
 
     @model_validator(mode="after")
-    def _one_kind(self) -> Self:
+    def _check_keys_agree(self) -> Self:
         if self.url and not self.in_database:
             raise ValueError(
                 "`url` names the database for `sql`. Add `sql` and leave out `file` and `api`, or remove `url`."

@@ -87,6 +87,7 @@ def _pop_list_options(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _check_usage(file: str, list_options: dict[str, str]) -> None:
+    """Raise UsageError for a rule file that comes with a list's options, or for a list without `--origin`."""
     is_rule_file = file.lower().endswith(".toml")
     if is_rule_file and list_options:
         flag = next(iter(list_options)).replace("_", "-")

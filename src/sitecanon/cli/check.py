@@ -23,13 +23,13 @@ _STYLES: dict[str, dict[str, Any]] = {
 _AT_LEAST_ONE = click.IntRange(min=1)
 
 
-def _headers(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+def _parse_headers(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
     if not all(":" in value for value in values):
         raise click.BadParameter('Write it as "Name: value".')
     return {name.strip(): value.strip() for name, _, value in (header.partition(":") for header in values)}
 
 
-def _codes(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str]:
+def _parse_codes(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str]:
     return [code for value in values for code in value.lower().replace(",", " ").split()]
 
 
@@ -41,7 +41,7 @@ _SHARED_OPTIONS = (
         "headers",
         metavar='"NAME: VALUE"',
         multiple=True,
-        callback=_headers,
+        callback=_parse_headers,
         help="Add a request header, as a protected site may need.",
     ),
     click.option(
@@ -57,7 +57,9 @@ _SHARED_OPTIONS = (
         metavar="SECONDS",
         help="For each request. Default: 15.",
     ),
-    click.option("--ignore", metavar="CODE", multiple=True, callback=_codes, help="Leave out findings with this code."),
+    click.option(
+        "--ignore", metavar="CODE", multiple=True, callback=_parse_codes, help="Leave out findings with this code."
+    ),
     click.option(
         "--max-findings",
         type=click.IntRange(min=0),
@@ -110,7 +112,7 @@ def check(targets: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """
     from sitecanon.audit import check_sitemaps
 
-    _run(partial(check_sitemaps, *targets), as_json, options)
+    _check_and_exit(partial(check_sitemaps, *targets), as_json, options)
 
 
 @click.command(epilog="\b\nsitecanon verify site.toml --via http://127.0.0.1:3000 --html report.html")
@@ -128,10 +130,11 @@ def verify(rules: Path, as_json: bool, **options: Any) -> None:
     from sitecanon.site import load_offline
 
     with load_offline(rules) as site:
-        _run(site.verify, as_json, options)
+        _check_and_exit(site.verify, as_json, options)
 
 
-def _run(checker: Callable[..., "Report"], as_json: bool, options: dict[str, Any]) -> NoReturn:
+def _check_and_exit(checker: Callable[..., "Report"], as_json: bool, options: dict[str, Any]) -> NoReturn:
+    """Call `checker` with the options that were set, print its report even if it is interrupted, and exit."""
     from sitecanon.audit.report.report import Interrupted
 
     given = {name: value for name, value in options.items() if value is not None}
@@ -142,11 +145,11 @@ def _run(checker: Callable[..., "Report"], as_json: bool, options: dict[str, Any
     except Interrupted as stopped:
         report = stopped.report
         status = 128 + signal.SIGINT
-    _present(report, as_json, options["max_findings"])
+    _print_report(report, as_json, options["max_findings"])
     sys.exit(status)
 
 
-def _present(report: "Report", as_json: bool, shown: int | None) -> None:
+def _print_report(report: "Report", as_json: bool, shown: int | None) -> None:
     from sitecanon.audit.report.text import SHOWN, lines
 
     if as_json:

@@ -40,7 +40,7 @@ def reporting_failures(command: click.Command) -> click.Command:
             discard_output()
             sys.exit(_PIPE_CLOSED)
         except (Exception, KeyboardInterrupt) as error:
-            sys.exit(_report(error, debug, options))
+            sys.exit(_report_error(error, debug, options))
 
     wrapped = copy.copy(command)
     wrapped.params = [*command.params, _DEBUG]
@@ -48,7 +48,7 @@ def reporting_failures(command: click.Command) -> click.Command:
     return wrapped
 
 
-def _report(error: BaseException, debug: bool, options: dict[str, Any]) -> int:
+def _report_error(error: BaseException, debug: bool, options: dict[str, Any]) -> int:
     """Print an error, and return the exit status for it."""
     as_json = options.get("as_json", False)
     message = _without_passwords(describe(error), options)

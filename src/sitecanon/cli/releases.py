@@ -57,6 +57,7 @@ _optional_rules_argument = click.argument("rules", type=click.Path(path_type=Pat
 
 
 def _open_releases(rules: Path | None, out: str | None) -> "Releases":
+    """Open the releases that the rule file or `--out` names. Raise UsageError if neither names any."""
     from sitecanon.site import load_offline
     from sitecanon.site.places import releases_without_rules
 

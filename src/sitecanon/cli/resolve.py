@@ -38,7 +38,7 @@ def resolve(rules: Path, urls: tuple[str, ...], origin: str | None, base_path: s
             if as_json:
                 print_json(decision.as_dict())
             else:
-                _explain(decision)
+                _print_decision(decision)
 
 
 def _expand_stdin(urls: tuple[str, ...]) -> Iterator[str]:
@@ -51,7 +51,7 @@ def _expand_stdin(urls: tuple[str, ...]) -> Iterator[str]:
             yield url
 
 
-def _explain(decision: "Decision") -> None:
+def _print_decision(decision: "Decision") -> None:
     from sitecanon.urls.cells import cell
 
     lines = [

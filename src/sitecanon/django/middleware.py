@@ -19,6 +19,7 @@ class SitecanonMiddleware(MiddlewareMixin):  # type: ignore[misc]
         get_site()  # A faulty rule file stops the server's start, not each request.
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        """Set `request.sitecanon`, and return the redirect or the 410 if the decision asks for one."""
         request.sitecanon = decide_request(request)
         direct = direct_response(request.sitecanon, request.method)
         if not direct:

@@ -44,7 +44,7 @@ def restrictions(value: str, now: datetime | None = None) -> set[str]:
             words = rule.split()
             restricted |= {word for word in ("noindex", "nofollow") if word in words or "none" in words}
         elif now and name.strip() == "unavailable_after":
-            end = _moment(argument.strip())
+            end = _parse_expiry_date(argument.strip())
             if end and end < now:
                 restricted |= {"noindex", "unavailable_after"}
     return restricted
@@ -62,8 +62,8 @@ def _googlebot_rules(value: str) -> Iterator[str]:
             yield rule
 
 
-def _moment(text: str) -> datetime | None:
-    """Read the date of an `unavailable_after` rule, or give None.
+def _parse_expiry_date(text: str) -> datetime | None:
+    """Read the date of an `unavailable_after` rule, in UTC if it has no zone, or give None.
 
     Google takes any common format, RFC 822, RFC 850 and ISO 8601 among them, and ignores what it cannot read.
     """

@@ -62,7 +62,7 @@ class PageTags:
 def read_html(content: bytes, url: str, *, now: datetime, charset: str | None = None, links: bool = False) -> PageTags:
     """Read the page at `url`. `charset` is the Content-Type header's, and `links` asks for the page's links too."""
     readable = readable_part(content)
-    document = _parse(readable.content, charset)
+    document = _parse_html(readable.content, charset)
     tags = PageTags(excess=readable.excess)
     base_element = document.css_first("base[href]")
     base = absolute(base_element.attrs.sget("href"), url) if base_element else url
@@ -82,12 +82,13 @@ def read_html(content: bytes, url: str, *, now: datetime, charset: str | None = 
 
 def visible_text(content: bytes, charset: str | None = None) -> str:
     """Give the words of the page's body, with single spaces."""
-    document = _parse(readable_part(content).content, charset)
+    document = _parse_html(readable_part(content).content, charset)
     document.strip_tags(["script", "style", "noscript"])
     return " ".join(document.body.text(separator=" ").split()) if document.body else ""
 
 
-def _parse(content: bytes, charset: str | None) -> LexborHTMLParser:
+def _parse_html(content: bytes, charset: str | None) -> LexborHTMLParser:
+    """Parse a page, decoding it by its byte order mark, or else by `charset`, or else as the parser detects."""
     markup: bytes | str = content
     if charset and not content.startswith(_BYTE_ORDER_MARKS):
         with suppress(LookupError, ValueError):
@@ -97,6 +98,7 @@ def _parse(content: bytes, charset: str | None) -> LexborHTMLParser:
 
 
 def _read_meta(attributes: dict[str, str | None], tags: PageTags, url: str, base: str, now: datetime) -> None:
+    """Record in `tags` the robots rules, the modification time or the refresh that a `<meta>` gives."""
     content = attributes.get("content") or ""
     name = (attributes.get("name") or "").strip().lower()
     if name in ("robots", "googlebot"):
@@ -108,6 +110,7 @@ def _read_meta(attributes: dict[str, str | None], tags: PageTags, url: str, base
 
 
 def _read_link(node: LexborNode, tags: PageTags, base: str) -> None:
+    """Record in `tags` the canonical or the hreflang alternate that a `<link>` gives, as the head's or the body's."""
     attributes = node.attributes
     relations = (attributes.get("rel") or "").lower().split()
     href = (attributes.get("href") or "").strip()
@@ -128,6 +131,7 @@ def _in_head(node: LexborNode) -> bool:
 
 
 def _read_anchors(document: LexborHTMLParser, tags: PageTags, base: str) -> None:
+    """Set `tags.links` and `tags.nofollow_links` from the page's `a` elements."""
     followed, unfollowed = _split_anchors(document, is_nofollow_page="nofollow" in tags.robots)
     targets = _targets(followed, base)
     tags.links = list(targets)

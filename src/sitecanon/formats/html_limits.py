@@ -42,7 +42,7 @@ def readable_part(page: bytes) -> Readable:
     if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # The scan finds tags by their ASCII bytes.
         content = content.decode("utf-16", errors="replace").encode("utf-8-sig")
     if _may_pass_a_limit(content):
-        part = _scan(content)
+        part = _cut_at_limit(content)
         if part:
             return part
     return Readable(content, TOO_LONG if len(page) > MAX_BYTES else None)
@@ -59,18 +59,21 @@ def _may_pass_a_limit(content: bytes) -> bool:
     if _LONG_LINK.search(content):
         return True
     # Only one link is open at a time, and the copies of a short one cost little.
-    return tags * sum(_size(attributes) for _, attributes in _UNCLOSED_FORMATTING.findall(content)) > _MAX_COPIED_BYTES
+    return (
+        tags * sum(_copy_size(attributes) for _, attributes in _UNCLOSED_FORMATTING.findall(content))
+        > _MAX_COPIED_BYTES
+    )
 
 
-def _scan(content: bytes) -> Readable | None:
+def _cut_at_limit(content: bytes) -> Readable | None:
     """Cut a page at the first tag that passes the limit of depth or of copies. Give None if no tag does."""
     nesting = _Nesting()
     formatting = _OpenFormatting()
     copied = 0
     for tag in _TAG.finditer(content.lower()):
         closes, name, attributes = tag.groups()
-        nesting.read(name, bool(closes))
-        formatting.read(name, bool(closes), attributes)
+        nesting.count_tag(name, bool(closes))
+        formatting.count_tag(name, bool(closes), attributes)
         copied += formatting.size  # Any tag may end a block.
         if nesting.depth > _MAX_DEPTH:
             return Readable(content[: tag.start()], _TOO_DEEP)
@@ -84,7 +87,8 @@ class _Nesting:
         self.depth = 0
         self._opened = Counter[bytes]()
 
-    def read(self, name: bytes, closes: bool) -> None:
+    def count_tag(self, name: bytes, closes: bool) -> None:
+        """Update `depth` for one start or end tag. Stray end tags, and elements that never nest, do not count."""
         if closes:
             if self._opened[name]:
                 self._opened[name] -= 1
@@ -103,7 +107,8 @@ class _OpenFormatting:
         self._tables: list[int] = []
         """For each open table, how many elements were open at its start."""
 
-    def read(self, name: bytes, closes: bool, attributes: bytes) -> None:
+    def count_tag(self, name: bytes, closes: bool, attributes: bytes) -> None:
+        """Update the open formatting elements, and their `size` in bytes, for one start or end tag."""
         if name == b"table" and not closes:
             self._tables.append(len(self._elements))
         elif name in _CELL_EDGES and self._tables:
@@ -115,21 +120,21 @@ class _OpenFormatting:
                 self._close(name)
             if not closes and self._elements.count((name, attributes)) < 3:  # Only three alike are copied.
                 self._elements.append((name, attributes))
-                self.size += _size(attributes)
+                self.size += _copy_size(attributes)
 
     def _truncate(self, count: int) -> None:
         while len(self._elements) > count:
             _, attributes = self._elements.pop()
-            self.size -= _size(attributes)
+            self.size -= _copy_size(attributes)
 
     def _close(self, name: bytes) -> None:
         for position in reversed(range(len(self._elements))):
             if self._elements[position][0] == name:
                 _, attributes = self._elements.pop(position)
-                self.size -= _size(attributes)
+                self.size -= _copy_size(attributes)
                 return
 
 
-def _size(attributes: bytes) -> int:
+def _copy_size(attributes: bytes) -> int:
     """Estimate the memory for one copy of an element."""
     return len(attributes) + _BYTES_PER_NODE * (1 + len(attributes.split()))

@@ -38,6 +38,7 @@ class RedirectMap:
         """Resolve the rows to absolute URLs, and index them by the key of the old one.
 
         A path under `old` stands for that path on each of the old `origins`. One under `new` is on the old URL's host.
+        Raises RuleError for an invalid old URL, or one with two targets.
         """
         found: dict[str, MapRow] = {}
         for row in self.rows:
@@ -54,9 +55,10 @@ class RedirectMap:
 
 
 def read_map(path: Path) -> RedirectMap:
+    """Read a CSV file of old and new URLs. Raise RuleError if it is unreadable, malformed or without rows."""
     try:
         text = read_whole(path, max_mib=256).decode("utf-8-sig")
-        rows = list(_rows(path, text))
+        rows = list(_parse_rows(path, text))
         if not rows:
             raise RuleError(f"The map {path} has no rows below its header. Export it again, or leave --map out.")
         return RedirectMap(path, rows)
@@ -68,7 +70,8 @@ def read_map(path: Path) -> RedirectMap:
         raise RuleError(f"The map {path} is not valid CSV ({error}). Look for a quote that is not closed.") from None
 
 
-def _rows(path: Path, text: str) -> Iterator[MapRow]:
+def _parse_rows(path: Path, text: str) -> Iterator[MapRow]:
+    """Yield the map's rows, without blank ones and repeated headers. Raise RuleError for a faulty header or row."""
     lines = io.StringIO(text, newline=None).read().split("\n")
     dialect = sniff(lines, _COLUMNS)
     names = list(map(folded, dialect.names))

@@ -58,6 +58,7 @@ class PathRule:
         return anchored.split("*")
 
     def matches(self, path: str) -> bool:
+        """Tell whether the pattern, with its `*` and `$`, matches a percent-encoded path and query."""
         # Taking each literal at its first occurrence needs no backtracking, however many wildcards there are.
         first, *others = self.literals
         if not others or not path.startswith(first):
@@ -108,6 +109,7 @@ def read_robots(file: Path) -> bytes:
 
 class RobotsTxt:
     def __init__(self, content: bytes) -> None:
+        """Parse a robots.txt. No content raises: what Google would ignore or misread goes into `warnings`."""
         self.sitemaps: list[str] = []
         """The values of the `Sitemap:` lines, as they are written."""
         self.warnings: list[tuple[int, str]] = []
@@ -118,7 +120,7 @@ class RobotsTxt:
         self._group_has_rules = False
         self._ignored_line = ""
         for number, line in _lines(content[:MAX_BYTES]):
-            self.warnings += ((number, warning) for warning in self._read(number, line))
+            self.warnings += ((number, warning) for warning in self._add_line(number, line))
         if _HTML_TAG.search(content[:1024].lstrip()) and not self._rules:
             self.warnings = [(1, "The file is an HTML page, so Google finds no rule in it")]
         if len(content) > MAX_BYTES:
@@ -130,8 +132,8 @@ class RobotsTxt:
         rules = self._rules.get(agent.lower(), self._rules.get("*", []))
         return AgentRules(tuple(sorted(rules, key=lambda rule: (-len(rule.pattern), not rule.allows, rule.line))))
 
-    def _read(self, number: int, line: str) -> Iterator[str]:
-        """Take in one line, and yield the warnings about it."""
+    def _add_line(self, number: int, line: str) -> Iterator[str]:
+        """Record one line's agent, rule or sitemap, and yield the warnings about it."""
         text = _shown(line)
         name, colon, value = _split_line(line)
         field = next((field for field, spellings in _SPELLINGS.items() if name.startswith(spellings)), None)
@@ -152,6 +154,7 @@ class RobotsTxt:
             yield from self._add_rule(PathRule(field == "allow", _TO_ESCAPE.sub(_escape, value), number, text))
 
     def _add_agent(self, value: str, text: str) -> Iterator[str]:
+        """Add a `User-agent` to the current group, or to a new one if that has rules, and yield any warnings."""
         if self._group_has_rules:
             self._group = {}
             self._group_has_rules = False
@@ -171,6 +174,7 @@ class RobotsTxt:
             yield f'Googlebot ignores the rules under "{text}", because the name must start with "Googlebot"'
 
     def _add_rule(self, rule: PathRule) -> Iterator[str]:
+        """Add a rule for every agent of the current group, and yield any warnings. An empty pattern adds none."""
         if not self._group:
             yield f'Google ignores "{rule.text}", because no User-agent line comes before it'
             return

@@ -1,4 +1,7 @@
-"""Cache a value computed from a whole source, and refresh it in the background."""
+"""Cache a value computed from a whole source, and refresh it in the background.
+
+A *stamp* is a cheap value, such as a file's size and times, that stays equal while the source is unchanged.
+"""
 
 import logging
 import math
@@ -85,19 +88,20 @@ class RefreshingCache(Generic[T]):
         """
         entry = self._entry
         if not entry:
-            result, started = self._start(None, stamp, self._on_caller)
+            result, started = self._start_or_join_load(None, stamp, self._on_caller)
             return result.result(_seconds_left(started, timeout))
-        if not self._is_due(entry, stamp):
+        if not self._is_reload_due(entry, stamp):
             return entry.value
         waits = entry.quick and not self._has_just_expired(entry)
         # An object that is bound to its thread fails in the background.
         on_caller = self._on_caller and (waits or self.failure is not None)
-        result, started = self._start(entry, stamp, on_caller)
+        result, started = self._start_or_join_load(entry, stamp, on_caller)
         if waits:
             wait([result], _seconds_left(started, min(timeout, GRACE_SECONDS)))
         return (self._entry or entry).value
 
-    def _is_due(self, entry: _Entry[T], stamp: Hashable) -> bool:
+    def _is_reload_due(self, entry: _Entry[T], stamp: Hashable) -> bool:
+        """Tell whether to load again: by the stamp alone with `by_stamp`, and otherwise by age and stamp."""
         if self._by_stamp:
             return stamp != entry.stamp
         age = time.monotonic() - entry.since
@@ -114,7 +118,7 @@ class RefreshingCache(Generic[T]):
         age = time.monotonic() - entry.since
         return 0 < self._keep < age < self._keep + _STALE_SECONDS
 
-    def _start(self, seen: _Entry[T] | None, stamp: Hashable, on_caller: bool) -> tuple[Future[T], float]:
+    def _start_or_join_load(self, seen: _Entry[T] | None, stamp: Hashable, on_caller: bool) -> tuple[Future[T], float]:
         """Start a load, or join the one that is running. Return its future and the time at which it began."""
         with self._lock:
             if self._running:
@@ -127,14 +131,15 @@ class RefreshingCache(Generic[T]):
             started = time.monotonic()
             self._running = (result, started)
         if on_caller:
-            self._run(result, started, stamp)
+            self._run_load(result, started, stamp)
         else:
             threading.Thread(
-                target=self._run, args=(result, started, stamp), name="sitecanon-load", daemon=True
+                target=self._run_load, args=(result, started, stamp), name="sitecanon-load", daemon=True
             ).start()
         return result, started
 
-    def _run(self, result: Future[T], started: float, stamp: Hashable) -> None:
+    def _run_load(self, result: Future[T], started: float, stamp: Hashable) -> None:
+        """Load and cache the value, and settle `result`. A failure keeps the last good value, and sets `failure`."""
         try:
             loaded = self._load()
         except BaseException as error:

@@ -39,20 +39,21 @@ class _CachedFinder:
         )
 
     def rows(self, wanted: Sequence[Sequence[Probe]]) -> list[Row]:
-        return self._cached(tuple(map(tuple, wanted)), lambda: self._finder.rows(wanted))
+        return self._cached_rows(tuple(map(tuple, wanted)), lambda: self._finder.rows(wanted))
 
     def first_row(self) -> Row | None:
         def find() -> list[Row]:
             row = self._finder.first_row()
             return [row] if row else []
 
-        rows = self._cached(None, find)
+        rows = self._cached_rows(None, find)
         return rows[0] if rows else None
 
     def check(self) -> None:
         self._finder.check()
 
-    def _cached(self, key: object, find: Callable[[], list[Row]]) -> list[Row]:
+    def _cached_rows(self, key: object, find: Callable[[], list[Row]]) -> list[Row]:
+        """Return copies of the rows cached under `key`, calling `find` and caching its rows if there are none."""
         with self._lock:
             rows = self._results.get(key)
         if rows is None:
@@ -108,6 +109,7 @@ class Lookup:
         return state.finders.get(source) or state.finders.setdefault(source, self._new_finder(source, state))
 
     def _new_finder(self, source: str, state: _ProcessState) -> _Finder:
+        """Make a source's finder: by SQL, on a pool that is kept in `state`, or else in memory."""
         finder: _Finder
         rule = self._rules.sources[source]
         database = database_of(self._rules, source, self._objects)

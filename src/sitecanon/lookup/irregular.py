@@ -1,4 +1,8 @@
-"""Stored values that an index cannot find from a request's key, such as ` Padded `, `12.0`, a time or a list."""
+"""Recognising irregular values in a database's column.
+
+A stored value is *irregular* if it gives a URL's key, but is not one of that key's usual spellings, which are all that
+an indexed query asks for. ` Padded ` for `padded`, `12.0` for `12`, a time and a list are examples.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -19,7 +23,7 @@ def is_indexable(probes: Sequence[Probe]) -> bool:
 
 
 def is_regular(column: Column, field: Field) -> bool:
-    """Tell whether the column's type rules irregular values out."""
+    """Tell whether the column's SQL type stores each value in one spelling only, so that it needs no scan."""
     return field.kind in _ONE_SPELLING and hints_of(column) is not None
 
 

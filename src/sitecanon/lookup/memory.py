@@ -34,6 +34,7 @@ class _Index:
     """The hash of every key, sorted, beside its row's number: 16 bytes a key, where a dict would take over 100."""
 
     def __init__(self, column: Column, values: pa.ChunkedArray) -> None:
+        """Index each of a column's `values` under all of its keys, skipping those that cannot be read."""
         hashes = array("q")
         numbers = array("q")
         stored = (value for chunk in values.chunks for value in chunk.to_pylist())
@@ -69,6 +70,7 @@ class _IndexedRows:
         return self.indexes[column]
 
     def rows(self, wanted: Sequence[Sequence[Probe]]) -> list[Row]:
+        """Find at least the rows that satisfy a probe of each placeholder in `wanted`, building indexes as needed."""
         if not self._table.num_rows:
             return []
         if not wanted:
@@ -107,6 +109,7 @@ class MemoryFinder:
     """The finder for a file, an API or a Python object, whose rows it holds in memory."""
 
     def __init__(self, rules: Rules, name: str, objects: Mapping[str, object]) -> None:
+        """Choose when, and on which thread, the source is loaded. Nothing is read until the first look-up."""
         self._rules = rules
         self._name = name
         self._objects = objects
@@ -116,7 +119,7 @@ class MemoryFinder:
         self._timeout = rules.database.lookup_timeout if source.api and not is_passed else math.inf
         keep = _cache_seconds(source, objects.get(name))
         on_caller = is_passed or not (source.file or source.api)
-        self._cache = RefreshingCache(self._load, keep, by_stamp=bool(self._file), on_caller=on_caller)
+        self._cache = RefreshingCache(self._load_rows, keep, by_stamp=bool(self._file), on_caller=on_caller)
         self._latest = _IndexedRows(pa.table({}))
 
     def rows(self, wanted: Sequence[Sequence[Probe]]) -> list[Row]:
@@ -132,9 +135,10 @@ class MemoryFinder:
             raise failure.with_traceback(None)
 
     def _current_rows(self) -> _IndexedRows:
+        """Give the rows, loading them if that is due. Raise SourceError if the first load outlasts the timeout."""
         stamp = file_stamp(self._file) if self._file else None
         if self._file and stamp is None:
-            return self._load().value  # A file that is gone is a fault, and this names it.
+            return self._load_rows().value  # A file that is gone is a fault, and this names it.
         try:
             return self._cache.get(stamp, self._timeout)
         except TimeoutError:
@@ -143,7 +147,8 @@ class MemoryFinder:
                 " Try again, or raise database.lookup_timeout."
             ) from None
 
-    def _load(self) -> Loaded[_IndexedRows]:
+    def _load_rows(self) -> Loaded[_IndexedRows]:
+        """Read the whole source into memory, and index the columns that the previous rows had indexed."""
         stamp = settled_file_stamp(self._file) if self._file else None
         with open_reader(self._rules, self._name, self._objects) as reader:
             present = reader.columns()

@@ -26,11 +26,12 @@ class Pool:
         _pools.add(self)
 
     def run(self, work: Callable[[Connection], T], stamp: Hashable) -> T:
-        """Call `work` with a connection. Raises TimeoutError if none comes free.
+        """Call `work` with a connection, and again with a new one if a reused connection fails quickly.
 
+        Raises TimeoutError if no connection comes free.
         A connection made under another `stamp` is not used: it may hold a file that has since been replaced.
         """
-        with _holding(self._slots, self._seconds):
+        with _holding_slot(self._slots, self._seconds):
             connection = self._take(stamp)
             if connection:
                 started = time.monotonic()
@@ -45,7 +46,7 @@ class Pool:
 
     def run_scan(self, work: Callable[[Connection], T], seconds: float) -> T:
         """Call `work` with a connection that has a time limit of its own, and that no look-up waits for."""
-        with _holding(self._scan_slot, seconds), closing(self.database.connect(seconds)) as connection:
+        with _holding_slot(self._scan_slot, seconds), closing(self.database.connect(seconds)) as connection:
             return work(connection)
 
     def close(self) -> None:
@@ -77,7 +78,8 @@ class Pool:
 
 
 @contextmanager
-def _holding(slots: threading.Semaphore, seconds: float) -> Iterator[None]:
+def _holding_slot(slots: threading.Semaphore, seconds: float) -> Iterator[None]:
+    """Hold one of the `slots` for the block. Raise TimeoutError if none comes free within `seconds`."""
     if not slots.acquire(timeout=min(seconds, threading.TIMEOUT_MAX)):
         raise TimeoutError
     try:

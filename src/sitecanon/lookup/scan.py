@@ -1,4 +1,4 @@
-"""Scanning a column of a database for irregular values.
+"""Scanning a column of a database for irregular values, which `lookup.irregular` defines.
 
 The database filters out the usual spellings, so those cost little time and no memory.
 """
@@ -36,7 +36,11 @@ class IrregularValues:
         self._timeout = timeout
         database = pool.database
         hints = hints_of(column)
-        condition, self._parameters = database.irregular(stored, hints) if hints else (f"{stored.sql} IS NOT NULL", ())
+        if hints:
+            condition, self._parameters = database.where_maybe_irregular(stored, hints)
+        else:
+            condition = f"{stored.sql} IS NOT NULL"
+            self._parameters = ()
         self._scan_query = (
             f"SELECT {database.comparable(stored)}, {database.comparable(handle)} FROM {query} WHERE {condition}"
         )
@@ -62,6 +66,7 @@ class IrregularValues:
         return self._cache.get(stamp, seconds).get(key, ())
 
     def _scan(self) -> Loaded[_Handles]:
+        """Count the source's rows, and collect its handles. A large source is read on a connection of its own."""
         stamp = self._pool.database.stamp()
         try:
             [(count,)] = self._pool.run(lambda connection: list(connection.rows(self._count_query)), stamp)
@@ -69,10 +74,11 @@ class IrregularValues:
         finally:
             self._counted.set()
         if not self._is_large:
-            return Loaded(self._pool.run(self._read, stamp), int(count), stamp)
-        return Loaded(self._pool.run_scan(self._read, self._timeout), int(count), stamp)
+            return Loaded(self._pool.run(self._collect_handles, stamp), int(count), stamp)
+        return Loaded(self._pool.run_scan(self._collect_handles, self._timeout), int(count), stamp)
 
-    def _read(self, connection: Connection) -> _Handles:
+    def _collect_handles(self, connection: Connection) -> _Handles:
+        """Run the scan's query, and map each irregularly stored key to its distinct handles."""
         handles: dict[str, Any] = {}
         for stored, handle in connection.rows(self._scan_query, self._parameters):
             for key in irregular_keys(self._column, stored):

@@ -138,12 +138,13 @@ class SqlFinder:
         scans = {}
         for probes in wanted:
             for column, key in probes:
-                scan = self._scan(schema, column)
+                scan = self._scan_for(schema, column)
                 if scan:
                     scans[column, key] = scan
         return scans
 
-    def _scan(self, schema: _Schema, column: Column) -> IrregularValues | None:
+    def _scan_for(self, schema: _Schema, column: Column) -> IrregularValues | None:
+        """Give the column's index of irregular values, made on first use, or None if it is not to be scanned."""
         if column not in schema.irregular:
             stored = schema.fields[column.name]
             scan = None
@@ -180,9 +181,9 @@ class SqlFinder:
         (first, values), *others = sorted(tests, key=lambda test: len(test[1]))
         others = [test for test in others if len(test[1]) <= max_values]
         chunks = (values[start : start + max_values] for start in range(0, len(values), max_values))
-        return [row for chunk in chunks for row in self._select(schema, [(first, chunk), *others], stamp)]
+        return [row for chunk in chunks for row in self._select_rows(schema, [(first, chunk), *others], stamp)]
 
-    def _select(self, schema: _Schema, tests: Sequence[_Test], stamp: Hashable) -> list[_Values]:
+    def _select_rows(self, schema: _Schema, tests: Sequence[_Test], stamp: Hashable) -> list[_Values]:
         """Fetch the rows that pass every test, in one query."""
         conditions: list[str] = []
         parameters: list[object] = []
@@ -200,7 +201,7 @@ class SqlFinder:
             for index, (handle, values) in enumerate(tests):
                 storable = self._storable(schema, handle, values, stamp)
                 if storable != values:
-                    return self._select(schema, [*tests[:index], (handle, storable), *tests[index + 1 :]], stamp)
+                    return self._select_rows(schema, [*tests[:index], (handle, storable), *tests[index + 1 :]], stamp)
             raise
 
     def _storable(self, schema: _Schema, handle: Field, values: _Values, stamp: Hashable) -> _Values:

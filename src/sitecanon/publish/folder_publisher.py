@@ -70,13 +70,14 @@ class LiveFolder:
         return Carryover(without_future_dates(dates, self.run.now), subfolders_of(paths, self.folder.base_path))
 
     def admit(self, release: Release) -> None:
-        """Refuse a release that the folder cannot hold."""
+        """Raise if the release has several hosts, or clashes with one of the site's own files or its robots.txt."""
         self.folder.admit(release, self.files, self.run.warn)
         self.folder.admit_robots(release)
 
     def compare(self, draft: Draft) -> Predecessor:
+        """Refuse a draft as `admit` does, or compare it with the folder's sitemap, whose counts the run records."""
         self.admit(draft.release)
-        old = self._urls(draft)
+        old = self._write_url_lists(draft)
         # Another tool's alternates and extensions have no digest that a release's could be compared with.
         changes = diff_sets(
             old,
@@ -106,8 +107,11 @@ class LiveFolder:
         switch = FolderSwitch(self.folder, self.files, self.run.now, self.run.settings.publish.grace, self.work)
         return switch.publish(release, file_of)
 
-    def _urls(self, draft: Draft) -> UrlSet:
-        """Describe the folder's URLs, with their lists beside the draft's. Only files that differ are parsed."""
+    def _write_url_lists(self, draft: Draft) -> UrlSet:
+        """Write URL lists for the folder's files that differ from the draft's, and describe all the folder's URLs.
+
+        The lists go into the draft's folder. A damaged file is left out, with a warning.
+        """
         new = draft.release
         unchanged = {shard.content: UrlFile.of(shard) for shard in new.shards}
         # Where the files' names hold no section, all of them count as one.

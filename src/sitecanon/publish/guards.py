@@ -1,4 +1,4 @@
-"""The reasons to hold a release that was built without a fault."""
+"""The reasons to *hold* a release: to leave it unpublished, although it was built without a fault."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -76,7 +76,7 @@ def guard(draft: Draft, old: Predecessor, settings: Publish, overrides: Override
                 f"Release {old.pinned_release} was pinned by a rollback. Once the fault is fixed, build with --resume."
             )
         if not overrides.allow_shrink:
-            holds += _closing(draft, old)
+            holds += _closing_holds(draft, old)
             holds += _too_many_lost(sizes, highest(known_peaks, today, settings.peak_days), settings)
             peaks = carried_on(known_peaks, sizes, today, settings.peak_days)
         holds += _unaccepted_origins(old.urls.origins, new.origins, overrides)
@@ -85,7 +85,7 @@ def guard(draft: Draft, old: Predecessor, settings: Publish, overrides: Override
     return Verdict([*draft.holds, *holds], old.changes.diff, peaks)
 
 
-def _closing(draft: Draft, old: Predecessor) -> Iterator[str]:
+def _closing_holds(draft: Draft, old: Predecessor) -> Iterator[str]:
     """Give a reason to hold a release that would close an open site."""
     if draft.release.closed and old.is_open:
         yield (

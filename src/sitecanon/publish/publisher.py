@@ -16,7 +16,10 @@ class Live(Protocol):
         """Give what the next draft takes over from the live sitemap."""
 
     def compare(self, draft: Draft) -> Predecessor:
-        """Compare the live sitemap with a draft, for the guards. Raises if the place cannot hold that draft."""
+        """Compare the live sitemap with a draft, for the guards.
+
+        Raises if the draft's hosts, file names or robots.txt cannot be published to this place.
+        """
 
     def switch(self, draft: Draft, peaks: list[Peak]) -> None:
         """Make the draft live, and keep the sections' `peaks` for the next build's guards."""

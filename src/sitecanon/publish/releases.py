@@ -38,7 +38,7 @@ class Releases:
         return f"{self._out}/public"
 
     def live(self) -> Release | None:
-        with self._explaining():
+        with self._explaining_disk_errors():
             store = self._store()
             return live_release(store, live_state(store))
 
@@ -46,14 +46,14 @@ class Releases:
     def url_lists(self, release: Release) -> Iterator[list[Path]]:
         """Give local Parquet files that together hold the entries of `release`, one for each shard."""
         with self._scratch.folder() as work:
-            with self._explaining():
+            with self._explaining_disk_errors():
                 store = self._store()
                 files = fetch_lists(store, live_state(store), (shard.url_list for shard in release.shards), work)
             yield [files[shard.url_list] for shard in release.shards]
 
     def kept(self) -> list[KeptRelease]:
         """List the kept releases, the newest first. Each replaced the one that follows it."""
-        with self._explaining():
+        with self._explaining_disk_errors():
             store = self._store()
             state = live_state(store)
             intact = {release.id: _described(release, state) for release in kept_releases(store, state)}
@@ -78,7 +78,7 @@ class Releases:
         The folders that builds were copied `into` are restored too. A path names another, and False means none.
         """
         store = self._store()
-        with self._explaining():
+        with self._explaining_disk_errors():
             self._published_state(store)
             with locked(store, self._clock, self._scratch) as work:
                 base = self._published_state(store)
@@ -99,7 +99,7 @@ class Releases:
         if not (settings.indexnow_key or settings.baidu_token):
             raise RuleError("No search engine is set up. Add indexnow_key or baidu_token under [notify].")
         store = self._store()
-        with self._explaining():
+        with self._explaining_disk_errors():
             self._published_state(store)
             return notify_engines(store, settings, self._scratch, progress)
 
@@ -123,7 +123,7 @@ class Releases:
     @contextmanager
     def _comparing(self, old: str | None, new: str | None) -> Iterator[tuple[UrlSet, UrlSet, Fetch]]:
         """Give the URLs of two releases, and a function that fetches their lists."""
-        with self._explaining(), self._scratch.folder() as work:
+        with self._explaining_disk_errors(), self._scratch.folder() as work:
             store = self._store()
             state = self._published_state(store)
             new = self._kept_id(state, new)
@@ -132,7 +132,7 @@ class Releases:
             later = UrlSet.of(read_release(store, state, new))
             yield earlier, later, lambda names: fetch_lists(store, state, names, work)
 
-    def _explaining(self) -> AbstractContextManager[None]:
+    def _explaining_disk_errors(self) -> AbstractContextManager[None]:
         return explaining_disk_errors(self._out, self._scratch)
 
 

@@ -25,7 +25,7 @@ Into = str | PathLike[str] | bool
 def roll_back(switch: Switch, target: str, into: Into) -> tuple[Release, State]:
     """Restore the release `target`. The store switches last, so a rollback that was cut short can be repeated."""
     store = switch.store
-    paths = _folders(store, into)
+    paths = _folders_to_restore(store, into)
     try:
         release = read_release(store, switch.base, target)
         state = switch.restore(release, before_switch=lambda: _restore_folders(switch, release, paths))
@@ -34,7 +34,7 @@ def roll_back(switch: Switch, target: str, into: Into) -> tuple[Release, State]:
     return release, state
 
 
-def _folders(store: Store, into: Into) -> list[Path]:
+def _folders_to_restore(store: Store, into: Into) -> list[Path]:
     if into is True:
         return copied_folders(store)
     if into is False:

@@ -55,7 +55,7 @@ class Run:
             else:
                 self.note(outcome="locked" if isinstance(error, LockedError) else "failed", error=describe(error))
         finally:
-            self._write_metrics(publisher.place, time.monotonic() - started)
+            self._write_metrics_if_configured(publisher.place, time.monotonic() - started)
         if self.result.error:
             raise NotPublishedError(self.result) from cause
 
@@ -100,7 +100,8 @@ class Run:
         elif self.dry_run:
             self.note(outcome="dry_run")
 
-    def _write_metrics(self, place: str, seconds: float) -> None:
+    def _write_metrics_if_configured(self, place: str, seconds: float) -> None:
+        """Write the `publish.metrics` file, except in a dry run. A failure is only a warning."""
         name = self.settings.publish.metrics
         if not name or self.dry_run:  # A trial must not raise or clear the real job's alerts.
             return

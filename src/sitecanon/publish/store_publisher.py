@@ -55,6 +55,10 @@ class StorePublisher:
 
     @contextmanager
     def lock(self) -> Iterator[Path]:
+        """Lock the site folder and the store, delete what no release needs, and give a folder to work in.
+
+        A dry run only gets the folder. Raises RuleError if `place` holds a site's home page.
+        """
         run = self.run
         self._refuse_web_root()
         if run.dry_run:
@@ -66,6 +70,7 @@ class StorePublisher:
             yield work
 
     def read_live(self, work: Path) -> "LiveStore":
+        """Read the store's live state, release and peaks, and record that release in the run."""
         state = live_state(self._store)
         release = live_release(self._store, state)
         peaks = []
@@ -93,6 +98,7 @@ class StorePublisher:
                 run.warn(f"{notification.error} {notification.pending:,} URLs are kept for the next time.")
 
     def _refuse_web_root(self) -> None:
+        """Raise RuleError if `place` holds a home page, since the private store would then be on the web."""
         for name in _HOME_PAGES:
             if Path(self.place, name).is_file():
                 raise RuleError(
@@ -127,6 +133,10 @@ class LiveStore:
         return Carryover(dates, release.subfolders, release.shards, release.layout, is_stored)
 
     def compare(self, draft: Draft) -> Predecessor:
+        """Compare the draft with the live release or, in a store without one, with the site folder's sitemap.
+
+        Raises if the store or the folder refuses the draft's files. If a URL list is lost, only counts are compared.
+        """
         self._refuse_stable_names(draft.release)
         if self.copy and self.copy.files and not self.release:
             return self.copy.compare(draft)  # A new store must not switch off the guards of the folder's sitemap.
@@ -144,6 +154,10 @@ class LiveStore:
         return Predecessor(old, changes, self.peaks, is_open, pinned_release)
 
     def switch(self, draft: Draft, peaks: list[Peak]) -> None:
+        """Store the peaks, make the draft live, copy it into any site folder, and record the outcome in the run.
+
+        A draft that serves the same as the live release makes no new release.
+        """
         run = self.run
         if peaks != self.peaks:  # Before the switch, so that a run that dies after it forgets no loss.
             put_bytes(self.store, PEAKS, dump_peaks(peaks).encode(), self.work)

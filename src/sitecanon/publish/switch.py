@@ -46,7 +46,7 @@ class Switch:
         if state == self.base and not files and self.store.serves(state):
             return state
 
-        state = self._record(state)
+        state = self._admit_and_record(state)
         if release is not self.previous:
             put_bytes(self.store, manifest_key(release.id), manifest, self.work)
         self._put(files)
@@ -70,7 +70,7 @@ class Switch:
             files |= shard_files
         before_switch()
         pinned = replace(self.base, pinned=True)
-        state = self._record(self._next_state(pinned, release, {}))
+        state = self._admit_and_record(self._next_state(pinned, release, {}))
         self._put(files)
         self.store.switch(self.base, state, release.entry_files)
         return state
@@ -89,7 +89,7 @@ class Switch:
         damaged = {address for address, is_ok in zip(state.expires, intact, strict=True) if not is_ok}
         return with_inventory(self.store, state.without(damaged), release, digests)
 
-    def _record(self, state: State) -> State:
+    def _admit_and_record(self, state: State) -> State:
         """Check that the store admits `state`, and write it as a child of the base state."""
         self.store.admit(self.base, state)
         return record(self.store, state.child_of(self.base, self.now), self.work)
@@ -156,7 +156,7 @@ class Switch:
             if early and store.switches_root:
                 early_files = {shard.address: shard.digest for shard in early}
                 preview = replace(old, stored=old.stored | state.stored)
-                preview = self._record(preview.previewing(early_files, self.now))
+                preview = self._admit_and_record(preview.previewing(early_files, self.now))
                 store.switch(shown, preview, old_files)
                 shown = preview
             # Until the switch, `public` is still the old origin's web root, and a server may know no other.
@@ -169,5 +169,5 @@ class Switch:
             check_served(late, self.settings.check_via, self.progress)
         except BaseException:
             if shown is not self.base:
-                store.switch(shown, self._record(old), old_files)
+                store.switch(shown, self._admit_and_record(old), old_files)
             raise

@@ -34,7 +34,9 @@ def sitemap_rows(sitemaps: list[Any]) -> Iterator[dict[str, object]]:
         sitemap = class_or_instance() if callable(class_or_instance) else class_or_instance
         for part in _parts(_with_eager_location(sitemap)):
             for page in part.paginator.page_range:
-                yield from (_row(part, entry) for entry in part.get_urls(page=page, site=_SITE, protocol="https"))
+                yield from (
+                    _entry_as_row(part, entry) for entry in part.get_urls(page=page, site=_SITE, protocol="https")
+                )
 
 
 def _with_eager_location(sitemap: Any) -> Any:
@@ -67,7 +69,8 @@ def _parts(sitemap: Any) -> Iterator[Any]:
         yield part
 
 
-def _row(sitemap: Any, entry: Mapping[str, Any]) -> dict[str, object]:
+def _entry_as_row(sitemap: Any, entry: Mapping[str, Any]) -> dict[str, object]:
+    """Convert an entry of `get_urls` to a row. Language versions share the least of their URLs as `group`."""
     url = _without_domain(entry["location"])
     alternates = entry.get("alternates") or ()
     versions = {alternate["lang_code"]: _without_domain(alternate["location"]) for alternate in alternates}

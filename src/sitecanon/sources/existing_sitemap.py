@@ -28,8 +28,9 @@ _DEEPEST_MEDIA = 5
 
 @contextmanager
 def open_sitemap(file: Path, name: str, origin: str, scratch: Scratch) -> Iterator[Listing]:
+    """Read a sitemap, or an index and its files, into a listing with one row for each URL."""
     reader = _EntryReader(origin)
-    elements = (entry.element for urlset in _urlsets(file, name, {file}) for entry in entries(urlset))
+    elements = (entry.element for urlset in _find_urlsets(file, name, {file}) for entry in entries(urlset))
     rows = (reader.row(element) | {"position": position} for position, element in enumerate(filter(None, elements)))
     with spooled(rows, name, scratch) as spool:
         merged = Spool(_merged(spool, scratch), scratch, ["url"])
@@ -38,7 +39,11 @@ def open_sitemap(file: Path, name: str, origin: str, scratch: Scratch) -> Iterat
         yield Listing(merged, (EXTENSIONS,), frozenset(reader.namespaces), warnings)
 
 
-def _urlsets(file: Path, name: str, seen: set[Path]) -> Iterator[Path]:
+def _find_urlsets(file: Path, name: str, seen: set[Path]) -> Iterator[Path]:
+    """Yield `file` if it is a urlset, or else the urlsets beside it that it indexes, adding those to `seen`.
+
+    Raises SourceError if it is no sitemap, or names a file that is not there.
+    """
     root = root_name(file)
     if root == "urlset":
         yield file
@@ -53,7 +58,7 @@ def _urlsets(file: Path, name: str, seen: set[Path]) -> Iterator[Path]:
             )
         for child in (child for child in children.values() if child not in seen):
             seen.add(child)
-            yield from _urlsets(child, str(child), seen)
+            yield from _find_urlsets(child, str(child), seen)
     else:
         raise SourceError(f"{name}: its root element is <{root}>, so it is not a sitemap, a list or a table.")
 
@@ -75,12 +80,16 @@ class _EntryReader:
     dropped: Counter[str] = field(default_factory=Counter)
 
     def row(self, entry: Element) -> dict[str, object]:
+        """Convert a `<url>` to a row: its URL and date as text, and its other parts as XML.
+
+        The prefixes that it uses go into `namespaces`, and what is left out is counted in `dropped`.
+        """
         row: defaultdict[str, str] = defaultdict(str)
         for element in entry.children:
             prefix, _, name = element.name.rpartition(":")
             text = element.text.strip()
             if prefix:
-                row[prefix] += self._link(element) if prefix == "xhtml" else self._media(element)
+                row[prefix] += self._alternate_xml(element) if prefix == "xhtml" else self._media_xml(element)
             elif name in _SETTINGS:
                 row[name] = row[name] or (f"<{name}>{escape(text)}</{name}>" if text else "")
             elif name in ("loc", "lastmod"):
@@ -89,7 +98,8 @@ class _EntryReader:
                 self._drop(element)
         return {**row, "url": absolute_url(row["loc"], self.origin) or row["loc"]}
 
-    def _link(self, element: Element) -> str:
+    def _alternate_xml(self, element: Element) -> str:
+        """Write an `<xhtml:link>` with an absolute href, or drop it if it lacks a code or a valid href."""
         code = element.attributes.get("hreflang", "").strip()
         href = absolute_url(element.attributes.get("href", ""), self.origin)
         if not (code and href):
@@ -98,7 +108,8 @@ class _EntryReader:
         self.namespaces.add("xhtml")
         return link_xml(code, href)
 
-    def _media(self, element: Element, depth: int = 0) -> str:
+    def _media_xml(self, element: Element, depth: int = 0) -> str:
+        """Write an image, video or news element as XML, dropping what has no prefix or is nested too deep."""
         prefix = element.name.rpartition(":")[0]
         if not prefix or depth > _DEEPEST_MEDIA:
             self._drop(element)
@@ -108,7 +119,7 @@ class _EntryReader:
         attributes = "".join(
             f" {key}={quoteattr(value)}" for key, value in element.attributes.items() if " " not in key
         )
-        children = "".join(self._media(child, depth + 1) for child in element.children)
+        children = "".join(self._media_xml(child, depth + 1) for child in element.children)
         return f"<{element.name}{attributes}>{children or escape(element.text.strip())}</{element.name}>"
 
     def _drop(self, element: Element) -> None:

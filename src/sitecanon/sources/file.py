@@ -18,6 +18,7 @@ _SQL_NAME = re.compile(r"""'[^']*'|"([^"]*)"|(\w+)""")
 
 @contextmanager
 def open_file(rules: Rules, name: str) -> Iterator[Reader]:
+    """Open a source's file, apply its `sql` if any, and name its column of URLs `url` if the rules need that."""
     source = rules.sources[name]
     assert source.file
     names_in_sql = (quoted or bare for quoted, bare in _SQL_NAME.findall(source.sql or "") if quoted or bare)

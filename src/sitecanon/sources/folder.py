@@ -67,7 +67,7 @@ class HtmlFolder:
             self.warnings.append(
                 f"Only the start of some pages was read ({len(self._cut_short):,}). {self._cut_short[0]}."
             )
-        rejections = [*self._faulty_canonicals(pages), *self._empty_files(pages)]
+        rejections = [*self._reject_faulty_canonicals(pages), *self._reject_empty_files(pages)]
         for rejection in rejections:
             self.warnings.append(f"{self.folder}: pages are left out ({rejection.rows:,}). They {rejection.cause}")
         self._leave_out_disallowed([page for page in pages if not page.reason])
@@ -155,9 +155,12 @@ class HtmlFolder:
             if len(set(tags.canonicals)) > 1 or folder_form(canonical) != folder_form(url) or canonical in taken:
                 return _HtmlFile(file, url, "canonical_elsewhere", canonical)
             url = canonical
-        return _HtmlFile(file, url, lastmod=tags.modified, links=self._links(tags), names_itself=bool(tags.canonicals))
+        return _HtmlFile(
+            file, url, lastmod=tags.modified, links=self._hreflang_links(tags), names_itself=bool(tags.canonicals)
+        )
 
-    def _links(self, tags: PageTags) -> Links:
+    def _hreflang_links(self, tags: PageTags) -> Links:
+        """Give the code and the normalised URL of each of the page's alternates that has a valid URL."""
         links = []
         for alternate in tags.alternates:
             url = absolute_url(alternate.url, self.origin)
@@ -166,6 +169,7 @@ class HtmlFolder:
         return tuple(links)
 
     def _leave_out_disallowed(self, pages: list[_HtmlFile]) -> None:
+        """Mark the pages that the folder's robots.txt forbids as excluded. If that is all of them, add to `holds`."""
         file = self.folder / "robots.txt"
         if self.base_path or not file.is_file():  # Only a host's root counts.
             return
@@ -178,7 +182,8 @@ class HtmlFolder:
         if pages and all(page.reason for page in pages):
             self.holds.append(f"{file} forbids every page ({rules.forbidding(pages[0].url)}). Remove that rule.")
 
-    def _faulty_canonicals(self, pages: list[_HtmlFile]) -> list[Rejection]:
+    def _reject_faulty_canonicals(self, pages: list[_HtmlFile]) -> list[Rejection]:
+        """Count the pages lost to a faulty canonical, by cause. Add to `holds` if the home page's leads nowhere."""
         canonicals = [
             Canonical(page.file, page.url, page.detail) for page in pages if page.reason == "canonical_elsewhere"
         ]
@@ -187,7 +192,8 @@ class HtmlFolder:
         self.holds += faults.home_page_holds(canonicals)
         return faults.rejections(canonicals, listed=sum(not page.reason for page in pages))
 
-    def _empty_files(self, pages: list[_HtmlFile]) -> list[Rejection]:
+    def _reject_empty_files(self, pages: list[_HtmlFile]) -> list[Rejection]:
+        """Count the empty files as one rejection, and add to `holds` if the home page is one of them."""
         empty = {page.url: page.file for page in pages if page.reason == "empty_file"}
         if self._root in empty:
             self.holds.append(f"{self.folder / empty[self._root]} is empty. Check what wrote it, or remove it.")

@@ -24,10 +24,11 @@ _rule_folders: set[str] = set()
 
 
 def open_imported(rules: Rules, name: str, target: str) -> AbstractContextManager[Reader]:
+    """Import `target`, call it if it is callable, and open a reader of its rows or its Django sitemaps' URLs."""
     place = f'source "{name}"'
     key = f"{place_of(rules, name)}.python"
     with reporting_user_errors(place):
-        imported = _find(target, str(rules.folder.absolute()), key)
+        imported = _import_object(target, str(rules.folder.absolute()), key)
         rows = imported
         if callable(imported) and not sitemaps_in(imported):
             rows = imported()
@@ -39,7 +40,7 @@ def open_imported(rules: Rules, name: str, target: str) -> AbstractContextManage
     return opener(place, rows, rules.scratch, attribute_names(rules, name))
 
 
-def _find(target: str, folder: str, key: str) -> object:
+def _import_object(target: str, folder: str, key: str) -> object:
     """Import the object that `module:name` names. `key` is the rule file's key, for messages."""
     module_name, _, path = target.partition(":")
     try:
@@ -65,7 +66,7 @@ def _import(name: str, folder: str, key: str) -> ModuleType:
         _rule_folders.add(folder)
         sys.path.insert(0, folder)
         try:
-            _set_django_up()
+            _set_django_up_if_configured()
             return _load_unregistered(shadowed_file) if shadowed_file else import_module(name)
         except Exception as error:
             if type(error).__name__ == "ImproperlyConfigured" and "DJANGO_SETTINGS_MODULE" not in os.environ:
@@ -119,7 +120,7 @@ def _location(spec: ModuleSpec | None) -> Path | None:
     return Path(location).resolve() if location else None
 
 
-def _set_django_up() -> None:
+def _set_django_up_if_configured() -> None:
     """Set Django up if it has settings, since its models cannot be imported before that.
 
     Only manage.py and a server would have done so already.

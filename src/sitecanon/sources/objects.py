@@ -49,7 +49,7 @@ def spool_object(place: str, rows: Any, scratch: Scratch, attributes: Sequence[s
         )
     if inspect.isgenerator(rows) and inspect.getgeneratorstate(rows) != inspect.GEN_CREATED:
         raise SourceError(f"{place} is a generator that has been read already. Pass a new one, or a list.")
-    return spooled(_mappings(rows, place, attributes), place, scratch)
+    return spooled(_rows_as_dicts(rows, place, attributes), place, scratch)
 
 
 @contextmanager
@@ -66,6 +66,7 @@ def reporting_user_errors(place: str) -> Iterator[None]:
 
 
 def _users_line(error: Exception) -> str:
+    """Write " at FILE, line N," for the traceback's last frame in the user's own code, or "" if it has none."""
     import sysconfig
     import traceback
 
@@ -90,7 +91,8 @@ def streamed(rows: Any) -> Iterator[Any]:
         yield from rows
 
 
-def _mappings(rows: Any, place: str, attributes: Sequence[str]) -> Iterator[object]:
+def _rows_as_dicts(rows: Any, place: str, attributes: Sequence[str]) -> Iterator[object]:
+    """Yield mappings, a cursor's tuples and objects as dicts. Other built-in values, such as URLs, pass unchanged."""
     with reporting_user_errors(place):
         cursor_columns = [column[0] for column in getattr(rows, "description", None) or ()]
         for row in streamed(rows):

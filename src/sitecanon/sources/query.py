@@ -27,21 +27,22 @@ def queried(reader: Reader, table: str, sql: str, rules: Rules, place: str) -> I
         yield reader
         return
     with rules.scratch.database() as database:
-        with _reporting(place, table):
+        with _reporting_query_errors(place, table):
             statement_types = [statement.type for statement in database.extract_statements(sql)]
             if statement_types != [duckdb.StatementType.SELECT]:
                 raise RuleError(f"{place}: this is not one SELECT. Write one, such as SELECT * FROM {table} WHERE ...")
             database.execute("SET GLOBAL preserve_insertion_order = true")
             database.execute(f"SET GLOBAL TimeZone = {literal(rules.site.timezone)}")
             if isinstance(reader, Parquet):
-                _load(database, table, reader.typed_batches(names))
+                _create_table(database, table, reader.typed_batches(names))
             else:
                 _load_text(database, table, reader, names)
             columns = database.sql(sql).columns
         yield _Query(database, sql, columns, place, table)
 
 
-def _load(database: duckdb.DuckDBPyConnection, table: str, batches: Iterator[pa.RecordBatch]) -> None:
+def _create_table(database: duckdb.DuckDBPyConnection, table: str, batches: Iterator[pa.RecordBatch]) -> None:
+    """Create `table` in DuckDB, and insert all of `batches`, with the padding stripped from the column names."""
     for index, batch in enumerate(batches):
         names = [name.strip() for name in batch.schema.names]
         rows = database.from_arrow(pa.table(batch.rename_columns(names)))
@@ -58,10 +59,10 @@ def _load_text(database: duckdb.DuckDBPyConnection, table: str, reader: Reader, 
         yield pa.record_batch({name: pa.array([], pa.string()) for name in names})
         yield from reader.batches(names)
 
-    _load(database, "stored_text", batches())
+    _create_table(database, "stored_text", batches())
     columns = [identifier(name.strip()) for name in names]
     values = [f"CASE WHEN trim({column}) <> '' THEN {column} END" for column in columns]
-    type_tests = ", ".join(map(_type_test, values))
+    type_tests = ", ".join(map(_type_test_sql, values))
     kinds = database.sql(f"SELECT {type_tests} FROM stored_text").fetchall()[0]
     typed_columns = []
     for column, value, kind in zip(columns, values, kinds, strict=True):
@@ -71,7 +72,7 @@ def _load_text(database: duckdb.DuckDBPyConnection, table: str, reader: Reader, 
     database.execute(f"CREATE VIEW {table} AS SELECT {', '.join(typed_columns)} FROM stored_text")
 
 
-def _type_test(value: str) -> str:
+def _type_test_sql(value: str) -> str:
     """Write the SQL that names the type of a whole column, or gives NULL if the column has no values."""
     cases = " ".join(
         f"WHEN bool_and(regexp_full_match(trim({value}), '{form}')) THEN '{kind}'" for kind, form in _TYPES.items()
@@ -80,7 +81,8 @@ def _type_test(value: str) -> str:
 
 
 @contextmanager
-def _reporting(place: str, table: str) -> Iterator[None]:
+def _reporting_query_errors(place: str, table: str) -> Iterator[None]:
+    """Turn a syntax error in the source's `sql` into a RuleError, and any other failure of it into a SourceError."""
     try:
         yield
     except (duckdb.Error, pa.ArrowException, OSError) as error:
@@ -103,6 +105,6 @@ class _Query:
         return self.names
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        with _reporting(self.place, self.table), self.database.cursor() as cursor:
+        with _reporting_query_errors(self.place, self.table), self.database.cursor() as cursor:
             for batch in cursor.sql(self.sql).to_arrow_reader(BATCH_ROWS):
                 yield plain_batch(batch, columns)

@@ -40,6 +40,7 @@ def open_reader(rules: Rules, name: str, objects: Mapping[str, object]) -> Abstr
 
 @contextmanager
 def _open_api(rules: Rules, name: str, api: Api, sql: str | None) -> Iterator[Reader]:
+    """Fetch all of an API's pages, and yield a reader of their rows, or of what `sql` selects from them."""
     from sitecanon.sources.api import open_api  # aiohttp takes a fifth of a second to import.
 
     place = f"{place_of(rules, name)}.sql"

@@ -28,6 +28,7 @@ class Replay:
     """Reads an iterator when its rows are first needed, or before a fork, and gives the same rows ever after."""
 
     def __init__(self, rows: Any, place: str, make_spool: Callable[[Any, Scratch], "Spool"], scratch: Scratch) -> None:
+        """Wrap `rows` without reading them, and register them to be read before any fork."""
         self._rows = rows
         self._place = place
         self._make_spool = make_spool
@@ -46,14 +47,15 @@ class Replay:
                     self._outcome = _outcomes.get(self._rows)
                 _unread.discard(self)
                 if self._outcome is None:
-                    self._read(scratch)
+                    self._spool_and_remember(scratch)
                 elif hasattr(self._rows, "fetchone"):
-                    self._read_again(scratch)
+                    self._spool_new_rows_if_any(scratch)
         if self._outcome is None or isinstance(self._outcome, str):
             raise SourceError(self._outcome or f"{self._place} is an iterator that another process made. Pass a list.")
         return self._outcome
 
-    def _read(self, scratch: Scratch) -> None:
+    def _spool_and_remember(self, scratch: Scratch) -> None:
+        """Read the iterator into a spool, and remember that, or else the fault that later calls are to report."""
         # What is left of an iterator after a fault would pass for the whole.
         is_tracked = self._remember(f"{self._place} is an iterator that failed when it was first read. Pass a new one.")
         spool = self._make_spool(self._rows, scratch)
@@ -62,7 +64,7 @@ class Replay:
         else:
             self._remember(f"{self._place} is an iterator with no rows, so it may have been read already. Pass a list.")
 
-    def _read_again(self, scratch: Scratch) -> None:
+    def _spool_new_rows_if_any(self, scratch: Scratch) -> None:
         """Read a cursor's new rows, which it has if it was executed again."""
         try:
             first = self._rows.fetchone()

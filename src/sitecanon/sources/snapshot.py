@@ -35,6 +35,7 @@ class Snapshot:
     """
 
     def __init__(self, rules: Rules, objects: Mapping[str, object]) -> None:
+        """Start the time limit, and a worker process for each database in use. Raise SourceError if one cannot."""
         self._rules = rules
         self._objects = objects
         self._deadline = time.monotonic() + rules.database.timeout
@@ -94,6 +95,7 @@ class Snapshot:
                 yield batch.rename_columns(self.columns(name))
 
     def _open_query(self, name: str, worker: Worker) -> _OpenSource:
+        """Check the columns of a database source against the rules, without reading a row."""
         place = place_of(self._rules, name)
         query = subquery(self._rules.sources[name].sql or "")
         fields = worker.describe(place, query)
@@ -102,6 +104,7 @@ class Snapshot:
         return _OpenSource(list(matched), lambda: worker.batches(place, query, wanted))
 
     def _open_reader(self, name: str) -> _OpenSource:
+        """Open a file, API or Python source until the snapshot closes, and check its columns against the rules."""
         from sitecanon.sources.readers import open_reader
 
         reader = self._stack.enter_context(open_reader(self._rules, name, self._objects))
@@ -146,6 +149,7 @@ class Snapshot:
 
     @contextmanager
     def _reporting_timeout(self, name: str) -> Iterator[None]:
+        """Turn a TimeoutError into a SourceError that names the source."""
         try:
             yield
         except TimeoutError:

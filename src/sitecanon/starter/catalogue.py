@@ -73,19 +73,21 @@ class Catalogue:
 
     def query_rows(self, sql: str, parameters: Sequence[object] = ()) -> list[list[str]]:
         """Run a query, and return its rows as text."""
-        with _reporting(self.database, self.option):
+        with _reporting_driver_errors(self.database, self.option):
             return [list(map(cell, row)) for row in self.connection.rows(sql, parameters)]
 
     def tables(self) -> list[DatabaseTable]:
+        """List the tables and views that can be read, each with its columns' types and its primary key."""
         tables = []
-        for (schema, name), rows in groupby(self._columns(), lambda row: row[:2]):
+        for (schema, name), rows in groupby(self._query_columns(), lambda row: row[:2]):
             columns = [row[2:] for row in rows]
             types = {column: kind.lower() for column, kind, _ in columns}
             key = tuple(column for column, _, is_key in columns if is_key == "1")
             tables.append(DatabaseTable(schema, name, types, key))
         return tables
 
-    def _columns(self) -> Iterator[list[str]]:
+    def _query_columns(self) -> Iterator[list[str]]:
+        """Yield a row for every column of every table, in the form that `_COLUMNS` describes."""
         query = _COLUMNS[type(self.database)]
         if not isinstance(self.database, SQLite):
             yield from self.query_rows(query)
@@ -111,7 +113,7 @@ def open_catalogue(url: str, option: str, folder: Path) -> Iterator[Catalogue]:
     database = _database(url, option, folder)
     parsed = database.url
     has_password = parsed.password or any("pass" in key.lower() for key, _ in parsed.options)
-    with _reporting(database, option):
+    with _reporting_driver_errors(database, option):
         connection = database.connect(_TIMEOUT_SECONDS)
     with closing(connection):
         yield Catalogue(database, connection, option, None if has_password else url)
@@ -133,7 +135,8 @@ def _database(url: str, option: str, folder: Path) -> Database:
 
 
 @contextmanager
-def _reporting(database: Database, option: str) -> Iterator[None]:
+def _reporting_driver_errors(database: Database, option: str) -> Iterator[None]:
+    """Turn any exception into a SourceError that names `option`, and holds no password."""
     try:
         yield
     except Exception as error:  # The drivers' exceptions share no base.

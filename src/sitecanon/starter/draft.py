@@ -104,7 +104,7 @@ def _route(catalogue: Catalogue, table: DatabaseTable, name: str) -> _Route | No
         name=name,
         table=table.name,
         path=f"/{folder}/{placeholder}/",
-        sql=_select(catalogue, table, path_columns | lastmod_column | hiding | showing),
+        sql=_select_sql(catalogue, table, path_columns | lastmod_column | hiding | showing),
         lastmod=bool(times),
         noindex_if=list(hiding),
         noindex_unless=list(showing),
@@ -144,18 +144,18 @@ def _flag_columns(catalogue: Catalogue, table: DatabaseTable, pattern: str) -> d
     return flags
 
 
-def _select(catalogue: Catalogue, table: DatabaseTable, columns: dict[str, str]) -> str:
+def _select_sql(catalogue: Catalogue, table: DatabaseTable, columns: dict[str, str]) -> str:
     """Write the query for a table's public rows. `columns` maps each alias to its column."""
     selected = []
     for alias, column in columns.items():
         quoted = catalogue.quoted(column)
         selected.append(quoted if column == alias else f"{quoted} AS {alias}")
     sql = f"SELECT {', '.join(selected)} FROM {catalogue.quoted(table.schema, table.name)}"
-    conditions = _public_conditions(catalogue, table)
+    conditions = _public_conditions_sql(catalogue, table)
     return f"{sql} WHERE {' AND '.join(conditions)}" if conditions else sql
 
 
-def _public_conditions(catalogue: Catalogue, table: DatabaseTable) -> list[str]:
+def _public_conditions_sql(catalogue: Catalogue, table: DatabaseTable) -> list[str]:
     """Write the SQL conditions that leave out deleted and unpublished rows."""
 
     def literals(column: str, pattern: str) -> str:

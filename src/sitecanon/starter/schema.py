@@ -35,6 +35,7 @@ class _ForToml(GenerateJsonSchema):
         return described
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        """Describe a model, with each field's docstring as the description of its key."""
         described = super().model_schema(schema)
         model = schema["cls"]
         for field, docstring in _docstrings(model):

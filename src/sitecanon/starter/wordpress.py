@@ -67,7 +67,10 @@ def for_wordpress(url: str, origin: str | None, prefix: str | None, folder: Path
 
 
 def _prefixes(tables: Collection[str], requested: str | None) -> tuple[str, str]:
-    """Find the site's table prefix, and that of its users, which the sites of a network share."""
+    """Find the site's table prefix, and that of its users, which the sites of a network share.
+
+    Raises RuleError if there is no site, if `requested` names none, or if it is None and there are several.
+    """
     stems = sorted(name.removesuffix("postmeta") for name in tables if re.fullmatch(r"\w*postmeta", name, re.ASCII))
     sites = [stem for stem in stems if f"{stem}options" in tables]
     with_users = [stem for stem in sites if f"{stem}users" in tables]

@@ -25,7 +25,7 @@ class ASGIMiddleware:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        decision = await self._decider.decide(_url(scope))
+        decision = await self._decider.decide(_requested_url(scope))
         direct = direct_response(decision, scope["method"])
         if direct:
             await send({"type": "http.response.start", "status": direct.status, "headers": _encoded(direct.headers)})
@@ -43,7 +43,8 @@ class ASGIMiddleware:
         await self._app(scope, receive, send_with_headers)
 
 
-def _url(scope: _Message) -> str:
+def _requested_url(scope: _Message) -> str:
+    """Rebuild the absolute URL that the visitor requested, with any mount prefix."""
     host = next((value.decode("latin-1") for name, value in scope["headers"] if name == b"host"), "")
     prefix = scope.get("root_path", "").rstrip("/").encode()
     decoded = scope["path"].encode(errors="replace")

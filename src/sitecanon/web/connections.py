@@ -15,7 +15,7 @@ _MAX_OPEN_FILES = 16_384
 
 
 @cache
-def _open_file_limit() -> int:
+def _raise_open_file_limit() -> int:
     """Raise this process's limit on open files as far as it may and needs to, and give it."""
     if sys.platform == "win32":
         return 512  # As many as select() takes there.
@@ -30,12 +30,12 @@ def _open_file_limit() -> int:
 
 def max_connections() -> int:
     """Give the limit on clients' connections. Each may have a file open, and the backlog needs descriptors too."""
-    return _open_file_limit() // 3
+    return _raise_open_file_limit() // 3
 
 
 def backlog() -> int:
     """Give the listen backlog. It is small, since asyncio accepts up to three backlogs before any is counted."""
-    return _open_file_limit() // 12
+    return _raise_open_file_limit() // 12
 
 
 class BoundedProtocol(H11Protocol):
@@ -46,7 +46,7 @@ class BoundedProtocol(H11Protocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._wait(_REQUEST_SECONDS)
+        self._drop_after(_REQUEST_SECONDS)
         if len(self.connections) > max_connections():
             longest_waiting = next(iter(self._waiting))
             longest_waiting._drop()
@@ -58,7 +58,7 @@ class BoundedProtocol(H11Protocol):
 
     def pause_writing(self) -> None:
         super().pause_writing()
-        self._wait(_SEND_SECONDS)
+        self._drop_after(_SEND_SECONDS)
 
     def resume_writing(self) -> None:
         super().resume_writing()
@@ -68,7 +68,7 @@ class BoundedProtocol(H11Protocol):
     def on_response_complete(self) -> None:
         super().on_response_complete()
         if not self._is_responding():
-            self._wait(KEEP_ALIVE_SECONDS)
+            self._drop_after(KEEP_ALIVE_SECONDS)
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
@@ -77,7 +77,7 @@ class BoundedProtocol(H11Protocol):
     def _is_responding(self) -> bool:
         return self.cycle is not None and not self.cycle.response_complete and not self.flow.write_paused
 
-    def _wait(self, seconds: float) -> None:
+    def _drop_after(self, seconds: float) -> None:
         self._stop_waiting()
         self._waiting[self] = self.loop.call_later(seconds, self._drop)
 

@@ -29,10 +29,11 @@ class PublishedFiles:
             return None
         host = parts.netloc
         path = unquote(parts.path).removeprefix("/")
-        return f"/{quote(path)}?host={quote(host_of(host))}" if self._find(host, path) else None
+        return f"/{quote(path)}?host={quote(host_of(host))}" if self._find_file(host, path) else None
 
     def response(self, host: str, path: str, request_headers: Headers) -> Response:
-        published = self._find(host, path)
+        """Make the response for a host's published file: the file, a 304 if the client's is current, or a 404."""
+        published = self._find_file(host, path)
         if not published:
             return PlainTextResponse("Not Found", 404)
         file, status = published
@@ -44,7 +45,8 @@ class PublishedFiles:
             return Response(status_code=304, headers=headers)
         return FileResponse(file, headers=headers, media_type=_TYPES.get(file.suffix), stat_result=status)
 
-    def _find(self, host: str, path: str) -> tuple[Path, os.stat_result] | None:
+    def _find_file(self, host: str, path: str) -> tuple[Path, os.stat_result] | None:
+        """Find the regular file at `path` within the host's web root, or within `public` for an unknown host."""
         name = host_of(host)  # It holds no slash, and does not end in a dot.
         try:
             root = self._hosts / name if name and (self._hosts / name).is_dir() else self._public

@@ -94,6 +94,7 @@ def _worker_application(settings: ServiceSettings) -> Starlette:
 
 
 def _listen(host: str, port: int) -> socket.socket:
+    """Open the listening TCP socket. Raise RuleError if the address cannot be bound."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)

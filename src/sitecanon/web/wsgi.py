@@ -27,7 +27,7 @@ class WSGIMiddleware:
         self._site = site
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        decision = decide(self._site, _url(environ))
+        decision = decide(self._site, _requested_url(environ))
         environ[DECISION_KEY] = decision
         direct = direct_response(decision, environ["REQUEST_METHOD"])
         if direct:
@@ -41,7 +41,9 @@ class WSGIMiddleware:
         return self._app(environ, start_with_headers)
 
 
-def _url(environ: WSGIEnvironment) -> str:
+def _requested_url(environ: WSGIEnvironment) -> str:
+    """Rebuild the absolute URL that the visitor requested, with any mount prefix."""
+
     def sent(key: str) -> bytes:
         # PEP 3333: these strings hold bytes, as Latin-1.
         return str(environ.get(key, "")).encode("latin-1", errors="replace")

@@ -26,11 +26,11 @@ def plain(array: pa.Array) -> pa.Array:
     if types.is_boolean(kind) or (types.is_integer(kind) and kind != pa.uint64()):
         return array.cast(pa.int64())
     if types.is_floating(kind):
-        return _floats(array)
+        return _floats_as_text(array)
     if types.is_decimal(kind):
         return pc.replace_substring_regex(array.cast(pa.string()), r"^(-?\d+)\.0*$|^(0)E-\d+$", r"\1\2")
     if types.is_timestamp(kind):
-        return _times(array)
+        return _times_as_text(array)
     if types.is_nested(kind):
         with memory_database() as database:
             nested = database.from_arrow(pa.table({"nested": array}))
@@ -43,7 +43,7 @@ def plain(array: pa.Array) -> pa.Array:
         return texts(array.to_pylist())
 
 
-def _floats(array: pa.Array) -> pa.Array:
+def _floats_as_text(array: pa.Array) -> pa.Array:
     """Write floating-point numbers as text: whole ones as integers, and NaN as null."""
     doubles = array.cast(pa.float64())
     is_whole = pc.and_(pc.equal(pc.floor(doubles), doubles), pc.less(pc.abs(doubles), 1e18))
@@ -52,7 +52,7 @@ def _floats(array: pa.Array) -> pa.Array:
     return pc.if_else(pc.is_nan(doubles), None, spelled)
 
 
-def _times(array: pa.Array) -> pa.Array:
+def _times_as_text(array: pa.Array) -> pa.Array:
     """Write timestamps as `datetime.isoformat` does, to the second."""
     zone = array.type.tz
     utc = pc.floor_temporal(array.cast(pa.timestamp(array.type.unit)), unit="second").cast(pa.timestamp("s"))

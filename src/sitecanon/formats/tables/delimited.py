@@ -28,7 +28,7 @@ def open_delimited(file: File) -> Reader:
         return table
     if wanted_names_in(names, file.wanted):
         is_list = len(names) == 1 and wanted_names_in(names, ("url", "loc"))
-        return _url_list(file, lines, dialect.header_lines) if is_list else table
+        return _open_url_list(file, lines, dialect.header_lines) if is_list else table
     rows = [dialect.cells(line) for line in lines[dialect.header_lines - 1 :] if line.strip(_BLANK)]
     if filled_cells(names) > 1 and all(len(row) > 1 for row in rows):
         if not any(map(may_be_url, names)):
@@ -38,10 +38,11 @@ def open_delimited(file: File) -> Reader:
     start = list_start([line if line.strip(_BLANK) else "" for line in lines])
     if start is None and file.suffix != ".txt":
         return table
-    return _url_list(file, lines, start or 0)
+    return _open_url_list(file, lines, start or 0)
 
 
-def _url_list(file: File, lines: Sequence[str], skip: int) -> Reader:
+def _open_url_list(file: File, lines: Sequence[str], skip: int) -> Reader:
+    """Open a file as one URL a line, below `skip` lines. Raise SourceError if it seems a table without a header."""
     rows = [line for line in lines[skip:] if line.strip(_BLANK)]
     # A URL may hold a comma, but a date after one on most lines is a second column.
     dated = sum(bool(re.search(r'[,;\t] *"?\d{4}-\d\d-\d\d', row)) for row in rows)
@@ -59,6 +60,7 @@ class _UrlList:
         return ["url"]
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        """Yield the lines as URLs, unquoted, and without blank lines and `#` comments."""
         for block in self.file.blocks(self.skip):
             urls = lines_of(block)
             trimmed = pc.utf8_ltrim(urls, _BLANK)
@@ -82,7 +84,7 @@ class _DelimitedTable:
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         positions = [self.dialect.names.index(name) for name in columns]
         for offset, block in self._whole_rows():
-            for batch in self._parse(block, offset).to_batches():
+            for batch in self._parse_block(block, offset).to_batches():
                 yield _without_blank_rows(batch).select(positions).rename_columns(list(columns))
 
     def _whole_rows(self) -> Iterator[tuple[int, bytes]]:
@@ -129,7 +131,8 @@ class _DelimitedTable:
         complaint = "a quote opens here and does not close. Close it, or fetch the file again if it was cut off."
         return self.file.fault(complaint, self._line_number(offset))
 
-    def _parse(self, block: bytes, offset: int) -> pa.Table:
+    def _parse_block(self, block: bytes, offset: int) -> pa.Table:
+        """Parse whole rows into text columns. Raise SourceError, with its line, for a row of the wrong width."""
         ragged = []
 
         def handle_invalid_row(row: pyarrow.csv.InvalidRow) -> str:

@@ -58,10 +58,11 @@ def sniff(lines: Sequence[str], wanted: Collection[str], prefer_tab: bool = Fals
     def score(dialect: Dialect) -> tuple[int, int, int]:
         return wanted_names_in(dialect.names, wanted), filled_cells(dialect.names), len(dialect.names)
 
-    return max((_dialect(lines, delimiter, wanted) for delimiter in delimiters), key=score)
+    return max((_dialect_with(lines, delimiter, wanted) for delimiter in delimiters), key=score)
 
 
-def _dialect(lines: Sequence[str], delimiter: str, wanted: Collection[str]) -> Dialect:
+def _dialect_with(lines: Sequence[str], delimiter: str, wanted: Collection[str]) -> Dialect:
+    """Find the header that `lines` have if split at `delimiter`, and return the dialect that results."""
     rows = [_cells(line, delimiter) for line in lines]
     index = header_row(rows, wanted)
     spaced = f"{delimiter} " in lines[index]

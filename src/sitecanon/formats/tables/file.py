@@ -47,7 +47,7 @@ class File:
 
     def magic(self) -> bytes:
         """Read the first four bytes, which tell a binary format."""
-        with self._reporting():
+        with self._reporting_read_errors():
             if self.path.exists() and not self.path.is_file():
                 raise self.fault("this is not a regular file. Name a file, or give a pipe as standard input.")
             with self.path.open("rb") as stream:
@@ -61,7 +61,7 @@ class File:
     @contextmanager
     def text(self) -> Iterator[TextIO]:
         """Open the file as text, after any byte order mark. Every kind of line end reads as a newline."""
-        with self._reporting(), self.path.open(encoding=self.encoding or "utf-8") as stream:
+        with self._reporting_read_errors(), self.path.open(encoding=self.encoding or "utf-8") as stream:
             if stream.read(1) != "\ufeff":
                 stream.seek(0)
             yield stream
@@ -83,7 +83,7 @@ class File:
                 yield block.encode()
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def _reporting_read_errors(self) -> Iterator[None]:
         """Turn an error of the file system or the encoding into a SourceError."""
         try:
             yield

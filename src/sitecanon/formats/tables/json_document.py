@@ -27,7 +27,7 @@ _ERROR = re.compile(r"(?:JSON is malformed: )?(?P<reason>.*?)(?: \(byte (?P<offs
 
 
 def open_json_document(file: File, scratch: Scratch) -> AbstractContextManager[Reader]:
-    return spooled(_rows(file, _mapped_utf8(file, scratch)), file.name, scratch)
+    return spooled(_parse_rows(file, _mapped_utf8(file, scratch)), file.name, scratch)
 
 
 def _mapped_utf8(file: File, scratch: Scratch) -> mmap.mmap:
@@ -44,7 +44,8 @@ def _mapped_utf8(file: File, scratch: Scratch) -> mmap.mmap:
     return document
 
 
-def _rows(file: File, document: mmap.mmap) -> Iterator[object]:
+def _parse_rows(file: File, document: mmap.mmap) -> Iterator[object]:
+    """Yield each row of the document's array, parsed. Raise SourceError for invalid JSON."""
     try:
         top = msgspec.json.decode(document, type=_Array | dict[str, msgspec.Raw])
         rows = top if isinstance(top, list) else _array_of_rows(file, top)

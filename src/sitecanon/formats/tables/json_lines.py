@@ -18,6 +18,7 @@ from sitecanon.scratch import Scratch
 
 
 def is_json_lines(file: File) -> bool:
+    """Tell JSON Lines from a single JSON document, by the first line or else by the file's suffix."""
     first, _, rest = file.head.strip().partition("\n")
     if first.startswith("["):
         return False
@@ -47,6 +48,7 @@ class _Lines:
         return [spellings[0] for spellings in self._keys.values()] or None
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        """Yield `columns` as text, each from the first spelling of its key that a line has a value for."""
         spellings_by_column = [self._keys[folded(name)] for name in columns]
         keys = [key for spellings in spellings_by_column for key in spellings]
         pointers = ", ".join(literal(_json_pointer(key)) for key in keys)
@@ -71,7 +73,10 @@ class _Lines:
         return keys
 
     def _query_blocks(self, query: str) -> Iterator[pa.Table]:
-        """Run `query` on each block of the file, which it sees as the table `lines`."""
+        """Run `query` on each block of the file, which it sees as the table `lines`.
+
+        A line that is a JSON string counts as `{"url": ...}`. Raises SourceError for any other that is no object.
+        """
         first_line = 1
         with self.database.cursor() as cursor:
             for block in self.file.blocks():
@@ -90,6 +95,7 @@ class _Lines:
                 first_line += len(lines)
 
     def _invalid_line_error(self, lines: pa.Array, first_line: int) -> Exception:
+        """Make the error for the first of `lines` that is not blank, a JSON object or a JSON string."""
         is_valid = "line = '' OR (json_valid(line) AND line[1] IN ('{', '\"'))"
         with self.database.cursor() as cursor:
             verdicts = cursor.from_arrow(pa.table({"line": lines})).select(is_valid).to_arrow_table()[0]

@@ -15,7 +15,7 @@ class Parquet:
     file: File
 
     def columns(self) -> Sequence[str]:
-        with self._opened() as parquet:
+        with self._open_file() as parquet:
             return list(parquet.schema_arrow.names)
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
@@ -23,14 +23,15 @@ class Parquet:
 
     def typed_batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         """Yield `columns` in the file's own types. There is always at least one batch, to carry the types."""
-        with self._opened() as parquet:
+        with self._open_file() as parquet:
             yield pa.RecordBatch.from_pylist([], parquet.schema_arrow).select(list(columns))
             # One row group at a time: Arrow keeps what it has read of all the groups that it is asked for.
             for group in range(parquet.num_row_groups):
                 yield from parquet.iter_batches(BATCH_ROWS, [group], list(dict.fromkeys(columns)))
 
     @contextmanager
-    def _opened(self) -> Iterator["pa.parquet.ParquetFile"]:
+    def _open_file(self) -> Iterator["pa.parquet.ParquetFile"]:
+        """Open the Parquet file, and turn any failure to read it, within the block too, into a SourceError."""
         from pyarrow.parquet import ParquetFile
 
         try:

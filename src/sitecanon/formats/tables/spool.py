@@ -19,7 +19,7 @@ _BATCH_BYTES = 16 * 2**20
 
 
 class Spool:
-    """A `Reader` whose columns are all those that any batch has.
+    """A `Reader` of batches that were written to a scratch file. Its columns are all those that any batch has.
 
     The file has no name and is read through a memory map. So threads and forked processes may share it, and a killed
     process leaves nothing behind.
@@ -34,7 +34,7 @@ class Spool:
         self.close = weakref.finalize(self, self._file.close)
         with scratch.explaining_disk_errors():
             for batch in batches:
-                self._write(batch)
+                self._append_batch(batch)
 
     def __enter__(self) -> Self:
         return self
@@ -46,6 +46,7 @@ class Spool:
         return list(self._names.values()) if self._names or self.rows else None
 
     def batches(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        """Read the stored batches back. A column that a batch lacks is null in it."""
         for extent in self._extents:
             with mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
                 batch = pa.ipc.open_stream(mapped[extent]).read_next_batch()
@@ -53,7 +54,8 @@ class Spool:
             absent = pa.nulls(len(batch), pa.string())
             yield pa.record_batch([plain(stored.get(folded(name), absent)) for name in columns], names=list(columns))
 
-    def _write(self, batch: pa.RecordBatch) -> None:
+    def _append_batch(self, batch: pa.RecordBatch) -> None:
+        """Append a batch to the file, and record its place, its number of rows and its column names."""
         stream = pa.BufferOutputStream()
         with pa.ipc.new_stream(stream, batch.schema) as writer:
             writer.write_batch(batch)
@@ -71,7 +73,7 @@ class Spool:
 
 def spooled(rows: Iterable[object], place: str, scratch: Scratch, header: Sequence[str] = ()) -> Spool:
     """Write rows to a new spool. A row is a mapping, or a string, which becomes the column `url`."""
-    return Spool(_batches(_mappings(rows, place), place), scratch, header)
+    return Spool(_batches(_as_mappings(rows, place), place), scratch, header)
 
 
 def _batches(rows: Iterator[Mapping[object, object]], place: str) -> Iterator[pa.RecordBatch]:
@@ -84,7 +86,8 @@ def _batches(rows: Iterator[Mapping[object, object]], place: str) -> Iterator[pa
         count = max(1, min(rows_that_fit, _BATCH_ROWS))
 
 
-def _mappings(rows: Iterable[object], place: str) -> Iterator[Mapping[object, object]]:
+def _as_mappings(rows: Iterable[object], place: str) -> Iterator[Mapping[object, object]]:
+    """Yield each row as a mapping, and a string as `{"url": row}`. Raise SourceError for any other type."""
     for number, row in enumerate(rows, 1):
         if type(row) is dict or isinstance(row, Mapping):
             yield row

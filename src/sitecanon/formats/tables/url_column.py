@@ -16,11 +16,11 @@ def with_url_column(reader: Reader) -> Reader:
     if not names or "url" in map(folded, names):
         return reader
     loc_column = next((name for name in names if folded(name) == "loc"), None)
-    column = loc_column or _clear_url_column(reader, names)
+    column = loc_column or _find_url_column(reader, names)
     return _Renamed(reader, column) if column else reader
 
 
-def _clear_url_column(reader: Reader, names: Sequence[str]) -> str | None:
+def _find_url_column(reader: Reader, names: Sequence[str]) -> str | None:
     """Find a column of URLs that is named for them or, as in Search Console's exports, is the first and only one."""
     batch = next(reader.batches(names), None)
     if batch is None:

@@ -27,7 +27,8 @@ _MAX_UNPACKED_MIB = 512
 
 
 def open_workbook(file: File, sheet: str | None, scratch: Scratch) -> AbstractContextManager[Reader]:
-    with _opened(file) as workbook:
+    """Copy the rows of `sheet`, or of the visible sheet that best fits the wanted columns, into a spool."""
+    with _load_workbook(file) as workbook:
         chosen = _best_sheet(file, workbook, _sheet_names(file, workbook, sheet))
     if chosen is None:
         raise file.fault("the sheet is empty. Check what wrote it.")
@@ -36,7 +37,8 @@ def open_workbook(file: File, sheet: str | None, scratch: Scratch) -> AbstractCo
 
 
 @contextmanager
-def _opened(file: File) -> Iterator[CalamineWorkbook]:
+def _load_workbook(file: File) -> Iterator[CalamineWorkbook]:
+    """Open the file with calamine. Raise SourceError if it is damaged, or unpacks to too much for memory."""
     with suppress(BadZipFile, OSError), ZipFile(file.path) as archive:  # calamine names any other fault.
         if sum(member.file_size for member in archive.infolist()) > _MAX_UNPACKED_MIB * 2**20:
             raise file.fault(f"it unpacks to over {_MAX_UNPACKED_MIB} MiB, and is read in memory. Save it as CSV.")
@@ -75,7 +77,10 @@ def _head(sheet: CalamineSheet) -> list[list[str]]:
 
 
 def _header(file: File, head: list[list[str]]) -> tuple[Sequence[str], int]:
-    """Find the column names, and the index of the first row below them."""
+    """Find the column names, and the index of the first row below them.
+
+    A lone column of URLs without a header is named `url`. Several columns without one raise SourceError.
+    """
     index = header_row(head, file.wanted)
     if "url" in file.wanted and not wanted_names_in(head[index], file.wanted):
         has_one_column = max(map(filled_cells, head)) == 1

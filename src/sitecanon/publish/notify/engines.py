@@ -95,6 +95,7 @@ def retry_delay(response: Response) -> float | None:
 
 
 def _send_indexnow(client: Client, settings: Notify, origin: str, urls: list[str]) -> Reply:
+    """Post one origin's URLs to IndexNow. Nothing is sent if one lies outside the key file's folder."""
     message = {"host": urlsplit(origin).netloc, "key": settings.indexnow_key.get_secret_value(), "urlList": urls}
     key_location = settings.indexnow_key_location.get_secret_value()
     if key_location:
@@ -113,6 +114,7 @@ def _send_indexnow(client: Client, settings: Notify, origin: str, urls: list[str
 
 
 def _send_baidu(client: Client, settings: Notify, origin: str, urls: list[str]) -> Reply:
+    """Post one origin's URLs to Baidu, and report what it took and how much quota is left."""
     site = settings.baidu_site or origin
     token = settings.baidu_token.get_secret_value()
     query = urlencode({"site": site, "token": token}, safe=":/")  # Baidu's own examples leave the site's URL unescaped.

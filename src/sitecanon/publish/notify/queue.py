@@ -33,7 +33,7 @@ FROM merged WHERE origin IN $origins ORDER BY origin, position
 
 class Queue:
     def __init__(self, database: duckdb.DuckDBPyConnection, store: Store, engine: str, work: Path) -> None:
-        """Load the stored queue. A damaged one starts afresh."""
+        """Load the stored queue into a new table, `waiting`. A damaged one starts afresh."""
         self._database = database
         self._store = store
         self._key = f"store/notify/{engine}.parquet"
@@ -49,7 +49,7 @@ class Queue:
             database.execute("DELETE FROM waiting")
 
     def fill(self, origins: Sequence[str], takes_removed: bool) -> None:
-        """Add the view `changes` to what is waiting."""
+        """Create the table `queue` from `waiting` and the view `changes`, with only the URLs of `origins`."""
         self._database.execute(_FILL, {"origins": list(origins), "takes_removed": takes_removed})
 
     def count(self, origin: str) -> int:

@@ -48,6 +48,7 @@ class Head:
 
 class Bucket:
     def __init__(self, url: str) -> None:
+        """Set up a client for `s3://bucket/prefix` from the environment. Raise RuleError if either is unusable."""
         self._url = url
         name, _, prefix = url.removeprefix("s3://").partition("/")
         if not re.fullmatch(r"[\w.-]+", name):

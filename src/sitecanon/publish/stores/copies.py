@@ -32,6 +32,7 @@ def copied_folders(store: Store) -> list[Path]:
 
 
 def _recorded_folders(store: Store) -> list[Path]:
+    """Read which folders the store was copied into. Raise PublishError for a damaged record, or a moved store."""
     stored = store.read(COPIES)
     if stored is None:
         return []

@@ -39,6 +39,10 @@ class DiskStore:
 
     @contextmanager
     def lock(self, name: str = "lock") -> Iterator[Path]:
+        """Take the lock file `name`, and give an emptied work folder that is deleted afterwards.
+
+        Raises LockedError at once if another run has the lock.
+        """
         self.switched_to()  # Refuse someone else's folder before writing anything into it.
         make_folder(self._work.parent)
         lock = FileLock(self._work.with_name(name))
@@ -75,6 +79,7 @@ class DiskStore:
         return digest_of(self._folder / key) == digest
 
     def put(self, key: str, file: Path, digest: str) -> None:
+        """Sync `file`, and move it to `key`. Raise PublishError unless it reads back with `digest`."""
         target = self._folder / key
         file.chmod(0o644)
         sync(file)
@@ -88,6 +93,7 @@ class DiskStore:
         (self._folder / key).unlink(missing_ok=True)
 
     def switched_to(self) -> str | None:
+        """Read the live state's name from the link `public`. Raise if it or `hosts` is not sitecanon's."""
         is_our_link = self._hosts.is_symlink() and self._hosts.readlink() == _HOSTS_LINK
         if not (is_our_link or _is_vacant(self._hosts)):
             raise _not_ours(self._hosts)
@@ -117,6 +123,7 @@ class DiskStore:
         )
 
     def switch(self, live: State, state: State, entry_files: Mapping[str, bytes]) -> None:
+        """Store the indexes and robots.txt files, make the root folder of `state`, and point `public` at it."""
         for address, data in entry_files.items():
             digest = state.served[address]
             if not self._is_intact(digest):
@@ -134,6 +141,10 @@ class DiskStore:
         """Do nothing. A switch is one rename, so it is never left half done."""
 
     def retire(self, state: State, live: State) -> bool:
+        """Delete the root folder of `state`, except others' files that the root of `live` has no copy of.
+
+        Returns False, and deletes nothing, if `state` was live only just now.
+        """
         if state.name == live.parent or state.name in self._shown:
             return False  # A request may have followed the link to it a moment ago.
         foreign = self._foreign_files(state, live)

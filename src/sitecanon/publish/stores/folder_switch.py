@@ -49,7 +49,7 @@ class FolderSwitch:
     def publish(self, release: Release, source: Callable[[Shard], Path]) -> bool:
         """Make `release` live, and delete what has expired. Returns whether the release had to be written."""
         sources = {shard.path: source(shard) for shard in release.shards}
-        writes = self._writes(release, sources)
+        writes = self._plan_writes(release, sources)
         listed = {self.folder.file(path) for path in (release.index_path, *sources)}
         listed |= {sitemap.file for sitemap in self.existing if sitemap.url in release.hosts[0].included}
 
@@ -69,7 +69,7 @@ class FolderSwitch:
         self._apply(steps)
         return bool(writes)
 
-    def _writes(self, release: Release, sources: dict[str, Path]) -> list[_Step]:
+    def _plan_writes(self, release: Release, sources: dict[str, Path]) -> list[_Step]:
         """Order the writes: new files, an interim index if one is needed, the replaced files, and the index."""
         named = {sitemap.file for sitemap in self.existing if sitemap.url not in release.hosts[0].included}
         shards = {path: _Step(self.folder.file(path), file) for path, file in sources.items()}
@@ -86,15 +86,15 @@ class FolderSwitch:
         has_same_names = named == {step.target for step in shards.values()}
         needs_interim = len(replaced) > 1 or (bool(replaced) and not has_same_names)
         if needs_interim:
-            steps += self._interim(release, {path: sources[path] for path in replaced})
+            steps += self._plan_interim(release, {path: sources[path] for path in replaced})
         steps += [changed[path] for path in replaced]
         index = self._text_step(self.folder.file(release.index_path), release.index_xml)
         if needs_interim or _has_effect(index):
             steps.append(index)
         return steps
 
-    def _interim(self, release: Release, sources: dict[str, Path]) -> list[_Step]:
-        """Make the release live with copies of some files, so that no index names those while they are replaced."""
+    def _plan_interim(self, release: Release, sources: dict[str, Path]) -> list[_Step]:
+        """Give the steps that make the release live with copies of some files, while those are being replaced."""
         steps = []
         copies = {}
         for shard in release.shards:
@@ -141,7 +141,7 @@ class FolderSwitch:
         try:
             for step, copy in zip(steps, copies, strict=True):
                 if step.source:
-                    _copy(step.source, copy)
+                    _copy_verified(step.source, copy)
                     make_folder(step.target.parent)
             for step, copy in zip(steps, copies, strict=True):
                 if step.source:
@@ -162,7 +162,8 @@ def _has_effect(step: _Step) -> bool:
     return not filecmp.cmp(step.target, step.source, shallow=False)
 
 
-def _copy(source: Path, copy: Path) -> None:
+def _copy_verified(source: Path, copy: Path) -> None:
+    """Copy `source` to a new, world-readable file, and sync it. Raise PublishError unless it reads back the same."""
     with source.open("rb") as reading, copy.open("xb") as writing:
         shutil.copyfileobj(reading, writing)
     copy.chmod(0o644)

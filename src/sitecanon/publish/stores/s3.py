@@ -43,6 +43,7 @@ class S3Store:
     switches_root = False
 
     def __init__(self, url: str, scratch: Scratch, warn: Callable[[str], None]) -> None:
+        """Set up the bucket's client, and `warn` if the credentials are only in an AWS profile."""
         self.base = url
         self._scratch = scratch
         self._warn = warn
@@ -80,6 +81,7 @@ class S3Store:
         return self._is_intact(key, self._bucket.head(key), digest)
 
     def put(self, key: str, file: Path, digest: str) -> None:
+        """Upload `file` and download it again. Raise PublishError unless both have `digest`."""
         # Checked first, because a repair overwrites a name that is being served.
         if digest_of(file) != digest:
             raise PublishError(f"{file} did not read back as it was written. Check the disk.")
@@ -90,17 +92,20 @@ class S3Store:
                 raise PublishError(f"{self.base}/{key} did not read back as it was written. Check the object store.")
 
     def delete(self, key: str) -> None:
+        """Delete the object, but only if sitecanon wrote it."""
         head = self._bucket.head(key)
         if head and head.digest:
             self._bucket.delete(key)
 
     def switched_to(self) -> str | None:
+        """Give the newest state that a first index names, and remember those indexes, to notice a rival by."""
         first_keys = {key for state in all_states(self) for key in list(self._entry_keys(state))[:2]}
         self._seen = {key: self._bucket.head(key) for key in first_keys}
         named = (head.state for head in self._seen.values() if head and head.state)
         return max(filter(STATE_NAME.fullmatch, named), default=None)
 
     def admit(self, live: State, state: State) -> None:
+        """Raise if another run has switched since `live`, or someone else's index or robots.txt is in the way."""
         self._refuse_rival(live)
         ours = {key for address in live.served for key in self.file_keys(address, "", live.main_host)}
         for key in self._entry_keys(state):
@@ -111,11 +116,15 @@ class S3Store:
                 raise PublishError(f"{self.base}/{key} was not written by sitecanon. Move it away.")
 
     def serves(self, state: State) -> bool:
-        return not any(self._behind(state))
+        return not any(self._outdated_entry_keys(state))
 
     def switch(self, live: State, state: State, entry_files: Mapping[str, bytes]) -> None:
+        """Make `state` live by a conditional put of its first index, and then put the other hosts' entry files.
+
+        Raises LockedError if another run has switched first.
+        """
         key, address = next(iter(self._entry_keys(state).items()))
-        self._test_conditions(state)
+        self._warn_if_conditions_ignored(state)
         try:
             _retrying_conflicts(partial(self._put_first_index, key, entry_files[address], live, state))
         except ConflictError as error:
@@ -126,7 +135,8 @@ class S3Store:
             raise PublishError(f"{key} was switched, but not yet every host. The next run does that. {error}") from None
 
     def complete(self, live: State, entry_files: Mapping[str, bytes]) -> None:
-        for key, address in self._behind(live):
+        """Put each index and robots.txt that is not yet that of `live`. Stop if a later run has switched."""
+        for key, address in self._outdated_entry_keys(live):
             if key not in live.stored:
                 continue
             is_still_live = _retrying_conflicts(partial(self._catch_up, key, entry_files[address], live))
@@ -169,7 +179,7 @@ class S3Store:
         """Give the address of each index and robots.txt, by key, in the order in which they switch."""
         return {key: address for address in state.entry_points for key in self.file_keys(address, "", state.main_host)}
 
-    def _behind(self, state: State) -> Iterator[tuple[str, str]]:
+    def _outdated_entry_keys(self, state: State) -> Iterator[tuple[str, str]]:
         """Find the key and the address of each index and robots.txt that is not yet that of `state`."""
         keys = self._entry_keys(state)
         for (key, address), head in zip(keys.items(), in_threads(self._bucket.head, keys), strict=True):
@@ -194,7 +204,7 @@ class S3Store:
     def _lost_race(self) -> LockedError:
         return LockedError(f"Another run published to {self.base} in the meantime, and its release stands.")
 
-    def _test_conditions(self, state: State) -> None:
+    def _warn_if_conditions_ignored(self, state: State) -> None:
         """Warn if the store ignores a put's condition. Putting the state's record again shows that harmlessly."""
         unmet: dict[str, PutMode] = {"If-None-Match": "create", "If-Match": {"e_tag": _NO_SUCH_ETAG}}
         for header, condition in unmet.items():

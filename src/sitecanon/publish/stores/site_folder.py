@@ -124,7 +124,10 @@ class SiteFolder:
         return list(self.path.glob(_PARTIAL.format("*")))
 
     def admit(self, release: Release, existing: Sequence[ExistingFile], warn: Callable[[str], None]) -> None:
-        """Refuse a release that this folder cannot hold, or that would overwrite one of the site's own files."""
+        """Raise if the release has several hosts, or would overwrite one of the site's files that is no sitemap.
+
+        `warn` is told of each of another tool's sitemaps that stays, but that the index will no longer name.
+        """
         if len(release.hosts) > 1:
             raise RuleError(
                 f"--into: a folder serves one host, and this site has {len(release.hosts)}. "
@@ -158,6 +161,7 @@ class SiteFolder:
             )
 
     def remove_own_robots(self) -> None:
+        """Delete the folder's robots.txt if sitecanon wrote it."""
         if self._may_write_robots():
             self.robots_file.unlink(missing_ok=True)
 
@@ -197,6 +201,7 @@ class SiteFolder:
 
 @contextmanager
 def _flock(folder: Path) -> Iterator[None]:
+    """Hold an exclusive `flock` on a folder. Raise BlockingIOError at once if another run has it."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         lock_exclusively(descriptor)

@@ -78,7 +78,10 @@ class Store(Protocol):
         """Tell whether the web root shows the live `state` whole, given that its stored files are sound."""
 
     def switch(self, live: State, state: State, entry_files: Mapping[str, bytes]) -> None:
-        """Make `state` live in one step. In a bucket, `complete` then brings the other hosts along."""
+        """Make `state` live in one step. In a bucket, `complete` then brings the other hosts along.
+
+        `entry_files` are the files at which a crawler starts, each host's index and robots.txt, by address.
+        """
 
     def complete(self, live: State, entry_files: Mapping[str, bytes]) -> None:
         """Serve those of the live state's indexes and robots.txt files that its switch has not yet."""

@@ -21,10 +21,11 @@ def open_api(rules: Rules, name: str, api: Api) -> Spool:
     """Read every page of an API into a spool."""
     if not authority_of(api.url):
         raise RuleError(f"{rules.name}: sources.{name}.api.url: this is not a URL. Start it with https:// or http://.")
-    return spooled(_rows(api, name, rules.database.timeout), f'source "{name}"', rules.scratch)
+    return spooled(_fetch_rows(api, name, rules.database.timeout), f'source "{name}"', rules.scratch)
 
 
-def _rows(api: Api, name: str, seconds: float) -> Iterator[object]:
+def _fetch_rows(api: Api, name: str, seconds: float) -> Iterator[object]:
+    """Request page after page, and yield their rows. Raise SourceError if any may be missing, or after `seconds`."""
     deadline = time.monotonic() + seconds
     pages_read = PagesRead(api)
     place = f'source "{name}"'
@@ -51,6 +52,7 @@ def _rows(api: Api, name: str, seconds: float) -> Iterator[object]:
 
 
 def _first_request(api: Api) -> PageRequest:
+    """Make the request for the first page: at the configured start, or else at page 1 or offset 0."""
     if not (api.page or api.offset):
         return PageRequest(api.url)
     start = _configured_start(api)

@@ -41,14 +41,14 @@ class PagesRead:
         self.rows += len(response.rows)
         evidence = self._endless.detect(response, first, self.pages, self.rows)
         if evidence:
-            raise response.fault(f"{evidence}. {_advice(first)}")
+            raise response.fault(f"{evidence}. {_paging_advice(first)}")
 
     def finish(self, last: ApiResponse) -> None:
         """Raise unless `last` is the end of the rows."""
         api = self._api
         first = self.first or last
         if first.total is not None and self.rows < first.total:
-            advice = _advice(first)
+            advice = _paging_advice(first)
             if self.pages > 1:
                 advice += " If the paging is right, rows were deleted meanwhile."
             raise last.fault(f"{self.rows:,} rows came, but the API's total is {first.total:,}. {advice}")
@@ -59,12 +59,13 @@ class PagesRead:
             raise first.fault(_absent_path_note(first).strip())
 
     def _refuse_overlap(self, response: ApiResponse, first: ApiResponse) -> None:
+        """Raise if the page repeats an earlier page or its rows, and otherwise remember its rows' hashes."""
         hashes = [hash(json.dumps(row)) for row in response.rows]
         # Empty pages are all alike, and only their request can show a loop.
         page_hash = hash(tuple(hashes) or repr(response.request))
         earlier = self._page_by_hash.setdefault(page_hash, self.pages)
         if earlier != self.pages:
-            raise response.fault(f"it repeats page {earlier}. {_advice(first)}")
+            raise response.fault(f"it repeats page {earlier}. {_paging_advice(first)}")
         repeated = [index for index, row_hash in enumerate(hashes) if row_hash in self._page_by_hash]
         if repeated and not self._api.whole:
             row = response.rows[repeated[0]]
@@ -74,8 +75,9 @@ class PagesRead:
             is_most_of_the_page = len(repeated) * 2 > len(hashes)
             if has_id or starts_the_page or is_most_of_the_page:
                 raise response.fault(
-                    f"the pages overlap: {len(repeated):,} of its rows came before. {_advice(first)} If the paging is"
-                    " right, have the API sort by a unique field, or try again when no rows are being added."
+                    f"the pages overlap: {len(repeated):,} of its rows came before. {_paging_advice(first)}"
+                    " If the paging is right, have the API sort by a unique field, or try again when no rows"
+                    " are being added."
                 )
         if len(self._page_by_hash) > _MAX_REMEMBERED_ROWS:
             self._page_by_hash.clear()
@@ -95,7 +97,7 @@ class PagesRead:
         if not api.next_path:
             raise first.fault(
                 f"nothing shows that these {self.rows:,} rows are all, and many APIs cap a response."
-                f" {_advice(first)} If one response always holds every row, set whole = true."
+                f" {_paging_advice(first)} If one response always holds every row, set whole = true."
             )
         if _absent_path_note(first) and not _has_links_without_next(first):
             raise first.fault(
@@ -106,7 +108,7 @@ class PagesRead:
     def _refuse_hint_of_more(self, first: ApiResponse, last: ApiResponse) -> None:
         complaint = self._hint_of_more(first, last)
         if complaint:
-            advice = f"{_absent_path_note(first)}{_advice(first)}"
+            advice = f"{_absent_path_note(first)}{_paging_advice(first)}"
             raise last.fault(f"{complaint}. {advice} Only if that field is about something else, set whole = true.")
 
     def _hint_of_more(self, first: ApiResponse, last: ApiResponse) -> str | None:
@@ -163,8 +165,8 @@ def _has_links_without_next(response: ApiResponse) -> bool:
     return response.at(f"{links_path}.self") is not ABSENT or response.at(links_path) == {}
 
 
-def _advice(response: ApiResponse) -> str:
-    """Give the settings that fit the hints in a response."""
+def _paging_advice(response: ApiResponse) -> str:
+    """Write a sentence that suggests the paging settings which fit the hints in a response."""
     api = response.api
     in_body = {hint.meaning: hint for hint in reversed(response.hints) if not hint.in_header}
     argument = "variable" if api.graphql else "parameter"

@@ -48,7 +48,7 @@ def request_at(api: Api, position: object) -> PageRequest:
 def fetch(client: Client, api: Api, request: PageRequest, place: str) -> "ApiResponse":
     """Request one page and parse its JSON. `place` starts the message of any fault."""
     try:
-        response = _send(client, api, request)
+        response = _send_request(client, api, request)
     except NetError as error:
         raise SourceError(f"{place}: {error.reason}. Check the API and try again.") from None
     if response.body.count(b"{") + response.body.count(b"[") > _MAX_OBJECTS:
@@ -69,7 +69,8 @@ def fetch(client: Client, api: Api, request: PageRequest, place: str) -> "ApiRes
     return ApiResponse(api, place, request, response, body)
 
 
-def _send(client: Client, api: Api, request: PageRequest) -> Response:
+def _send_request(client: Client, api: Api, request: PageRequest) -> Response:
+    """POST the GraphQL query, or GET the URL. A GET follows one redirect, if that changes only the query."""
     if api.graphql:
         position = {} if request.position is None else {api.parameter: request.position}
         query = json.dumps({"query": api.graphql, "variables": api.variables | position}, default=cell)
@@ -85,6 +86,7 @@ def _differs_only_in_query(url: str, other: str) -> bool:
 
 
 def _advice_for_status(api: Api, response: Response) -> str:
+    """Write the sentence that suggests a fix for a response with an unexpected status."""
     if response.status in (401, 403):
         return "Check the credentials in `headers`."
     wait = retry_delay(response) or 0
@@ -155,6 +157,10 @@ class ApiResponse:
 
     @cached_property
     def total(self) -> int | None:
+        """The API's count of all rows, from `total_header`, `total` or else Content-Range, or None without any.
+
+        Raises SourceError if a configured header or path holds no number.
+        """
         header = self.api.total_header
         if header:
             total = read_integer(self.http.headers.get(header, "").rpartition("/")[2])  # As in Content-Range.
@@ -171,7 +177,10 @@ class ApiResponse:
         return int(row_range[1]) if row_range else None
 
     def positions(self, keyset: Keyset) -> list[Any]:
-        """List, for each row, the value that asks for the rows after it. Raise if the keys cannot mark a place."""
+        """List each row's key, formatted as the parameter value that asks for the rows after that row.
+
+        Raises SourceError if a key is no text or integer, two are equal, or integer keys do not ascend.
+        """
         keys = [value_at(row, keyset.key) for row in self.rows]
         if not all(isinstance(key, str | int) for key in keys):
             fix = suggest(keyset.key, map(".".join, paths_in(self.rows[0])), "Check `keyset.key`.")
@@ -236,6 +245,7 @@ class ApiResponse:
 
     @cached_property
     def _rows_path(self) -> KeyPath:
+        """The path of the array of rows: `api.rows`, or else the only likely array. Raises SourceError otherwise."""
         if isinstance(self.body, list) and not self.api.rows:
             return ()
         arrays = [path for path in paths_in(self.body) if isinstance(self.at(".".join(path)), list)]

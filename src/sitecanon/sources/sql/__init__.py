@@ -1,1 +1,1 @@
-"""SQLite, PostgreSQL and MySQL. `worker` reads whole sources for a build, and `probing` looks up single rows."""
+"""SQLite, PostgreSQL and MySQL. `worker` reads whole sources for a build, and `lookup.sql` looks up single rows."""

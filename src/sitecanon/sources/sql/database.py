@@ -76,7 +76,10 @@ class Field:
 
 @dataclass(frozen=True)
 class IrregularHints:
-    """Hints that a text may not be in its usual spelling, in the syntax that GLOB and regular expressions share."""
+    """Patterns for a text that may be irregular: stored in a spelling that a look-up by its key would not ask for.
+
+    They match its first character, its last, or any part, in the syntax that GLOB and regular expressions share.
+    """
 
     first: str
     last: str
@@ -140,11 +143,11 @@ class Database(ABC):
         """Write the SQL for a field's value, in a form that `cell` reads alike from either kind of connection."""
 
     @abstractmethod
-    def irregular(self, field: Field, hints: IrregularHints) -> WhereClause:
-        """Write a condition that is true of at least the values that show one of `hints`."""
+    def where_maybe_irregular(self, field: Field, hints: IrregularHints) -> WhereClause:
+        """Write an SQL condition that is true of at least the field's values that match one of `hints`."""
 
     def checked(self) -> Self:
-        """Return this database with its URL's options in the driver's own terms. Raise ValueError with the fix."""
+        """Return this database with its URL's options in the driver's own terms. Raise ValueError for a bad one."""
         return self
 
     def comparable(self, field: Field) -> str:

@@ -15,12 +15,15 @@ _FORMS = "sqlite:///file.db, postgresql://user:password@host/name or mysql://use
 
 
 def database_of(rules: Rules, name: str, objects: Collection[str]) -> Database | None:
-    """Choose the database that a source reads, without opening it. Return None if no database serves the source."""
+    """Choose the database that a source reads, without opening it. Return None if no database serves the source.
+
+    Raises RuleError if its URL is faulty, or its driver is not installed.
+    """
     source = rules.sources[name]
     if name in objects or not source.in_database:
         return None
     place = f"{rules.name}: sources.{name}.url" if source.url else f"{rules.name}: database.url"
-    database = _database(rules, source.url or rules.database.url or "", place)
+    database = _database_for_url(rules, source.url or rules.database.url or "", place)
     if not all(map(find_spec, database.drivers)):
         raise RuleError(f'{place}: the driver is not installed. Run: pip install "sitecanon[{database.extra}]"')
     try:
@@ -29,7 +32,8 @@ def database_of(rules: Rules, name: str, objects: Collection[str]) -> Database |
         raise RuleError(f"{place}: {error}") from None
 
 
-def _database(rules: Rules, url: str, place: str) -> Database:
+def _database_for_url(rules: Rules, url: str, place: str) -> Database:
+    """Choose the database by the URL's scheme. Raise RuleError if the URL is malformed, or the scheme unknown."""
     parsed = DatabaseUrl.parse(url)
     match parsed:
         case DatabaseUrl(scheme="sqlite" | "sqlite3", host="", name=name) if name:

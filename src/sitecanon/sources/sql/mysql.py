@@ -77,7 +77,7 @@ class MySQL(Database):
 
     def text(self, field: Field) -> str:
         if field.kind is Kind.INSTANT:
-            return _with_offset(field.sql)
+            return _with_offset_sql(field.sql)
         return f"CAST({field.sql} AS CHAR)" if field.kind is Kind.ARRAY else field.sql
 
     def among(self, field: Field, values: Sequence[Any]) -> WhereClause:
@@ -89,14 +89,14 @@ class MySQL(Database):
             condition = f"{condition} OR RAND() < 0"
         return condition, parameters
 
-    def irregular(self, field: Field, hints: IrregularHints) -> WhereClause:
+    def where_maybe_irregular(self, field: Field, hints: IrregularHints) -> WhereClause:
         return f"CONVERT({field.sql} USING utf8mb4) COLLATE utf8mb4_bin REGEXP {MARK}", [hints.regex]
 
     def is_charset_fault(self, error: Exception) -> bool:
         return bool(error.args) and error.args[0] in _CHARSET_FAULTS
 
 
-def _with_offset(column: str) -> str:
+def _with_offset_sql(column: str) -> str:
     """Write the SQL for a TIMESTAMP as the session shows it, followed by the session's offset from UTC at that time.
 
     Setting the session to UTC would be simpler, but would change what NOW() means in the user's query.
@@ -109,6 +109,7 @@ def _with_offset(column: str) -> str:
 
 class _Connection:
     def __init__(self, database: MySQL, seconds: float) -> None:
+        """Connect, and set the session read-only, in the database's zone, with a time limit of `seconds`."""
         import pymysql
 
         url = database.url

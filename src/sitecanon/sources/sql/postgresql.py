@@ -60,7 +60,7 @@ class PostgreSQL(Database):
         url.check_names([_SCHEMA, *libpq_names])
         database = replace(self, url=url)
         try:
-            conninfo.conninfo_to_dict(database._uri(1))
+            conninfo.conninfo_to_dict(database._libpq_uri(1))
         except (ProgrammingError, UnicodeError):  # libpq's message quotes the URL.
             raise ValueError("PostgreSQL's client cannot read it. Percent-encode its special characters.") from None
         return database
@@ -80,8 +80,8 @@ class PostgreSQL(Database):
 
     def connect(self, seconds: float) -> Connection:
         # The server gives up first. A query that waits for a lock would otherwise outlive its place in the pool.
-        begin = f"BEGIN READ ONLY; {self._settings(seconds)}"
-        return _Connection(self._uri(seconds), begin, seconds + _GRACE_SECONDS)
+        begin = f"BEGIN READ ONLY; {self._settings_sql(seconds)}"
+        return _Connection(self._libpq_uri(seconds), begin, seconds + _GRACE_SECONDS)
 
     def snapshot(self, seconds: float) -> BulkConnection:
         import adbc_driver_postgresql as driver
@@ -89,9 +89,9 @@ class PostgreSQL(Database):
         from sitecanon.sources.sql.adbc import ArrowConnection
 
         options = {driver.StatementOptions.BATCH_SIZE_HINT_BYTES.value: str(_BATCH_BYTES)}
-        connection = ArrowConnection(driver.connect(self._uri(seconds)), options)
+        connection = ArrowConnection(driver.connect(self._libpq_uri(seconds)), options)
         connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-        connection.execute(self._settings(seconds + _GRACE_SECONDS))
+        connection.execute(self._settings_sql(seconds + _GRACE_SECONDS))
         # From version 14 on, the server can notice in the middle of a query that its client has gone.
         connection.execute(
             "SELECT set_config(name, '500', true) FROM pg_settings"
@@ -116,7 +116,7 @@ class PostgreSQL(Database):
             return super().among(Field(self.text(field), Kind.INTEGER), values)
         return super().among(field, values)
 
-    def irregular(self, field: Field, hints: IrregularHints) -> WhereClause:
+    def where_maybe_irregular(self, field: Field, hints: IrregularHints) -> WhereClause:
         if field.kind is Kind.BYTES:
             return "true", ()
         # Escapes keep the pattern within any database's encoding.
@@ -130,7 +130,8 @@ class PostgreSQL(Database):
     def is_charset_fault(self, error: Exception) -> bool:
         return getattr(error, "sqlstate", None) == _UNTRANSLATABLE_CHARACTER
 
-    def _uri(self, seconds: float) -> str:
+    def _libpq_uri(self, seconds: float) -> str:
+        """Build the URI to connect with, password included. Connecting may take `seconds`, and at most 30."""
         url = self.url
         login = ":".join(quote(part, safe="") for part in (url.user, url.password)).removesuffix(":")
         defaults = {"connect_timeout": min(math.ceil(seconds), 30), "fallback_application_name": "sitecanon"}
@@ -139,7 +140,7 @@ class PostgreSQL(Database):
         authority = f"{login}@{url.host}" if login else url.host
         return f"postgresql://{authority}/{url.name}?{options}"
 
-    def _settings(self, seconds: float) -> str:
+    def _settings_sql(self, seconds: float) -> str:
         """Write the statement that applies our settings to the current transaction.
 
         They must not outlast it, because a pooler such as PgBouncer passes the session on to others.
@@ -163,6 +164,7 @@ class PostgreSQL(Database):
 
 class _Connection:
     def __init__(self, uri: str, begin: str, seconds: float) -> None:
+        """Connect to `uri`. Each query will start with the SQL `begin`, and wait at most `seconds` for the server."""
         import psycopg
 
         class TimedConnection(psycopg.Connection[tuple[Any, ...]]):

@@ -33,6 +33,7 @@ class SQLite(Database):
         return _Connection(self._uri(), seconds)
 
     def snapshot(self, seconds: float) -> BulkConnection:
+        """Open the file read-only, and begin the transaction. Raise OSError if it is missing or cut short."""
         import adbc_driver_sqlite
 
         from sitecanon.sources.sql.adbc import ArrowConnection
@@ -60,6 +61,7 @@ class SQLite(Database):
         return field.sql
 
     def among(self, field: Field, values: Sequence[Any]) -> WhereClause:
+        """Write an SQL condition that a field holds one of `values`, with numeric texts also compared as numbers."""
         # A column without affinity, as any expression is, finds 12 and '12' unequal.
         numbers = []
         for value in values:
@@ -69,7 +71,8 @@ class SQLite(Database):
                 numbers.append(float(value) if has_fraction else int(value))
         return one_of(field.sql, [*values, *numbers])
 
-    def irregular(self, field: Field, hints: IrregularHints) -> WhereClause:
+    def where_maybe_irregular(self, field: Field, hints: IrregularHints) -> WhereClause:
+        """Write an SQL condition that is true of blobs, and of at least the texts that match one of `hints`."""
         # Numbers sort before text and text before blobs, so an index passes over all the numbers at once.
         tests = [f"{field.sql} >= x''", f"{field.sql} GLOB {MARK}", f"substr({field.sql}, -1) GLOB {MARK}"]
         patterns = [f"{hints.first}*", hints.last]
@@ -96,6 +99,7 @@ class SQLite(Database):
         return None
 
     def _uri(self) -> str:
+        """Build the URI that opens the file read-only. Raise OSError if there is no such file."""
         path = Path(self.url.name)
         if not path.is_file():
             raise OSError("there is no such file")
@@ -113,6 +117,7 @@ class _Connection:
         return [(column[0], None) for column in self._connection.execute(sql).description]
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[tuple[Any, ...]]:
+        """Stream the rows of a query. Raise TimeoutError once it has run for the connection's `seconds`."""
         deadline = time.monotonic() + self._seconds
         self._connection.set_progress_handler(lambda: time.monotonic() > deadline, _STEPS_BETWEEN_CHECKS)
         try:

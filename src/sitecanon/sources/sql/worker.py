@@ -33,6 +33,7 @@ class Worker:
     """The calling side. A wait past `deadline` raises TimeoutError; `place` starts the message of any other fault."""
 
     def __init__(self, database: Database, deadline: float, scratch: Scratch) -> None:
+        """Start the worker process, which connects to `database` at once. `close` must be called to end it."""
         self._database = database
         self._deadline = deadline
         self._stderr = scratch.file()
@@ -64,6 +65,10 @@ class Worker:
         self._stderr.close()
 
     def _request(self, place: str, query: str, fields: Sequence[Field] | None) -> Iterator[Any]:
+        """Send the worker a request, and yield its responses: batches of `fields` or, for None, the columns.
+
+        Raises SourceError if the query fails or the process has ended.
+        """
         try:
             self._socket.sendall(pickle.dumps((place, query, fields)))
             while (response := self._receive()) is not None:
@@ -115,7 +120,7 @@ def work(descriptor: int) -> None:
                 send(database.describe(connection, query))
             else:
                 for batch in connection.batches(database.select(query, fields)):
-                    send(_plain(batch))
+                    send(_plain_batch(batch))
         except Exception as error:
             send(database.fault(place, error))
         send(None)
@@ -127,7 +132,7 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _plain(batch: "pa.RecordBatch") -> "pa.RecordBatch":
+def _plain_batch(batch: "pa.RecordBatch") -> "pa.RecordBatch":
     """Convert a batch's columns to `int64` or to valid UTF-8."""
     import pyarrow as pa
 

@@ -21,6 +21,7 @@ class Command(BaseCommand):  # type: ignore[misc]
         parser.add_argument("args", nargs=argparse.REMAINDER, metavar="COMMAND ...")
 
     def handle(self, *args: str, **options: Any) -> None:
+        """Run the command line on Django's streams. Raise CommandError unless its exit status is 0."""
         stdout = options.get("stdout") or sys.stdout
         stderr = options.get("stderr") or sys.stderr
         with redirect_stdout(stdout), redirect_stderr(stderr):

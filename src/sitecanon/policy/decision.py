@@ -68,14 +68,14 @@ class Decision:
             tags.append(f'<meta name="robots" content="{escape(robots)}" />')
         if self.canonical:
             tags.append(f'<link rel="canonical" href="{escape(self.canonical)}" />')
-        for code, url in self._for("head"):
+        for code, url in self._alternates_for("head"):
             tags.append(f'<link rel="alternate" hreflang="{code}" href="{escape(url)}" />')
         return "\n".join(tags)
 
     def headers(self) -> list[tuple[str, str]]:
         """Render `Location`, `Link` and `X-Robots-Tag`, as far as they apply. Every value is printable ASCII."""
         links = [f'<{encode_url(self.canonical)}>; rel="canonical"'] if self.canonical else []
-        for code, url in self._for("header"):
+        for code, url in self._alternates_for("header"):
             links.append(f'<{encode_url(url)}>; rel="alternate"; hreflang="{code}"')
         location = encode_url(self.redirect) if self.redirect else None
         headers = {"Location": location, "Link": ", ".join(links), "X-Robots-Tag": self._robots}
@@ -86,6 +86,6 @@ class Decision:
         """The robots value, unless it is `index,follow`, which crawlers assume."""
         return None if self.robots == INDEXABLE else self.robots
 
-    def _for(self, carrier: str) -> list[tuple[str, str]]:
+    def _alternates_for(self, carrier: str) -> list[tuple[str, str]]:
         """List the alternates as pairs of code and URL, if the rules have `carrier` carry them."""
         return list(self.alternates.items()) if carrier in self._carriers else []

@@ -73,7 +73,11 @@ def create_application(site: Site, health_check: HealthCheck, settings: ServiceS
 
 def _rendered(decision: Decision) -> dict[str, object]:
     """Render a decision's head tags and headers, for a front end to copy."""
-    tags = {"robots": decision._robots, "canonical": decision.canonical, "alternates": dict(decision._for("head"))}
+    tags = {
+        "robots": decision._robots,
+        "canonical": decision.canonical,
+        "alternates": dict(decision._alternates_for("head")),
+    }
     return {"head": decision.head_tags(), "tags": tags, "headers": dict(decision.headers())}
 
 

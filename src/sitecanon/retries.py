@@ -1,31 +1,45 @@
-"""The one way to try again: stamina, with exponential backoff."""
+"""The one way to try again: exponential backoff, with jitter.
 
-import logging
-from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+A crawl sends every request through it. stamina's bookkeeping for each call made a crawl up to a fifth slower.
+"""
 
-import stamina
+import asyncio
+import random
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
 
-_Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
-# With no handler at all, Python prints stamina's bare event name to standard error at each retry.
-logging.getLogger("stamina").addHandler(logging.NullHandler())
+_FIRST_PAUSE_SECONDS = 0.2
 
 
-def with_retries(
-    function: Callable[_Arguments, _Result],
-    on: type[Exception] | Callable[[BaseException], bool | float],
-    attempts: int,
-    growth: float = 2,
-) -> Callable[_Arguments, _Result]:
-    """Wrap a function, or a coroutine function, so that it is called again after an exception.
+@dataclass(frozen=True)
+class Retries:
+    """Calls a function up to `attempts` times, while it raises `on`. The last attempt's exception is passed on."""
 
-    `on` is the exception's class, or a test of it that may give the seconds to wait. Otherwise the first wait is about
-    0.2 s, and each next one is `growth` times as long. stamina logs the function's arguments, so keep secrets out of
-    their repr.
-    """
-    retry = stamina.retry(
-        on=on, attempts=attempts, timeout=None, wait_initial=0.2, wait_jitter=0.2, wait_exp_base=growth
-    )
-    return retry(function)
+    on: type[Exception]
+    attempts: int
+    growth: float = 2
+    """How many times as long each pause is as the one before."""
+
+    def call(self, function: Callable[[], _Result]) -> _Result:
+        for pause in self._pauses():
+            try:
+                return function()
+            except self.on:
+                time.sleep(pause)
+        return function()
+
+    async def call_async(self, function: Callable[[], Awaitable[_Result]]) -> _Result:
+        for pause in self._pauses():
+            try:
+                return await function()
+            except self.on:
+                await asyncio.sleep(pause)
+        return await function()
+
+    def _pauses(self) -> Iterator[float]:
+        for retry in range(self.attempts - 1):
+            yield _FIRST_PAUSE_SECONDS * (self.growth**retry + random.random())

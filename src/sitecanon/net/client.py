@@ -7,7 +7,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self, TypeVar
 
 import aiohttp
@@ -18,7 +18,7 @@ from sitecanon.errors import RuleError, SitecanonError
 from sitecanon.net.credentials import Credentials
 from sitecanon.net.proxy import proxy_for
 from sitecanon.net.response import Response
-from sitecanon.retries import with_retries
+from sitecanon.retries import Retries
 
 T = TypeVar("T")
 BodyLimit = Callable[[str], int]
@@ -48,14 +48,11 @@ class TimedOut(NetError):
 
 
 class _Transient(Exception):
-    def __init__(self, outcome: Response | NetError, wait: float | None = None) -> None:
+    """An attempt whose `outcome` a retry may improve."""
+
+    def __init__(self, outcome: Response | NetError) -> None:
         super().__init__()
         self.outcome = outcome
-        self.wait = wait
-
-
-def _backoff(error: BaseException) -> bool | float:
-    return isinstance(error, _Transient) and (error.wait or True)
 
 
 def usual_retry_delay(response: Response) -> float | None:
@@ -108,7 +105,7 @@ def _forwarding_headers(target: URL) -> dict[str, str]:
 
 @dataclass(frozen=True, repr=False)
 class _Request:
-    """One request. It has no repr, because stamina logs the arguments of what it retries."""
+    """One request. It has no repr, because its URL and its body may hold a token."""
 
     url: str
     body: bytes | None = None
@@ -178,7 +175,7 @@ class Client:
         self._retry_delay = retry_delay
         self._timeout = timeout
         self._max_bytes = max_bytes
-        self._attempt_with_retries = with_retries(self._attempt, on=_backoff, attempts=attempts)
+        self._retries = Retries(on=_Transient, attempts=attempts)
         self._concurrency = concurrency
         self._interval = 1 / rate if rate else 0.0
         self._hosts: dict[str, _Host] = defaultdict(lambda: _Host(asyncio.Semaphore(concurrency)))
@@ -289,7 +286,7 @@ class Client:
         if not self._via and host not in self._allowed:
             raise NetError(request.url, f"not requested, because {host} is not a host that you named")
         try:
-            return await self._attempt_with_retries(request, self._hosts[host])
+            return await self._retries.call_async(partial(self._attempt, request, self._hosts[host]))
         except _Transient as last:
             if isinstance(last.outcome, NetError):
                 raise last.outcome from None
@@ -311,7 +308,7 @@ class Client:
             if delay is None or delay > LONGEST_RETRY_AFTER:
                 return response
             host.next_request = max(host.next_request, self._loop.time() + delay)
-            raise _Transient(response, delay)
+            raise _Transient(response)
 
     async def _send(self, request: _Request) -> Response:
         """Exchange one request and its response, reading the body up to its limit."""

@@ -9,7 +9,7 @@ from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from threading import Semaphore
-from typing import TYPE_CHECKING, NoReturn, TypeVar
+from typing import TYPE_CHECKING, NoReturn
 
 from sitecanon.errors import PublishError
 from sitecanon.publish.stores.archive import all_states
@@ -26,14 +26,15 @@ from sitecanon.publish.stores.store import (
     in_threads,
     state_key,
 )
-from sitecanon.retries import with_retries
+from sitecanon.retries import Retries
 from sitecanon.scratch import Scratch
 
 if TYPE_CHECKING:
     from obstore import PutMode
 
 _NO_SUCH_ETAG = f'"{0:032}"'
-_Result = TypeVar("_Result")
+_ON_CONFLICT = Retries(on=ConflictError, attempts=4, growth=4)
+"""S3 answers 409 where two requests for one key overlap, and asks for a retry."""
 
 
 class S3Store:
@@ -126,7 +127,7 @@ class S3Store:
         key, address = next(iter(self._entry_keys(state).items()))
         self._warn_if_conditions_ignored(state)
         try:
-            _retrying_conflicts(partial(self._put_first_index, key, entry_files[address], live, state))
+            _ON_CONFLICT.call(partial(self._put_first_index, key, entry_files[address], live, state))
         except ConflictError as error:
             self._fail_unswitched(live, error)
         try:
@@ -139,7 +140,7 @@ class S3Store:
         for key, address in self._outdated_entry_keys(live):
             if key not in live.stored:
                 continue
-            is_still_live = _retrying_conflicts(partial(self._catch_up, key, entry_files[address], live))
+            is_still_live = _ON_CONFLICT.call(partial(self._catch_up, key, entry_files[address], live))
             if not is_still_live:
                 return
 
@@ -215,11 +216,6 @@ class S3Store:
                     " Make sure that only one runs at a time."
                 )
                 return
-
-
-def _retrying_conflicts(put: Callable[[], _Result]) -> _Result:
-    """Call `put` up to four times. S3 answers 409 where two requests for one key overlap, and asks for a retry."""
-    return with_retries(lambda: put(), on=ConflictError, attempts=4, growth=4)()  # stamina needs a named function.
 
 
 def _is_later(head: Head | None, state: State) -> bool:

@@ -4,20 +4,12 @@ import pytest
 
 import sitecanon
 from tests import running
+from tests.policy.routes import answer, page_route
 from tests.sites import ORIGIN, entries, paths, write_rules
 
 
-def route(template, keys=""):
-    return f'[routes.page]\npaths = ["{template}"]\nsource = "rows"\n{keys}\n'
-
-
-def answer(site, url):
-    decision = site.resolve(url)
-    return decision.status, (decision.redirect or decision.canonical or "").removeprefix(ORIGIN)
-
-
 def test_a_base_path_holds_the_routes_and_the_sitemap(make_site, out):
-    site = make_site(route("/{slug}/"), 'base_path = "/docs/"', rows=[{"slug": "a"}])
+    site = make_site(page_route("/{slug}/"), 'base_path = "/docs/"', rows=[{"slug": "a"}])
     assert site.build().index_url == f"{ORIGIN}/docs/sitemap.xml"
     assert list(entries(out)) == [site.url_for("page", slug="a")] == [f"{ORIGIN}/docs/a/"]
     assert (answer(site, "/docs/a/"), answer(site, "/a/")) == ((200, "/docs/a/"), (404, ""))
@@ -25,7 +17,7 @@ def test_a_base_path_holds_the_routes_and_the_sitemap(make_site, out):
 
 def test_a_stored_url_redirects_from_its_other_trailing_slash(make_site):
     old = '[routes.old]\npaths = ["{url}"]\ncolumns.url = "url"\nvalues.url = ["/old/"]\nredirect_to.url = "/a/"'
-    rules = route("{url}", f'columns.url = "url"\n{old}')
+    rules = page_route("{url}", f'columns.url = "url"\n{old}')
     rows = [{"url": url} for url in ("/", "/a/", "/b.html", "/both", "/both/", "/q/?id=1")]
     site = make_site(rules, 'redirect = ["trailing_slash"]', rows=rows)
     assert [answer(site, url) for url in ("/a?x=1", "/b.html/", "/q?id=1", "/old")] == [
@@ -48,30 +40,32 @@ def test_a_list_on_two_hosts_under_a_base_path(out):
 
 def test_a_stale_decorative_slug_is_an_alias(make_site):
     keys = 'columns = { id = "id", title = { decorative = true } }'
-    site = make_site(route("/issues/{id}-{title}/", keys), 'redirect = ["alias"]', rows=[{"id": 7, "title": "new"}])
+    site = make_site(
+        page_route("/issues/{id}-{title}/", keys), 'redirect = ["alias"]', rows=[{"id": 7, "title": "new"}]
+    )
     assert answer(site, "/issues/7-old-title/") == (301, "/issues/7-new/")
 
 
 def test_later_pages_with_a_template_of_their_own_counted_from_0(make_site, out):
     pages = 'pages = { total = "n", size = 1, path = "/{slug}-{n}.html", first = 0, empty = "unlisted" }'
-    site = make_site(route("/{slug}.html", pages), rows=[{"slug": "tea", "n": 2}, {"slug": "none", "n": 0}])
+    site = make_site(page_route("/{slug}.html", pages), rows=[{"slug": "tea", "n": 2}, {"slug": "none", "n": 0}])
     site.build()
     assert paths(out) == {"/tea.html", "/tea-1.html"}
     assert (site.resolve("/tea-1.html").page, site.resolve("/none.html").indexable) == (2, True)
-    suffixed = make_site(route("/{slug}.html", 'pages = { suffix = "-{n}.html" }'), rows=[])
+    suffixed = make_site(page_route("/{slug}.html", 'pages = { suffix = "-{n}.html" }'), rows=[])
     assert "pages.path" in str(suffixed.warnings)
 
 
 @pytest.mark.parametrize(("suffix", "first", "beyond"), [("{n}/", "/a/1/", "/a/9/"), ("?p={n}", "/a/?p=1", "/a/?p=9")])
 def test_a_number_on_the_first_page_may_redirect(make_site, suffix, first, beyond):
     pages = f'pages = {{ max = 2, suffix = "{suffix}", out_of_range = "first_page" }}'
-    site = make_site(route("/{slug}/", pages), 'redirect = ["page_number"]', rows=[{"slug": "a"}])
+    site = make_site(page_route("/{slug}/", pages), 'redirect = ["page_number"]', rows=[{"slug": "a"}])
     assert [answer(site, url) for url in (first, beyond, "/a/?x=1")] == [(301, "/a/"), (301, "/a/"), (200, "/a/")]
 
 
 def test_flags_for_nofollow_and_for_staying_out_of_the_sitemap(make_site, out):
     rows = [{"slug": "a", "flag": 1}, {"slug": "b", "flag": 0}]
-    site = make_site(route("/{slug}/", 'nofollow_if = ["flag"]\nunlisted_if = ["flag"]'), rows=rows)
+    site = make_site(page_route("/{slug}/", 'nofollow_if = ["flag"]\nunlisted_if = ["flag"]'), rows=rows)
     assert (site.build().excluded, paths(out), site.resolve("/a/").robots) == (
         {"unlisted": 1},
         {"/b/"},
@@ -80,12 +74,15 @@ def test_flags_for_nofollow_and_for_staying_out_of_the_sitemap(make_site, out):
 
 
 def test_a_slug_in_the_other_unicode_form_is_an_alias(make_site):
-    assert answer(make_site(route("/{slug}/"), rows=[{"slug": "cafe\u0301"}]), "/caf%C3%A9/") == (200, "/cafe%CC%81/")
+    assert answer(make_site(page_route("/{slug}/"), rows=[{"slug": "cafe\u0301"}]), "/caf%C3%A9/") == (
+        200,
+        "/cafe%CC%81/",
+    )
 
 
 def test_a_mistyped_column_is_bad_usage_for_resolve(tmp_path):
     (tmp_path / "rows.csv").write_text("slug\na\n")
-    rules = write_rules(tmp_path, route("/{slg}/") + '[sources.rows]\nfile = "rows.csv"')
+    rules = write_rules(tmp_path, page_route("/{slg}/") + '[sources.rows]\nfile = "rows.csv"')
     done = running.sitecanon("resolve", rules, "/a/")
     assert (done.returncode, 'Did you mean "slug"' in done.stderr) == (2, True)
     assert sitecanon.load(rules).resolve("/a/").status == 500
@@ -115,7 +112,7 @@ MOVES = {
 @pytest.fixture
 def moved(make_site):
     rows = [{"slug": slug, "gone": slug != "a"} for slug in ("a", "gone", "removed")]
-    rules = route("/{slug}/", 'gone_if = ["gone"]') + MOVED + '[routes.home]\npaths = ["/"]'
+    rules = page_route("/{slug}/", 'gone_if = ["gone"]') + MOVED + '[routes.home]\npaths = ["/"]'
     return make_site(rules, rows=rows, moves=[{"old": old, "new": new} for old, new in MOVES.items()])
 
 

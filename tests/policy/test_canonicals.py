@@ -2,18 +2,10 @@
 
 import pytest
 
+from tests.policy.routes import canonical, route
 from tests.sites import ORIGIN, paths
 
 NEVER = 'trailing_slash = "never"\ncase = "lower"'
-
-
-def route(*templates, more=""):
-    return f'[routes.r]\npaths = {list(templates)}\nsource = "rows"\n{more}\n'
-
-
-def canonical(site, url):
-    found = site.resolve(url).canonical
-    return found and found.removeprefix(ORIGIN)
 
 
 @pytest.mark.parametrize(

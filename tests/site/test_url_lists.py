@@ -221,7 +221,7 @@ def test_mistakes(tmp_path, arguments, status, message):
         '"Internal - HTML"\n"Address";"Canonical"\n"{0}/a";"{0}/x"\n"{0}/b";"{0}/y"\n',
         "Top pages,Clicks,Impressions,CTR,Position\n{0}/a,12,340,3.53%,4.2\n{0}/b,1,20,5%,9\n",
         "Die häufigsten Seiten\tKlicks\n{0}/a\t12\n{0}/b\t1\n",
-        "Title,Image,Page\nOne,{0}/x.jpg,{0}/a\nTwo,{0}/y.jpg,{0}/b\n",
+        "Title,Image,Address\nOne,{0}/x.jpg,{0}/a\nTwo,{0}/y.jpg,{0}/b\n",
     ],
     ids=["crawler", "title above", "Search Console", "in German", "named among others"],
 )
@@ -233,7 +233,27 @@ def test_build_and_check_find_the_same_column_of_urls(tmp_path, out, content):
     assert (finding.code, finding.url) == ("duplicate-url", f"{ORIGIN}/a")
 
 
-@pytest.mark.parametrize("content", ["old,new\n/a,/b\n", "slug,image\na,/a.jpg\n"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "old,new\n/a,/b\n",
+        "slug,image\na,/a.jpg\n",
+        f"image,slug\n{ORIGIN}/a.jpg,a\n",
+        f"Permalink,path\n{ORIGIN}/a,/var/www/a.md\n",
+        f"Page URL,Title,Link\n{ORIGIN}/a,A,{ORIGIN}/x\n",
+    ],
+)
 def test_a_column_that_may_hold_other_urls_than_the_pages_is_not_guessed(tmp_path, content):
     done = build(tmp_path, content)
     assert (done.returncode, 'the header has no column "url"' in done.stderr) == (2, True)
+
+
+def test_an_export_with_a_stray_line_is_not_read_as_a_list_of_whole_lines(tmp_path):
+    done = build(tmp_path, f"Address,Status Code\n{ORIGIN}/a,200\nEnd of export\n")
+    assert (done.returncode, "line 3: the header has 2 columns" in done.stderr) == (3, True)
+
+
+@pytest.mark.parametrize("status", [301, 404, 500])
+def test_a_crawlers_export_with_pages_that_do_not_answer_200_is_refused(tmp_path, status):
+    done = build(tmp_path, f"Address,Status Code\n{ORIGIN}/a,200\n{ORIGIN}/b,{status}\n")
+    assert (done.returncode, f"\"Status Code\" holds '{status}'" in done.stderr) == (2, True)

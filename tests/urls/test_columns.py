@@ -1,19 +1,11 @@
 """Column types, and how their values are encoded."""
 
-from tests.sites import ORIGIN, paths
-
-
-def route(template, keys=""):
-    return f'[routes.page]\npaths = ["{template}"]\nsource = "rows"\n{keys}\n'
-
-
-def answer(site, url):
-    decision = site.resolve(url)
-    return decision.status, (decision.redirect or decision.canonical or "").removeprefix(ORIGIN)
+from tests.policy.routes import answer, page_route
+from tests.sites import paths
 
 
 def test_unescaped_characters_match_in_either_spelling(make_site, out):
-    site = make_site(route("/{slug}/", 'columns.slug.unescaped = "@:+"'), rows=[{"slug": "@a:c++,"}])
+    site = make_site(page_route("/{slug}/", 'columns.slug.unescaped = "@:+"'), rows=[{"slug": "@a:c++,"}])
     site.build()
     assert paths(out) == {"/@a:c++%2C/"}
     assert answer(site, "/%40a%3Ac%2B%2B,/") == (200, "/@a:c++%2C/")
@@ -21,7 +13,7 @@ def test_unescaped_characters_match_in_either_spelling(make_site, out):
 
 def test_stored_urls_stay_as_they_are(make_site, out):
     stored = ["/", "kitchen/", "men/tops.html", "/?p=5"]
-    site = make_site(route("{url}", 'columns.url = "url"'), rows=[{"url": url} for url in stored])
+    site = make_site(page_route("{url}", 'columns.url = "url"'), rows=[{"url": url} for url in stored])
     site.build()
     assert paths(out) == {"/", "/kitchen/", "/men/tops.html", "/?p=5"}
     assert [answer(site, url) for url in ("/?utm=1&p=5", "/?p=6")] == [(200, "/?p=5"), (200, "/")]

@@ -3,18 +3,10 @@
 import pytest
 
 import sitecanon
-from tests.sites import ORIGIN, paths
+from tests.policy.routes import canonical, route
+from tests.sites import paths
 
 NEVER = 'trailing_slash = "never"\ncase = "lower"'
-
-
-def route(*templates, more=""):
-    return f'[routes.r]\npaths = {list(templates)}\nsource = "rows"\n{more}\n'
-
-
-def canonical(site, url):
-    found = site.resolve(url).canonical
-    return found and found.removeprefix(ORIGIN)
 
 
 @pytest.mark.parametrize(

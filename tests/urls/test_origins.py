@@ -3,16 +3,8 @@
 import pytest
 
 import sitecanon
+from tests.policy.routes import answer, page_route
 from tests.sites import ORIGIN
-
-
-def route(template, keys=""):
-    return f'[routes.page]\npaths = ["{template}"]\nsource = "rows"\n{keys}\n'
-
-
-def answer(site, url):
-    decision = site.resolve(url)
-    return decision.status, (decision.redirect or decision.canonical or "").removeprefix(ORIGIN)
 
 
 @pytest.mark.parametrize("origin", [f"{ORIGIN}/docs/", "https://${HOST}/docs", f"${{UNSET:-{ORIGIN}/docs}}"])
@@ -20,21 +12,21 @@ def test_a_path_that_the_file_writes_in_its_origin_must_be_the_base_path(make_si
     monkeypatch.setenv("HOST", "www.example.com")
     for other in ("", 'base_path = "/manual/"'):
         with pytest.raises(sitecanon.RuleError, match=r'site\.origin: .* set base_path = "/docs/"'):
-            make_site(route("/{slug}/"), f'origin = "{origin}"\n{other}', rows=[])
-    site = make_site(route("/{slug}/"), f'origin = "{origin}"\nbase_path = "/docs/"', rows=[{"slug": "a"}])
+            make_site(page_route("/{slug}/"), f'origin = "{origin}"\n{other}', rows=[])
+    site = make_site(page_route("/{slug}/"), f'origin = "{origin}"\nbase_path = "/docs/"', rows=[{"slug": "a"}])
     assert (answer(site, "/docs/a/"), site.warnings) == ((200, "/docs/a/"), ())
 
 
 def test_a_path_in_an_origin_from_the_environment_is_cut(make_site, monkeypatch):
     monkeypatch.setenv("SITE_URL", f"{ORIGIN}/login?next=1")
-    site = make_site(route("/{slug}/"), 'origin = "${SITE_URL}"', rows=[{"slug": "a"}])
+    site = make_site(page_route("/{slug}/"), 'origin = "${SITE_URL}"', rows=[{"slug": "a"}])
     assert (answer(site, "/a/"), "base_path" in site.warnings[0]) == ((200, "/a/"), True)
 
 
 def test_a_path_in_a_locales_origin_is_refused(make_site):
     locales = '[locales]\nlist = ["en", { code = "de", origin = "https://example.ch/de/" }]'
     with pytest.raises(sitecanon.RuleError, match='prefix = "de"'):
-        make_site(route("/{slug}/") + locales, rows=[])
+        make_site(page_route("/{slug}/") + locales, rows=[])
 
 
 @pytest.mark.parametrize(

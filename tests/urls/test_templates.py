@@ -1,10 +1,7 @@
 """The URLs that path templates build."""
 
+from tests.policy.routes import route
 from tests.sites import paths
-
-
-def route(*templates, more=""):
-    return f'[routes.r]\npaths = {list(templates)}\nsource = "rows"\n{more}\n'
 
 
 def test_a_file_name_never_gains_a_trailing_slash(make_site, out):

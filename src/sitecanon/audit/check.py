@@ -10,7 +10,7 @@ Severity = Literal["error", "warning"]
 """An error stops a search engine from using a URL or a link as intended. Anything it merely dislikes is a warning."""
 
 AuditMode = Literal["sitemaps", "live", "crawl", "moved", "verify"]
-"""`sitemaps` is a `check` that requests no page."""
+"""`check` without a flag for pages, `check` with `--live`, `--crawl` or `--moved`, and `verify`."""
 
 SITEMAP_MODES: frozenset[AuditMode] = frozenset({"sitemaps", "live", "crawl"})
 """The modes that judge the sitemaps that they read."""

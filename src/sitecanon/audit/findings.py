@@ -22,11 +22,13 @@ _OWN_COLUMNS = ("file", "line", "url", "target", "hreflang")
 # A finding about a whole file has the file's name for its URL, without the folder, which may differ from run to run.
 _FINGERPRINT = """
 CREATE OR REPLACE TABLE findings AS
-SELECT findings.*, NULL::BOOLEAN AS is_new,
+SELECT findings.*, NULL::BOOLEAN AS is_new,  -- until they are compared with a baseline
     left(md5(redacted(concat(code, ' ', coalesce(url, parse_filename(name)), ' ', target))), 16) AS fingerprint
 FROM findings LEFT JOIN files USING (file)
 """
-_IN_ORDER = "FROM findings WHERE code = ? ORDER BY is_new DESC, file, line, url, target, others, fingerprint"
+_OF_ONE_CODE_IN_ORDER = (
+    "FROM findings WHERE code = ? ORDER BY is_new DESC, file, line, url, target, others, fingerprint"
+)
 _USERINFO = re.compile(USERINFO)
 
 
@@ -56,9 +58,10 @@ def run_checks(facts: Facts, mode: AuditMode) -> None:
 def findings_of(facts: Facts, code: str, limit: int | None = None) -> Iterator[Finding]:
     """Read the findings of one code, the new ones first, and write each one's message."""
     check = CHECKS[code]
-    sql = f"SELECT severity, query, file, line, url, target, hreflang, others, is_new {_IN_ORDER} LIMIT ?"
+    columns = "severity, query, file, line, url, target, hreflang, others, is_new"
+    sql = f"SELECT {columns} {_OF_ONE_CODE_IN_ORDER} LIMIT ?"
     for severity, position, file, line, url, target, hreflang, others, is_new in facts.rows(sql, [code, limit]):
-        values = {"url": url, "target": target, "hreflang": hreflang, **json.loads(others)}
+        values = {"file": file, "line": line, "url": url, "target": target, "hreflang": hreflang, **json.loads(others)}
         message = check.describe(check.queries[position], values)
         name = None if file is None else facts.file_names[file]
         yield Finding(code, severity, name, line, url and _redacted(url), _redacted(message), is_new)
@@ -66,7 +69,7 @@ def findings_of(facts: Facts, code: str, limit: int | None = None) -> Iterator[F
 
 def fingerprints_of(facts: Facts, code: str) -> Iterator[bytes]:
     """Read the fingerprints of one code, in the order of `findings_of`."""
-    return (fingerprint for (fingerprint,) in facts.rows(f"SELECT unhex(fingerprint) {_IN_ORDER}", [code]))
+    return (fingerprint for (fingerprint,) in facts.rows(f"SELECT unhex(fingerprint) {_OF_ONE_CODE_IN_ORDER}", [code]))
 
 
 def _run_query(facts: Facts, check: Check, position: int) -> None:
@@ -77,7 +80,7 @@ def _run_query(facts: Facts, check: Check, position: int) -> None:
     others = [f"'{name}', {identifier(name)}" for name in columns if name not in _OWN_COLUMNS]
     selected = ["? AS code", "? AS severity", "? AS query", *own, f"json_object({', '.join(others)}) AS others"]
     facts.execute(
-        f"INSERT INTO findings BY NAME SELECT {', '.join(selected)} FROM ({query.sql})",
+        f"INSERT INTO findings BY NAME SELECT {', '.join(selected)} FROM ({query.sql}\n)",
         [check.code, query.severity or check.severity, position],
     )
 

@@ -28,7 +28,6 @@ USERINFO = r"://[^/?#\s]*@"
 
 _ROWS_AT_ONCE = 10_000
 _DERIVED_NAME = re.compile(r"CREATE (?:TABLE|VIEW) (\w+) AS")
-_READ_NAME = re.compile(r"\b(?:FROM|JOIN)\s+(\w+)")
 
 
 class Place(NamedTuple):
@@ -39,7 +38,7 @@ class Place(NamedTuple):
 
 
 class Facts:
-    """The tables of `schema.sql`. Several threads may record at once."""
+    """The tables of `schema.sql`. Several threads may `record` and `insert` at once."""
 
     def __init__(self, database: duckdb.DuckDBPyConnection, now: datetime) -> None:
         self.database = database
@@ -48,7 +47,7 @@ class Facts:
         self._waiting: dict[str, list[dict[str, object]]] = defaultdict(list)
         self._lock = threading.Lock()
         recorded, derived = _schema()
-        self._underived = dict(derived)
+        self._not_yet_derived = dict(derived)
         database.execute(recorded)
         self._add_function("earliest_moment", _earliest_seconds, "DOUBLE")
         self._add_function("hreflang_code_fault", _hreflang_code_fault, "VARCHAR")
@@ -97,13 +96,13 @@ class Facts:
         return self.database.sql(sql).columns
 
     def _prepare(self, sql: str) -> None:
-        """Store the rows that are waiting, and make the derived tables that `sql` reads."""
+        """Store the rows that are waiting, and make the derived tables that `sql` names, with those that they name."""
         with self._lock:
             for table in list(self._waiting):
                 self._store_waiting(table)
-        for name in _READ_NAME.findall(sql):
-            if name in self._underived:
-                self.execute(self._underived.pop(name))
+        for name in re.findall(r"\w+", sql.lower()):
+            if name in self._not_yet_derived:
+                self.execute(self._not_yet_derived.pop(name))
 
     def _store_waiting(self, table: str) -> None:
         """Insert a table's recorded rows. The caller holds the lock."""

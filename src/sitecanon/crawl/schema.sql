@@ -4,7 +4,8 @@
 -- `urls.keys`, unless its comment says otherwise.
 --
 -- `facts.py` adds three functions: earliest_moment(date), in epoch seconds; hreflang_code_fault(code); and
--- is_local_host(name). `$NAME` stands for a constant that it fills in.
+-- is_local_host(name). `$NAME` stands for a constant that it fills in. It splits this file at semicolons, so keep
+-- those and double hyphens out of string literals.
 
 ------------------------------------------------------------------------------------------------------------------------
 -- Recorded: the audit itself
@@ -108,7 +109,7 @@ CREATE TABLE expected (
     header_required BOOLEAN,
     stale_reason VARCHAR);    -- why the rules would no longer list a URL of the release
 
--- Each page that was requested.
+-- Each page that was requested. Its redirect and canonicals are keys too, and need not have been requested.
 CREATE TABLE responses (
     id INTEGER, url VARCHAR,
     status INTEGER,
@@ -127,7 +128,7 @@ CREATE TABLE responses (
     link_set BIGINT,          -- the head's and the header's links together
     relative_alternates VARCHAR[]);
 
-CREATE TABLE links (source INTEGER, target INTEGER, followed BOOLEAN);  -- between ids of `responses`
+CREATE TABLE links (source INTEGER, target INTEGER, followed BOOLEAN);  -- a row for each link, by ids of `responses`
 CREATE TABLE depths (id INTEGER, depth INTEGER);  -- the fewest clicks from a home page
 
 -- The redirect map of `--moved`. `new` is NULL for a page that is meant to be gone.
@@ -178,7 +179,7 @@ CREATE MACRO rough_hash(url) AS
 ------------------------------------------------------------------------------------------------------------------------
 -- Derived: sitemaps
 --
--- Each derived table is made when a query first reads it, so read one only once the facts below it are recorded.
+-- Each derived table is made when a query first names it, so name one only once the facts below it are recorded.
 ------------------------------------------------------------------------------------------------------------------------
 
 -- The entries of sitemaps and of indexes alike.
@@ -203,7 +204,8 @@ FROM entries WHERE rough_hash(url) IN (SELECT rough_hash(url) FROM entries GROUP
 -- Derived: pages
 ------------------------------------------------------------------------------------------------------------------------
 
--- The responses, with what follows from them.
+-- The responses, with what follows from them. A page is `served` if it answers 200 with no refresh, and `indexable` if
+-- it is also not noindex, not forbidden, and its own canonical. `inbound` counts the links to it.
 CREATE TABLE pages AS
 WITH listed_urls AS (
     SELECT DISTINCT url, true AS listed
@@ -219,12 +221,15 @@ SELECT responses.*, canonicals[1] AS canonical, depth, coalesce(listed, false) A
     if(EXISTS (FROM link_crawl), coalesce(inbound, 0), NULL)::INTEGER AS inbound
 FROM responses LEFT JOIN listed_urls USING (url) LEFT JOIN depths USING (id) LEFT JOIN inbound_links USING (id);
 
--- Each page beside what was expected of it. `url` is as it was listed, and `key` is its key.
+-- Each page beside what was expected of it. Most checks of pages start here, because it has the place to report.
+-- `url` is as it was listed, so join by `key`. A page is `offered` if it is expected to answer 200 without noindex.
+-- It is `open_to_indexing` if it does so, and was offered or was found by a link.
 CREATE VIEW compared AS
 SELECT pages.* EXCLUDE (url), pages.url AS key, file, line, coalesce(written, pages.url) AS url,
     expected.status AS expected_status, expected.redirect AS expected_redirect,
     expected.canonical AS expected_canonical, expected.robots AS expected_robots,
     expected.link_set AS expected_set, head_required, header_required,
+    expected_robots IS NOT NULL AS is_decided,  -- the rules say what to expect, and not only a sitemap
     coalesce(expected_status = 200 AND NOT contains(coalesce(expected_robots, ''), 'noindex'), false) AS offered,
     served AND noindex_by IS NULL AND (offered OR expected_status IS NULL) AS open_to_indexing
 FROM pages LEFT JOIN expected USING (url);

@@ -26,7 +26,7 @@ listed AS (
     FROM entries LEFT JOIN sets USING (link_set) GROUP BY url),
 extended AS (
     SELECT url, concat_ws(
-        ', ', 'changefreq ' || max(changefreq), 'priority ' || max(try_cast(priority AS DOUBLE)),
+        ', ', 'changefreq ' || max(changefreq), 'priority ' || max(priority),
         'media ' || string_agg(DISTINCT media, ' and ' ORDER BY media)) AS extensions
     FROM extensions WHERE coalesce(changefreq, priority, media) IS NOT NULL GROUP BY url)
 SELECT redacted(url) AS loc, lastmod, concat(links, nullif(extensions, '')) AS extras, '' AS locale,

@@ -16,6 +16,7 @@ from sitecanon.sources.sql.database import Connection, Field
 from sitecanon.urls.columns import Column
 
 _Handles = dict[str, tuple[Any, ...]]
+"""For each key, its handles: the values by which an indexed query finds its irregularly stored rows."""
 
 
 class IrregularValues:

@@ -15,6 +15,8 @@ OPTIONAL_COLUMNS = ("lastmod", "noindex", "locale", "group")
 _KNOWN = ("url", "id", *OPTIONAL_COLUMNS)
 _SYNONYMS = {"lastmodified": "lastmod", "isnoindex": "noindex"}
 _ABOUT_INDEXING = re.compile(r"(is)?index(able|ability)?|(meta|x)?robots(tag)?[0-9]*")
+_ABOUT_STATUS = re.compile(r"(http)?(status|statuscode|responsecode)|httpcode")
+_FAILING_STATUS = re.compile(r"[345][0-9][0-9]")
 _NOT_INDEXED = re.compile(r".*noindex.*|none|non-?indexable|false|no", re.IGNORECASE)
 
 
@@ -43,19 +45,25 @@ def column_warnings(header: Sequence[str], known: Mapping[str, str]) -> Iterator
 
 
 def refuse_unread_directives(reader: Reader, place: str) -> None:
-    """Refuse a list that marks pages as not to be indexed in a column that is not read, such as `robots`."""
+    """Refuse a list that keeps pages out by a column that is not read, such as `robots` or `Status Code`."""
     for column in reader.columns() or ():
         name = _meaning(column)
-        if not _ABOUT_INDEXING.fullmatch(name):
+        is_status = bool(_ABOUT_STATUS.fullmatch(name))
+        if not (is_status or _ABOUT_INDEXING.fullmatch(name)):
             continue
         values = (cell(value) for batch in reader.batches([column]) for value in batch.column(0).unique().to_pylist())
         for value in values:
-            # A data frame saves its row numbers as "index".
-            if _NOT_INDEXED.fullmatch(value.strip()) or (value == "0" and name != "index"):
+            keeps_page_out = _FAILING_STATUS.fullmatch(value.strip()) if is_status else _means_noindex(name, value)
+            if keeps_page_out:
                 raise RuleError(
                     f'{place}: the column "{column}" holds {value!r:.80}, but only a column "noindex" keeps pages out.'
                     " Add one that is true for those rows, or remove the rows."
                 )
+
+
+def _means_noindex(column: str, value: str) -> bool:
+    is_zero = value == "0" and column != "index"  # A data frame saves its row numbers as "index".
+    return is_zero or bool(_NOT_INDEXED.fullmatch(value.strip()))
 
 
 def _meaning(column: str) -> str:

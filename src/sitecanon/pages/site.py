@@ -38,7 +38,7 @@ class SiteRows:
 def site_pages(
     workspace: Workspace, policy: Policy, snapshot: Snapshot, clock: Callable[[], datetime], describe: Describe
 ) -> Pages:
-    """Build the page table of the routes that can be listed."""
+    """Build the page table of the routes that can be listed. `describe` gives the SQL for their entries' extensions."""
     rules = policy.rules
     listable = {n: route for n, route in enumerate(rules.routes.values()) if route.listable and route.templates}
     if not listable:

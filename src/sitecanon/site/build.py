@@ -30,11 +30,11 @@ class PageSource(Protocol[Rows]):
 
 def build(source: PageSource[Rows], settings: Settings, out: Out, options: BuildOptions, clock: Clock) -> BuildResult:
     """Build a release, and make it live unless a guard holds it. Raises `NotPublishedError` where it is not live."""
-    excluded = excluded_file(options)
+    excluded_list = excluded_file(options)
     run = Run(settings, options.get("dry_run", False), clock, options.get("progress", quiet))
     publisher = choose_publisher(run, out, options.get("into"))
 
-    with run.reporting(publisher):
+    with run.reporting(publisher):  # It raises at the end for a build that was held or failed.
         with publisher.lock() as work:
             live = publisher.read_live(work)
             staging = work / "draft"
@@ -48,8 +48,8 @@ def build(source: PageSource[Rows], settings: Settings, out: Out, options: Build
 
                 with open_workspace(settings.scratch.defaulting_to(staging), run.progress) as workspace:
                     pages = source.pages(workspace, rows)
-                    if excluded:
-                        write_excluded(workspace, pages, excluded)
+                    if excluded_list:
+                        write_excluded(workspace, pages, excluded_list)
                     robots_file = _own_robots_file(settings, options)
                     draft = render_draft(workspace, pages, settings, live.carryover(), staging, robots_file)
             run.note_draft(draft, publisher)

@@ -46,7 +46,7 @@ def _escaped(path: bytes) -> bytes:
 
 
 def request_url(scheme: str, host: str, path: bytes, query: bytes) -> str:
-    """Make an absolute URL, so that `//a.example/b` cannot pose as a host, nor a host as a path."""
+    """Make an absolute URL, so that `//a.example/b` cannot pose as a host. A host that is not valid is left empty."""
     target = path if path.startswith(b"/") else b"/" + path
     if query:
         target += b"?" + query

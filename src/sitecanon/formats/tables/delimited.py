@@ -11,7 +11,7 @@ import pyarrow.csv
 
 from sitecanon.formats.tables.dialect import Dialect, sniff
 from sitecanon.formats.tables.file import MAX_ROW_LENGTH, File, lines_of
-from sitecanon.formats.tables.header import HEAD_ROWS, filled_cells, list_start, may_be_url, wanted_names_in
+from sitecanon.formats.tables.header import HEAD_ROWS, URL_NAMES, filled_cells, list_start, may_be_url, wanted_names_in
 from sitecanon.formats.tables.reader import Reader
 
 _BLANK = ' \t\u00a0\u3000,;|"'
@@ -29,6 +29,8 @@ def open_delimited(file: File) -> Reader:
     if wanted_names_in(names, file.wanted):
         is_list = len(names) == 1 and wanted_names_in(names, ("url", "loc"))
         return _open_url_list(file, lines, dialect.header_lines) if is_list else table
+    if filled_cells(names) > 1 and wanted_names_in(names, URL_NAMES):
+        return table
     rows = [dialect.cells(line) for line in lines[dialect.header_lines - 1 :] if line.strip(_BLANK)]
     if filled_cells(names) > 1 and all(len(row) > 1 for row in rows):
         if not any(map(may_be_url, names)):

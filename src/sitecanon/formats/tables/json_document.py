@@ -23,6 +23,7 @@ _Array = list[msgspec.Raw]
 
 _NOT_A_NUMBER = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(NaN|-?Infinity)')
 """A string, or else NaN or Infinity as group 1, which therefore matches only outside strings."""
+_LONE_SURROGATE = re.compile(rb"(?i)\\ud[89ab][0-9a-f]{2}(?=[^\\]|\\[^u])")
 _ERROR = re.compile(r"(?:JSON is malformed: )?(?P<reason>.*?)(?: \(byte (?P<offset>[0-9]+)\))?", re.DOTALL)
 
 
@@ -48,6 +49,8 @@ def _parse_rows(file: File, document: mmap.mmap) -> Iterator[object]:
     """Yield each row of the document's array, parsed. Raise SourceError for invalid JSON."""
     try:
         top = msgspec.json.decode(document, type=_Array | dict[str, msgspec.Raw])
+        if isinstance(top, dict):
+            _refuse_repeated_keys(file, document, top)
         rows = top if isinstance(top, list) else _array_of_rows(file, top)
         for row in rows:
             yield _parse_row(row)
@@ -55,6 +58,17 @@ def _parse_rows(file: File, document: mmap.mmap) -> Iterator[object]:
         raise _syntax_error(file, document, error) from None
     except (ValueError, RecursionError):
         raise file.fault(f"not valid JSON (a value is too long or too deeply nested). {TRUNCATION_FIX}") from None
+
+
+def _refuse_repeated_keys(file: File, document: mmap.mmap, members: dict[str, msgspec.Raw]) -> None:
+    """Refuse an object that has an array under a repeated key. Only the key's last value is among `members`."""
+    kept = sum(key.count("[") + _count(b"[", memoryview(member)) for key, member in members.items())
+    if _count(b"[", memoryview(document)) > kept:
+        raise file.fault("the JSON object names a key twice, so some rows would be lost. Put them all in one array.")
+
+
+def _count(character: bytes, text: memoryview) -> int:
+    return sum(bytes(text[start : start + BLOCK]).count(character) for start in range(0, len(text), BLOCK))
 
 
 def _array_of_rows(file: File, members: dict[str, msgspec.Raw]) -> _Array:
@@ -92,5 +106,11 @@ def _syntax_error(file: File, document: mmap.mmap, error: msgspec.DecodeError) -
     parts = _ERROR.fullmatch(str(error))
     assert parts
     end = int(parts["offset"] or len(document))  # An error without an offset is a document that ends too soon.
-    line = 1 + sum(document[start : min(start + BLOCK, end)].count(b"\n") for start in range(0, end, BLOCK))
-    return file.fault(f"not valid JSON ({parts['reason'].lower()}). {TRUNCATION_FIX}", line)
+    reason = parts["reason"].lower()
+    fix = TRUNCATION_FIX
+    surrogate = _LONE_SURROGATE.search(document, 0, end + 1)
+    if surrogate:  # msgspec's own words for it are misleading.
+        end = surrogate.start()
+        reason = f"{surrogate[0].decode()} is half of a character, as in an emoji that was cut"
+        fix = "Remove it."
+    return file.fault(f"not valid JSON ({reason}). {fix}", 1 + _count(b"\n", memoryview(document)[:end]))

@@ -1,5 +1,6 @@
 """Reading a table's URLs as the column `url`, whatever its header calls them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,8 @@ import pyarrow as pa
 from sitecanon.formats.tables.header import HEAD_ROWS, URL_NAMES, folded, url_columns
 from sitecanon.formats.tables.reader import Reader
 from sitecanon.urls.cells import cell
+
+_FIGURE = re.compile(r"[-\d\s.,%]*")
 
 
 def with_url_column(reader: Reader) -> Reader:
@@ -21,15 +24,24 @@ def with_url_column(reader: Reader) -> Reader:
 
 
 def _find_url_column(reader: Reader, names: Sequence[str]) -> str | None:
-    """Find a column of URLs that is named for them or, as in Search Console's exports, is the first and only one."""
+    """Find the column of the pages' URLs, where no other could be meant. A wrong guess would be published."""
     batch = next(reader.batches(names), None)
     if batch is None:
         return None
     columns = (map(cell, column[:HEAD_ROWS].to_pylist()) for column in batch.columns)
-    positions = url_columns(names, list(zip(*columns, strict=True)))
-    if positions == [0] or (positions and folded(names[positions[0]]) in URL_NAMES):
-        return names[positions[0]]
-    return None
+    rows = list(zip(*columns, strict=True))
+    positions = url_columns(names, rows)
+    if not positions:
+        return None
+    name = names[positions[0]]
+    is_crawler_export = folded(name) == "address"  # Its other URLs are canonicals and redirects.
+    is_only_one = len(positions) == 1 and folded(name) in URL_NAMES
+    return name if is_crawler_export or is_only_one or all(map(_is_url_with_figures, rows)) else None
+
+
+def _is_url_with_figures(row: Sequence[str]) -> bool:
+    """Tell whether a row is one of Search Console's, whose headers are in the user's language."""
+    return row[0].startswith(("http://", "https://")) and all(map(_FIGURE.fullmatch, row[1:]))
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,7 @@ class _Sender:
         return Notification(self.engine.name, self.sent, total - self.sent, error, self.warning)
 
     def _send_host(self, origin: str, count: int, total: int) -> str | None:
-        """Send one origin's `count` URLs, out of the queue's `total`. Gives the fault, if there was one."""
+        """Send one origin's `count` URLs, out of the queue's `total`. Gives the engine's error, or its refusals."""
         engine = self.engine
         rejected: list[str] = []
         done = 0

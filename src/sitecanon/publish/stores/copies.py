@@ -11,7 +11,7 @@ _FIX = "Name the site's folder with --into, or pass --no-into to roll back only 
 
 
 def record_copy(store: Store, folder: Path, work: Path) -> None:
-    """Add `folder` to the store's record, and forget the folders that no longer exist."""
+    """Add `folder` to the store's record, and forget those that no longer exist. A damaged record starts afresh."""
     try:
         earlier = _recorded_folders(store)
     except PublishError:

@@ -29,7 +29,7 @@ _VARIABLES = {"n": "[0-9]+", "hash": "[0-9a-f]{12}", "section": "[^/]+?", "local
 
 
 def checked_folder(into: str | os.PathLike[str], out: str | os.PathLike[str] | None) -> Path:
-    """Give `into` as an absolute path. Raises unless it is a folder, and apart from the release folder `out`."""
+    """Give `into` as an absolute path. Raises unless it is a folder, or if it would expose the store of `out`."""
     folder = Path(into).absolute()
     if not (os.fspath(into) and folder.is_dir()):
         raise RuleError(f'--into: "{os.fspath(into)}" is not a folder. Name the one that holds the site\'s pages.')

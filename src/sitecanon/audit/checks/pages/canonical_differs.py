@@ -3,7 +3,7 @@
 from sitecanon.audit.check import PAGE_MODES, Check, Query, Values
 
 _OTHER_CANONICALS = """
-SELECT file, line, url, canonical AS target, expected_canonical, expected_robots IS NOT NULL AS is_decided
+SELECT file, line, url, canonical AS target, expected_canonical, is_decided
 FROM compared
 WHERE open_to_indexing AND offered AND len(canonicals) = 1 AND canonical IS DISTINCT FROM expected_canonical
 """

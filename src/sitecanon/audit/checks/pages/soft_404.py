@@ -16,7 +16,7 @@ CHECK = Check(
             modes=PAGE_MODES,
             sql="""
                 SELECT file, line, url, soft_404 FROM compared
-                WHERE open_to_indexing AND expected_robots IS NULL AND soft_404 IS NOT NULL
+                WHERE open_to_indexing AND NOT is_decided AND soft_404 IS NOT NULL
             """,
             detail=lambda values: _EVIDENCE[values["soft_404"]],
         ),

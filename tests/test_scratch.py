@@ -63,6 +63,7 @@ def temp(tmp_path, monkeypatch):
     return tmp_path / "temp"
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize(
     "source",
     [

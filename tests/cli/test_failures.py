@@ -56,8 +56,9 @@ def test_standard_output_on_a_full_disk(short_drama, command, status):
 
 
 def test_too_little_address_space(short_drama):
+    """A library cannot be mapped. With a little more room, DuckDB's own start-up may abort the process."""
     done = subprocess.run(
-        ["bash", "-c", 'ulimit -v 300000; "$@"', "-", *COMMAND, "build", short_drama], capture_output=True
+        ["bash", "-c", 'ulimit -v 250000; "$@"', "-", *COMMAND, "build", short_drama], capture_output=True
     )
     assert (done.returncode, b"Traceback" in done.stderr) == (3, False), done.stderr
 

@@ -138,6 +138,7 @@ def test_an_accepted_kind_does_not_fail_and_the_others_still_do(shop):
     assert (unknown.returncode, 'Did you mean "unlisted"' in unknown.stderr) == (2, True)
 
 
+@pytest.mark.heavy
 def test_the_formats(shop):
     files = shop(r"noindex_if = .*", "")
     as_json, markdown, every = (

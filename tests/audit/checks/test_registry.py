@@ -3,6 +3,8 @@
 import re
 import shutil
 
+import pytest
+
 import sitecanon
 from sitecanon.audit.checks import CHECKS
 from tests import running
@@ -18,6 +20,7 @@ def test_every_check_has_a_file_of_its_name_a_query_and_a_test():
     assert [code for code, check in CHECKS.items() if not check.queries or code not in tests] == []
 
 
+@pytest.mark.heavy
 def test_the_contributing_guides_check_needs_only_its_own_file(tmp_path):
     path, source = re.search(r'(?s)```py title="src/(.*?)"\n(.*?)```', (ROOT / "CONTRIBUTING.md").read_text()).groups()
     shutil.copytree(sitecanon.__path__[0], tmp_path / "sitecanon")

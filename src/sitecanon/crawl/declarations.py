@@ -8,7 +8,7 @@ from sitecanon.crawl.server import Server
 from sitecanon.formats.sitemap.reader import SitemapReader, as_stream, guess_root, has_html_tag
 from sitecanon.formats.sitemap.records import Entry, Unreadable
 from sitecanon.net import Response, without_secrets
-from sitecanon.urls.keys import resolved, root_of, url_key
+from sitecanon.urls.keys import after_origin, resolved, root_of, url_key
 
 _DECLARED_TO_OPEN = 10
 _MAY_BE_A_FOLDER = re.compile(r"(?P<folder>[^?]*/)(?:index\.html?|(?P<name>(?:(?!sitemap)[^/?.])*))", re.IGNORECASE)
@@ -32,7 +32,7 @@ def sitemaps_at(server: Server, target: str, optional: bool) -> list[tuple[str, 
 
     declared = server.declared_sitemaps(root)
     usual = f"{folder}sitemap.xml"
-    in_folder = [sitemap for sitemap in declared if _path(sitemap).startswith(_path(folder))]
+    in_folder = [sitemap for sitemap in declared if after_origin(sitemap).startswith(after_origin(folder))]
     if in_folder or (declared and not _may_exist(server, usual)):
         return [(sitemap, server.public_url(root) or root_of(sitemap)) for sitemap in in_folder or declared]
     has_none = optional and not _may_exist(server, usual)
@@ -65,10 +65,6 @@ def record_forbidden_sitemaps(server: Server, files: Mapping[str, int | None]) -
         rule = server.forbidding(url)
         if rule:
             server.facts.record("forbidden_sitemaps", file=file, url=without_secrets(url), rule=str(rule))
-
-
-def _path(url: str) -> str:
-    return url[len(root_of(url)) - 1 :]
 
 
 def _site_folder_at(server: Server, url: str) -> str | None:

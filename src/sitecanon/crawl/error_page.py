@@ -8,7 +8,7 @@ from sitecanon.crawl.page_facts import is_html
 from sitecanon.crawl.server import Server
 from sitecanon.formats.html import read_html, visible_text
 from sitecanon.net import Response
-from sitecanon.urls.keys import page_key, root_of
+from sitecanon.urls.keys import after_origin, page_key
 
 _NO_SUCH_PAGE = "sitecanon-no-such-page/"
 _ERROR_WORDS = re.compile(r"\b404\b|not found", re.IGNORECASE)
@@ -51,6 +51,5 @@ def fetch_error_page(server: Server, folder: str) -> ErrorPage:
 def _text(response: Response) -> str:
     """Read the visible text, without the page's own path, which an error page may quote."""
     text = visible_text(response.body, response.charset)
-    key = page_key(response.url)
-    path = key[len(root_of(key)) - 1 :]
+    path = after_origin(page_key(response.url))
     return text if path == "/" else text.replace(path, "").replace(unquote(path), "")

@@ -96,7 +96,7 @@ class Releases:
         from sitecanon.publish.notify.sender import notify_engines
 
         settings = self._settings.notify
-        if not (settings.indexnow_key or settings.baidu_token):
+        if not settings.has_engine:
             raise RuleError("No search engine is set up. Add indexnow_key or baidu_token under [notify].")
         store = self._store()
         with self._explaining_disk_errors():

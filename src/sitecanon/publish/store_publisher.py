@@ -81,7 +81,7 @@ class StorePublisher:
 
     def notify(self) -> None:
         run = self.run
-        if not (run.settings.notify.indexnow_key or run.settings.notify.baidu_token):
+        if not run.settings.notify.has_engine:
             return
         from sitecanon.publish.notify.sender import notify_engines
 

@@ -1,4 +1,4 @@
-"""The options of a build, and the settings and places that follow from them."""
+"""The options of a build, and the settings that follow from them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

@@ -56,6 +56,11 @@ def root_of(key: str) -> str:
     return key[: key.index("/", len("https://")) + 1]
 
 
+def after_origin(key: str) -> str:
+    """Cut a `url_key` down to its path and query."""
+    return key[len(root_of(key)) - 1 :]
+
+
 def folder_of(key: str) -> str:
     """Cut a `url_key` down to the folder that holds it, with its slash."""
     return key.partition("?")[0].rpartition("/")[0] + "/"

@@ -75,6 +75,11 @@ class Notify(TomlTable):
     baidu_endpoint: _WebUrl = "http://data.zz.baidu.com/urls"
     """Where Baidu calls go."""
 
+    @property
+    def has_engine(self) -> bool:
+        """Whether any search engine is set up."""
+        return bool(self.indexnow_key or self.baidu_token)
+
     @field_validator("indexnow_key")
     @classmethod
     def _key_is_valid(cls, key: SecretStr) -> SecretStr:

@@ -52,7 +52,7 @@ docs: .venv/.installed
 	$(BIN)/python docs/generate.py
 
 bench: .venv/.developing
-	$(BIN)/pip install --quiet --constraint requirements-dev.txt scrapy==2.19.0 frostwork==0.2.2
+	$(BIN)/pip install --quiet --constraint requirements-dev.txt scrapy==2.19.0
 	$(BIN)/python -m benchmarks $(ONLY)
 
 clean:

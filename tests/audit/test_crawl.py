@@ -141,9 +141,10 @@ def test_a_site_without_a_sitemap():
     ("pages", "code"),
     [
         ({}, "url-status"),
-        ({"/": (200, {"X-Robots-Tag": "noindex", "Content-Type": "text/html"}, "<p>Home")}, "url-noindex"),
+        ({"/": (200, {"X-Robots-Tag": "noindex", "Content-Type": "text/html"}, "<p>Home")}, "site-closed"),
         ({"/": redirect("https://example.org/")}, "unreachable"),
-        ({"/robots.txt": (200, {}, "User-agent: *\nDisallow: /")}, "blocked-by-robots"),
+        ({"/robots.txt": (200, {}, "User-agent: *\nDisallow: /")}, "site-closed"),
+        ({"/robots.txt": (200, {}, "User-agent: *\nDisallow: /$")}, "blocked-by-robots"),
     ],
 )
 def test_a_crawl_that_cannot_start_does_not_pass(pages, code):
@@ -302,3 +303,85 @@ def test_ctrl_c_writes_the_report_of_what_was_seen(tmp_path):
 def test_options_that_do_not_fit(tmp_path, options, message):
     with pytest.raises(RuleError, match=message):
         check_sitemaps(tmp_path, **options)
+
+
+def test_what_is_excluded_is_neither_requested_nor_reported():
+    pages = FAULTY | listing("/", "/a", "/lonely", "/旧 x", "/旧 x")
+    report, requested = crawl(pages, exclude=["/a$", "/*one", "/旧 ", "/old", "/unl"])
+    assert not {"/a", "/gone", "/old", "/unlisted", "/lonely"} & set(requested)
+    assert (report.counts, report.coverage.cut_short) == ({}, None)
+    assert "Left out by --exclude: /a$, /*one" in report.coverage.notes[-1]
+
+
+def test_a_page_that_only_an_excluded_page_links_to_is_no_orphan():
+    pages = listing("/", "/b") | {"/": page("/", "/a"), "/a": page("/a", "/b"), "/b": page("/b")}
+    assert crawl(pages, exclude=["/a"])[0].counts == {}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"), [("tag/", "Start it with /"), (f"{SITE}/tag/", "as in /tag/"), ("/", "nothing to check")]
+)
+def test_a_pattern_that_matches_nothing_or_everything_is_refused(pattern, message):
+    with pytest.raises(RuleError, match=message):
+        crawl(FAULTY, exclude=[pattern])
+
+
+@pytest.mark.parametrize(
+    ("blocked", "others", "count"),
+    [("/private/{}", 0, 10), ("/private/{}", 0, 9), ("/private/?q={}", 0, 30), ("/private/{}", 90, 10)],
+)
+def test_only_a_whole_linked_section_is_reported_as_blocked(blocked, others, count):
+    links = [*map(blocked.format, range(count)), *(f"/{n}" for n in range(others))]
+    pages = listing("/") | {"/": page("/", *links)}
+    report, _ = crawl(pages, other=page, ignore=["page-not-listed"])
+    is_section = (others, count) == (0, 10)
+    assert found(report) == [("linked-but-blocked", "/robots.txt")] * is_section
+    assert all('"Disallow: /private/" matches 10 linked URLs' in finding.message for finding in report.findings)
+
+
+def test_the_sitemaps_images_and_thumbnails_are_requested_once_on_named_hosts():
+    images = ["/ok.png", "/moved.png", "/gone.png", "/page.png", "/private/x.png"]
+    locs = [*(SITE + path for path in images), "https://cdn.example.org/x.png"]
+    media = "".join(f"<image:image><image:loc>{loc}</image:loc></image:image>" for loc in locs)
+    media += f"<video:video><video:thumbnail_loc>{SITE}/still.jpg</video:thumbnail_loc></video:video>"
+    pages = listing() | {
+        "/sitemap.xml": (200, {}, urlset(url(f"{SITE}/", media), url(f"{SITE}/a", media))),
+        "/": page("/", "/a"),
+        "/a": page("/a"),
+        "/ok.png": (200, {"Content-Type": "image/png"}, b"PNG"),
+        "/moved.png": redirect("/ok.png"),
+        "/page.png": page("/"),
+    }
+    report, requested = crawl(pages, ignore=["video-invalid"])
+    assert report.counts == {"media-broken": 6}
+    assert [finding.message.replace(SITE, "") for finding in report.findings[:3]] == [
+        "The image /gone.png cannot be fetched: the server answers 404.",
+        "The image /page.png cannot be fetched: the server answers with an HTML page.",
+        "The video thumbnail /still.jpg cannot be fetched: the server answers 404.",
+    ]
+    assert (requested.count("/gone.png"), requested.count("/private/x.png")) == (1, 0)
+
+
+def test_cloudflares_links_are_no_finding_and_its_challenge_is_one():
+    challenge = html_page(status=403, title="Just a moment...", cf_mitigated="challenge")
+    paths = [f"/{n}" for n in range(40)]
+    pages = listing("/", *paths) | {"/": page("/", "/cdn-cgi/l/email-protection#a1b2", "/linked")}
+    report, requested = crawl(pages, other=lambda path: challenge)
+    [finding] = report.findings
+    assert (finding.code, finding.url) == ("unreachable", f"{SITE}/")
+    assert "the firewall of Cloudflare answers in the site's place, for 41 URLs" in finding.message
+    assert len(requested) < 35 and "/cdn-cgi/l/email-protection" not in requested
+
+
+def test_a_page_behind_a_password_names_the_header_option():
+    [finding] = crawl(listing("/", "/a") | {"/": page("/", "/a"), "/a": html_page(status=401)})[0].findings
+    assert (finding.code, finding.url, "--header" in finding.message) == ("unreachable", f"{SITE}/a", True)
+
+
+def test_links_and_redirects_in_a_legacy_encoding_are_requested_as_a_browser_does():
+    html = '<link rel="canonical" href="/"><a href="/①?q=①">x</a><a href="/raw">x</a>'.encode("cp932")
+    pages = listing("/") | {
+        "/": (200, {"Content-Type": "text/html; charset=Shift_JIS"}, html),
+        "/raw": redirect("/\x93\xfa?\xe9"),
+    }
+    assert {"/%E2%91%A0?q=%87@", "/%93%FA?%E9"} <= set(crawl(pages)[1])

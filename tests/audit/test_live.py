@@ -56,7 +56,7 @@ PAGES = [
     ("", html(OWN, "Text <!-- <meta name=robots content=noindex> -->")),
     ("", html(OWN + '<meta http-equiv="refresh" content="300">')),
     ("", html(OWN, X_Robots_Tag="unavailable_after: 2027-01-01")),
-    ("", html(OWN, '<div id="app"></div><script src="/app.js"></script>')),
+    ("empty-shell", html(OWN, '<div id="app"></div><script src="/app.js"></script>')),
     ("", html(OWN, "Why a server answers 404 Not Found")),
     ("", html(OWN, "word " * 400_000)),
     ("url-status", html("", status=404)),
@@ -96,7 +96,9 @@ def findings_by_page():
         own = f"{SITE}/{number}/"
         headers = {name: value.replace("SELF", own) for name, value in headers.items()}
         answers[f"/{number}/"] = status, headers, body.replace("SELF", own)
-    report = live(answers | {"/pages.xml": (200, {}, urlset(*(url(SITE + path) for path in answers)))})
+    report = live(
+        answers | {"/de/%C3%BCber/": html(""), "/pages.xml": (200, {}, urlset(*(url(SITE + path) for path in answers)))}
+    )
     assert all((f.file, f.url) == (f"{SITE}/pages.xml", f"{SITE}/{f.line - 3}/") for f in report.findings)
     assert report.severities["canonical-missing"] == "warning"
     return [{f.code for f in report.findings if f.line - 3 == number} for number in range(len(PAGES))]
@@ -151,7 +153,7 @@ def test_hreflang_that_is_only_in_heads_and_headers():
         ("underscore", "hreflang-invalid-code"),
         ("relative", "hreflang-not-absolute"),
         ("return", "hreflang-missing-return"),
-        ("missing", "hreflang-unlisted-target"),
+        ("missing", "hreflang-target-unusable"),
         ("body", "hreflang-page-differs"),
     }
 
@@ -178,12 +180,15 @@ def test_brackets_and_bars_are_one_url_in_either_spelling():
     assert live({"/pages.xml": (200, {}, urlset(url(SITE + escaped))), escaped: page}).counts == {}
 
 
+BLOCKED = {"blocked-by-robots": 1, "hreflang-target-unusable": 1}
+
+
 @pytest.mark.parametrize(
     ("answer", "counts"),
     [
-        (robots("Disallow: /de/"), {"blocked-by-robots": 1}),
-        (robots("Disallow: /\nAllow: /de/\nAllow: /*.pdf$\nAllow: /*.xml$"), {"blocked-by-robots": 1}),
-        (robots("User-agent: Googlebot/2.1\nDisallow: /en/"), {"blocked-by-robots": 1, "robots-invalid": 1}),
+        (robots("Disallow: /de/"), BLOCKED),
+        (robots("Disallow: /\nAllow: /de/\nAllow: /*.pdf$\nAllow: /*.xml$"), BLOCKED),
+        (robots("User-agent: Googlebot/2.1\nDisallow: /en/"), BLOCKED | {"robots-invalid": 1}),
         (robots("User-agent: Google\nDisallow: /en/"), {"robots-invalid": 1}),
         (
             (
@@ -191,7 +196,7 @@ def test_brackets_and_bars_are_one_url_in_either_spelling():
                 {},
                 f"User-agent: *\nCrawl-delay: 10\nUser-agent: OtherBot\nDisallow: /\nSitemap: {SITE}/sitemap.xml",
             ),
-            {"blocked-by-robots": 3, "sitemap-blocked": 2, "robots-invalid": 1},
+            {"site-closed": 1, "robots-invalid": 1},
         ),
         (robots("Disallow: /*.xml$"), {"sitemap-blocked": 2}),
         (robots("Disallow: /*.xm$\nCrawl-delay: 10"), {}),

@@ -201,3 +201,41 @@ def test_a_row_of_the_map_matches_in_the_other_unicode_form(tmp_path, monkeypatc
     old_site = {f"/a/{listed}": redirect(f"/{listed}"), f"/b/{listed}": redirect("/cups")}
     rows = f"old,new\n/a/{in_map},{SITE}/{in_map}\n/b/{in_map},{SITE}/tea\n"
     assert moved(tmp_path, old_site, rows) == {f"/b/{listed}": {"moved-wrong-target"}}
+
+
+WELCOME = "Welcome to our shop, which has teas from all over the world, and cups to drink them from."
+CATCH_ALLS = {
+    "the home page's text": html_page(body=WELCOME),
+    "a shell that only scripts fill": html_page(body='<div id="app"></div><script src="/app.js"></script>'),
+    "an empty page": html_page(body=""),
+    "the same text as most": html_page(body=WELCOME.upper()),
+}
+
+
+@pytest.mark.parametrize("cause", CATCH_ALLS)
+def test_old_urls_that_a_catch_all_answers_are_lost(tmp_path, cause):
+    paths = [f"/post-{n}" for n in range(6)]
+    write(tmp_path, {"old.txt": "\n".join(SITE + path for path in ["/index.html", "/tea", *paths])})
+    home = html_page(body=WELCOME)
+    pages = {"/": home, "/index.html": home, "/tea": page("/tea"), "/robots.txt": (404, {}, "")}
+    pages["/sitecanon-no-such-page/"] = (404, {}, "")
+    with serving(lambda request: pages.get(request.path, CATCH_ALLS[cause])) as server:
+        report = check_sitemaps(tmp_path / "old.txt", moved=True, via=server.url, rate=0)
+    assert [(f.code, f.url, cause in f.message) for f in report.findings] == [
+        ("moved-lost", SITE + p, True) for p in paths
+    ]
+
+
+def test_a_migration_is_checked_on_a_closed_staging_site(tmp_path):
+    write(tmp_path, {"old.txt": f"{SITE}/step\n{SITE}/lost\n"})
+
+    def answer(request):
+        if request.path == "/robots.txt":
+            return 200, {}, "User-agent: *\nDisallow: /"
+        status, headers, body = NEW_SITE.get(request.path, (404, {}, ""))
+        return status, headers | {"X-Robots-Tag": "noindex"}, body
+
+    with serving(answer) as server:
+        options = {"moved": True, "via": server.url, "rate": 0}
+        assert check_sitemaps(tmp_path / "old.txt", **options).counts == {"site-closed": 1, "moved-lost": 1}
+        assert check_sitemaps(tmp_path / "old.txt", staging=True, **options).counts == {"moved-lost": 1}

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import socket
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -153,14 +154,14 @@ def test_a_large_site_is_sampled_from_every_route_and_kind_of_row(tmp_path):
     assert {"/", "/account/", "/books/book-1234/"} <= asked[0] & asked[2]
 
 
-def test_a_row_deleted_since_the_build(tmp_path):
+def test_a_row_deleted_since_the_build_only_makes_the_release_stale(tmp_path):
     published(tmp_path).close()
     write_books(tmp_path, books := BOOKS[:1] + BOOKS[2:])
     with sitecanon.load(tmp_path / "site.toml") as site, shop_front(tmp_path, books=books) as server:
         report = site.verify(via=server.url, rate=0)
     found = [(finding.code, finding.url, finding.file) for finding in report.findings]
     listed = f"{ORIGIN}/books/2/", f"{ORIGIN}/sitemap-book-1.xml.gz"
-    assert found == [("url-status", *listed), ("release-stale", *listed)]
+    assert found == [("release-stale", *listed)]
 
 
 @pytest.mark.parametrize(
@@ -200,3 +201,56 @@ def test_before_the_first_build(built, tmp_path):
     )
     assert done.returncode == 2
     assert "Run sitecanon build" in done.stderr
+
+
+@pytest.mark.parametrize(("end", "codes"), [(page(status=404), []), (page("/"), ["url-redirects"])])
+def test_a_chain_passes_if_it_ends_as_the_rules_say(built, end, codes):
+    folder, site = built
+    changes = {"/books/999999999999/": (301, {"Location": "/a"}, ""), "/a": (301, {"Location": "/b"}, ""), "/b": end}
+    with shop_front(folder, changes) as server:
+        assert list(site.verify(via=server.url, rate=0).counts) == codes
+
+
+def test_the_rules_can_say_that_a_login_page_and_a_page_past_the_end_redirect(tmp_path):
+    def redirecting(path, query):
+        answer = shop(BOOKS, path, query)
+        first = shop(BOOKS, path.partition("page/")[0], {})
+        if path in ("/account/", "/basket/"):
+            return 302, {"Location": f"https://login.example.org/?next={path}"}, ""
+        if answer[0] == 404 and first[0] == 200:
+            slug = re.fullmatch(r"/books/(\w+)/page/\d+/", path)[1]
+            return 302, {"Location": f"/books/{slug}/"}, ""
+        return answer
+
+    with published(tmp_path) as site, front_end(tmp_path, redirecting) as server:
+        assert list(site.verify(via=server.url, rate=0).counts) == ["url-redirects"]
+        rules = RULES.replace('robots = "noindex,nofollow"', 'robots = "noindex,nofollow"\nlogin_redirect = true')
+        file = write_rules(tmp_path, rules, 'trailing_slash = "always"\nout_of_range = "redirect_to_first"')
+        with sitecanon.load(file) as edited:
+            assert edited.verify(via=server.url, rate=0).findings == ()
+
+
+def test_a_closed_staging_server_is_verified_as_if_it_were_open(built):
+    folder, site = built
+
+    def closed(path, query):
+        status, headers, body = shop(BOOKS, path, query)
+        return status, headers | {"X-Robots-Tag": "noindex, nofollow"}, body
+
+    changes = {"/robots.txt": (200, {}, "User-agent: *\nDisallow: /"), "/books/2/": page(status=404)}
+    with front_end(folder, closed, changes) as server:
+        assert site.verify(via=server.url, rate=0).counts == {"url-status": 1, "site-closed": 1}
+        assert site.verify(via=server.url, rate=0, staging=True).counts == {"url-status": 1}
+
+
+def test_a_preview_is_verified_under_its_own_name(built, monkeypatch):
+    folder, site = built
+    resolve = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *others, **named: resolve("127.0.0.1", *others, **named))
+    with shop_front(folder, {"/robots.txt": (200, {}, f"Sitemap: {ORIGIN}/sitemap.xml")}) as server:
+        preview = f"preview.example.test:{server.server_port}"
+        for via_host, sent in ((None, preview), ("site", "www.example.com")):
+            report = site.verify(via=f"http://{preview}", via_host=via_host, rate=0)
+            assert (report.counts, {request.headers["Host"] for request in server.requests}) == ({}, {sent})
+            assert report.coverage.notes == [f"Every request went to http://{preview}, with Host: {sent}."]
+            server.requests.clear()

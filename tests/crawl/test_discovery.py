@@ -187,4 +187,14 @@ def test_a_site_that_keeps_the_check_out_is_not_said_to_lack_its_sitemap(status)
         run = sitecanon("check", server.url)
     assert run.returncode == 1
     assert f"error unreachable (1)\n  {server.url}/sitemap.xml\n" in run.stdout
-    assert f"does not declare any sitemap, because the server answers {status} for it" in run.stdout
+    assert "--header" in run.stdout
+    assert ("does not declare any sitemap, because the server answers 403 for it" in run.stdout) == (status == 403)
+
+
+@pytest.mark.parametrize("path", ["/sitemap_index.xml", "/sitemap-index.xml", "/wp-sitemap.xml", "/maps/all.xml"])
+def test_a_sitemap_that_robots_txt_does_not_declare_is_found(path):
+    home = '<html><link rel="sitemap" href="/maps/all.xml">'
+    files = dict.fromkeys(["/", "/sitemap_index.xml"], home) | {path: page("a", "HERE")}
+    with static(files) as server:
+        report = check_sitemaps(server.url, ignore=["loc-local-host", "out-of-scope"], rate=0)
+    assert summary(report) == (1, 1, {"sitemap-not-in-robots": 1})

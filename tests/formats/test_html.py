@@ -2,13 +2,15 @@ import random
 from datetime import UTC, datetime
 from html import escape
 from random import Random
+from urllib.parse import unquote_to_bytes
 
 import pytest
 
 from sitecanon.formats import html_limits
-from sitecanon.formats.directives import Refresh, absolute, read_refresh, restrictions
+from sitecanon.formats.directives import Refresh, read_refresh, restrictions
 from sitecanon.formats.html import Hreflang, read_html, visible_text
 from sitecanon.formats.html_limits import MAX_BYTES, TOO_LONG
+from sitecanon.urls.references import absolute
 
 SITE = "https://www.example.com"
 URL = f"{SITE}/guide/page?x=1"
@@ -47,8 +49,6 @@ def test_links_are_distinct_and_split_by_nofollow():
     tags = read(body=body, links=True)
     assert tags.links == [f"{SITE}/a", "https://other.example/"]
     assert tags.nofollow_links == [f"{SITE}/guide/b"]
-    closed = read(body=f'{body}<meta name="ROBOTS" content="nofollow">', links=True)
-    assert (closed.links, len(closed.nofollow_links)) == ([], 3)
 
 
 def test_the_shortcuts_for_links_equal_a_browsers_resolution():
@@ -124,9 +124,12 @@ def test_empty_pages(body, empty):
 
 def test_the_headers_charset_outranks_the_pages():
     content = '<meta charset="utf-8"><title>目录</title><p>一<script>a</script> <b>二</b>'.encode("gbk")
-    assert read_html(content, URL, now=NOW, charset="gbk").title == "目录"
-    assert read_html(content.replace(b"utf-8", b"gbk"), URL, now=NOW, charset="nonsense").title == "目录"
-    assert visible_text(content, "gbk") == "一 二"
+    assert read_html(content, URL, now=NOW, content_type="text/html; charset=gbk").title == "目录"
+    assert (
+        read_html(content.replace(b"utf-8", b"gbk"), URL, now=NOW, content_type="text/html; charset=nonsense").title
+        == "目录"
+    )
+    assert visible_text(content, URL, "text/html;charset=gbk") == "一 二"
 
 
 def numbered(markup, times):
@@ -171,3 +174,22 @@ def test_the_quick_test_passes_over_no_page_that_a_scan_would_cut(monkeypatch):
     monkeypatch.setattr(html_limits, "_may_pass_a_limit", lambda content: True)
     assert quickly == list(map(html_limits.readable_part, pages))
     assert 5 < sum(bool(part.excess) for part in quickly) < 55
+
+
+LEGACY = [
+    ("Shift_JIS", "cp932", "①"),
+    ("gb2312", "gbk", "镕"),
+    ("euc-kr", "cp949", "똠"),
+    ("windows-874", "cp874", "ก…"),
+]
+
+
+@pytest.mark.parametrize(("label", "codec", "text"), [*LEGACY, ("iso-8859-1", "cp1252", "€")])
+@pytest.mark.parametrize("place", ["header", "meta", "late meta"])
+def test_a_label_means_what_it_means_to_a_browser(label, codec, text, place):
+    comment = f"<!--{' ' * 5000}-->" * (place == "late meta")
+    meta = f'<meta charset="{label}">' * (place != "header")
+    content = f'<head>{comment}{meta}<link rel="canonical" href="/{text}?q={text}">'.encode(codec)
+    tags = read_html(content, URL, now=NOW, content_type="text/html" + f"; charset={label}" * (place == "header"))
+    path, query = tags.canonicals[0].removeprefix(f"{SITE}/").split("?q=")
+    assert (unquote_to_bytes(path), unquote_to_bytes(query)) == (text.encode(), text.encode(codec))

@@ -4,6 +4,7 @@ import gzip
 import time
 from email.utils import formatdate
 
+import brotli
 import pytest
 
 from sitecanon.errors import RuleError
@@ -139,3 +140,32 @@ def test_link_headers_with_quoted_commas():
 def test_https_to_a_server_without_tls():
     with serving(fine) as server, pytest.raises(NetError, match="TLS handshake"):
         fetch(server.url.replace("http:", "https:"), attempts=1)
+
+
+def test_a_brotli_body_and_a_header_of_75_kb_are_read():
+    answer = 200, {"Content-Encoding": "br", "Link": "x" * 75_000}, brotli.compress(b"fine")
+    with serving(lambda request: answer) as server:
+        response = fetch(server.url)
+    assert (response.body, len(response.headers["Link"])) == (b"fine", 75_000)
+
+
+@pytest.mark.parametrize(
+    ("headers", "cause"),
+    [
+        ({"Link": "x" * 300_000}, "a header of the answer is longer than 256 KiB"),
+        ({f"X-{n}": "x" for n in range(1100)}, "over 1,000 headers"),
+        ({"Content-Encoding": "br"}, "Content-Encoding"),
+        ({"Content-Encoding": "zstd"}, "Content-Encoding"),
+    ],
+    ids=["long", "many", "not Brotli", "not Zstandard"],
+)
+def test_an_answer_that_cannot_be_read_names_the_cause(headers, cause):
+    with serving(lambda request: (200, headers, "plain text " * 9)) as server, pytest.raises(NetError, match=cause):
+        fetch(server.url, attempts=1)
+
+
+def test_a_redirect_to_the_name_of_a_server_that_was_asked_by_it_stands_for_the_sites():
+    with serving(lambda request: (301, {"Location": f"https://{request.headers['Host']}/b?c"}, "")) as server:
+        response = fetch("https://www.example.com/a", via=server.url, via_host="own")
+    assert response.redirect == "https://www.example.com/b?c"
+    assert server.requests[0].headers["X-Forwarded-Host"] == "www.example.com"

@@ -72,6 +72,7 @@ PATHS = st.lists(st.sampled_from(TEMPLATES), min_size=1, max_size=3, unique=True
 BY_SITE = None
 """`sites` sets the key itself, because it must fit others."""
 
+OUT_OF_RANGE = one_of("not_found", "first_page", "redirect_to_first", "redirect_to_last")
 KEYS = {
     Document: dict.fromkeys(("version", "site", "locales", "columns", "routes", "sources", "database", "sitemap")),
     SiteRule: {
@@ -81,7 +82,8 @@ KEYS = {
         "trailing_slash": SLASH,
         "case": one_of("preserve", "lower"),
         "redirect": some_of("trailing_slash", "raw_query", "page_number", "alias"),
-        "out_of_range": one_of("not_found", "first_page"),
+        "out_of_range": OUT_OF_RANGE,
+        "out_of_range_status": one_of(301, 302),
         "page_suffix": SUFFIXES,
         "keep_query": some_of("k", "utm"),
     },
@@ -119,7 +121,7 @@ KEYS = {
         "index": one_of(True, True, False),
         "sitemap": one_of(True, True, False),
         "empty": one_of("noindex", "index", "unlisted"),
-        "out_of_range": one_of("not_found", "first_page"),
+        "out_of_range": OUT_OF_RANGE,
         "suffix": SUFFIXES,
         "path": one_of("/{slug}-{n}/", "/{slug}-{n}.html", "/a/{id}/{n}", "/?p={id}&n={n}", "/{n}/"),
         "first": one_of(0, 1),
@@ -159,7 +161,8 @@ WITHOUT_BEARING = {
     Document: {"build", "publish", "notify", "robots"},
     SiteRule: {"request_host", "deny_hosts"},  # They matter only without a valid origin, and then there is no build.
     LocalesRule: {"file"},  # Another way to write `list`.
-    RouteRule: {"section", "lastmod", "images", "video", "news", "priority", "changefreq"},  # Only entries have them.
+    # Only entries have them, or only `verify` reads them.
+    RouteRule: {"section", "lastmod", "images", "video", "news", "priority", "changefreq", "login_redirect"},
     Source: {"url", "encoding", "sheet", "api", "python", "cache", "scan"},  # How rows are fetched.
 }
 

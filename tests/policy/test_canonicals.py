@@ -181,3 +181,16 @@ def test_a_row_is_not_redirected_to_a_url_that_another_owns(make_site):
     rules = route("/p/{slug}/", "/?p={id}", more='columns.id = "id"')
     site = make_site(rules, 'redirect = ["raw_query"]', rows=[{"id": 1, "slug": "tea"}, {"id": 2, "slug": "tea"}])
     assert [site.resolve(url).redirect for url in ("/?p=1&utm=x", "/?p=2")] == [f"{ORIGIN}/p/tea/", None]
+
+
+@pytest.mark.parametrize(
+    ("keys", "status", "target"),
+    [
+        ('out_of_range = "redirect_to_first"', 302, "/news"),
+        ('out_of_range = "redirect_to_last"\nout_of_range_status = 301', 301, "/news/page/3"),
+    ],
+)
+def test_a_page_past_the_end_may_redirect(make_site, keys, status, target):
+    site = make_site('[routes.news]\npaths = ["/news"]\npages.max = 3', f"{NEVER}\n{keys}")
+    decisions = [site.resolve(f"/news/page/{number}") for number in (0, 3, 4)]
+    assert [(each.status, each.redirect) for each in decisions] == [(404, None), (200, None), (status, ORIGIN + target)]

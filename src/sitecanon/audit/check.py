@@ -14,7 +14,9 @@ AuditMode = Literal["sitemaps", "live", "crawl", "moved", "verify"]
 
 SITEMAP_MODES: frozenset[AuditMode] = frozenset({"sitemaps", "live", "crawl"})
 """The modes that judge the sitemaps that they read."""
-PAGE_MODES: frozenset[AuditMode] = frozenset({"live", "crawl", "verify"})
+SITE_MODES: frozenset[AuditMode] = frozenset({"live", "crawl"})
+"""The modes that request what pages and entries name: canonicals, alternates and images."""
+PAGE_MODES: frozenset[AuditMode] = SITE_MODES | {"verify"}
 """The modes that compare pages with what was expected of them."""
 ALL_MODES: frozenset[AuditMode] = SITEMAP_MODES | PAGE_MODES | {"moved"}
 
@@ -58,3 +60,8 @@ class Check:
 def defects(kind: DefectKind) -> str:
     """Write the query for the defects of one kind that the sitemap reader met. Each has a `detail`."""
     return f"SELECT file, line, clipped(loc) AS url, clipped(detail) AS detail FROM defects WHERE kind = '{kind}'"
+
+
+def canonical_fault(fault: str, detail: str | Callable[[Values], str]) -> Query:
+    """Make the query for one `fault` of the table `canonical_faults`."""
+    return Query(modes=SITE_MODES, sql=f"FROM canonical_faults WHERE fault = '{fault}'", detail=detail)

@@ -1,6 +1,6 @@
 """Choosing the URLs that `verify` requests, and recording what the rules expect of each."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from sitecanon.crawl.alternate_sets import AlternateSets
@@ -8,6 +8,7 @@ from sitecanon.crawl.facts import Facts
 from sitecanon.formats.directives import restrictions
 from sitecanon.policy.decision import Decision
 from sitecanon.progress import Progress
+from sitecanon.rules.model import Rules
 from sitecanon.sampling import RowSample
 from sitecanon.urls.keys import page_key
 
@@ -49,12 +50,12 @@ def expect_decisions(
     sample: RowSample,
     decide: Callable[[str], Decision],
     files: Mapping[str, int],
-    carriers: Collection[str],
+    rules: Rules,
     progress: Progress,
 ) -> Chosen:
     """Fill `expected` with the decisions for the table `sampled`, and for a sample of the release's URLs.
 
-    `files` has the number of each URL list's shard. `carriers` are the places that must hold a page's alternates.
+    `files` has the number of each URL list's shard.
     """
     sets = AlternateSets(facts, "decision")
     chosen = Chosen()
@@ -74,19 +75,20 @@ def expect_decisions(
         entry = {"url": key, "written": url, "file": file, "listed": is_listed}
         if decision.status == 500:
             facts.record("undecided", file=file, url=url, reason=decision.reasons[-1])
-        elif is_listed and not decision.in_sitemap:  # Crawlers are still sent to it.
-            facts.record("expected", **entry, status=200, canonical=key, stale_reason=decision.reasons[-1])
         else:
-            facts.record("expected", **entry, **_as_decided(decision, sets, carriers))
-            if stands_for and _is_alias(decision):
+            stale_reason = decision.reasons[-1] if is_listed and not decision.in_sitemap else None
+            facts.record("expected", **entry, **_as_decided(decision, sets, rules), stale_reason=stale_reason)
+            if stands_for and not stale_reason and _is_alias(decision):
                 chosen.aliases += 1
                 chosen.aliases_in_all += stands_for
     return chosen
 
 
-def _as_decided(decision: Decision, sets: AlternateSets, carriers: Collection[str]) -> dict[str, object]:
+def _as_decided(decision: Decision, sets: AlternateSets, rules: Rules) -> dict[str, object]:
     """Turn a decision into its columns of `expected`."""
     given = restrictions(decision.robots or "")
+    carriers = rules.languages.hreflang
+    route = rules.routes.get(decision.route or "")
     return {
         "status": decision.status,
         "redirect": decision.redirect and page_key(decision.redirect),
@@ -95,6 +97,7 @@ def _as_decided(decision: Decision, sets: AlternateSets, carriers: Collection[st
         "link_set": sets.store([(code, page_key(url)) for code, url in decision.alternates.items()]),
         "head_required": "head" in carriers,
         "header_required": "header" in carriers,
+        "may_redirect": bool(route and route.rule.login_redirect) and "noindex" in given,
     }
 
 

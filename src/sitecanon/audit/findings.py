@@ -19,6 +19,11 @@ CREATE TABLE findings (
 """
 _OWN_COLUMNS = ("file", "line", "url", "target", "hreflang")
 
+# No excluded page is requested, but its sitemap entry has been read with all the others.
+_DROP_EXCLUDED = """
+DELETE FROM findings WHERE url IN (SELECT unnest([url, written]) FROM entries WHERE absolute AND is_excluded(url))
+"""
+
 # A finding about a whole file has the file's name for its URL, without the folder, which may differ from run to run.
 _FINGERPRINT = """
 CREATE OR REPLACE TABLE findings AS
@@ -52,6 +57,8 @@ def run_checks(facts: Facts, mode: AuditMode) -> None:
         for position, query in enumerate(check.queries):
             if mode in query.modes:
                 _run_query(facts, check, position)
+    if facts.count("audit WHERE excluded IS NOT NULL"):
+        facts.execute(_DROP_EXCLUDED)
     facts.execute(_FINGERPRINT)
 
 

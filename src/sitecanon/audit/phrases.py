@@ -36,3 +36,8 @@ def robots_absence(values: Values) -> str:
     """End a sentence with why a host has no robots.txt, if its `robots_status` says that it has none."""
     status = values["robots_status"]
     return f", because the server answers {status} for it" if status >= 300 else ""
+
+
+def canonical_end(values: Values) -> str:
+    """Start a clause about the canonical `target` or, if it takes `steps`, about the `end_url` of its redirects."""
+    return f"{values['target']} redirects to {values['end_url']}, which" if values["steps"] else str(values["target"])

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from sitecanon.audit.report.files import ReportFiles
 from sitecanon.audit.report.report import Report
@@ -34,7 +34,11 @@ def check_sitemaps(
     map: str | os.PathLike[str] | None = None,
     sample: int | None = None,
     seed: int = 0,
+    exclude: Sequence[str] = (),
+    staging: bool = False,
+    render: bool = False,
     via: str | None = None,
+    via_host: Literal["site", "own"] | None = None,
     allow_hosts: Sequence[str] = (),
     headers: Mapping[str, str] | None = None,
     timeout: float = TIMEOUT,
@@ -61,21 +65,36 @@ def check_sitemaps(
     options = CrawlOptions(live, crawl, moved, sample, seed, max_pages, Path(map) if map else None)
     if pages_csv and not options.requests_pages:
         raise RuleError("--pages-csv lists the pages that were requested, so it needs --live, --crawl or --moved.")
+    if render and not options.requests_pages:
+        raise RuleError("--render runs the scripts of the pages that are requested. Add --live, --crawl or --moved.")
     named = [as_target(target) for target in targets]
     named_urls = [target for target in named if isinstance(target, str)]
     redirect_map = read_map(options.map) if options.map else None
-    access = Access(via, allow_hosts, headers, timeout, rate, concurrency, redirect_map.origins if redirect_map else ())
+    access = Access(
+        via,
+        allow_hosts,
+        headers,
+        timeout,
+        rate,
+        concurrency,
+        map_origins=redirect_map.origins if redirect_map else (),
+        via_host=via_host,
+        exclude=[exclude] if isinstance(exclude, str) else exclude,
+        staging=staging,
+        render=render,
+    )
     reporter = Reporter(ignore, max_findings, ReportFiles(html, csv, pages_csv), baseline)
     scratch = Scratch(memory, threads, Path(temp) if temp else None).checked()
 
     with ExitStack() as stack:
-        facts = stack.enter_context(open_facts(scratch, (now or datetime.now(UTC)).astimezone(UTC)))
+        moment = (now or datetime.now(UTC)).astimezone(UTC)
+        facts = stack.enter_context(open_facts(scratch, moment, staging, access.exclusions.screen))
         server = None
         if named_urls or options.requests_pages:
             from sitecanon.crawl.server import connect  # Only now, because aiohttp is slow to import.
 
             server = stack.enter_context(connect(named_urls, access, facts))
-        sitemaps = Discovery(facts, server, threads, progress).read(named, optional=crawl)
+        sitemaps = Discovery(facts, server, threads, progress, with_media=live or crawl).read(named, optional=crawl)
         coverage = _request_pages(server, sitemaps, redirect_map, options, progress) if server else None
         progress("Comparing entries", 0, None)
         subjects = [_shown(target) for target in named]
@@ -90,14 +109,15 @@ def _request_pages(
     progress: Progress,
 ) -> Coverage | None:
     """Request the pages that the options ask for. None where they ask for none."""
+    from sitecanon.crawl.conditions import with_conditions
     from sitecanon.crawl.old_urls import crawl_old_urls
     from sitecanon.crawl.site_crawl import crawl_site, record_sitemaps_forbidden_so_far
 
     if options.moved:
-        return crawl_old_urls(server, redirect_map, options, progress)
+        return with_conditions(crawl_old_urls(server, redirect_map, options, progress), server)
     coverage = crawl_site(server, sitemaps, options, progress) if options.requests_pages else None
     record_sitemaps_forbidden_so_far(server, sitemaps)
-    return coverage
+    return coverage and with_conditions(coverage, server)
 
 
 def _shown(target: Target) -> str:

@@ -1,11 +1,12 @@
 """`verify`: the running site against a published release and the rules' decisions."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Literal
 
 import pyarrow as pa
 
@@ -14,9 +15,11 @@ from sitecanon.audit.report.files import ReportFiles
 from sitecanon.audit.report.report import Report
 from sitecanon.audit.report.reporter import MAX_FINDINGS, Reporter
 from sitecanon.crawl.access import CONCURRENCY, RATE, TIMEOUT, Access
+from sitecanon.crawl.conditions import with_conditions
 from sitecanon.crawl.coverage import Coverage
 from sitecanon.crawl.crawler import Crawler, Plan
-from sitecanon.crawl.facts import Facts, open_facts
+from sitecanon.crawl.facts import MAX_REDIRECTS, Facts, open_facts
+from sitecanon.crawl.frontier import Scope
 from sitecanon.crawl.served_files import fetch_robots, fetch_sitemaps
 from sitecanon.crawl.server import Server, connect
 from sitecanon.errors import RuleError
@@ -30,6 +33,14 @@ Batches = Callable[[str], Iterable[pa.RecordBatch]]
 """Gives a source's rows, by its name."""
 
 SAMPLE = 1000
+
+# Such a redirect may still end as the rules say, as where a framework adds a slash before it answers 404.
+_UNEXPECTED_REDIRECTS = """
+SELECT DISTINCT responses.redirect FROM responses LEFT JOIN expected USING (url)
+WHERE expected.status IS DISTINCT FROM 200 AND responses.redirect IS DISTINCT FROM expected.redirect
+    AND regexp_matches(responses.redirect, '^https?://') AND host_of(responses.redirect) IN (FROM named_hosts)
+ORDER BY ALL
+"""
 
 
 @dataclass(frozen=True)
@@ -50,7 +61,11 @@ def verify_site(
     sample: int | None = None,
     all: bool = False,
     seed: int = 0,
+    staging: bool = False,
+    render: bool = False,
     via: str | None = None,
+    via_host: Literal["site", "own"] | None = None,
+    allow_hosts: Sequence[str] = (),
     headers: Mapping[str, str] | None = None,
     timeout: float = TIMEOUT,
     rate: float = RATE,
@@ -66,18 +81,20 @@ def verify_site(
     """Request a release's files and a sample of its URLs, and report how they differ from the rules."""
     release = subject.release
     row_sample = _row_sample(release, sample, all, seed)
-    access = Access(via, (), headers, timeout, rate, concurrency)
+    access = Access(
+        via, allow_hosts, headers, timeout, rate, concurrency, via_host=via_host, staging=staging, render=render
+    )
     reporter = Reporter(ignore, max_findings, ReportFiles(html, csv, pages_csv), baseline)
     robots = subject.rules.robots
 
     with (
-        open_facts(subject.rules.scratch, datetime.now(UTC)) as facts,
+        open_facts(subject.rules.scratch, datetime.now(UTC), staging) as facts,
         connect(release.origins, access, facts) as server,
     ):
         chosen = _expect_sample(facts, subject, row_sample, progress)
         fetch_sitemaps(server, release, row_sample.share == 1, seed, progress)
         fetch_robots(server, release, robots.agents if robots else ())
-        coverage = _request_pages(server, release, chosen, progress)
+        coverage = with_conditions(_request_pages(server, release, chosen, progress), server)
         files = sum(bool(host.index_xml) for host in release.hosts) + len(release.shards)
         subjects = [f"Release {release.id}", *release.origins]
         return reporter.report(facts, coverage, files=files, urls=release.urls, subjects=subjects)
@@ -111,7 +128,7 @@ def _expect_sample(facts: Facts, subject: Subject, row_sample: RowSample, progre
         )
         for sampled in drawn:
             facts.record("sampled", **sampled._asdict())
-    return expect_decisions(facts, row_sample, subject.decide, files, rules.languages.hreflang, progress)
+    return expect_decisions(facts, row_sample, subject.decide, files, rules, progress)
 
 
 def _load_source(facts: Facts, batches: Iterable[pa.RecordBatch]) -> str | None:
@@ -132,16 +149,23 @@ def _load_source(facts: Facts, batches: Iterable[pa.RecordBatch]) -> str | None:
 def _request_pages(server: Server, release: Release, chosen: Chosen, progress: Progress) -> Coverage:
     """Request every URL of `expected`, and count what was seen."""
     facts = server.facts
-    seeds = (url for (url,) in facts.rows("SELECT written FROM expected ORDER BY url"))
-    cut_short = Crawler(server, Plan(), progress).run(seeds)
+    folders = tuple(f"{host.origin}{release.base_path}/" for host in release.hosts)
+    seeds = _urls(facts, "SELECT written FROM expected ORDER BY url")
+    hops = (_urls(facts, _UNEXPECTED_REDIRECTS) for _ in range(MAX_REDIRECTS))
+    cut_short = Crawler(server, Plan(Scope(folders=folders)), progress).run(seeds, *hops)
     return Coverage(
         listed=release.urls,
         sampled=chosen.listed,
         unlisted=chosen.unlisted,
-        answered=facts.count("pages WHERE status IS NOT NULL"),
+        answered=facts.count("pages SEMI JOIN expected USING (url) WHERE status IS NOT NULL"),
         aliases=round(chosen.aliases_in_all),
         aliases_sampled=chosen.aliases,
         cut_short=cut_short,
         mode="verify",
-        scope=tuple(f"{host.origin}{release.base_path}/" for host in release.hosts),
+        scope=folders,
     )
+
+
+def _urls(facts: Facts, query: str) -> Iterator[str]:
+    """Give a query's URLs. It runs only when the first one is asked for."""
+    yield from (url for (url,) in facts.rows(query))

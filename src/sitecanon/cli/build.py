@@ -18,7 +18,7 @@ from sitecanon.cli.terminal import (
 if TYPE_CHECKING:
     from sitecanon.publish import BuildResult
 
-_LIST_OPTIONS = ("origin", "clean_urls", "timezone", "x_default", "date_order", "encoding", "sheet")
+_LIST_OPTIONS = ("origin", "clean_urls", "exclude", "timezone", "x_default", "date_order", "encoding", "sheet")
 _HEADLINES = {"published": "Published", "unchanged": "Unchanged:", "dry_run": "Dry run:", "held": "Held:"}
 
 
@@ -39,6 +39,9 @@ _HEADLINES = {"published": "Published", "unchanged": "Unchanged:", "dry_run": "D
 @click.option("--origin", metavar="URL", multiple=True, help="The site's address, where there is no rule file.")
 @click.option("--base-path", metavar="PATH", help="The folder that the site lives under, such as /docs/.")
 @click.option("--clean-urls", is_flag=True, help="For a folder: leave .html out of its URLs.")
+@click.option(
+    "--exclude", metavar="PATTERN", multiple=True, help="For a list or a folder: paths to leave out, as in robots.txt."
+)
 @click.option("--timezone", metavar="ZONE", help="For a list: the zone of times that carry none. Default: UTC.")
 @click.option("--x-default", metavar="CODE", help="For a list: the locale that x-default points at.")
 @click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="For a list: how to read 03/04/2025.")
@@ -91,7 +94,8 @@ def _check_usage(file: str, list_options: dict[str, str]) -> None:
     is_rule_file = file.lower().endswith(".toml")
     if is_rule_file and list_options:
         flag = next(iter(list_options)).replace("_", "-")
-        raise click.UsageError(f"--{flag} is for a list of URLs. In a rule file, set it as a key.")
+        instead = "use noindex_if or unlisted_if" if flag == "exclude" else "set it as a key"
+        raise click.UsageError(f"--{flag} is for a list of URLs. In a rule file, {instead}.")
     if not is_rule_file and "origin" not in list_options:
         raise click.UsageError(
             f"{file} is not a .toml rule file. For a list of URLs, a sitemap or a folder, add"

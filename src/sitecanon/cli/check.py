@@ -37,6 +37,18 @@ _SHARED_OPTIONS = (
     click.option("--seed", type=int, help="Choose another sample."),
     click.option("--via", metavar="URL", help="Send every request to this address, such as a staging server."),
     click.option(
+        "--via-host",
+        type=click.Choice(["site", "own"]),
+        help="Whose Host header goes to --via. Default: own where it has a domain name, else the site's.",
+    ),
+    click.option(
+        "--allow-host", "allow_hosts", metavar="HOST", multiple=True, help="Another host to send requests to."
+    ),
+    click.option(
+        "--staging", is_flag=True, help="Set aside a robots.txt rule or a noindex that closes the whole site."
+    ),
+    click.option("--render", is_flag=True, help="Run each page's scripts in Chromium, and judge the result."),
+    click.option(
         "--header",
         "headers",
         metavar='"NAME: VALUE"',
@@ -102,7 +114,7 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
     "--map", type=click.Path(path_type=Path), metavar="FILE", help="With --moved, a CSV with old and new URLs."
 )
 @click.option("--sample", type=_AT_LEAST_ONE, metavar="N", help="Fetch only this many listed URLs. Default: all.")
-@click.option("--allow-host", "allow_hosts", metavar="HOST", multiple=True, help="Another host to send requests to.")
+@click.option("--exclude", metavar="PATTERN", multiple=True, help="Leave out these paths, written as in robots.txt.")
 @_shared_options
 def check(targets: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Check anyone's sitemaps, pages, links and redirects.

@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 from sitecanon.errors import RuleError
+from sitecanon.formats.exclusions import read_exclusions
+from sitecanon.formats.robots import AgentRules
 
 TIMEOUT = 15.0
 RATE = 20.0
@@ -20,7 +24,19 @@ class Access:
     concurrency: int = CONCURRENCY
     map_origins: Sequence[str] = ()
     """The origins that a redirect map names. They may be requested, but the user did not give `headers` for them."""
+    via_host: Literal["site", "own"] | None = None
+    exclude: Sequence[str] = ()
+    staging: bool = False
+    """Set aside a robots.txt rule or a noindex that closes a whole site."""
+    render: bool = False
 
     def __post_init__(self) -> None:
         if not (self.timeout > 0 and self.rate >= 0 and self.concurrency >= 1):
             raise RuleError("timeout must be above 0, rate at least 0 and concurrency at least 1.")
+        if self.via_host and not (self.via and self.via_host in ("site", "own")):
+            raise RuleError('--via-host is "site" or "own", and needs --via.')
+
+    @cached_property
+    def exclusions(self) -> AgentRules:
+        """The rules that forbid what `exclude` matches."""
+        return read_exclusions(self.exclude)

@@ -1,6 +1,6 @@
 """How much of a running site a check saw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Mode = Literal["live", "crawl", "moved", "verify"]
@@ -27,10 +27,38 @@ class Coverage:
     mode: Mode = "live"
     scope: tuple[str, ...] = ()
     """The folders that were checked, as URLs."""
+    via: str | None = field(default=None, compare=False)
+    """The origin to which every request went."""
+    via_host: str | None = None
+    """Whose `Host` those requests had: the `site`'s, or that server's `own`."""
+    excluded: tuple[str, ...] = ()
+    """The patterns of `--exclude`."""
+    set_aside: tuple[str, ...] = ()
+    """What closes the site, and was ignored for `--staging`."""
+    rendered: bool = False
+    refused_hosts: tuple[str, ...] = ()
+    """The hosts from which rendered pages asked for scripts, styles or data, and that were not named."""
 
     @property
     def interrupted(self) -> bool:
         return self.cut_short == INTERRUPTED
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on how the site was seen, where that was not plainly."""
+        notes = []
+        if self.via:
+            site_hosts = ", ".join(dict.fromkeys(folder.split("/")[2] for folder in self.scope))
+            host = site_hosts if self.via_host == "site" else self.via.partition("://")[2]
+            notes.append(f"Every request went to {self.via}, with Host: {host}.")
+        if self.excluded:
+            orphans = " If a link leads there, no page is called an orphan." if self.mode == "crawl" else ""
+            notes.append(f"Left out by --exclude: {', '.join(self.excluded)}.{orphans}")
+        if self.set_aside:
+            notes.append(f"Set aside by --staging: {'; '.join(self.set_aside)}.")
+        if self.refused_hosts:
+            notes.append(f"Pages were rendered without {', '.join(self.refused_hosts)}. See --allow-host.")
+        return notes
 
     def __str__(self) -> str:
         others = f" and {self.unlisted:,} unlisted addresses" if self.unlisted else ""

@@ -5,22 +5,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from sitecanon.crawl.alternate_sets import AlternateSets
+from sitecanon.crawl.canonical_trail import CanonicalTrail
+from sitecanon.crawl.closure import SiteWideNoindex
 from sitecanon.crawl.coverage import INTERRUPTED
-from sitecanon.crawl.error_page import ErrorPage, fetch_error_page
+from sitecanon.crawl.error_page import ErrorPage
 from sitecanon.crawl.facts import MAX_REDIRECTS
 from sitecanon.crawl.frontier import Frontier, Scope
 from sitecanon.crawl.graph import LinkGraph
-from sitecanon.crawl.html_process import HtmlReader
-from sitecanon.crawl.page_facts import PageFacts, bytes_to_read, is_html, read_page
-from sitecanon.crawl.server import UNDECIDED, Server, describe_failure, describe_refusal
-from sitecanon.formats.html import PageTags
+from sitecanon.crawl.page_facts import PageFacts, bytes_to_read
+from sitecanon.crawl.page_reader import PageReader
+from sitecanon.crawl.server import SEND_CREDENTIALS, Failure, Server, describe_failure, describe_refusal
+from sitecanon.crawl.streaks import FailureStreaks
 from sitecanon.net import NetError, Response
 from sitecanon.progress import Progress
 from sitecanon.urls.keys import page_key, root_of, url_key
 
-FAILURES_IN_A_ROW = 20
-"""A host that fails this often gets no more requests: it is down, or it wants to be left alone."""
+_UNAUTHORIZED = Failure(f"the server answers 401. {SEND_CREDENTIALS}, or leave the page out with --exclude")
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Plan:
     """Follow links and redirects within the scope. Then not even a seed is requested against robots.txt."""
     redirects: bool = False
     """Follow redirects to any host that was named."""
-    alternates: bool = False
-    """Request the pages that heads and headers name as alternates."""
+    targets: bool = False
+    """Request the URLs that pages name as their canonicals and alternates, on the hosts of the scope."""
     error_pages: bool = False
     """Request one URL that cannot exist on each origin, to learn its error page."""
     max_pages: int | None = None
@@ -50,15 +50,16 @@ class Crawler:
         self._facts = server.facts
         self._plan = plan
         self._progress = progress
-        self._frontier = Frontier(plan.scope, plan.max_pages)
+        self._frontier = Frontier(plan.scope, plan.max_pages, server.access.exclusions)
         self._graph = LinkGraph()
-        self._html = HtmlReader(server.facts.now)
-        self._alternate_sets = AlternateSets(server.facts, "page")
+        self._reader = PageReader(server, with_links=plan.links)
+        self._trail = CanonicalTrail(self._frontier)
+        self._noindex = SiteWideNoindex(plan.scope)
+        self._streaks = FailureStreaks()
         self._error_pages: dict[str, ErrorPage] = {}
         """For the root of each host that is ready for requests."""
         self._parked: dict[str, list[int]] = defaultdict(list)
         """The pages that wait for their host's robots.txt."""
-        self._recent_failures: dict[str, list[str]] = defaultdict(list)
         self._refused = Counter[str]()
         self._redirects_before: dict[int, int] = {}
         self._seed_count = 0
@@ -67,16 +68,19 @@ class Crawler:
         self._unseen = 0
 
     def run(self, *batches: Iterable[str]) -> str | None:
-        """Crawl from each batch of seeds in turn. Gives the reason why the crawl was cut short, if it was."""
+        """Crawl from each batch of URLs in turn. Gives the reason why the crawl was cut short, if it was.
+
+        A batch is read only once those before it are done, so a generator may look at their responses.
+        """
         try:
-            for seeds in batches:
-                self._add_seeds(seeds)
-                self._request_queue()
+            with self._reader:
+                for urls in batches:
+                    self._request(urls)
+                self._request(self._noindex.homes_to_request())
             cut_short = self._shortfall()
         except KeyboardInterrupt:
             cut_short = INTERRUPTED
-        finally:
-            self._html.close()
+        self._noindex.record(self._facts)
         for root, count in self._refused.items():
             self._facts.record("fetch_failures", url=root, cause="unreachable", reason=describe_refusal(root, count))
         self._progress("Comparing pages", 0, None)
@@ -87,6 +91,11 @@ class Crawler:
     def is_at_limit(self) -> bool:
         """Whether `max_pages` left a URL out."""
         return self._frontier.is_full
+
+    @property
+    def has_excluded(self) -> bool:
+        """Whether `--exclude` left out a URL that the crawl met."""
+        return self._frontier.has_excluded
 
     def __iter__(self) -> Self:
         return self
@@ -107,17 +116,15 @@ class Crawler:
                 self._refused[root] += 1
         raise StopIteration
 
-    def _add_seeds(self, seeds: Iterable[str]) -> None:
-        for url in seeds:
-            if self._frontier.add(url) is None:
-                break
-        self._seed_count = self._seed_count or len(self._frontier.urls)
-
     def _is_seed(self, page: int) -> bool:
         return page < self._seed_count
 
-    def _request_queue(self) -> None:
-        """Request pages until none is left. New hosts are prepared between rounds, as a handler cannot wait."""
+    def _request(self, urls: Iterable[str]) -> None:
+        """Request URLs and what they lead to. New hosts are prepared between rounds, as a handler cannot wait."""
+        for url in urls:
+            if self._frontier.add(url) is None and self._frontier.is_full:
+                break
+        self._seed_count = self._seed_count or len(self._frontier.urls)
         while self._frontier.queue:
             self._server.client.fetch_each(self, self._record, bytes_to_read)
             while self._parked:
@@ -130,55 +137,62 @@ class Crawler:
         folder = self._plan.scope.folder_of(first_url) or root
         if self._server.robots(root) is None or not self._plan.error_pages or not folder.startswith(root):
             return ErrorPage()
-        return fetch_error_page(self._server, folder)
+        return self._reader.fetch_error_page(folder)
 
     def _may_request(self, page: int, root: str) -> bool:
         """Tell whether to request a page. Records one that robots.txt forbids, or whose host keeps failing."""
-        obeys_robots = self._plan.links or (self._plan.alternates and not self._is_seed(page))
+        obeys_robots = self._plan.links or (self._plan.targets and not self._is_seed(page))
         rule = self._server.forbidding(self._frontier.spelling(page), root)
         if rule:
-            self._facts.record("forbidden", url=self._frontier.urls[page], rule=str(rule))
+            self._facts.record(
+                "forbidden", id=page, url=self._frontier.urls[page], rule=str(rule), pattern=rule.pattern
+            )
             if obeys_robots:
                 return False
         if obeys_robots and not self._is_seed(page) and self._server.robots(root) is None:
             self._unseen += 1  # RFC 9309, 2.3.1.4: while robots.txt is unreachable, everything is forbidden.
             return False
-        failures = self._recent_failures[root]
-        if len(failures) >= FAILURES_IN_A_ROW:
-            self._record_failure(page, f"not requested, after {FAILURES_IN_A_ROW} failures in a row ({failures[-1]})")
-            return False
-        return True
+        failure = self._streaks.reason_to_skip(root)
+        if failure:
+            self._record_failure(page, failure)
+        return not failure
 
-    def _record_failure(self, page: int, reason: str) -> None:
+    def _record_failure(self, page: int, failure: Failure) -> None:
         self._unseen += 1
-        self._facts.record("responses", id=page, url=self._frontier.urls[page], is_html=False, failure=reason)
+        url = self._frontier.urls[page]
+        self._facts.record(
+            "responses", id=page, url=url, is_html=False, failure=failure.reason, firewall=failure.firewall
+        )
 
     async def _record(self, page: int, response: Response | NetError) -> None:
         """Record one response, and queue what it leads to."""
         url = self._frontier.urls[page]
-        root = root_of(url)
+        found = await self._read(root_of(url), response)
         self._done += 1
         self._progress("Fetching pages", self._done, len(self._frontier.urls))
-        if isinstance(response, NetError) or response.status in UNDECIDED:
-            self._recent_failures[root].append(describe_failure(response))
-            self._record_failure(page, describe_failure(response))
+        if isinstance(found, Failure):
+            self._record_failure(page, found)
             return
-        self._recent_failures[root].clear()
-        tags = await self._read_tags(response)
-        found = read_page(response, tags, self._alternate_sets, self._facts.now)
         if found.redirect:
             self._follow_redirect(page, found, found.redirect)
-        elif response.status == 200:
-            if found.row["is_html"] and self._error_pages[root].matches(response, tags.title):
-                found.row["soft_404"] = "error_page"
+        elif found.row["status"] == 200:
+            if found.row["is_html"]:
+                self._noindex.add_page(url, found.row)
             self._follow_links(page, found)
+            self._follow_targets(page, found)
         self._facts.record("responses", id=page, url=url, **found.row)
 
-    async def _read_tags(self, response: Response) -> PageTags:
-        if response.redirect or not is_html(response.headers.get("Content-Type", "")):
-            return PageTags()
-        with_links = self._plan.links and response.status == 200
-        return await self._html.read(response.body, response.url, response.charset, with_links)
+    async def _read(self, root: str, response: Response | NetError) -> PageFacts | Failure:
+        """Give a response's facts, or why it says nothing of the page."""
+        failure = self._streaks.note(root, response)
+        if failure or isinstance(response, NetError):
+            return describe_failure(response)
+        if response.status == 401:
+            return _UNAUTHORIZED
+        try:
+            return await self._reader.read(response, self._error_pages[root])
+        except NetError as error:
+            return describe_failure(error)
 
     def _follow_redirect(self, page: int, found: PageFacts, target: str) -> None:
         """Queue a redirect's target if the plan asks for it, and add the redirect to the graph."""
@@ -191,6 +205,8 @@ class Crawler:
             # The site only respells an escape. That is a redirect to another URL, and no loop.
             key = spelling if spelling != key else f"{key}#"
             found.row["redirect"] = key
+        if self._plan.targets:
+            self._trail.add_redirect(page, spelling, key)
         is_in_crawl = self._plan.links and (key in frontier.ids or self._plan.scope.folder_of(key))
         redirects = self._redirects_before.get(page, 0) + 1
         # Twice the limit, so that the chain from a URL in the middle of this one is known to its end too.
@@ -202,22 +218,30 @@ class Crawler:
             self._graph.redirects[page] = next_page
 
     def _follow_links(self, page: int, found: PageFacts) -> None:
-        """Queue a page's links and alternates, as far as the plan asks for them, and add its links to the graph."""
-        frontier = self._frontier
-        steps = frontier.steps[page] + 1
-        if self._plan.links:
-            followed = frontier.add_links(found.links, steps)
+        """Queue a page's links if the plan asks for them, and add them to the graph."""
+        if not self._plan.links:
+            return
+        if self._is_nofollow(page, found):
+            self._graph.add(page, set(), self._seeds_among(found.links + found.nofollow_links))
+        else:
+            followed = self._frontier.add_links(found.links, self._frontier.steps[page] + 1)
             self._graph.add(page, followed, self._seeds_among(found.nofollow_links))
-        if self._plan.alternates and found.alternates and self._leads_to_alternates(page, found):
-            for url in found.alternates:
-                key = url_key(page_key(url))
-                if key and self._plan.scope.has_host(key):
-                    frontier.add(url.partition("#")[0], steps, key)
 
-    def _leads_to_alternates(self, page: int, found: PageFacts) -> bool:
-        """Tell whether a page's alternates are to be requested. Without a limit on pages, only a seed's are."""
-        is_own_canonical = all(canonical == self._frontier.urls[page] for canonical in found.row["canonicals"])
-        return is_own_canonical and not found.row["noindex_by"] and (self._plan.links or self._is_seed(page))
+    def _is_nofollow(self, page: int, found: PageFacts) -> bool:
+        carriers = set(found.row["nofollow_in"])
+        if self._server.access.staging:
+            carriers -= self._noindex.nofollow_carriers(self._frontier.urls[page])
+        return bool(carriers)
+
+    def _follow_targets(self, page: int, found: PageFacts) -> None:
+        """Queue a page's canonicals and alternates. Without a limit on pages, only a seed's alternates are queued."""
+        if not self._plan.targets or (found.row["noindex_in"] and not self._server.access.staging):
+            return
+        for canonical in found.canonicals:
+            self._trail.add_canonical(page, canonical)
+        if self._plan.links or self._is_seed(page):
+            for url in found.alternates:
+                self._frontier.add_target(url, self._frontier.steps[page] + 1, page_key(url))
 
     def _seeds_among(self, links: Sequence[str]) -> set[int]:
         """Find the seeds among links. Whether any other page has an id yet depends on the order of responses."""

@@ -1,16 +1,19 @@
 """Finding a site's sitemaps, and recording whether robots.txt leads to them and allows them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 
 from sitecanon.crawl.server import Server
+from sitecanon.formats.html import read_html
 from sitecanon.formats.sitemap.reader import SitemapReader, as_stream, guess_root, has_html_tag
 from sitecanon.formats.sitemap.records import Entry, Unreadable
-from sitecanon.net import Response, without_secrets
+from sitecanon.net import NetError, Response, without_secrets
 from sitecanon.urls.keys import after_origin, resolved, root_of, url_key
 
 _DECLARED_TO_OPEN = 10
+_OTHER_USUAL_NAMES = ("sitemap_index.xml", "sitemap-index.xml", "wp-sitemap.xml")
 _MAY_BE_A_FOLDER = re.compile(r"(?P<folder>[^?]*/)(?:index\.html?|(?P<name>(?:(?!sitemap)[^/?.])*))", re.IGNORECASE)
 
 
@@ -31,13 +34,13 @@ def sitemaps_at(server: Server, target: str, optional: bool) -> list[tuple[str, 
         return []
 
     declared = server.declared_sitemaps(root)
-    usual = f"{folder}sitemap.xml"
     in_folder = [sitemap for sitemap in declared if after_origin(sitemap).startswith(after_origin(folder))]
-    if in_folder or (declared and not _may_exist(server, usual)):
+    undeclared = None if in_folder else _find_undeclared(server, folder)
+    if declared and not undeclared:
         return [(sitemap, server.public_url(root) or root_of(sitemap)) for sitemap in in_folder or declared]
-    has_none = optional and not _may_exist(server, usual)
-    record_if_undeclared(server, root, usual if declared else None, is_optional=has_none or folder != root)
-    return [] if has_none else [(usual, root)]
+    has_none = optional and not undeclared
+    record_if_undeclared(server, root, undeclared if declared else None, is_optional=has_none or folder != root)
+    return [] if has_none else [(undeclared or f"{folder}sitemap.xml", root)]
 
 
 def record_if_undeclared(server: Server, root: str, sitemap: str | None, is_optional: bool = False) -> None:
@@ -45,7 +48,7 @@ def record_if_undeclared(server: Server, root: str, sitemap: str | None, is_opti
 
     Where `sitemap` is None its URL is unknown, and any sitemap will do.
     """
-    if server.robots(root) is None:
+    if server.robots(root) is None or server.robots_status(root) == 401:  # Behind a password, it was not seen.
         return
     declared = server.declared_sitemaps(root)
     if declared and (sitemap is None or _leads_to(server, declared, sitemap)):
@@ -85,7 +88,33 @@ def _is_page(response: Response) -> bool:
     if guess_root(as_stream(response.body)):
         return False
     start = response.body[:4096].lstrip()
-    return has_html_tag(start) or (start.startswith(b"<") and "html" in response.headers.get("Content-Type", ""))
+    return has_html_tag(start) or (start.startswith(b"<") and "html" in response.content_type)
+
+
+def _find_undeclared(server: Server, folder: str) -> str | None:
+    """Look for a site's sitemap under the usual names, and then where its home page's `<link>` says."""
+    usual = f"{folder}sitemap.xml"
+    if _may_exist(server, usual):
+        return usual
+    others = chain((folder + name for name in _OTHER_USUAL_NAMES), _linked_sitemaps(server, folder))
+    return next((url for url in others if _is_sitemap(server, url)), None)
+
+
+def _linked_sitemaps(server: Server, home: str) -> Iterator[str]:
+    """Give the sitemaps that a home page names. It may redirect once within the site, as to a language's."""
+    if not server.may_fetch(home):
+        return
+    with suppress(NetError):
+        response = server.client.fetch(home)
+        if response.redirect and response.redirect.startswith(home) and server.may_fetch(response.redirect):
+            response = server.client.fetch(response.redirect)
+        tags = read_html(response.body, response.url, now=server.facts.now, content_type=response.content_type)
+        yield from tags.sitemaps[:_DECLARED_TO_OPEN]
+
+
+def _is_sitemap(server: Server, url: str) -> bool:
+    response = server.fetch(url)
+    return isinstance(response, Response) and response.status == 200 and bool(guess_root(as_stream(response.body)))
 
 
 def _may_exist(server: Server, sitemap: str) -> bool:

@@ -71,6 +71,7 @@ class Discovery:
     threads: int | None
     progress: Progress
     with_extensions: bool = False
+    with_media: bool = False
     _link_sets: LinkSets = field(default_factory=LinkSets)
     _known: dict[Target, Sitemap] = field(default_factory=dict)
     _waiting: list[Sitemap] = field(default_factory=list)
@@ -178,7 +179,7 @@ class Discovery:
     def _load(self, sitemap: Sitemap, stream: BufferedReader, or_table: bool) -> list[tuple[int, str]]:
         """Load an open sitemap into the facts. Gives its children, as `_read_one` does."""
         reader = SitemapReader(stream, or_table=or_table)
-        loader = SitemapLoader(self.facts, sitemap.file, self._link_sets, self.with_extensions)
+        loader = SitemapLoader(self.facts, sitemap.file, self._link_sets, self.with_extensions, self.with_media)
         loader.load(reader)
         sitemap.first_root = loader.first_root
         sitemap.columns = {

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import duckdb
 import pyarrow as pa
 
+from sitecanon.formats.main_text import MIN_TEXT_LENGTH
 from sitecanon.formats.sitemap.dates import PLAIN_DATE, earliest_moment
 from sitecanon.quoting import literal
 from sitecanon.scratch import Scratch
@@ -40,7 +41,7 @@ class Place(NamedTuple):
 class Facts:
     """The tables of `schema.sql`. Several threads may `record` and `insert` at once."""
 
-    def __init__(self, database: duckdb.DuckDBPyConnection, now: datetime) -> None:
+    def __init__(self, database: duckdb.DuckDBPyConnection, now: datetime, staging: bool, excluded: str | None) -> None:
         self.database = database
         self.now = now
         self.file_names: list[str] = []
@@ -52,7 +53,7 @@ class Facts:
         self._add_function("earliest_moment", _earliest_seconds, "DOUBLE")
         self._add_function("hreflang_code_fault", _hreflang_code_fault, "VARCHAR")
         self._add_function("is_local_host", is_local_host, "BOOLEAN")
-        self.record("audit", now=now.timestamp())
+        self.record("audit", now=now.timestamp(), staging=staging, excluded=excluded)
 
     def add_file(self, name: str) -> int:
         """Give a file its number. Findings are reported in the order of these numbers."""
@@ -126,16 +127,22 @@ class Facts:
 
 
 @contextmanager
-def open_facts(scratch: Scratch, now: datetime) -> Iterator[Facts]:
+def open_facts(scratch: Scratch, now: datetime, staging: bool = False, excluded: str | None = None) -> Iterator[Facts]:
+    """Open an empty database of facts. The arguments after `scratch` are the row of the table `audit`."""
     with scratch.database() as database:
-        yield Facts(database, now)
+        yield Facts(database, now, staging, excluded)
 
 
 @cache
 def _schema() -> tuple[str, dict[str, str]]:
     """Read `schema.sql`: the statements to run at once, and each derived table's statement by its name."""
     text = re.sub("--.*", "", files(__package__).joinpath("schema.sql").read_text("utf-8"))
-    constants = {"MAX_REDIRECTS": MAX_REDIRECTS, "PLAIN_DATE": literal(PLAIN_DATE), "USERINFO": literal(USERINFO)}
+    constants = {
+        "MAX_REDIRECTS": MAX_REDIRECTS,
+        "MIN_TEXT_LENGTH": MIN_TEXT_LENGTH,
+        "PLAIN_DATE": literal(PLAIN_DATE),
+        "USERINFO": literal(USERINFO),
+    }
     recorded = []
     derived = {}
     for statement in text.split(";"):

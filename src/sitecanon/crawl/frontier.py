@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from sitecanon.urls.keys import page_key, url_key
+from sitecanon.formats.robots import AgentRules
+from sitecanon.urls.keys import after_origin, page_key, url_key
 
 MAX_PAGES = 10_000
 
 _MAX_REPEATED_SEGMENTS = 3
 _LONGEST_URL = 2047
 _REMEMBERED_SKIPS = 200_000
+_CLOUDFLARE_FOLDER = "/cdn-cgi/"
+"""Cloudflare rewrites e-mail links to URLs in it, which its script turns back. They are not the site's."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class EndlessSpaceGuard:
 class Frontier:
     """Gives each URL that is to be requested an id, which is its position in `urls`."""
 
-    def __init__(self, scope: Scope, max_pages: int | None) -> None:
+    def __init__(self, scope: Scope, max_pages: int | None, exclusions: AgentRules) -> None:
         self.scope = scope
         self.max_pages = max_pages
         self.urls: list[str] = []
@@ -73,6 +76,9 @@ class Frontier:
         """Whether a URL was left out for `max_pages`."""
         self.endless: str | None = None
         """The first URL that the guard refused."""
+        self.has_excluded = False
+        """Whether a URL was left out for the exclusions."""
+        self._exclusions = exclusions
         self._spellings: dict[int, str] = {}
         self._skipped: set[str] = set()
         self._guard = EndlessSpaceGuard(max_pages or MAX_PAGES)
@@ -82,10 +88,12 @@ class Frontier:
         return self._spellings.get(page) or self.urls[page]
 
     def add(self, spelling: str, steps: int = 0, key: str | None = None) -> int | None:
-        """Queue a URL, unless it is known. None where `max_pages` leaves no room for it."""
+        """Queue a URL, unless it is known. None where it is excluded, or `max_pages` leaves no room for it."""
         key = key or page_key(spelling)
         if key in self.ids:
             return self.ids[key]
+        if self._is_excluded(key):
+            return None
         if self.max_pages is not None and len(self.urls) >= self.max_pages:
             self.is_full = True
             return None
@@ -97,6 +105,12 @@ class Frontier:
         if spelling != key:
             self._spellings[page] = spelling
         return page
+
+    def add_target(self, url: str, steps: int, key: str) -> int | None:
+        """Queue a canonical or an alternate, if it is on a host of the scope. Its folder does not matter."""
+        if not url_key(key) or not self.scope.has_host(key):
+            return None
+        return self.add(url.partition("#")[0], steps, key)
 
     def add_links(self, links: Sequence[str], steps: int) -> set[int]:
         """Queue the links that may be followed, and give the ids of all that have one."""
@@ -112,7 +126,7 @@ class Frontier:
             return None
         key = url_key(spelling)
         page = self.ids.get(key) if key else None
-        if key and page is None and not self.is_full and self.scope.folder_of(key):
+        if key and page is None and not self.is_full and self._may_follow(key):
             if self._guard.refuses(key, steps):
                 self.endless = self.endless or key
             else:
@@ -122,3 +136,12 @@ class Frontier:
         elif len(self._skipped) < _REMEMBERED_SKIPS:
             self._skipped.add(spelling)
         return page
+
+    def _may_follow(self, key: str) -> bool:
+        is_in_site = self.scope.folder_of(key) and not after_origin(key).startswith(_CLOUDFLARE_FOLDER)
+        return bool(is_in_site) and not self._is_excluded(key)
+
+    def _is_excluded(self, key: str) -> bool:
+        is_excluded = bool(self._exclusions.rules and self._exclusions.forbidding(key))
+        self.has_excluded |= is_excluded
+        return is_excluded

@@ -28,15 +28,15 @@ class HtmlReader:
         self._pages = 0
         self._process: _Process | None = None
 
-    async def read(self, content: bytes, url: str, charset: str | None, links: bool) -> PageTags:
+    async def read(self, content: bytes, url: str, content_type: str, links: bool) -> PageTags:
         """Read a page's tags. Where the second process cannot start or has ended, this one does the same work."""
         self._pages += 1
         with suppress(OSError, EOFError):
             if self._pages == PAGES_BEFORE_A_PROCESS + 1 and thread_count() > 1 and sys.executable:
                 self._process = _Process(self._now)
             if self._process:
-                return await self._process.ask((content, url, charset, links))
-        return read_html(content, url, now=self._now, charset=charset, links=links)
+                return await self._process.ask((content, url, content_type, links))
+        return read_html(content, url, now=self._now, content_type=content_type, links=links, text=True)
 
     def close(self) -> None:
         if self._process:
@@ -57,7 +57,7 @@ class _Process:
             self._socket = ours.dup()
         self._socket.setblocking(False)
 
-    async def ask(self, request: tuple[bytes, str, str | None, bool]) -> PageTags:
+    async def ask(self, request: tuple[bytes, str, str, bool]) -> PageTags:
         """Send one page to the process, and wait for its tags."""
         async with self._sending:
             await asyncio.get_running_loop().sock_sendall(self._socket, pickle.dumps(request))
@@ -88,6 +88,6 @@ def work() -> None:
     channel = socket.socket(fileno=sys.stdin.fileno())
     requests = channel.makefile("rb")
     while requests.peek(1):
-        content, url, charset, links = pickle.load(requests)
-        reply = pickle.dumps(read_html(content, url, now=now, charset=charset, links=links))
+        content, url, content_type, links = pickle.load(requests)
+        reply = pickle.dumps(read_html(content, url, now=now, content_type=content_type, links=links, text=True))
         channel.sendall(_SIZE.pack(len(reply)) + reply)

@@ -1,11 +1,11 @@
 """The requests of `check --moved`: each old URL is followed to its end."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from sitecanon.crawl.coverage import Coverage
 from sitecanon.crawl.crawler import Crawler, Plan
 from sitecanon.crawl.facts import Facts
-from sitecanon.crawl.listed_urls import expect_entries, host_spans, keep_sample, seed_urls
+from sitecanon.crawl.listed_urls import expect_entries, host_spans, keep_chosen, seed_urls
 from sitecanon.crawl.options import CrawlOptions
 from sitecanon.crawl.server import Server
 from sitecanon.formats.redirect_map import RedirectMap
@@ -28,8 +28,9 @@ def crawl_old_urls(
     roots = [span.root for span in host_spans(facts)]
     if redirect_map:
         _add_map(facts, redirect_map, roots)
-    chosen = keep_sample(facts, options)
-    cut_short = Crawler(server, Plan(redirects=True, error_pages=True), progress).run(seed_urls(facts, chosen))
+    chosen = keep_chosen(server, options)
+    crawler = Crawler(server, Plan(redirects=True, error_pages=True), progress)
+    cut_short = crawler.run(seed_urls(facts, chosen), _new_home_pages(facts))
     return Coverage(
         listed=listed,
         sampled=facts.count("expected WHERE listed"),
@@ -39,6 +40,12 @@ def crawl_old_urls(
         mode="moved",
         scope=tuple(roots),
     )
+
+
+def _new_home_pages(facts: Facts) -> Iterator[str]:
+    """Give the home page of each host on which an old URL has ended, to compare its text with theirs."""
+    roots = "SELECT DISTINCT root_of(url) FROM responses WHERE status = 200 AND text_digest IS NOT NULL ORDER BY ALL"
+    yield from (root for (root,) in facts.rows(roots))
 
 
 def _add_map(facts: Facts, redirect_map: RedirectMap, roots: Sequence[str]) -> None:

@@ -10,6 +10,7 @@ from sitecanon.formats.html import NOT_FOR_CANONICALS, Hreflang, PageTags
 from sitecanon.formats.html_limits import MAX_BYTES
 from sitecanon.net import Response
 from sitecanon.urls.keys import page_key, url_key, valid_text
+from sitecanon.urls.references import with_escaped_bytes
 
 _PERMANENT = (301, 308)
 
@@ -24,8 +25,8 @@ class ResponseRow(TypedDict, total=False):
     is_html: bool
     canonicals: list[str]
     body_canonical: str | None
-    noindex_by: str | None
-    nofollow: bool
+    noindex_in: list[str]
+    nofollow_in: list[str]
     soft_404: str | None
     truncated: str | None
     head_set: int | None
@@ -33,6 +34,14 @@ class ResponseRow(TypedDict, total=False):
     link_set: int | None
     body_set: int | None
     relative_alternates: list[str]
+    language: str | None
+    text_digest: int | None
+    text_length: int
+    is_shell: bool
+    is_rendered: bool
+    raw_canonicals: list[str]
+    is_noindex_removed: bool
+    missing_resource: str | None
 
 
 @dataclass(slots=True)
@@ -44,6 +53,7 @@ class PageFacts:
     links: list[str] = field(default_factory=list)
     nofollow_links: list[str] = field(default_factory=list)
     alternates: list[str] = field(default_factory=list)
+    canonicals: list[str] = field(default_factory=list)
 
 
 def is_html(content_type: str) -> bool:
@@ -63,8 +73,10 @@ def read_page(response: Response, tags: PageTags, sets: AlternateSets, now: date
         permanent = response.status in _PERMANENT
         return PageFacts(ResponseRow(status=response.status, redirect=page_key(target), permanent=permanent), target)
 
-    row = ResponseRow(status=response.status, is_html=is_html(headers.get("Content-Type", "")))
-    header_refresh = read_refresh(headers["Refresh"], response.url) if "Refresh" in headers else None
+    row = ResponseRow(status=response.status, is_html=is_html(response.content_type))
+    header_refresh = (
+        read_refresh(with_escaped_bytes(headers["Refresh"]), response.url) if "Refresh" in headers else None
+    )
     refresh = header_refresh or tags.refresh
     if refresh and response.status == 200:
         row["redirect"] = page_key(refresh.url)
@@ -72,38 +84,43 @@ def read_page(response: Response, tags: PageTags, sets: AlternateSets, now: date
         row["permanent"] = refresh.permanent
         return PageFacts(row, refresh.url)
 
-    header_robots = {rule for value in headers.getall("X-Robots-Tag", ()) for rule in restrictions(value, now)}
-    row["noindex_by"] = _noindex_by(tags.robots, "meta") or _noindex_by(header_robots, "header")
-    row["nofollow"] = "nofollow" in tags.robots or "nofollow" in header_robots
-    row["canonicals"] = _canonicals(response, tags)
+    robots = {"meta": tags.robots, "header": header_robots(response, now)}
+    row["noindex_in"] = [_noindex_carrier(carrier, rules) for carrier, rules in robots.items() if "noindex" in rules]
+    row["nofollow_in"] = [carrier for carrier, rules in robots.items() if "nofollow" in rules]
+    canonicals = _canonicals(response, tags)
+    row["canonicals"] = list(map(page_key, canonicals))
     row["body_canonical"] = page_key(tags.body_canonicals[0]) if tags.body_canonicals else None
     row["soft_404"] = "empty" if tags.empty else None
     row["truncated"] = tags.excess
+    row["language"] = tags.language
+    row["text_digest"] = tags.text.digest
+    row["text_length"] = tags.text.length
+    row["is_shell"] = tags.text.is_shell
 
     header_alternates = _header_alternates(response)
     alternates = tags.alternates + header_alternates
     row |= _alternate_sets(tags, header_alternates, sets)
     row["relative_alternates"] = [link.href for link in alternates if not url_key(link.href)]
-    alternate_urls = [link.url for link in alternates]
-    if "nofollow" in header_robots:
-        return PageFacts(row, nofollow_links=tags.links + tags.nofollow_links, alternates=alternate_urls)
-    return PageFacts(row, links=tags.links, nofollow_links=tags.nofollow_links, alternates=alternate_urls)
+    return PageFacts(row, None, tags.links, tags.nofollow_links, [link.url for link in alternates], canonicals)
 
 
-def _noindex_by(robots: set[str], carrier: str) -> str | None:
-    if "unavailable_after" in robots:
-        return f"{carrier}_date"
-    return carrier if "noindex" in robots else None
+def header_robots(response: Response, now: datetime) -> set[str]:
+    return {rule for value in response.headers.getall("X-Robots-Tag", ()) for rule in restrictions(value, now)}
+
+
+def _noindex_carrier(carrier: str, rules: set[str]) -> str:
+    return f"{carrier}_date" if "unavailable_after" in rules else carrier
 
 
 def _canonicals(response: Response, tags: PageTags) -> list[str]:
-    """List the keys of the head's and the header's canonicals. A single one that both give counts once."""
-    in_head = [page_key(canonical) for canonical in tags.canonicals]
+    """List the head's and the header's canonicals. A single one that both give counts once."""
+    in_head = tags.canonicals
     if "Link" not in response.headers:
         return in_head
     links = response.links("canonical")
-    in_header = [page_key(url) for url, parameters in links if not NOT_FOR_CANONICALS & parameters.keys()]
-    return in_head if in_header == in_head and len(in_head) == 1 else in_head + in_header
+    in_header = [url for url, parameters in links if not NOT_FOR_CANONICALS & parameters.keys()]
+    is_repeated = len(in_head) == len(in_header) == 1 and page_key(in_head[0]) == page_key(in_header[0])
+    return in_head if is_repeated else in_head + in_header
 
 
 def _header_alternates(response: Response) -> list[Hreflang]:

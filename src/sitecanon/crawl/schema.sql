@@ -11,7 +11,12 @@
 -- Recorded: the audit itself
 ------------------------------------------------------------------------------------------------------------------------
 
-CREATE TABLE audit (now DOUBLE);  -- one row: the time against which dates are judged, in epoch seconds
+-- One row.
+CREATE TABLE audit (
+    now DOUBLE,         -- the time against which dates are judged, in epoch seconds
+    staging BOOLEAN,    -- what closes a whole site is set aside
+    excluded VARCHAR);  -- a regular expression for the paths that the user left out
+
 CREATE TABLE files (file INTEGER, name VARCHAR);
 CREATE TABLE named_hosts (host VARCHAR);  -- those that the user named, with their ports
 
@@ -19,7 +24,8 @@ CREATE TABLE named_hosts (host VARCHAR);  -- those that the user named, with the
 CREATE TABLE fetch_failures (
     file INTEGER, line INTEGER, url VARCHAR,
     cause VARCHAR,  -- 'missing', 'too_large' or 'unreachable'
-    reason VARCHAR);
+    reason VARCHAR,
+    firewall VARCHAR);  -- the one that answered in the site's place
 
 ------------------------------------------------------------------------------------------------------------------------
 -- Recorded: sitemaps
@@ -65,6 +71,10 @@ CREATE TABLE alternates (link_set BIGINT, code VARCHAR, href VARCHAR, absolute B
 
 CREATE TABLE news (file INTEGER, line INTEGER, loc VARCHAR, published VARCHAR);
 
+-- The images and video thumbnails of entries, where pages are requested. `url` is as it was written, in both tables.
+CREATE TABLE media (file INTEGER, line INTEGER, page VARCHAR, kind VARCHAR, url VARCHAR);
+CREATE TABLE media_faults (url VARCHAR, reason VARCHAR);
+
 -- Only for `compare`. `media` is the number of an entry's images, videos and news, and a digest of them.
 CREATE TABLE extensions (url VARCHAR, changefreq VARCHAR, priority VARCHAR, media VARCHAR);
 
@@ -76,7 +86,9 @@ CREATE TABLE defects (kind VARCHAR, file INTEGER, line INTEGER, loc VARCHAR, det
 ------------------------------------------------------------------------------------------------------------------------
 
 CREATE TABLE robots_warnings (file INTEGER, line INTEGER, url VARCHAR, warning VARCHAR);
-CREATE TABLE forbidden (url VARCHAR, rule VARCHAR);  -- pages, whether or not they were requested
+
+-- Pages, whether or not they were requested. `id` is as in `responses` and `links`.
+CREATE TABLE forbidden (id INTEGER, url VARCHAR, rule VARCHAR, pattern VARCHAR);
 CREATE TABLE forbidden_sitemaps (file INTEGER, url VARCHAR, rule VARCHAR);
 
 CREATE TABLE undeclared_sitemaps (
@@ -95,6 +107,15 @@ CREATE TABLE link_crawl (
     default_limit INTEGER,   -- the default of --max-pages, where that ended the crawl
     first_home VARCHAR);
 
+-- What keeps crawlers from all of a host's pages. `root` is its origin, with a slash.
+CREATE TABLE closures (
+    root VARCHAR,
+    carrier VARCHAR,       -- 'robots.txt', or the 'meta' or 'header' in which every page says noindex
+    rule VARCHAR,          -- of robots.txt
+    has_nofollow BOOLEAN,  -- every page says that too, in the same carrier
+    is_target BOOLEAN);    -- the host is known to be one of the audited site's
+
+CREATE TABLE refused_hosts (host VARCHAR);  -- those that rendered pages asked for, and that were not named
 CREATE TABLE folders (folder VARCHAR);  -- links are followed into these
 CREATE TABLE homes (url VARCHAR, written VARCHAR);  -- depth is counted from these
 
@@ -107,6 +128,7 @@ CREATE TABLE expected (
     link_set BIGINT,          -- NULL where any alternates will do
     head_required BOOLEAN,    -- the head must carry the alternates. Where it need not, it still may
     header_required BOOLEAN,
+    may_redirect BOOLEAN,     -- it may send a crawler to a login page instead
     stale_reason VARCHAR);    -- why the rules would no longer list a URL of the release
 
 -- Each page that was requested. Its redirect and canonicals are keys too, and need not have been requested.
@@ -114,19 +136,27 @@ CREATE TABLE responses (
     id INTEGER, url VARCHAR,
     status INTEGER,
     failure VARCHAR,          -- why there is no status
+    firewall VARCHAR,         -- the one that answered in the site's place
     redirect VARCHAR,
-    refresh VARCHAR,          -- 'meta' or 'header', where that redirects a page that answers 200
+    refresh VARCHAR,          -- 'meta', 'header' or 'script', where that redirects a page that answers 200
     permanent BOOLEAN,
     is_html BOOLEAN,
     canonicals VARCHAR[],     -- of the head and the header. One that both give counts once
     body_canonical VARCHAR,
-    noindex_by VARCHAR,       -- 'meta' or 'header'; with '_date' after it for a past unavailable_after
-    nofollow BOOLEAN,
+    noindex_in VARCHAR[],     -- 'meta' and 'header'; with '_date' after it for a past unavailable_after
+    nofollow_in VARCHAR[],
     soft_404 VARCHAR,         -- 'empty' or 'error_page'
     truncated VARCHAR,        -- what the page has too much of, where only its start was read
     head_set BIGINT, header_set BIGINT, body_set BIGINT,  -- sets of rows in `alternates`
     link_set BIGINT,          -- the head's and the header's links together
-    relative_alternates VARCHAR[]);
+    relative_alternates VARCHAR[],
+    language VARCHAR,         -- the primary subtag of the html element's lang
+    text_digest BIGINT, text_length INTEGER,  -- of the main text
+    is_shell BOOLEAN,         -- it has scripts and next to no text. Where they were run, it still shows nothing
+    is_rendered BOOLEAN,      -- the columns above describe it after its scripts have run, and those below are set
+    raw_canonicals VARCHAR[], -- the head's canonicals before, where scripts changed them
+    is_noindex_removed BOOLEAN,
+    missing_resource VARCHAR);  -- the first script or data that it asked for and did not get, and why
 
 CREATE TABLE links (source INTEGER, target INTEGER, followed BOOLEAN);  -- a row for each link, by ids of `responses`
 CREATE TABLE depths (id INTEGER, depth INTEGER);  -- the fewest clicks from a home page
@@ -156,10 +186,13 @@ CREATE TABLE served_robots (
 ------------------------------------------------------------------------------------------------------------------------
 
 CREATE MACRO host_of(url) AS split_part(url, '/', 3);
+CREATE MACRO root_of(url) AS regexp_extract(url, '^https?://[^/]*/');
 CREATE MACRO path_of(url) AS regexp_replace(url, '^https?://[^/]*', '');
 CREATE MACRO without_fragment(url) AS split_part(url, '#', 1);
 CREATE MACRO without_index(url) AS regexp_replace(url, '/((index|default)\.[a-z]+)?$', '', 'i');
 CREATE MACRO redacted(text) AS regexp_replace(text, $USERINFO, '://***@', 'g');
+
+CREATE MACRO is_excluded(url) AS coalesce(regexp_full_match(path_of(url), (SELECT excluded FROM audit)), false);
 
 -- A field of a sitemap may be megabytes long.
 CREATE MACRO clipped(text) AS if(length(text) > 2500, left(text, 2500) || '…', text);
@@ -204,6 +237,23 @@ FROM entries WHERE rough_hash(url) IN (SELECT rough_hash(url) FROM entries GROUP
 -- Derived: pages
 ------------------------------------------------------------------------------------------------------------------------
 
+-- The closures that are a fault. They are one finding for each host, so the checks of single pages leave those out.
+CREATE TABLE closed_sites AS
+FROM closures
+WHERE NOT (SELECT staging FROM audit) AND NOT EXISTS (FROM closed_origins) AND (is_target OR root IN (
+    SELECT root_of(url) FROM entries UNION SELECT root_of(url) FROM expected UNION SELECT root_of(url) FROM responses));
+
+-- The responses, each with the robots directives that count: for a staging site, not those that all its pages have.
+CREATE VIEW directed AS
+WITH set_aside AS (
+    SELECT root, list(carrier) AS of_noindex, list(carrier) FILTER (has_nofollow) AS of_nofollow
+    FROM closures WHERE (SELECT staging FROM audit) GROUP BY root)
+SELECT responses.* EXCLUDE (noindex_in, nofollow_in),
+    list_filter(noindex_in, lambda carrier: NOT list_contains(coalesce(of_noindex, []), carrier))[1] AS noindex_by,
+    NOT list_has_all(coalesce(of_nofollow, []), nofollow_in) AS nofollow,
+    coalesce(list_has_any(noindex_in, of_noindex), false) AS is_reopened
+FROM responses LEFT JOIN set_aside ON root = root_of(url);
+
 -- The responses, with what follows from them. A page is `served` if it answers 200 with no refresh, and `indexable` if
 -- it is also not noindex, not forbidden, and its own canonical. `inbound` counts the links to it.
 CREATE TABLE pages AS
@@ -212,14 +262,14 @@ WITH listed_urls AS (
     FROM (SELECT without_fragment(url) AS url FROM entries UNION ALL SELECT url FROM expected WHERE listed)
     SEMI JOIN responses USING (url)),
 inbound_links AS (SELECT target AS id, count(*) AS inbound FROM links GROUP BY target)
-SELECT responses.*, canonicals[1] AS canonical, depth, coalesce(listed, false) AS listed,
+SELECT directed.*, canonicals[1] AS canonical, depth, coalesce(listed, false) AS listed,
     status = 200 AND redirect IS NULL AS served,
     if(served, if(noindex_by IS NULL, 'index', 'noindex') || if(nofollow, ',nofollow', ',follow'), NULL) AS robots,
     coalesce(served AND noindex_by IS NULL, false)
         AND list_has_all([url], coalesce(canonicals, []))
         AND url NOT IN (SELECT url FROM forbidden) AS indexable,
     if(EXISTS (FROM link_crawl), coalesce(inbound, 0), NULL)::INTEGER AS inbound
-FROM responses LEFT JOIN listed_urls USING (url) LEFT JOIN depths USING (id) LEFT JOIN inbound_links USING (id);
+FROM directed LEFT JOIN listed_urls USING (url) LEFT JOIN depths USING (id) LEFT JOIN inbound_links USING (id);
 
 -- Each page beside what was expected of it. Most checks of pages start here, because it has the place to report.
 -- `url` is as it was listed, so join by `key`. A page is `offered` if it is expected to answer 200 without noindex.
@@ -228,7 +278,7 @@ CREATE VIEW compared AS
 SELECT pages.* EXCLUDE (url), pages.url AS key, file, line, coalesce(written, pages.url) AS url,
     expected.status AS expected_status, expected.redirect AS expected_redirect,
     expected.canonical AS expected_canonical, expected.robots AS expected_robots,
-    expected.link_set AS expected_set, head_required, header_required,
+    expected.link_set AS expected_set, head_required, header_required, may_redirect,
     expected_robots IS NOT NULL AS is_decided,  -- the rules say what to expect, and not only a sitemap
     coalesce(expected_status = 200 AND NOT contains(coalesce(expected_robots, ''), 'noindex'), false) AS offered,
     served AND noindex_by IS NULL AND (offered OR expected_status IS NULL) AS open_to_indexing
@@ -263,6 +313,11 @@ CREATE VIEW link_ends AS
 SELECT pages.url, destinations.url AS link, followed, steps, loops, end_url, end_status, other_canonical
 FROM links JOIN destinations ON destinations.id = target JOIN pages ON pages.id = source;
 
+-- The URLs that were seen not to be indexable as they stand, or that robots.txt forbids.
+CREATE VIEW unusable_pages AS
+SELECT url, redirect, status, noindex_by, rule, canonical FROM pages FULL JOIN forbidden USING (url)
+WHERE (status IS NOT NULL AND NOT indexable) OR rule IS NOT NULL;
+
 -- The home pages of a site without a sitemap, on which its whole crawl hangs, each with its first problem.
 CREATE VIEW lone_homes AS
 SELECT written AS url, final_url, if(final_url IS NULL, status, final_status) AS end_status, rule, noindex_by,
@@ -271,7 +326,81 @@ SELECT written AS url, final_url, if(final_url IS NULL, status, final_status) AS
          WHEN end_status >= 400 THEN 'error'
          WHEN noindex_by IS NOT NULL THEN 'noindex' END AS problem
 FROM pages FULL JOIN forbidden USING (url) JOIN homes USING (url) LEFT JOIN redirects USING (url)
-WHERE NOT EXISTS (FROM expected);
+WHERE NOT EXISTS (FROM expected) AND root_of(url) NOT IN (SELECT root FROM closed_sites);
+
+------------------------------------------------------------------------------------------------------------------------
+-- Derived: canonicals and duplicates
+------------------------------------------------------------------------------------------------------------------------
+
+-- Each page that may be indexed and names one other URL as its canonical, with where that one's redirects end.
+CREATE TABLE aliases AS
+SELECT pages.url, canonical, language, text_digest, steps, loops, coalesce(end_url, canonical) AS end_url
+FROM pages LEFT JOIN destinations ON destinations.url = canonical
+WHERE served AND noindex_by IS NULL AND len(canonicals) = 1 AND canonical <> pages.url;
+
+-- The aliases whose canonicals come round to a page that was passed before.
+CREATE TABLE canonical_loops AS
+WITH RECURSIVE onward AS (SELECT url, end_url FROM aliases WHERE end_url <> url),
+walks AS (
+    SELECT url, [url] AS passed, end_url AS next FROM onward
+    UNION ALL
+    SELECT walks.url, list_append(passed, next), onward.end_url FROM walks JOIN onward ON onward.url = next
+    WHERE NOT list_contains(passed, next) AND len(passed) <= $MAX_REDIRECTS)
+SELECT url, list_append(passed, next) AS circle FROM walks WHERE list_contains(passed, next);
+
+-- The canonicals that many different pages name. A query makes no other page, and nor does another folder with the same
+-- last segment, as in the versions of a manual.
+CREATE TABLE crowded_canonicals AS
+WITH others AS (
+    SELECT canonical, text_digest, without_index(split_part(url, '?', 1)) AS page FROM aliases
+    WHERE parse_filename(page) <> parse_filename(without_index(split_part(canonical, '?', 1))))
+SELECT canonical, least(count(DISTINCT page), count(DISTINCT text_digest)) AS crowd
+FROM others GROUP BY canonical HAVING crowd >= 5;
+
+-- The aliases whose canonical is at fault, each with its worst fault.
+CREATE TABLE canonical_faults AS
+WITH local_hosts AS MATERIALIZED (
+    SELECT host FROM (SELECT DISTINCT unnest([host_of(url), host_of(canonical)]) AS host FROM aliases)
+    WHERE is_local_host(regexp_replace(host, ':[0-9]+$', '')))
+SELECT file, line, compared.url, key, aliases.canonical AS target, steps, end_url, circle, crowd, forbidden.rule,
+    final.status, final.noindex_by, final.canonical AS next_canonical,
+    aliases.language, final.language AS other_language,
+    CASE WHEN NOT regexp_matches(end_url, '^https?://') THEN 'not_http'
+         WHEN host_of(end_url) IN (FROM local_hosts) AND host_of(key) NOT IN (FROM local_hosts) THEN 'local_host'
+         WHEN loops THEN 'redirect_loop'
+         WHEN final.status >= 400 THEN 'status'
+         WHEN final.noindex_by IS NOT NULL THEN 'noindex'
+         WHEN forbidden.rule IS NOT NULL AND root_of(end_url) NOT IN (SELECT root FROM closed_sites) THEN 'forbidden'
+         WHEN circle IS NOT NULL THEN 'loop'
+         WHEN steps > 0 THEN 'redirects'
+         WHEN len(final.canonicals) = 1 AND final.canonical <> final.url THEN 'chain'
+         WHEN aliases.language <> final.language AND aliases.text_digest <> final.text_digest THEN 'other_language'
+         WHEN crowd IS NOT NULL THEN 'crowded' END AS fault
+FROM aliases JOIN compared ON key = aliases.url
+LEFT JOIN pages final ON final.url = end_url
+LEFT JOIN forbidden ON forbidden.url = end_url
+LEFT JOIN canonical_loops ON canonical_loops.url = key
+LEFT JOIN crowded_canonicals ON crowded_canonicals.canonical = aliases.canonical
+WHERE fault IS NOT NULL;
+
+-- The indexable pages whose main text another has too, each with the one of them that is best kept.
+-- The pages of one hreflang set have one `family`, and are no duplicates of each other.
+CREATE TABLE twins AS
+WITH repeated AS MATERIALIZED (
+    SELECT url, listed, text_digest FROM pages
+    WHERE indexable AND text_length >= $MIN_TEXT_LENGTH AND NOT is_shell AND soft_404 IS NULL
+    QUALIFY count(*) OVER (PARTITION BY text_digest) > 1),
+naming_sets AS (SELECT link_set FROM alternates WHERE href IN (SELECT url FROM repeated)),
+versions AS (
+    SELECT href, min(href) OVER (PARTITION BY link_set) AS first_version
+    FROM alternates SEMI JOIN naming_sets USING (link_set)),
+families AS (SELECT href AS url, min(first_version) AS version_of FROM versions GROUP BY href)
+SELECT url, text_digest, coalesce(version_of, url) AS family,
+    first(url) OVER by_merit AS original, first(family) OVER by_merit AS original_family
+FROM repeated LEFT JOIN families USING (url)
+WINDOW by_merit AS (PARTITION BY text_digest ORDER BY version_of IS NULL, listed DESC, length(url), url);
+
+CREATE VIEW duplicates AS SELECT url, original FROM twins WHERE family <> original_family;
 
 ------------------------------------------------------------------------------------------------------------------------
 -- Derived: hreflang, whether the links come from sitemaps, heads or headers
@@ -367,19 +496,55 @@ SELECT DISTINCT ON (listed.old) listed.old, map_rows.old AS mapped_as, new
 FROM (FROM listed_olds ANTI JOIN map_rows USING (old)) AS listed
 JOIN map_rows ON composed(listed.old) = composed(map_rows.old) ORDER BY listed.old, line;
 
--- Each old URL, where it ends, and why that is no indexable page, if it is not.
-CREATE TABLE moves AS
+-- Each old URL, and where it ends.
+CREATE TABLE old_urls AS
 WITH map AS (SELECT old, new FROM map_rows UNION ALL SELECT old, new FROM respelled_olds)
 SELECT expected.file, expected.line, coalesce(written, expected.url) AS url, expected.url AS old,
     map.old IS NOT NULL AS mapped, map.new, mapped AND map.new IS NULL AS removed,
     coalesce(steps, 0) AS steps, coalesce(loops, false) AS loops, redirects.permanent, chain, statuses,
-    coalesce(final_url, expected.url) AS end_url,
-    final.status, final.failure, final.canonicals, final.noindex_by, forbidden.rule AS end_rule,
+    coalesce(final_url, expected.url) AS end_url
+FROM expected JOIN pages USING (url) LEFT JOIN redirects USING (url) LEFT JOIN map ON map.old = expected.url;
+
+-- An old home page is a language's root or, where it is `of_site`, a host's root or the folder of all its old URLs.
+CREATE TABLE old_homes AS
+WITH hosts AS (SELECT host_of(url) AS host, min(url) AS first, max(url) AS last FROM entries GROUP BY host)
+SELECT old, end_url,
+    path_of(without_index(old)) = ''
+        OR (old = first AND first <> last AND starts_with(last, first) AND ends_with(old, '/')) AS of_site
+FROM old_urls LEFT JOIN hosts ON host = host_of(old)
+WHERE of_site OR regexp_full_match(path_of(without_index(old)), '(?i)/(home|[a-z]{2}([-_]([a-z]{2}|han[st]))?)');
+
+-- The pages at which old URLs end that show a home page's text under another URL, as a catch-all route does.
+-- A text too short to tell pages apart counts only at an old URL itself, unless that is its own canonical.
+CREATE TABLE home_copies AS
+WITH home_urls AS (
+    SELECT end_url AS url FROM old_homes
+    UNION SELECT end_url FROM destinations WHERE url = root_of(url)
+    UNION SELECT url FROM pages WHERE path_of(without_index(url)) = '')
+SELECT url FROM pages ANTI JOIN home_urls USING (url)
+WHERE text_digest IN (SELECT text_digest FROM pages SEMI JOIN home_urls USING (url) WHERE served)
+    AND (text_length >= $MIN_TEXT_LENGTH OR (canonical IS DISTINCT FROM url AND url IN (SELECT old FROM old_urls)));
+
+-- The text, if there is one, that most of the old URLs' pages have, as where the catch-all shows some other page.
+CREATE TABLE catch_all_texts AS
+WITH ends AS (
+    SELECT DISTINCT split_part(url, '?', 1) AS page, text_digest FROM pages
+    WHERE served AND text_length >= $MIN_TEXT_LENGTH AND url IN (SELECT end_url FROM old_urls))
+SELECT text_digest FROM ends GROUP BY text_digest
+HAVING count(*) >= 5 AND 2 * count(*) > (SELECT count(*) FROM ends);
+
+-- Each old URL, with why it does not end at an indexable page of its own, if it does not.
+CREATE TABLE moves AS
+SELECT old_urls.*, final.status, final.failure, final.firewall, final.canonicals, final.noindex_by,
+    forbidden.rule AS end_rule, closed.root IS NOT NULL AS ends_closed,
     CASE WHEN final.status <> 200 THEN 'status'
          WHEN final.status IS NULL THEN if(regexp_matches(end_url, '^https?://'), NULL, 'not_http')
-         WHEN final.noindex_by IS NOT NULL THEN 'noindex'
-         WHEN final.soft_404 = 'error_page' THEN 'error_page'
-         WHEN forbidden.rule IS NOT NULL THEN 'forbidden' END AS loss
-FROM expected JOIN pages start USING (url) LEFT JOIN redirects USING (url) LEFT JOIN map ON map.old = expected.url
-LEFT JOIN pages final ON final.url = coalesce(final_url, expected.url)
-LEFT JOIN forbidden ON forbidden.url = final.url;
+         WHEN final.noindex_by IS NOT NULL AND NOT ends_closed THEN 'noindex'
+         WHEN final.soft_404 IS NOT NULL THEN final.soft_404
+         WHEN forbidden.rule IS NOT NULL AND NOT ends_closed THEN 'forbidden'
+         WHEN old IN (SELECT old FROM old_homes) THEN NULL
+         WHEN final.is_shell AND final.canonical IS DISTINCT FROM end_url THEN 'shell'
+         WHEN end_url IN (FROM home_copies) THEN 'home_page'
+         WHEN final.text_digest IN (FROM catch_all_texts) THEN 'catch_all' END AS loss
+FROM old_urls LEFT JOIN pages final ON final.url = end_url LEFT JOIN forbidden ON forbidden.url = final.url
+LEFT JOIN (SELECT DISTINCT root FROM closed_sites) AS closed ON closed.root = root_of(end_url);

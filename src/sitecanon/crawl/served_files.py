@@ -41,6 +41,7 @@ def fetch_robots(server: Server, release: Release, agents: Iterable[str]) -> Non
     """Fetch each host's robots.txt, and record how it differs from the release's. `agents` have rules of their own."""
     for host in release.hosts:
         root = f"{host.origin}/"
+        server.sites[root] = f"{host.origin}{release.base_path}/"
         if release.closed:
             server.facts.record("closed_origins", origin=host.origin)
         served = server.robots(root)
@@ -50,7 +51,7 @@ def fetch_robots(server: Server, release: Release, agents: Iterable[str]) -> Non
             "served_robots",
             url=host.origin + ROBOTS_PATH,
             status=server.robots_status(root),
-            opens_closed_site=release.closed and _is_open(served, f"{release.base_path}/"),
+            opens_closed_site=release.closed and not served.rules_for().closing(f"{release.base_path}/"),
             differing_agent=_differing_agent(served, release, host, agents),
         )
         if host.index_xml and not release.closed:
@@ -71,13 +72,6 @@ def _fetch_included(server: Server, index: int, url: str) -> None:
         root = guess_root(as_stream(body))
         is_html = not root and has_html_tag(body)
         server.facts.record("included_sitemaps", file=index, url=url, is_index=root == "sitemapindex", is_html=is_html)
-
-
-def _is_open(robots: RobotsTxt, folder: str) -> bool:
-    """Tell whether Googlebot may crawl anything in `folder`."""
-    rules = robots.rules_for()
-    has_exception = any(rule.allows and rule.pattern.startswith((folder, "*")) for rule in rules.rules)
-    return has_exception or not rules.forbidding(folder) or not rules.forbidding(f"{folder}page")
 
 
 def _differing_agent(served: RobotsTxt, release: Release, host: Host, agents: Iterable[str]) -> str | None:

@@ -2,14 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from sitecanon.crawl.access import Access
 from sitecanon.crawl.facts import Facts, Place
 from sitecanon.errors import RuleError
 from sitecanon.formats.robots import AgentRules, PathRule, RobotsTxt
 from sitecanon.formats.sitemap import limits
-from sitecanon.net import Client, NetError, Response, TimedOut, TooLarge, authority_of, checked_url, without_secrets
-from sitecanon.urls.keys import resolved, root_of, url_key
+from sitecanon.net import (
+    Challenged,
+    Client,
+    NetError,
+    Response,
+    TimedOut,
+    TooLarge,
+    authority_of,
+    checked_url,
+    without_secrets,
+)
+from sitecanon.urls.keys import after_origin, resolved, root_of, url_key
 
 UNDECIDED = frozenset({408, 429, 502, 503, 504})
 """Statuses that speak of the server's state, and say nothing of the page."""
@@ -17,16 +28,27 @@ UNDECIDED = frozenset({408, 429, 502, 503, 504})
 _REFUSED = (401, 403)
 """A staging site or a firewall keeps the crawl out, which does not show that a file is missing."""
 
+SEND_CREDENTIALS = "Send the site's password or token with --header, which goes only to the targets' own origins"
+
 _REDIRECTS = 5  # RFC 9309, 2.3.1.2.
+
+
+class Failure(NamedTuple):
+    """Why something was not seen."""
+
+    reason: str
+    firewall: str | None = None
 
 
 class Server:
     """The hosts of one audit. A `root` is an origin with a slash."""
 
-    def __init__(self, client: Client, facts: Facts, named_urls: Sequence[str], via: str | None) -> None:
+    def __init__(self, client: Client, facts: Facts, named_urls: Sequence[str], access: Access) -> None:
         self.client = client
         self.facts = facts
-        self._via_host = via and authority_of(via)
+        self.access = access
+        self._via_host = access.via and authority_of(access.via)
+        self.named_hosts = set(map(authority_of, named_urls))
         roots = (url_key(resolved("/", url) or "") for url in named_urls if self.public_url(url))
         self.named_roots = list(dict.fromkeys(filter(None, roots)))
         """The roots of the hosts that the user named, but for `via`."""
@@ -36,7 +58,7 @@ class Server:
         self._robots_responses: dict[str, Response] = {}
         self._googlebot_rules: dict[str, AgentRules] = {}
         self._failed_downloads: set[tuple[int | None, str]] = set()
-        for host in set(map(authority_of, named_urls)):
+        for host in self.named_hosts:
             facts.record("named_hosts", host=host)
 
     def public_url(self, url: str) -> str | None:
@@ -60,6 +82,10 @@ class Server:
             return None
         return rules.forbidding(url if url.isascii() else resolved(url, url) or url)
 
+    def may_fetch(self, url: str) -> bool:
+        """Tell whether both robots.txt and `--exclude` allow a URL."""
+        return not self.forbidding(url) and not self.access.exclusions.forbidding(url)
+
     def declared_sitemaps(self, root: str) -> list[str]:
         robots = self.robots(root)
         return list(filter(None, (resolved(line, root) for line in robots.sitemaps))) if robots else []
@@ -73,16 +99,18 @@ class Server:
         result = self.fetch(url)
         if isinstance(result, Response) and result.status == 200:
             return result.body
-        reason = describe_failure(result)
+        reason, firewall = describe_failure(result)
         cause = "too_large" if isinstance(result, TooLarge) else "unreachable"
         if isinstance(result, Response) and result.status in _REFUSED:
-            reason += ". Send the site's password or token with --header, which goes only to the targets' own origins"
+            reason += f". {SEND_CREDENTIALS}"
         elif isinstance(result, Response) and result.status < 500:
             cause = "missing"
         # A host that may not be requested is recorded once for each index.
         if self.client.allows(url) or (place.file, reason) not in self._failed_downloads:
-            shown = written or without_secrets(url)
-            self.facts.record("fetch_failures", **place._asdict(), url=shown, cause=cause, reason=reason)
+            shown = written if written and not firewall else without_secrets(url)
+            self.facts.record(
+                "fetch_failures", **place._asdict(), url=shown, cause=cause, reason=reason, firewall=firewall
+            )
         self._failed_downloads.add((place.file, reason))
         return None
 
@@ -99,14 +127,14 @@ class Server:
             return NetError(url, f"the target of its redirect, nor {describe_refusal(target)}")
         if target:
             return NetError(url, f"its redirects lead nowhere within {_REDIRECTS} steps")
-        return NetError(url, describe_failure(response)) if response.status in UNDECIDED else response
+        return NetError(url, describe_failure(response).reason) if response.status in UNDECIDED else response
 
     def _fetch_robots(self, root: str) -> RobotsTxt | None:
         """Fetch and parse a host's robots.txt, and record its warnings, or why it could not be had."""
         url = f"{root}robots.txt"
         response = self.fetch(url)
         if not isinstance(response, Response) or response.status >= 500:
-            self.facts.record("fetch_failures", url=url, cause="unreachable", reason=describe_failure(response))
+            self.facts.record("fetch_failures", url=url, cause="unreachable", **describe_failure(response)._asdict())
             return None
         robots = RobotsTxt(response.body if response.status < 300 else b"")  # RFC 9309, 2.3.1.3: a 4xx allows all.
         is_new = all(other.url != response.url for other in self._robots_responses.values())
@@ -115,16 +143,26 @@ class Server:
             for line, warning in robots.warnings:
                 self.facts.record("robots_warnings", file=file, line=line, url=response.url, warning=warning)
         self._robots_responses[root] = response
-        self._googlebot_rules[root] = robots.rules_for()
+        self._googlebot_rules[root] = self._note_closure(root, robots.rules_for())
         return robots
 
+    def _note_closure(self, root: str, rules: AgentRules) -> AgentRules:
+        """Record the rule that closes a host's whole site, if one does, and give the rules that the audit obeys."""
+        site = next((folder for folder in self.sites.values() if folder.startswith(root)), None)
+        closing = rules.closing(after_origin(site or root))
+        if closing:
+            self.facts.record("closures", root=root, carrier="robots.txt", rule=str(closing[0]), is_target=bool(site))
+        return rules.without(closing) if self.access.staging else rules
 
-def describe_failure(result: Response | NetError) -> str:
+
+def describe_failure(result: Response | NetError) -> Failure:
+    if isinstance(result, Challenged):
+        return Failure(result.reason, result.firewall)
     if isinstance(result, TimedOut):
-        return f"{result.reason}. For a slow site, raise --timeout"
+        return Failure(f"{result.reason}. For a slow site, raise --timeout")
     if isinstance(result, NetError):
-        return result.reason
-    return f"the server answers {result.status}" + (". Lower --rate" if result.status == 429 else "")
+        return Failure(result.reason)
+    return Failure(f"the server answers {result.status}" + (". Lower --rate" if result.status == 429 else ""))
 
 
 def describe_refusal(url: str, count: int | None = None) -> str:
@@ -150,6 +188,7 @@ def connect(urls: Sequence[str], access: Access, facts: Facts) -> Iterator[Serve
     with Client(
         allowed,
         via=access.via,
+        via_host=access.via_host,
         headers=access.headers,
         headers_to=recipients,
         timeout=access.timeout,
@@ -157,4 +196,4 @@ def connect(urls: Sequence[str], access: Access, facts: Facts) -> Iterator[Serve
         concurrency=access.concurrency,
         rate=access.rate,
     ) as client:
-        yield Server(client, facts, allowed, access.via)
+        yield Server(client, facts, allowed, access)

@@ -3,13 +3,21 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from sitecanon.crawl.coverage import Coverage
+from sitecanon.crawl.coverage import INTERRUPTED, Coverage
 from sitecanon.crawl.crawler import Crawler, Plan
 from sitecanon.crawl.declarations import record_forbidden_sitemaps, record_if_undeclared
 from sitecanon.crawl.discovery import Sitemap
 from sitecanon.crawl.facts import Facts
 from sitecanon.crawl.frontier import MAX_PAGES, Scope
-from sitecanon.crawl.listed_urls import HostSpan, expect_entries, host_spans, keep_sample, seed_urls
+from sitecanon.crawl.listed_urls import (
+    HostSpan,
+    expect_entries,
+    host_spans,
+    keep_chosen,
+    seed_urls,
+    unlisted_alternates,
+)
+from sitecanon.crawl.media import MediaFetcher
 from sitecanon.crawl.options import CrawlOptions
 from sitecanon.crawl.server import Server
 from sitecanon.progress import Progress
@@ -21,17 +29,23 @@ def crawl_site(server: Server, sitemaps: Sequence[Sitemap], options: CrawlOption
     facts = server.facts
     listed = expect_entries(server)
     scope = _scope(server, sitemaps)
-    chosen = keep_sample(facts, options)
+    chosen = keep_chosen(server, options)
     _fetch_robots(server, sitemaps)
     if options.crawl:
-        cut_short = _crawl_links(server, scope, options, chosen, is_sample=chosen < listed, progress=progress)
+        is_sample = options.sample == chosen < listed
+        cut_short = _crawl_links(server, scope, options, chosen, is_sample, progress)
     else:
-        plan = Plan(scope, alternates=chosen == listed, error_pages=True)
-        cut_short = Crawler(server, plan, progress).run(seed_urls(facts, chosen))
+        crawler = Crawler(server, Plan(scope, targets=True, error_pages=True), progress)
+        cut_short = crawler.run(seed_urls(facts, chosen), unlisted_alternates(facts, scope))
+    try:
+        if cut_short != INTERRUPTED:
+            MediaFetcher(server, scope, progress).run()
+    except KeyboardInterrupt:
+        cut_short = INTERRUPTED
     return Coverage(
         listed=listed,
         sampled=facts.count("expected SEMI JOIN pages USING (url)") if cut_short else chosen,
-        unlisted=facts.count("pages WHERE NOT listed"),
+        unlisted=facts.count("pages ANTI JOIN expected USING (url)"),
         answered=facts.count("pages WHERE status IS NOT NULL"),
         cut_short=cut_short,
         mode="crawl" if options.crawl else "live",
@@ -52,17 +66,18 @@ def _crawl_links(
     """Crawl from the home pages and the expected URLs. Gives the reason why the crawl was cut short, if it was."""
     facts = server.facts
     limit = options.max_pages or MAX_PAGES
-    crawler = Crawler(server, Plan(scope, links=True, alternates=True, error_pages=True, max_pages=limit), progress)
+    crawler = Crawler(server, Plan(scope, links=True, targets=True, error_pages=True, max_pages=limit), progress)
     # Where the listed pages alone would pass the limit, half of it is kept for what their links lead to.
     first_seeds = limit // 2 if seeds > limit else seeds
     first_batch = chain(scope.homes, seed_urls(facts, first_seeds))
-    cut_short = crawler.run(first_batch, seed_urls(facts, seeds - first_seeds, offset=first_seeds))
+    second_batch = seed_urls(facts, seeds - first_seeds, offset=first_seeds)
+    cut_short = crawler.run(first_batch, second_batch, unlisted_alternates(facts, scope))
     if is_sample and not cut_short:
         cut_short = "it started from a sample, so no page is called an orphan"
     _record_scope(facts, scope)
     facts.record(
         "link_crawl",
-        is_complete=not cut_short,
+        is_complete=not cut_short and not crawler.has_excluded,
         default_limit=MAX_PAGES if crawler.is_at_limit and not options.max_pages else None,
         first_home=next(iter(scope.homes), ""),
     )

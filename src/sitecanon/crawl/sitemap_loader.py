@@ -12,18 +12,20 @@ from sitecanon.formats.sitemap.reader import SitemapReader
 from sitecanon.formats.sitemap.records import Defect, Element, Entry, RegularRun, Unreadable
 from sitecanon.formats.sitemap.regular import ENTRIES, LINKS, read_regular
 from sitecanon.formats.sitemap.validation import defects_of
-from sitecanon.urls.keys import PLAIN_URL, root_of, url_key
+from sitecanon.urls.keys import PLAIN_URL, page_key, root_of, url_key
 
 _ROWS_AT_ONCE = 50_000
 _MEDIA = ("image:image", "video:video", "news:news")
+_PICTURES = {"image": ("image:image", "image:loc"), "video thumbnail": ("video:video", "video:thumbnail_loc")}
 
 
 class SitemapLoader:
-    def __init__(self, facts: Facts, file: int, link_sets: LinkSets, with_extensions: bool) -> None:
+    def __init__(self, facts: Facts, file: int, link_sets: LinkSets, with_extensions: bool, with_media: bool) -> None:
         self._facts = facts
         self._file = file
         self._link_sets = link_sets
         self._with_extensions = with_extensions
+        self._with_media = with_media
         self._rows: list[tuple[object, ...]] = []
         self._link_rows: list[tuple[object, ...]] = []
         self._batches: list[tuple[pa.Table, pa.Table]] = []
@@ -68,8 +70,16 @@ class SitemapLoader:
             for news in element.find_all("news:news"):
                 published = news.find_text("news:publication_date")
                 self._facts.record("news", file=self._file, line=entry.line, loc=entry.loc, published=published)
+            if self._with_media:
+                self._add_media(entry, element)
         extensions = _extensions_of(element) if element and self._with_extensions else (None, None, None)
         self._rows.append((entry.line, entry.loc, self._link_set(entry.alternates), entry.lastmod, *extensions))
+
+    def _add_media(self, entry: Entry, element: Element) -> None:
+        page = page_key(entry.loc)
+        for kind, (parent, child) in _PICTURES.items():
+            for url in filter(None, (each.find_text(child) for each in element.find_all(parent))):
+                self._facts.record("media", file=self._file, line=entry.line, page=page, kind=kind, url=url)
 
     def _link_set(self, alternates: tuple[tuple[str, str], ...]) -> int | None:
         """Name an entry's set of hreflang links, and hold their rows if the set is new."""

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from email.utils import parsedate_to_datetime
 
-from ada_url import join_url
-
 from sitecanon.urls.cells import CellError
+from sitecanon.urls.references import absolute
 from sitecanon.urls.times import Calendar
 
 _RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
@@ -90,11 +89,3 @@ def read_refresh(value: str, url: str, base: str | None = None) -> Refresh | Non
     if target.partition("#")[0] == absolute("", url):
         return None
     return Refresh(target, permanent=not delay.strip("0"))
-
-
-def absolute(reference: str, base: str) -> str:
-    """Resolve `reference` against `base` as a browser does. A reference that is no URL stays as it is."""
-    try:
-        return join_url(base, reference)
-    except ValueError:
-        return reference

@@ -1,7 +1,6 @@
 """Read what a page's HTML tells Googlebot. `check` and `build FOLDER` both use this, so they agree about a page."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
@@ -9,16 +8,18 @@ from typing import NamedTuple
 
 from ada_url import join_url
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from w3lib.encoding import html_to_unicode
 
-from sitecanon.formats.directives import Refresh, absolute, read_refresh, restrictions
-from sitecanon.formats.html_limits import readable_part
+from sitecanon.formats.directives import Refresh, read_refresh, restrictions
+from sitecanon.formats.html_limits import MAX_BYTES, TOO_LONG, readable_part
+from sitecanon.formats.main_text import MEDIA, UNSEEN_TAGS, MainText, read_main_text
+from sitecanon.urls.references import absolute, with_encoded_query
 
 NOT_FOR_CANONICALS = frozenset({"hreflang", "lang", "media", "type"})
 """The attributes with which Google does not use a canonical link."""
 
 _UNFOLLOWED = frozenset({"nofollow", "ugc", "sponsored"})
-_BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
-_SHOWS_SOMETHING = "script, body :is(img, svg, iframe, video, audio, object, embed, canvas, form), frameset"
+_SHOWS_SOMETHING = f"script, body :is({MEDIA}), frameset"
 # A path that a browser appends to the origin unchanged: no dot segment, and no character to escape.
 _PLAIN_PATH = re.compile(r"(?=/)(?:/[-A-Za-z0-9_~][-A-Za-z0-9_~.%]*+)*+/?")
 
@@ -49,21 +50,34 @@ class PageTags:
     modified: str | None = None
     """`article:modified_time`, as it is written."""
     title: str = ""
+    language: str | None = None
+    """The primary subtag of the `lang` of its `html` element, in lower case."""
+    sitemaps: list[str] = field(default_factory=list)
+    """The targets of `<link rel="sitemap">`."""
+    text: MainText = field(default_factory=MainText)
     links: list[str] = field(default_factory=list)
-    """The distinct http and https targets of `a` elements that may be followed, without fragments, in page order."""
+    """The distinct http and https targets of `a` elements, without fragments, in page order."""
     nofollow_links: list[str] = field(default_factory=list)
-    """The targets that only `nofollow`, `ugc` or `sponsored` links name, or all of them on a `nofollow` page."""
+    """The targets that only `nofollow`, `ugc` or `sponsored` links name. They are not among `links`."""
     empty: bool = False
     """Whether the page has no text, and nothing else that could show, such as an image or a script."""
     excess: str | None = None
     """What the page has too much of, if only its start was read."""
 
 
-def read_html(content: bytes, url: str, *, now: datetime, charset: str | None = None, links: bool = False) -> PageTags:
-    """Read the page at `url`. `charset` is the Content-Type header's, and `links` asks for the page's links too."""
-    readable = readable_part(content)
-    document = _parse_html(readable.content, charset)
-    tags = PageTags(excess=readable.excess)
+class _Page(NamedTuple):
+    document: LexborHTMLParser
+    encoding: str
+    excess: str | None
+
+
+def read_html(
+    content: bytes, url: str, *, now: datetime, content_type: str | None = None, links: bool = False, text: bool = False
+) -> PageTags:
+    """Read the tags of the page at `url`. `links` and `text` ask for its links and its main text too."""
+    document, encoding, excess = _parse_html(content, url, content_type)
+    _encode_queries(document, encoding)
+    tags = PageTags(excess=excess, language=_language(document))
     base_element = document.css_first("base[href]")
     base = absolute(base_element.attrs.sget("href"), url) if base_element else url
     for node in document.css("link, meta"):
@@ -77,24 +91,39 @@ def read_html(content: bytes, url: str, *, now: datetime, charset: str | None = 
     if links:
         _read_anchors(document, tags, base)
     tags.empty = not (tags.links or tags.refresh or tags.excess or _has_content(document))
+    if text and not excess:
+        tags.text = read_main_text(document)
     return tags
 
 
-def visible_text(content: bytes, charset: str | None = None) -> str:
+def visible_text(content: bytes, url: str, content_type: str | None = None) -> str:
     """Give the words of the page's body, with single spaces."""
-    document = _parse_html(readable_part(content).content, charset)
-    document.strip_tags(["script", "style", "noscript"])
+    document = _parse_html(content, url, content_type).document
+    document.strip_tags(UNSEEN_TAGS)
     return " ".join(document.body.text(separator=" ").split()) if document.body else ""
 
 
-def _parse_html(content: bytes, charset: str | None) -> LexborHTMLParser:
-    """Parse a page, decoding it by its byte order mark, or else by `charset`, or else as the parser detects."""
-    markup: bytes | str = content
-    if charset and not content.startswith(_BYTE_ORDER_MARKS):
-        with suppress(LookupError, ValueError):
-            markup = content.decode(charset, errors="replace")
+def _parse_html(content: bytes, url: str, content_type: str | None) -> _Page:
+    """Decode and parse as much of a page as is within the limits."""
+    encoding, markup = html_to_unicode(content_type, content[:MAX_BYTES], url=url)
+    part = readable_part(markup.encode())
     # As for a crawler that runs scripts, a tracking pixel in a noscript element does not end the head.
-    return LexborHTMLParser(markup, encoding=True, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
+    document = LexborHTMLParser(part.content, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
+    return _Page(document, encoding, part.excess or (TOO_LONG if len(content) > MAX_BYTES else None))
+
+
+def _encode_queries(document: LexborHTMLParser, encoding: str) -> None:
+    """Escape the queries of the page's references in its own encoding, after which they resolve as in any page."""
+    if encoding == "utf-8":
+        return
+    for node in document.css("[href*='?'], meta[http-equiv][content*='?']"):
+        name = "content" if node.tag == "meta" else "href"
+        node.attrs[name] = with_encoded_query(node.attrs.sget(name), encoding)
+
+
+def _language(document: LexborHTMLParser) -> str | None:
+    code = document.root.attrs.sget("lang") if document.root else ""
+    return re.split("[-_]", code.strip().lower())[0] or None
 
 
 def _read_meta(attributes: dict[str, str | None], tags: PageTags, url: str, base: str, now: datetime) -> None:
@@ -110,7 +139,7 @@ def _read_meta(attributes: dict[str, str | None], tags: PageTags, url: str, base
 
 
 def _read_link(node: LexborNode, tags: PageTags, base: str) -> None:
-    """Record in `tags` the canonical or the hreflang alternate that a `<link>` gives, as the head's or the body's."""
+    """Record in `tags` the canonical, the hreflang alternate or the sitemap that a `<link>` gives."""
     attributes = node.attributes
     relations = (attributes.get("rel") or "").lower().split()
     href = (attributes.get("href") or "").strip()
@@ -124,6 +153,8 @@ def _read_link(node: LexborNode, tags: PageTags, base: str) -> None:
         link = Hreflang((attributes["hreflang"] or "").strip(), absolute(href, base), href)
         alternates = tags.alternates if _in_head(node) else tags.body_alternates
         alternates.append(link)
+    elif "sitemap" in relations and href:
+        tags.sitemaps.append(absolute(href, base))
 
 
 def _in_head(node: LexborNode) -> bool:
@@ -132,17 +163,15 @@ def _in_head(node: LexborNode) -> bool:
 
 def _read_anchors(document: LexborHTMLParser, tags: PageTags, base: str) -> None:
     """Set `tags.links` and `tags.nofollow_links` from the page's `a` elements."""
-    followed, unfollowed = _split_anchors(document, is_nofollow_page="nofollow" in tags.robots)
+    followed, unfollowed = _split_anchors(document)
     targets = _targets(followed, base)
     tags.links = list(targets)
     tags.nofollow_links = [target for target in _targets(unfollowed, base) if target not in targets]
 
 
-def _split_anchors(document: LexborHTMLParser, is_nofollow_page: bool) -> tuple[list[LexborNode], list[LexborNode]]:
+def _split_anchors(document: LexborHTMLParser) -> tuple[list[LexborNode], list[LexborNode]]:
     """Split the page's `a` elements into those that may be followed, and the others."""
     anchors = document.css("a[href]")
-    if is_nofollow_page:
-        return [], anchors
     with_rel = document.css("a[rel][href]")
     unfollowed = [anchor for anchor in with_rel if _UNFOLLOWED & set(anchor.attrs.sget("rel").lower().split())]
     if not unfollowed:

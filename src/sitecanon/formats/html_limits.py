@@ -1,7 +1,6 @@
 """How much of a page can be parsed in bounded time and memory."""
 
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter
 from typing import NamedTuple
 
@@ -36,16 +35,10 @@ class Readable(NamedTuple):
     """What the page has too much of, if `content` is only its start."""
 
 
-def readable_part(page: bytes) -> Readable:
-    """Cut a page off where it passes a limit."""
-    content = page[:MAX_BYTES]
-    if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):  # The scan finds tags by their ASCII bytes.
-        content = content.decode("utf-16", errors="replace").encode("utf-8-sig")
-    if _may_pass_a_limit(content):
-        part = _cut_at_limit(content)
-        if part:
-            return part
-    return Readable(content, TOO_LONG if len(page) > MAX_BYTES else None)
+def readable_part(content: bytes) -> Readable:
+    """Cut a page in UTF-8 off where it passes the limit of depth or of copies."""
+    part = _cut_at_limit(content) if _may_pass_a_limit(content) else None
+    return part or Readable(content, None)
 
 
 def _may_pass_a_limit(content: bytes) -> bool:

@@ -1,7 +1,7 @@
 """Read robots.txt as Google does: RFC 9309, with the leniencies of Google's open-source parser."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +21,9 @@ _PRODUCT_TOKEN = re.compile(r"\*(?=\s|\Z)|[A-Za-z_-]*", re.ASCII)
 _TO_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|[\x80-\xff]")
 _PATH = re.compile(r"(?://)?(?:[^/?;#]*://)?[^/?;#]*([^#]*)")
 _ABSOLUTE = re.compile(r"https?://[^/\s]", re.IGNORECASE)
+_NO_PAGE = re.compile(r"/\.|sitemap|admin-ajax|\.(?!html?|php|aspx?)\w+\*?\$?$", re.IGNORECASE)
+"""Part of a pattern that allows no page: a hidden folder, a sitemap, or another type of file."""
+_ANY_PAGE = "0-any-page"
 _HTML_TAG = re.compile(rb"<(?:!doctype|html|head|body)\b", re.IGNORECASE)
 
 # Google takes any field name that starts with one of these spellings.
@@ -90,6 +93,16 @@ class AgentRules:
             return None
         rule = self.deciding(url)
         return rule if rule and not rule.allows else None
+
+    def closing(self, folder: str) -> list[PathRule]:
+        """List the rules that forbid every page in a folder, which is a path. None do if any page is allowed."""
+        exceptions = (rule.pattern for rule in self.rules if rule.allows and rule.pattern.startswith((folder, "*")))
+        if not self.forbidding(folder) or not all(map(_NO_PAGE.search, exceptions)):
+            return []
+        return [rule for rule in self.rules if not rule.allows and rule.matches(f"{folder}{_ANY_PAGE}")]
+
+    def without(self, rules: Collection[PathRule]) -> "AgentRules":
+        return AgentRules(tuple(rule for rule in self.rules if rule not in rules))
 
     @cached_property
     def _forbidden_prefixes(self) -> tuple[str, ...]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import socket
 import threading
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Iterable, Mapping
@@ -14,10 +13,21 @@ import aiohttp
 import yarl
 from ada_url import URL
 
-from sitecanon.errors import RuleError, SitecanonError
+from sitecanon.errors import RuleError
 from sitecanon.net.credentials import Credentials
+from sitecanon.net.faults import (
+    MAX_HEADER_BYTES,
+    MAX_HEADERS,
+    Challenged,
+    NetError,
+    TimedOut,
+    TooLarge,
+    describe_fault,
+    without_secrets,
+)
 from sitecanon.net.proxy import proxy_for
 from sitecanon.net.response import Response
+from sitecanon.net.via import Via, ViaHost, usual_via_host
 from sitecanon.retries import Retries
 
 T = TypeVar("T")
@@ -31,22 +41,6 @@ _SLASH_IN_PASSWORD = re.compile(r"https?://[^/.@]*:[0-9]*/[^@?]*[^/@?]@", re.IGN
 """A parser takes the user's name for the host, and the start of the password for its port."""
 
 
-class NetError(SitecanonError):
-    """No whole response came. The message holds no query string, userinfo or header value."""
-
-    def __init__(self, url: str, reason: str) -> None:
-        super().__init__(f"{without_secrets(url)}: {reason}")
-        self.reason = reason
-
-
-class TooLarge(NetError):
-    """The body passed the client's `max_bytes`."""
-
-
-class TimedOut(NetError):
-    """The response took longer than the client's `timeout`."""
-
-
 class _Transient(Exception):
     """An attempt whose `outcome` a retry may improve."""
 
@@ -58,11 +52,6 @@ class _Transient(Exception):
 def usual_retry_delay(response: Response) -> float | None:
     """Give the seconds that a server asks to wait before a retry, 0 if it does not say, or None for a final one."""
     return (response.retry_after or 0) if response.status in RETRIED_STATUSES else None
-
-
-def without_secrets(url: str) -> str:
-    """Strip the userinfo, query and fragment from a URL, so that a message may show it."""
-    return re.split(r"[?#]", re.sub(r"(^|//)[^/]*@", r"\1", url, count=1), maxsplit=1)[0]
 
 
 def authority_of(url: str) -> str | None:
@@ -93,14 +82,11 @@ def _path_and_query(url: URL) -> str:
     return "/" + url.href.partition("#")[0].split("/", 3)[3]
 
 
-def _forwarding_headers(target: URL) -> dict[str, str]:
-    """Make the headers of a reverse proxy. Without the port, some frameworks write the `via` port into redirects."""
-    return {
-        "Host": target.host,
-        "X-Forwarded-Host": target.host,
-        "X-Forwarded-Proto": target.protocol[:-1],
-        "X-Forwarded-Port": target.port or ("443" if target.protocol == "https:" else "80"),
-    }
+def _parse_via(via: str, host: ViaHost | None) -> Via:
+    server = URL(checked_url(via, "http://127.0.0.1:8080"))
+    if server.pathname != "/":
+        raise RuleError(f'"{without_secrets(via)}" is not a server\'s address. Write it as http://127.0.0.1:8080.')
+    return Via(server, host or usual_via_host(server))
 
 
 @dataclass(frozen=True, repr=False)
@@ -135,8 +121,9 @@ class Client:
     - `allow`: URLs whose hosts (with their ports) may be requested. No other host is, whatever a redirect says.
     - `headers`: sent only to the origins of `headers_to`, by default those of `allow`. A password in a URL of `allow`
       is sent only to that URL's origin.
-    - `via`: send every request to this address instead, with the `Host` and `X-Forwarded-*` headers of the real URL.
+    - `via`: send every request to this address instead, with the `X-Forwarded-*` headers of the real URL.
       Nothing else is then contacted, so any URL may be requested, and every request has `headers`.
+    - `via_host`: whose `Host` is sent to `via`. None chooses by the form of its address.
     - `proxied`: use the proxy that the environment names.
     - `timeout`: seconds for one attempt, body included. `max_bytes` caps a body, after any Content-Encoding.
     - `attempts`: tries in all, for a network fault or a response for which `retry_delay` gives a number. That delay
@@ -151,6 +138,7 @@ class Client:
         allow: Iterable[str] = (),
         *,
         via: str | None = None,
+        via_host: ViaHost | None = "site",
         headers: Mapping[str, str] | None = None,
         headers_to: Iterable[str] | None = None,
         proxied: bool = False,
@@ -163,13 +151,12 @@ class Client:
     ) -> None:
         allowed = list(filter(None, map(_parse, allow)))
         self._allowed = {url.host for url in allowed}
-        self._via = _parse(checked_url(via, "http://127.0.0.1:8080")) if via else None
-        if via and self._via and self._via.pathname != "/":
-            raise RuleError(f'"{without_secrets(via)}" is not a server\'s address. Write it as http://127.0.0.1:8080.')
+        self.via = _parse_via(via, via_host) if via else None
+        via_servers = [self.via.server] if self.via else []
         self._credentials = Credentials()
         recipients = allowed if headers_to is None else filter(None, map(_parse, headers_to))
-        self._credentials.add_headers(headers or {}, [self._via] if self._via else recipients)
-        for url in filter(None, (*allowed, self._via)):
+        self._credentials.add_headers(headers or {}, via_servers or recipients)
+        for url in (*allowed, *via_servers):
             self._credentials.add_password(url)
         self._proxied = proxied
         self._retry_delay = retry_delay
@@ -186,25 +173,26 @@ class Client:
                 connector=aiohttp.TCPConnector(limit=0),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(total=self._timeout),
-                # A Link header with every language's address passes the default of 8 KB.
-                max_field_size=2**16,
+                # The Link headers for every language pass the defaults of 8 KB and 128 headers.
+                max_field_size=MAX_HEADER_BYTES,
+                max_headers=MAX_HEADERS,
             )
 
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="sitecanon-net", daemon=True)
         self._thread.start()
-        self._session = self._run(open_session())
+        self._session = self.run(open_session())
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._run(self._session.close())
+        self.run(self._session.close())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
 
     def allows(self, url: str) -> bool:
         host = authority_of(url)
-        return host is not None and (self._via is not None or host in self._allowed)
+        return host is not None and (self.via is not None or host in self._allowed)
 
     def fetch(
         self, url: str, *, body: bytes | None = None, headers: Mapping[str, str] | None = None, redirects: int = 0
@@ -213,11 +201,17 @@ class Client:
 
         A GET follows up to `redirects` redirects. One more, or one to a host that is not allowed, is the response.
         """
-        response = self._run(self._respond(_Request(url, body, headers)))
+        return self.run(self.fetch_async(url, body=body, headers=headers, redirects=redirects))
+
+    async def fetch_async(
+        self, url: str, *, body: bytes | None = None, headers: Mapping[str, str] | None = None, redirects: int = 0
+    ) -> Response:
+        """Do what `fetch` does, for a coroutine on the client's thread."""
+        response = await self._respond(_Request(url, body, headers))
         for _ in range(redirects if body is None else 0):
             if not response.redirect or not self.allows(response.redirect):
                 break
-            response = self._run(self._respond(_Request(response.redirect, None, headers)))
+            response = await self._respond(_Request(response.redirect, None, headers))
         return response
 
     def fetch_each(
@@ -261,9 +255,9 @@ class Client:
             except ExceptionGroup as errors:
                 raise errors.exceptions[0] from None
 
-        self._run(work_together(), workers)
+        self.run(work_together(), workers)
 
-    def _run(self, coroutine: Coroutine[Any, Any, T], workers: Collection[asyncio.Task[None]] = ()) -> T:
+    def run(self, coroutine: Coroutine[Any, Any, T], workers: Collection[asyncio.Task[None]] = ()) -> T:
         """Run a coroutine on the client's thread, and wait for it. Ctrl-C cancels it and its `workers`."""
 
         async def stop_workers() -> None:
@@ -282,8 +276,8 @@ class Client:
 
     async def _respond(self, request: _Request) -> Response:
         """Send a request, with its retries."""
-        host = (self._via or request.target).host
-        if not self._via and host not in self._allowed:
+        host = self._server_for(request).host
+        if not self.via and host not in self._allowed:
             raise NetError(request.url, f"not requested, because {host} is not a host that you named")
         try:
             return await self._retries.call_async(partial(self._attempt, request, self._hosts[host]))
@@ -303,7 +297,9 @@ class Client:
             except TimeoutError:
                 raise _Transient(TimedOut(request.url, f"no whole answer within {self._timeout:g} s")) from None
             except (aiohttp.ClientError, ValueError) as error:
-                raise _Transient(NetError(request.url, self._reason(error))) from None
+                raise _Transient(NetError(request.url, describe_fault(error))) from None
+            if response.firewall:
+                raise Challenged(request.url, response.firewall)
             delay = self._retry_delay(response)
             if delay is None or delay > LONGEST_RETRY_AFTER:
                 return response
@@ -313,7 +309,7 @@ class Client:
     async def _send(self, request: _Request) -> Response:
         """Exchange one request and its response, reading the body up to its limit."""
         target = request.target
-        server = self._via or target
+        server = self._server_for(request)
         address = server.origin + _path_and_query(target)
         async with self._session.request(
             "GET" if request.body is None else "POST",
@@ -333,30 +329,14 @@ class Client:
                 chunks.append(chunk)
                 if limit is not None and size > limit:
                     break
-            return Response(request.url, response.status, response.headers, b"".join(chunks)[:limit])
+            received = Response(request.url, response.status, response.headers, b"".join(chunks)[:limit])
+        return self.via.as_from(target, received) if self.via else received
+
+    def _server_for(self, request: _Request) -> URL:
+        return self.via.server if self.via else request.target
 
     def _headers_for(self, request: _Request) -> dict[str, str]:
         headers = {"User-Agent": "sitecanon"}
-        if self._via:
-            headers |= _forwarding_headers(request.target) | self._credentials.headers_for(self._via)
+        if self.via:
+            headers |= self.via.headers_for(request.target) | self._credentials.headers_for(self.via.server)
         return headers | self._credentials.headers_for(request.target) | dict(request.headers or {})
-
-    def _reason(self, error: Exception) -> str:
-        """Describe a network fault in our own words, because aiohttp's messages quote the whole URL."""
-        if isinstance(error, aiohttp.ClientHttpProxyError):
-            return f"the proxy answered {error.status}. Check HTTPS_PROXY, or add the host to NO_PROXY"
-        if isinstance(error, aiohttp.ClientProxyConnectionError):
-            return f"could not connect to the proxy {error.host}:{error.port}"
-        if isinstance(error, aiohttp.ClientSSLError):
-            return (
-                f"the TLS handshake with {error.host} failed ({getattr(error.os_error, 'verify_message', 'not TLS')})"
-            )
-        if isinstance(error, aiohttp.ClientConnectorError) and isinstance(error.os_error, socket.gaierror):
-            return f"the name {error.host} could not be resolved"
-        if isinstance(error, aiohttp.ClientConnectorError):
-            return f"could not connect to {error.host}:{error.port}"
-        if isinstance(error, aiohttp.ClientPayloadError | aiohttp.ClientConnectionError):
-            return "the answer was cut short or damaged"
-        if isinstance(error, aiohttp.ClientResponseError):
-            return "the answer is not valid HTTP"
-        return "the request could not be sent"

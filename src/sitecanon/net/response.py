@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from ada_url import join_url
 from multidict import CIMultiDictProxy
+
+from sitecanon.urls.references import absolute, with_escaped_bytes
 
 # RFC 8288, section 3. aiohttp's own reader splits at a comma inside quotes.
 _PARAMETER = re.compile(r';\s*([^\s=;,]+)\s*(?:=\s*(?:"((?:[^"\\]|\\.)*)"|([^;,]*)))?\s*')
 _LINK = re.compile(rf"<([^<>]*)>\s*((?:{_PARAMETER.pattern})*)")
-_CHARSET = re.compile(r';\s*charset="?([-\w]+)', re.IGNORECASE)
+_CHALLENGE_HEADERS = {"cf-mitigated": "Cloudflare", "x-vercel-mitigated": "Vercel", "x-amzn-waf-action": "AWS WAF"}
+_CLOUDFLARE_TITLE = re.compile(rb"<title>(Just a moment\.\.\.|Attention Required! \| Cloudflare)</title>")
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,8 @@ class Response:
         return f"<Response {self.status}>"
 
     def absolute(self, reference: str) -> str:
-        """Resolve `reference` against this response's URL. Text that is no URL is given back as it is."""
-        try:
-            return join_url(self.url, reference)
-        except ValueError:
-            return reference
+        """Resolve a reference in a header against this response's URL. Text that is no URL stays as it is."""
+        return absolute(with_escaped_bytes(reference), self.url)
 
     @property
     def redirect(self) -> str | None:
@@ -40,9 +39,17 @@ class Response:
         return None
 
     @property
-    def charset(self) -> str | None:
-        found = _CHARSET.search(self.headers.get("Content-Type", ""))
-        return found[1] if found else None
+    def content_type(self) -> str:
+        return self.headers.get("Content-Type", "")
+
+    @property
+    def firewall(self) -> str | None:
+        """The name of the firewall that sent its own challenge or refusal in place of the site's response."""
+        if self.status == 200:
+            return None
+        if self.headers.get("Server") == "cloudflare" and _CLOUDFLARE_TITLE.search(self.body, 0, 4096):
+            return "Cloudflare"
+        return next((name for header, name in _CHALLENGE_HEADERS.items() if header in self.headers), None)
 
     def links(self, relation: str) -> list[tuple[str, dict[str, str]]]:
         """Give the absolute target and the parameters of each `Link` header entry with that `rel`."""

@@ -34,6 +34,8 @@ class UrlList:
     base_path: str
     calendar: Calendar
     x_default: str | None
+    excluded: str | None
+    """A regular expression for the paths to leave out."""
 
     def pages(self, workspace: Workspace, listing: Listing, now: datetime) -> Pages:
         """Build the page table of a list."""
@@ -138,6 +140,7 @@ class UrlList:
             ("path IS NULL", "'other_host'"),
             (f"NOT {in_base}" if self.base_path else "false", "'outside_base_path'"),
             (f"{query.cell(EXCLUSION_REASON)} <> ''", query.cell(EXCLUSION_REASON).sql),
+            (f"regexp_full_match(path, {literal(self.excluded)})" if self.excluded else "false", "'excluded'"),
             ("is_noindex", "'noindex'"),
             (f"strlen(url) > {listed.MAX_URL_LENGTH}", "'too_long'"),
         ]

@@ -208,9 +208,7 @@ class Locator:
     def _reset_if_past_end(self, located: Located, notes: list[str]) -> Located:
         """Set a page past the end of its list to page 1 in place, and note that, where `out_of_range` says so."""
         page = located.page
-        pages = page.route.rule.pages
-        out_of_range = pages.out_of_range if pages and pages.out_of_range else self.rules.site.out_of_range
-        if page.number > 1 and not page.exists and out_of_range == "first_page":
+        if page.is_past_end and page.out_of_range(self.rules) == "first_page":
             notes.append(f"page {page.number} is past the end, so this is the first page")
             page.number = 1
         return located

@@ -4,8 +4,9 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 
 from sitecanon.policy.conditions import Condition, Effect, conditions_of
-from sitecanon.rules.model import Route
+from sitecanon.rules.model import Route, Rules
 from sitecanon.rules.schema.locales import Locale
+from sitecanon.rules.schema.routes import OutOfRange
 from sitecanon.urls.cells import Row, cell, order_key, read_flag, read_total
 from sitecanon.urls.encoding import trim
 from sitecanon.urls.template import Template
@@ -78,6 +79,15 @@ class Page:
     def exists(self) -> bool:
         """Whether the page's number is within its list."""
         return self.number == 1 or 1 < self.number <= (self.last_number or self.number)
+
+    @property
+    def is_past_end(self) -> bool:
+        return self.number > 1 and not self.exists
+
+    def out_of_range(self, rules: Rules) -> OutOfRange:
+        """Give the rule for a page past the end of this one's list."""
+        pages = self.route.rule.pages
+        return pages.out_of_range if pages and pages.out_of_range else rules.site.out_of_range
 
     def exclusions(self, origin: str) -> list[Condition]:
         """List the conditions that keep the page out of the sitemap, the most serious first."""

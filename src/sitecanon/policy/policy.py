@@ -190,7 +190,7 @@ def _decide_outcome(
     path = page.path
     if not page.exists:
         reasons.append(f"the last page is {page.last_number}" if page.number else "that is not a page number")
-        return _Outcome(404, unlisted="there is no such page")
+        return _decide_missing_page(page, origin, locator.rules)
 
     # An unreadable flag is an error, which comes before a redirect.
     exclusions = page.exclusions(origin)
@@ -240,6 +240,16 @@ def _decide_outcome(
     alternates = alternates_of(page, locator, kept) if with_alternates and page.locale.code and owns_url else None
     canonical = parameters.with_query(origin + path, kept)
     return _Outcome(200, True, robots, canonical, unlisted=unlisted, alternates=alternates)
+
+
+def _decide_missing_page(page: Page, origin: str, rules: Rules) -> _Outcome:
+    """Give 404 for a page number that a list lacks or, past its end, the redirect that `out_of_range` asks for."""
+    targets = {"redirect_to_first": 1, "redirect_to_last": page.last_number}
+    number = targets.get(page.out_of_range(rules))
+    if not number or not page.is_past_end or page.gone:
+        return _Outcome(404, unlisted="there is no such page")
+    target = origin + replace(page, number=number).path
+    return _Outcome(rules.site.out_of_range_status, redirect=target, unlisted="it redirects")
 
 
 def _owner_is_indexed(page: Page, locator: Locator, origin: str) -> bool:

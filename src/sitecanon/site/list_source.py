@@ -11,6 +11,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from sitecanon.errors import RuleError, SourceError
+from sitecanon.formats.robots import AgentRules
 from sitecanon.formats.sitemap.local import is_xml
 from sitecanon.formats.tables.detection import open_table
 from sitecanon.formats.tables.file import File
@@ -44,6 +45,7 @@ class ListSource:
     reading: Source
     """The keys that say how a file is read."""
     clean_urls: bool
+    exclusions: AgentRules
     x_default: str | None
     now: datetime
     scratch: Scratch
@@ -63,7 +65,9 @@ class ListSource:
         if self.html_folder:
             from sitecanon.sources.folder import HtmlFolder
 
-            folder = HtmlFolder(self.html_folder, origin, self.site.base, self.clean_urls, self.now, self.progress)
+            folder = HtmlFolder(
+                self.html_folder, origin, self.site.base, self.clean_urls, self.exclusions, self.now, self.progress
+            )
             return folder.opened(self.scratch)
         if isinstance(self.urls, str | PathLike | BufferedIOBase):
             return self._open_file(self.urls, origin)
@@ -71,7 +75,7 @@ class ListSource:
 
     def pages(self, workspace: Workspace, rows: Listing) -> Pages:
         calendar = Calendar(ZoneInfo(self.site.timezone), self.reading.date_order)
-        url_list = UrlList(self.name, self._origins, self.site.base, calendar, self.x_default)
+        url_list = UrlList(self.name, self._origins, self.site.base, calendar, self.x_default, self.exclusions.screen)
         return url_list.pages(workspace, rows, self.now)
 
     @contextmanager

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, Unpack
 
 from sitecanon.errors import RuleError
+from sitecanon.formats.exclusions import read_exclusions
 from sitecanon.progress import quiet
 from sitecanon.publish.result import BuildResult
 from sitecanon.rules.loader import validate_flags
@@ -31,6 +32,7 @@ def build_urls(
     out: str | PathLike[str] | None = None,
     base_path: str | None = None,
     clean_urls: bool = False,
+    exclude: Sequence[str] = (),
     timezone: str = "UTC",
     x_default: str | None = None,
     date_order: DateOrder | None = None,
@@ -61,6 +63,7 @@ def build_urls(
         site=site,
         reading=reading,
         clean_urls=clean_urls,
+        exclusions=read_exclusions([exclude] if isinstance(exclude, str) else exclude),
         x_default=x_default,
         now=clock().astimezone(),
         scratch=settings.scratch,

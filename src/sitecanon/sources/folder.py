@@ -13,7 +13,7 @@ from urllib.parse import quote
 from sitecanon.errors import SourceError
 from sitecanon.formats.html import PageTags, read_html
 from sitecanon.formats.html_limits import MAX_BYTES, TOO_LONG
-from sitecanon.formats.robots import RobotsTxt, read_robots
+from sitecanon.formats.robots import AgentRules, RobotsTxt, read_robots
 from sitecanon.formats.tables.spool import spooled
 from sitecanon.progress import Progress, quiet
 from sitecanon.scratch import Scratch
@@ -46,6 +46,7 @@ class HtmlFolder:
     origin: str
     base_path: str
     clean_urls: bool
+    exclusions: AgentRules
     now: datetime
     progress: Progress = quiet
     warnings: list[str] = field(default_factory=list)
@@ -129,6 +130,8 @@ class HtmlFolder:
 
     def _read_page(self, file: str, url: str, taken: set[str]) -> _HtmlFile:
         """Read a file, and decide from its tags whether it is listed. `taken` holds the URLs of all the files."""
+        if self.exclusions.forbidding(url):
+            return _HtmlFile(file, url, "excluded", "--exclude matches it")
         try:
             with (self.folder / file).open("rb") as stream:
                 content = stream.read(min(os.fstat(stream.fileno()).st_size, MAX_BYTES) + 1)

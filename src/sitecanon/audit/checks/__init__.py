@@ -9,7 +9,7 @@ from types import ModuleType
 
 from sitecanon.audit.check import Check
 
-_FOLDERS = ("files", "entries", "hreflang", "extensions", "pages", "robots", "links", "moves")
+_FOLDERS = ("files", "entries", "hreflang", "extensions", "pages", "canonicals", "robots", "links", "moves")
 
 
 def _checks_in(group: ModuleType) -> list[Check]:

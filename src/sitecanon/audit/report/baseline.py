@@ -40,6 +40,8 @@ class Baseline:
     findings: list[dict[str, Any]]
     mode: str | None
     """None where it requested no page."""
+    rendered: bool
+    excluded: list[str]
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,15 @@ def read_baseline(path: str | os.PathLike[str]) -> Baseline:
     """Read an earlier `--json` report. Raises RuleError unless it is whole."""
     try:
         document = json.loads(read_whole(Path(path), max_mib=256))
-        mode = dict(document.get("coverage") or {}).get("mode")
-        baseline = Baseline(dict(document["counts"]), document.get("fingerprints"), list(document["findings"]), mode)
+        coverage = dict(document.get("coverage") or {})
+        baseline = Baseline(
+            counts=dict(document["counts"]),
+            fingerprints=document.get("fingerprints"),
+            findings=list(document["findings"]),
+            mode=coverage.get("mode"),
+            rendered=bool(coverage.get("rendered")),
+            excluded=list(coverage.get("excluded", ())),
+        )
         if baseline.fingerprints is None:
             raise RuleError(f"The baseline {path} has no fingerprints. Run that check again with --json.")
         if _is_consistent(baseline):
@@ -81,7 +90,7 @@ def compare_with_baseline(
     facts.execute(_MARK_NEW)
     still_found = Counter(dict(facts.rows(_STILL_FOUND)))
     new = dict(Counter(counts) - still_found)
-    unseen = _why_unseen(baseline, coverage)
+    unseen = "the site is closed" if "site-closed" in counts else _why_unseen(baseline, coverage)
     if unseen:
         return Changes(new, fixed={}, fixed_examples=(), unseen=unseen)
     return Changes(new, dict(Counter(baseline.counts) - still_found), _fixed_examples(baseline, facts))
@@ -123,4 +132,10 @@ def _why_unseen(baseline: Baseline, coverage: Coverage | None) -> str | None:
     if not sees_as_much:
         command = "verify" if baseline.mode == "verify" else f"--{baseline.mode}"
         return f"the baseline was made with {command}"
-    return "this check was cut short" if coverage and coverage.cut_short else None
+    if not coverage:
+        return None
+    if baseline.rendered and not coverage.rendered:
+        return "the baseline was made with --render"
+    if any(pattern not in baseline.excluded for pattern in coverage.excluded):
+        return "--exclude leaves out more than it did for the baseline"
+    return "this check was cut short" if coverage.cut_short else None

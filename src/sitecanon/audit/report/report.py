@@ -47,7 +47,7 @@ class Report:
             "counts": dict(self.counts),
             "findings": [{name: getattr(finding, name) for name in self.finding_keys} for finding in self.findings],
             "ignored": dict(self.ignored),
-            "coverage": self.coverage and asdict(self.coverage) | {"scope": list(self.coverage.scope)},
+            "coverage": self.coverage and asdict(self.coverage, dict_factory=_with_lists),
             "errors": self.errors,
             "warnings": self.warnings,
         }
@@ -66,6 +66,10 @@ class Report:
     def finding_keys(self) -> list[str]:
         """The attributes of each finding that JSON and CSV give."""
         return ["code", "severity", "file", "line", "url", "message", *(["new"] if self.baseline else [])]
+
+
+def _with_lists(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in fields}
 
 
 class Interrupted(KeyboardInterrupt):

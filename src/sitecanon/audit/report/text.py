@@ -18,6 +18,7 @@ def lines(report: Report, shown: int = SHOWN) -> Iterator[tuple[str, str]]:
         yield from _code_lines(report, code, examples.get(code, []))
     if report.coverage:
         yield "", str(report.coverage)
+        yield from (("", _printable(note)) for note in report.coverage.notes)
     if report.ignored:
         yield "", "Ignored: " + ", ".join(f"{code} ({count:,})" for code, count in report.ignored.items())
     totals = f"{counted(report.errors, 'error')}, {counted(report.warnings, 'warning')}"

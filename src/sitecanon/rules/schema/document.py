@@ -11,7 +11,7 @@ from sitecanon.machine import MIN_MEMORY, parse_size
 from sitecanon.rules.schema.locales import LocalesRule
 from sitecanon.rules.schema.publish import Notify, Publish
 from sitecanon.rules.schema.robots import RobotsRule, SitemapUrl
-from sitecanon.rules.schema.routes import Columns, Name, RouteRule
+from sitecanon.rules.schema.routes import Columns, Name, OutOfRange, RouteRule
 from sitecanon.rules.schema.sources import DatabaseRule, Source
 from sitecanon.rules.schema.table import TomlTable
 from sitecanon.urls.origin import clean_origin
@@ -97,8 +97,10 @@ class SiteRule(TomlTable):
     """`lower` builds lower-case URLs and matches any case."""
     redirect: tuple[Literal["trailing_slash", "raw_query", "page_number", "alias"], ...] = ()
     """Which other spellings of a page answer 301: any of `trailing_slash`, `raw_query`, `page_number` and `alias`."""
-    out_of_range: Literal["not_found", "first_page"] = "not_found"
-    """What a page past the end of a list is: `not_found`, or the `first_page`."""
+    out_of_range: OutOfRange = "not_found"
+    """What a page past the end of a list is: `not_found`, the `first_page`, or a redirect to the first or the last."""
+    out_of_range_status: Literal[301, 302, 307, 308] = 302
+    """The status of that redirect. A list may grow, so it is temporary by default."""
     page_suffix: str = "page/{n}/"
     """What marks a list's later pages. It may be a parameter, as in `?page={n}`."""
     keep_query: tuple[str, ...] = ()

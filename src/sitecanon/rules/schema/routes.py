@@ -103,6 +103,8 @@ class ColumnRule(TomlTable):
 
 Columns = dict[str, TypeName | ColumnRule]
 
+OutOfRange = Literal["not_found", "first_page", "redirect_to_first", "redirect_to_last"]
+
 
 class PagesRule(TomlTable):
     """A list's pagination."""
@@ -119,7 +121,7 @@ class PagesRule(TomlTable):
     """False lists only the first page."""
     empty: Literal["noindex", "index", "unlisted"] = "noindex"
     """What a list with no items is: `noindex`, `index`, or `unlisted`, which is indexable but not in the sitemap."""
-    out_of_range: Literal["not_found", "first_page"] | None = None
+    out_of_range: OutOfRange | None = None
     """In place of `site.out_of_range`."""
     suffix: str | None = None
     """In place of `site.page_suffix`."""
@@ -223,6 +225,8 @@ class RouteRule(TomlTable):
     """The column that holds the last change. For a fixed page, a date, or a table of dates by locale."""
     robots: Annotated[str, AfterValidator(_normalise_robots_value)] | None = None
     """A fixed robots value, such as `noindex,nofollow`."""
+    login_redirect: bool = False
+    """Lets `verify` accept any redirect, as to a login page, in place of this route's noindex pages."""
     noindex_if: tuple[str, ...] = ()
     """Flag columns. Any that is true makes the page noindex."""
     noindex_unless: tuple[str, ...] = ()

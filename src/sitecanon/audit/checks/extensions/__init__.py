@@ -5,6 +5,7 @@ ORDER = (
     "image-invalid",
     "too-many-images",
     "video-invalid",
+    "media-broken",
     "news-invalid",
     "too-many-news",
     "news-too-old",

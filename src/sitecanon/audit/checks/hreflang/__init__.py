@@ -8,6 +8,7 @@ ORDER = (
     "hreflang-missing-self",
     "hreflang-missing-return",
     "hreflang-unlisted-target",
+    "hreflang-target-unusable",
     "hreflang-set-differs",
     "hreflang-other-host",
 )

@@ -6,6 +6,7 @@ ORDER = (
     "link-broken",
     "link-redirects",
     "link-not-canonical",
+    "linked-but-blocked",
     "page-not-listed",
     "page-orphan",
 )

@@ -5,7 +5,8 @@ from sitecanon.audit.check import Check, Query
 _UNLISTED_PAGES = """
 WITH unlisted AS (
     SELECT id, url FROM pages
-    WHERE indexable AND is_html AND NOT listed AND soft_404 IS NULL AND in_scope(url)),
+    WHERE indexable AND is_html AND NOT listed AND soft_404 IS NULL AND in_scope(url)
+        AND url NOT IN (SELECT unnest([url, original]) FROM duplicates)),
 linked AS (
     SELECT target AS id, min(pages.url) AS linked_from
     FROM links SEMI JOIN unlisted ON unlisted.id = target JOIN pages ON pages.id = source GROUP BY target)

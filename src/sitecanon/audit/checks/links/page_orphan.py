@@ -13,7 +13,7 @@ reached AS (
     SELECT page FROM indirect JOIN pages USING (id) WHERE depth = 0)
 SELECT file, line, url FROM compared
 WHERE listed AND indexable AND inbound = 0 AND depth IS NULL AND in_scope(key) AND key NOT IN (FROM reached)
-    AND (SELECT is_complete FROM link_crawl)
+    AND (SELECT is_complete FROM link_crawl) AND NOT EXISTS (FROM closed_sites)
 """
 
 CHECK = Check(

@@ -8,6 +8,10 @@ _LOSSES = {
     "not_http": "is no http address",
     "noindex": "is marked noindex by {carrier}",
     "error_page": "is the site's error page",
+    "empty": "answers 200 with an empty page",
+    "shell": "answers 200 with a shell that only scripts fill (--render runs them)",
+    "home_page": "answers 200 with the home page's text",
+    "catch_all": "answers 200 with the same text as most other old URLs",
     "forbidden": "is forbidden by robots.txt, {end_rule}",
 }
 
@@ -33,7 +37,9 @@ CHECK = Check(
             sql="""
                 SELECT file, line, url, end_url AS target,
                     steps, loss, status, noindex_by, end_rule, rule AS own_rule, removed, new
-                FROM moves LEFT JOIN (SELECT url AS old, rule FROM forbidden) USING (old)
+                FROM moves LEFT JOIN (
+                    SELECT url AS old, rule FROM forbidden WHERE root_of(url) NOT IN (SELECT root FROM closed_sites)
+                ) USING (old)
                 WHERE NOT loops AND if(removed, status NOT IN (200, 404, 410), loss IS NOT NULL OR rule IS NOT NULL)
             """,
             detail=_describe,

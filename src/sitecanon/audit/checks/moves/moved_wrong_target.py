@@ -2,19 +2,8 @@
 
 from sitecanon.audit.check import Check, Query, Values
 from sitecanon.audit.phrases import redirect_end
-from sitecanon.quoting import literal
 
-_LANGUAGE_HOME = "(?i)/(home|[a-z]{2}([-_]([a-z]{2}|han[st]))?)"
-
-# An old home page is a host's root, a language's root, or the folder that holds all of the host's old URLs.
-_WRONG_TARGETS = f"""
-WITH hosts AS (SELECT host_of(url) AS host, min(url) AS first, max(url) AS last FROM entries GROUP BY host),
-old_homes AS (
-    SELECT old, end_url,
-        path_of(without_index(old)) = ''
-            OR (old = first AND first <> last AND starts_with(last, first) AND ends_with(old, '/')) AS of_site
-    FROM moves LEFT JOIN hosts ON host = host_of(old)
-    WHERE of_site OR regexp_full_match(path_of(without_index(old)), {literal(_LANGUAGE_HOME)}))
+_WRONG_TARGETS = """
 SELECT file, line, url, end_url AS target, steps, new, canonicals,
     CASE WHEN removed THEN 'not_removed'
          WHEN composed(new) <> composed(end_url) THEN 'other_target'

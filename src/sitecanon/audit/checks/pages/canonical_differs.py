@@ -6,6 +6,7 @@ _OTHER_CANONICALS = """
 SELECT file, line, url, canonical AS target, expected_canonical, is_decided
 FROM compared
 WHERE open_to_indexing AND offered AND len(canonicals) = 1 AND canonical IS DISTINCT FROM expected_canonical
+    AND raw_canonicals IS NULL
 """
 
 

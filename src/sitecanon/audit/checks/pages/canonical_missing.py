@@ -1,11 +1,12 @@
 """An indexable page without a canonical."""
 
-from sitecanon.audit.check import Check, Query
+from sitecanon.audit.check import SITE_MODES, Check, Query
 
 _WITHOUT_CANONICAL = """
 SELECT file, line, url FROM compared
 WHERE open_to_indexing AND is_html AND expected_canonical IS NOT NULL AND canonical IS NULL AND body_canonical IS NULL
 """
+_WITH_CONTENT = f"{_WITHOUT_CANONICAL} AND soft_404 IS NULL AND NOT is_shell"
 
 CHECK = Check(
     code="canonical-missing",
@@ -18,6 +19,6 @@ CHECK = Check(
     fix="Add one canonical link to the head, or a Link header.",
     queries=[
         Query(modes={"verify"}, sql=_WITHOUT_CANONICAL),
-        Query(modes={"live", "crawl"}, severity="warning", sql=f"{_WITHOUT_CANONICAL} AND soft_404 IS NULL"),
+        Query(modes=SITE_MODES, severity="warning", sql=_WITH_CONTENT),
     ],
 )

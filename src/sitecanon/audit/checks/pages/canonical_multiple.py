@@ -11,7 +11,10 @@ CHECK = Check(
     queries=[
         Query(
             modes=PAGE_MODES,
-            sql="SELECT file, line, url, canonicals FROM compared WHERE open_to_indexing AND len(canonicals) > 1",
+            sql="""
+                SELECT file, line, url, canonicals FROM compared
+                WHERE open_to_indexing AND len(canonicals) > 1 AND coalesce(len(raw_canonicals), 0) <> 1
+            """,
             detail=lambda values: ", ".join(values["canonicals"]),
         ),
     ],

@@ -16,6 +16,7 @@ CHECK = Check(
                 SELECT file, line, url, canonical FROM compared
                 WHERE expected_status IS NOT NULL AND canonical IS NOT NULL AND NOT (served AND noindex_by IS NULL)
                     AND NOT (served AND offered AND canonical = expected_canonical)
+                    AND root_of(key) NOT IN (SELECT root FROM closed_sites)
             """,
             detail="{canonical}",
         ),

@@ -23,7 +23,8 @@ CHECK = Check(
             modes={"verify"},
             sql="""
                 SELECT url, differing_agent, status AS robots_status
-                FROM served_robots WHERE opens_closed_site OR differing_agent IS NOT NULL
+                FROM served_robots ANTI JOIN closures ON root = root_of(url) AND carrier = 'robots.txt'
+                WHERE opens_closed_site OR differing_agent IS NOT NULL
             """,
             detail=_describe_robots,
         ),

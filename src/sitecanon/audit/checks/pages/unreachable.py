@@ -22,6 +22,20 @@ _HIDING_OLD_URLS = (
 )
 """The checks that find why some of a sitemap's URLs were not read."""
 
+_CHALLENGES = """
+SELECT root_of(url) AS url, firewall AS target, count(*) AS urls
+FROM (SELECT url, firewall FROM fetch_failures UNION SELECT url, firewall FROM responses)
+WHERE firewall IS NOT NULL GROUP BY ALL
+"""
+
+
+def _describe_challenge(values: Values) -> str:
+    urls = f"{values['urls']:,} URLs" if values["urls"] > 1 else "1 URL"
+    return (
+        f"the firewall of {values['target']} answers in the site's place, for {urls}. Let this machine pass, or send"
+        " the requests to the origin server with --via"
+    )
+
 
 def _describe_failed_move(values: Values) -> str:
     return f"it {redirect_end(values)}failed: {values['failure']}" if values["steps"] else str(values["failure"])
@@ -49,12 +63,12 @@ CHECK = Check(
     queries=[
         Query(
             modes=ALL_MODES,
-            sql="SELECT file, line, url, reason FROM fetch_failures WHERE cause = 'unreachable'",
+            sql="SELECT file, line, url, reason FROM fetch_failures WHERE cause = 'unreachable' AND firewall IS NULL",
             detail="{reason}",
         ),
         Query(
             modes=PAGE_MODES,
-            sql="SELECT file, line, url, failure FROM compared WHERE failure IS NOT NULL",
+            sql="SELECT file, line, url, failure FROM compared WHERE failure IS NOT NULL AND firewall IS NULL",
             detail="{failure}",
         ),
         Query(
@@ -69,9 +83,13 @@ CHECK = Check(
         ),
         Query(
             modes={"moved"},
-            sql="SELECT file, line, url, end_url AS target, steps, failure FROM moves WHERE failure IS NOT NULL",
+            sql="""
+                SELECT file, line, url, end_url AS target, steps, failure
+                FROM moves WHERE failure IS NOT NULL AND firewall IS NULL
+            """,
             detail=_describe_failed_move,
         ),
+        Query(modes=ALL_MODES, sql=_CHALLENGES, detail=_describe_challenge),
         *_unread_old_urls(),
     ],
 )

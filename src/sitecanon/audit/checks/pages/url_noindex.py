@@ -14,7 +14,9 @@ CHECK = Check(
             modes=PAGE_MODES,
             sql="""
                 SELECT file, line, url, noindex_by
-                FROM compared WHERE served AND offered AND noindex_by IS NOT NULL
+                FROM compared
+                WHERE served AND offered AND noindex_by IS NOT NULL
+                    AND root_of(key) NOT IN (SELECT root FROM closed_sites)
             """,
             detail=noindex_carrier,
         ),

@@ -2,6 +2,7 @@
 
 TITLE = "robots.txt"
 ORDER = (
+    "site-closed",
     "blocked-by-robots",
     "sitemap-blocked",
     "sitemap-not-in-robots",

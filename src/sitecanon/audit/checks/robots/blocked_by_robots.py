@@ -15,6 +15,7 @@ CHECK = Check(
             sql="""
                 SELECT file, line, coalesce(written, url) AS url, rule FROM expected JOIN forbidden USING (url)
                 WHERE canonical = url AND NOT EXISTS (FROM closed_origins)
+                    AND root_of(expected.url) NOT IN (SELECT root FROM closed_sites)
             """,
             detail="{rule}",
         ),

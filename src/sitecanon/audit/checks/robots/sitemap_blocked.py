@@ -2,13 +2,16 @@
 
 from sitecanon.audit.check import PAGE_MODES, SITEMAP_MODES, Check, Query
 
+_FORBIDDEN = """
+SELECT file, url, rule FROM forbidden_sitemaps
+WHERE root_of(url) NOT IN (SELECT root FROM closed_sites WHERE carrier = 'robots.txt')
+"""
+
 CHECK = Check(
     code="sitemap-blocked",
     severity="error",
     message="robots.txt forbids Googlebot to fetch the sitemap: {}.",
     why="Google does not read a sitemap that it may not fetch, even one that was submitted.",
     fix="Narrow that rule, or add an Allow line for the sitemap's path.",
-    queries=[
-        Query(modes=SITEMAP_MODES | PAGE_MODES, sql="SELECT file, url, rule FROM forbidden_sitemaps", detail="{rule}")
-    ],
+    queries=[Query(modes=SITEMAP_MODES | PAGE_MODES, sql=_FORBIDDEN, detail="{rule}")],
 )

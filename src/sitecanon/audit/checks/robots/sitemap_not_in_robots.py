@@ -3,7 +3,11 @@
 from sitecanon.audit.check import PAGE_MODES, SITEMAP_MODES, Check, Query, Values
 from sitecanon.audit.phrases import robots_absence
 
-_UNDECLARED = "SELECT robots_url AS url, sitemap AS target, robots_status FROM undeclared_sitemaps"
+# A robots.txt that closes the site stands in for the real one, and has no use for a sitemap.
+_UNDECLARED = """
+SELECT robots_url AS url, sitemap AS target, robots_status
+FROM undeclared_sitemaps ANTI JOIN closures ON root = root_of(robots_url) AND carrier = 'robots.txt'
+"""
 
 
 def _describe(values: Values) -> str:

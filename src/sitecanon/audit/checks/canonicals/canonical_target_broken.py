@@ -1,0 +1,18 @@
+"""A canonical that leads to no page."""
+
+from sitecanon.audit.check import Check, canonical_fault
+from sitecanon.audit.phrases import canonical_end
+
+CHECK = Check(
+    code="canonical-target-broken",
+    severity="error",
+    message="The page's canonical {}.",
+    why="The page asks to be dropped in favour of a URL that cannot be indexed, so both may be lost.",
+    fix="Make the canonical the page's public URL. If many pages have this, correct the site's base URL.",
+    queries=[
+        canonical_fault("not_http", lambda values: f"{canonical_end(values)} is no http or https URL"),
+        canonical_fault("local_host", lambda values: f"{canonical_end(values)} is on a local host"),
+        canonical_fault("redirect_loop", "{target} redirects without end"),
+        canonical_fault("status", lambda values: f"{canonical_end(values)} answers {values['status']}"),
+    ],
+)

@@ -1,0 +1,49 @@
+"""A page's main text: what is left of it without its menus, header, footer and scripts."""
+
+from hashlib import blake2b
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+MIN_TEXT_LENGTH = 50
+"""A text with fewer characters, spaces aside, is next to none."""
+UNSEEN_TAGS = ["script", "style", "noscript", "template"]
+MEDIA = "img, svg, iframe, video, audio, object, embed, canvas, form"
+
+_BOILERPLATE_TAGS = ["nav", "header", "footer", "aside"]
+_SCRIPTS = "script:not([type*=json i])"
+
+
+class MainText(NamedTuple):
+    digest: int | None = None
+    """Equal for pages with the same main text, top headings and image names. None where there is no main text."""
+    length: int = 0
+    is_blank: bool = False
+    """Whether the main part shows nothing at all."""
+    is_shell: bool = False
+    """Whether the page has scripts, and next to no text without them."""
+
+
+def read_main_text(document: LexborHTMLParser) -> MainText:
+    """Digest a page's main text. This removes the other parts from `document`."""
+    body = document.body
+    if not body:
+        return MainText()
+    has_scripts = document.css_first(_SCRIPTS) is not None
+    document.strip_tags(UNSEEN_TAGS)
+    is_sparse = has_scripts and len(_without_spaces(body)) < MIN_TEXT_LENGTH
+    main = body.css_first("main, [role=main]") or body
+    # Two tags may list the same posts, and differ only in a heading that lies outside the main part.
+    headings = [_without_spaces(heading) for heading in body.css("h1")]
+    main.strip_tags(_BOILERPLATE_TAGS)
+    text = _without_spaces(main)
+    if not text:
+        is_blank = not any(headings) and main.css_first(MEDIA) is None
+        return MainText(is_blank=is_blank, is_shell=is_sparse or (has_scripts and is_blank))
+    images = [image.attrs.sget("src").rpartition("/")[2] for image in main.css("img")]
+    digest = blake2b("\n".join([text, *headings, *images]).encode(), digest_size=8).digest()
+    return MainText(int.from_bytes(digest, signed=True), len(text), is_shell=is_sparse)
+
+
+def _without_spaces(node: LexborNode) -> str:
+    return "".join(node.text().split())

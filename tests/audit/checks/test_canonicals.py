@@ -88,7 +88,8 @@ def findings(request):
         for name, ((status, headers, html), _) in named.items()
     }
     report, requested = audit(pages, [path for path in pages if "/_" not in path], **{request.param: True})
-    assert "/private/b" not in requested and len(requested) == len(set(requested))
+    assert "/private/b" not in requested
+    assert {path for path in requested if requested.count(path) > 1} == {"/crash/_b"}  # A 500 is tried again.
     return report.findings
 
 
@@ -135,7 +136,7 @@ def test_an_alternate_that_only_the_sitemap_names_is_requested():
     pages = {"/sitemap.xml": (200, {}, urlset(url(f"{SITE}/", links=links))), "/fr": page("/fr")}
     report, _ = audit(pages | {"/": page("/")}, [], live=True)
     assert [finding.message.replace(SITE, "") for finding in report.findings] == [
-        "The alternate /fr is not among the pages to be indexed.",
+        "The alternate /fr does not link back.",
         "The alternate /de answers 404.",
     ]
 

@@ -109,7 +109,8 @@ def test_nothing_leaves_the_named_hosts_and_a_header_stays_with_its_own():
             report = check_sitemaps(site.url, crawl=True, render=True, **options)
         for listener, receive in ((other, other.accept), (datagrams, lambda: datagrams.recv(1))):
             listener.setblocking(False)
-            pytest.raises(BlockingIOError, receive)
+            with pytest.raises(BlockingIOError):
+                receive()
     assert (report.errors, report.coverage.refused_hosts) == (0, (host,))
     assert {request.headers["X-Token"] for request in site.requests} == {"secret"}
     assert [(request.path, request.headers["X-Token"]) for request in named.requests][-1] == ("/b.js", None)

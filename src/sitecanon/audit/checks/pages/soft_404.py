@@ -1,6 +1,6 @@
 """A page that answers 200, and looks like a missing one."""
 
-from sitecanon.audit.check import PAGE_MODES, Check, Query
+from sitecanon.audit.check import SITE_MODES, Check, Query
 
 _EVIDENCE = {"empty": "it is empty", "error_page": "it is the site's error page"}
 
@@ -11,12 +11,12 @@ CHECK = Check(
     why="Google takes it for a missing page, and spends its crawl on more like it.",
     fix="Answer 404 or 410 for a page that does not exist, and stop listing it. Otherwise restore its content.",
     queries=[
-        # Where the rules give the status, a page that should be missing is url-status.
+        # For `verify` the rules give the status, so a page that should be missing is url-status.
         Query(
-            modes=PAGE_MODES,
+            modes=SITE_MODES,
             sql="""
                 SELECT file, line, url, soft_404 FROM compared
-                WHERE open_to_indexing AND NOT is_decided AND soft_404 IS NOT NULL
+                WHERE open_to_indexing AND soft_404 IS NOT NULL
             """,
             detail=lambda values: _EVIDENCE[values["soft_404"]],
         ),

@@ -16,8 +16,10 @@ from tests.servers import open_folder
 from tests.servers.nginx import nginx
 
 SPIDER = Path(__file__).parent / "peers" / "spider.py"
+BROWSING = SPIDER.with_name("browsing.py")
 LINKS = 100
 CONCURRENCY = 16
+TABS = 4
 
 
 def write_site(root, address, pages):
@@ -77,6 +79,44 @@ def crawl_scale(small=20_000, large=200_000):
         with served_site(pages) as address:
             results[f"{pages:,} pages"] = our_crawl(address, pages)
     return results
+
+
+_APP = """
+const number = Number(document.body.dataset.page);
+document.head.insertAdjacentHTML("beforeend", `<link rel="canonical" href="${location.href}">`);
+for (let step = 1; step <= LINKS; step++) {
+  const target = (number + step) % PAGES;
+  document.body.insertAdjacentHTML("beforeend", `<p>Words on ${number}, and <a href="/${target || ""}">a link</a>.`);
+}
+"""
+
+
+def render(pages=500, rounds=3):
+    """Rendering 500 pages that a script builds, four at a time"""
+    with (
+        open_folder() as root,
+        nginx(server=f"server {{ listen LISTEN; root {root}; default_type text/html; }}") as address,
+    ):
+        urls = [f"{address}/{number or ''}" for number in range(pages)]
+        for number in range(pages):
+            html = f'<!doctype html><title>{number}</title><body data-page="{number}"><script src="/app.js"></script>'
+            write(root, {str(number or "index.html"): html})
+        app = f"const LINKS = {LINKS}, PAGES = {pages};{_APP}"
+        write(root, {"app.js": app, "urls.txt": "\n".join(urls), "robots.txt": f"Sitemap: {address}/urls.txt"})
+
+        def bare():
+            run = measure([sys.executable, BROWSING, root / "urls.txt", TABS])
+            assert run.stdout.split() == [str(pages), str(LINKS)]
+            return run
+
+        def ours():
+            options = ("--crawl", "--render", "--rate", 0, "--concurrency", TABS, "--json")
+            run = measure([*COMMAND, "check", address, *options])
+            report = json.loads(run.stdout)
+            assert (report["counts"], report["coverage"]["answered"]) == ({}, pages)
+            return run
+
+        return in_turns({"A bare Playwright script": bare, "sitecanon check --crawl --render": ours}, rounds)
 
 
 _PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"

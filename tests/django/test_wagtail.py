@@ -1,12 +1,16 @@
 """A real Wagtail project, from its own template, gets its sitemap from its existing classes."""
 
+import json
 import re
 import subprocess
 import sys
 
 import pytest
 
+from tests.servers import free_port, wait_for_port
 from tests.sites import ORIGIN, entries, write_rules
+
+pytestmark = pytest.mark.heavy
 
 SEED = """
 from django.test import Client
@@ -35,24 +39,50 @@ python = "wagtail.contrib.sitemaps:Sitemap"
 """
 
 
-@pytest.mark.heavy
-def test_the_urls_are_those_of_djangos_own_view(tmp_path):
-    def run(*args):
-        done = subprocess.run([sys.executable, *args], cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+def run(folder, *args):
+    done = subprocess.run([sys.executable, *args], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
-    run("-c", "from wagtail.bin.wagtail import main; main()", "start", "mysite", ".")
-    with (tmp_path / "mysite/settings/base.py").open("a") as settings:
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    """The project's folder, and the URLs that Django's own view lists."""
+    folder = tmp_path_factory.mktemp("wagtail")
+    run(folder, "-c", "from wagtail.bin.wagtail import main; main()", "start", "mysite", ".")
+    with (folder / "mysite/settings/base.py").open("a") as settings:
         settings.write('INSTALLED_APPS += ["django.contrib.sitemaps", "sitecanon.django"]\n')
-    with (tmp_path / "mysite/urls.py").open("a") as urls:
+    with (folder / "mysite/urls.py").open("a") as urls:
         urls.write(
             "from wagtail.contrib.sitemaps.views import sitemap\nurlpatterns[:0] = [path('sitemap.xml', sitemap)]"
         )
-    run("manage.py", "migrate")
-    theirs = re.findall("<loc>(.*?)</loc>", run("manage.py", "shell", "-c", SEED))
-    write_rules(tmp_path, RULES)
-    run("manage.py", "sitecanon", "build")
-    listed = entries(tmp_path / "sitemaps")
+    run(folder, "manage.py", "migrate")
+    theirs = re.findall("<loc>(.*?)</loc>", run(folder, "manage.py", "shell", "-c", SEED))
+    write_rules(folder, RULES)
+    run(folder, "manage.py", "sitecanon", "build")
+    return folder, theirs
+
+
+def test_the_urls_are_those_of_djangos_own_view(project):
+    folder, theirs = project
+    listed = entries(folder / "sitemaps")
     assert sorted(listed) == sorted(theirs) == [f"{ORIGIN}/", f"{ORIGIN}/news/", f"{ORIGIN}/news/%C3%BCber-uns/"]
     assert listed[f"{ORIGIN}/news/"]["lastmod"]
+
+
+def test_verify_accepts_a_missing_page_that_first_gets_its_slash(project):
+    folder, _ = project
+    port = free_port()
+    serve = [sys.executable, "manage.py", "runserver", "--noreload", f"127.0.0.1:{port}"]
+    with subprocess.Popen(serve, cwd=folder, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            wait_for_port(port, server)
+            verify = [sys.executable, "manage.py", "sitecanon", "verify", "--via", f"http://127.0.0.1:{port}", "--json"]
+            done = subprocess.run(verify, cwd=folder, capture_output=True, text=True)
+        finally:
+            server.terminate()
+        log = server.stderr.read()
+    assert '" 301 ' in log
+    # The template neither serves the release nor gives a canonical.
+    unwired = {"missing-sitemap", "release-differs", "sitemap-not-in-robots", "canonical-missing"}
+    assert json.loads(done.stdout)["counts"].keys() == unwired

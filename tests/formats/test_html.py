@@ -1,4 +1,5 @@
 import random
+import tracemalloc
 from datetime import UTC, datetime
 from html import escape
 from random import Random
@@ -112,6 +113,14 @@ def test_endless_nesting_is_cut_but_a_long_page_is_not():
     assert "nested" in read(body="<div></b>" * 200_000).excess
     long = read(body="<li><a href=/a>a</a><br>" * 20_000 + "<a href=/last>", links=True)
     assert (long.excess, long.links[-1]) == (None, f"{SITE}/last")
+
+
+def test_the_text_of_nested_headings_is_held_once():
+    tracemalloc.start()
+    text = read(body=f"<h1><div>{'word ' * 40}" * 1000 + "x" * 100_000, text=True).text
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (text.length, peak < 20 * 2**20) == (260_000, True)
 
 
 @pytest.mark.parametrize(

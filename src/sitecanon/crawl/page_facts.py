@@ -13,6 +13,7 @@ from sitecanon.urls.keys import page_key, url_key, valid_text
 from sitecanon.urls.references import with_escaped_bytes
 
 _PERMANENT = (301, 308)
+_MAX_TITLE_LENGTH = 300
 
 
 class ResponseRow(TypedDict, total=False):
@@ -34,10 +35,12 @@ class ResponseRow(TypedDict, total=False):
     link_set: int | None
     body_set: int | None
     relative_alternates: list[str]
+    title: str
     language: str | None
     text_digest: int | None
     text_length: int
     is_shell: bool
+    is_list: bool
     is_rendered: bool
     raw_canonicals: list[str]
     is_noindex_removed: bool
@@ -92,10 +95,12 @@ def read_page(response: Response, tags: PageTags, sets: AlternateSets, now: date
     row["body_canonical"] = page_key(tags.body_canonicals[0]) if tags.body_canonicals else None
     row["soft_404"] = "empty" if tags.empty else None
     row["truncated"] = tags.excess
+    row["title"] = tags.title[:_MAX_TITLE_LENGTH]
     row["language"] = tags.language
     row["text_digest"] = tags.text.digest
     row["text_length"] = tags.text.length
     row["is_shell"] = tags.text.is_shell
+    row["is_list"] = tags.text.is_list
 
     header_alternates = _header_alternates(response)
     alternates = tags.alternates + header_alternates

@@ -150,9 +150,11 @@ CREATE TABLE responses (
     head_set BIGINT, header_set BIGINT, body_set BIGINT,  -- sets of rows in `alternates`
     link_set BIGINT,          -- the head's and the header's links together
     relative_alternates VARCHAR[],
+    title VARCHAR,
     language VARCHAR,         -- the primary subtag of the html element's lang
     text_digest BIGINT, text_length INTEGER,  -- of the main text
     is_shell BOOLEAN,         -- it has scripts and next to no text. Where they were run, it still shows nothing
+    is_list BOOLEAN,          -- most of its main text is teasers for other pages
     is_rendered BOOLEAN,      -- the columns above describe it after its scripts have run, and those below are set
     raw_canonicals VARCHAR[], -- the head's canonicals before, where scripts changed them
     is_noindex_removed BOOLEAN,
@@ -384,21 +386,22 @@ LEFT JOIN crowded_canonicals ON crowded_canonicals.canonical = aliases.canonical
 WHERE fault IS NOT NULL;
 
 -- The indexable pages whose main text another has too, each with the one of them that is best kept.
--- The pages of one hreflang set have one `family`, and are no duplicates of each other.
+-- The pages of one hreflang set have one `family`, and are no duplicates of each other. Nor are pages in different
+-- languages, or lists that happen to show the same posts under a title or a canonical of their own.
 CREATE TABLE twins AS
 WITH repeated AS MATERIALIZED (
-    SELECT url, listed, text_digest FROM pages
+    SELECT url, listed, hash(text_digest, language, if(is_list, [title, canonical], NULL)) AS content FROM pages
     WHERE indexable AND text_length >= $MIN_TEXT_LENGTH AND NOT is_shell AND soft_404 IS NULL
-    QUALIFY count(*) OVER (PARTITION BY text_digest) > 1),
+    QUALIFY count(*) OVER (PARTITION BY content) > 1),
 naming_sets AS (SELECT link_set FROM alternates WHERE href IN (SELECT url FROM repeated)),
 versions AS (
     SELECT href, min(href) OVER (PARTITION BY link_set) AS first_version
     FROM alternates SEMI JOIN naming_sets USING (link_set)),
 families AS (SELECT href AS url, min(first_version) AS version_of FROM versions GROUP BY href)
-SELECT url, text_digest, coalesce(version_of, url) AS family,
+SELECT url, coalesce(version_of, url) AS family,
     first(url) OVER by_merit AS original, first(family) OVER by_merit AS original_family
 FROM repeated LEFT JOIN families USING (url)
-WINDOW by_merit AS (PARTITION BY text_digest ORDER BY version_of IS NULL, listed DESC, length(url), url);
+WINDOW by_merit AS (PARTITION BY content ORDER BY version_of IS NULL, listed DESC, length(url), url);
 
 CREATE VIEW duplicates AS SELECT url, original FROM twins WHERE family <> original_family;
 

@@ -10,7 +10,10 @@ MIN_TEXT_LENGTH = 50
 UNSEEN_TAGS = ["script", "style", "noscript", "template"]
 MEDIA = "img, svg, iframe, video, audio, object, embed, canvas, form"
 
-_BOILERPLATE_TAGS = ["nav", "header", "footer", "aside"]
+_MENU_TAGS = ["nav", "aside"]
+_OWN_PARTS = "main, [role=main], article, section"
+"""A header or a footer within one of these belongs to it, and not to the site (HTML-AAM, "banner")."""
+_TEASERS = ":is(article, li):has(> a[href]), :is(article, li):has(:is(h1, h2, h3) > a[href]:not([href^='#']))"
 _SCRIPTS = "script:not([type*=json i])"
 
 
@@ -22,10 +25,12 @@ class MainText(NamedTuple):
     """Whether the main part shows nothing at all."""
     is_shell: bool = False
     """Whether the page has scripts, and next to no text without them."""
+    is_list: bool = False
+    """Whether most of the text is teasers for other pages."""
 
 
 def read_main_text(document: LexborHTMLParser) -> MainText:
-    """Digest a page's main text. This removes the other parts from `document`."""
+    """Digest a page's main text. This takes `document` apart."""
     body = document.body
     if not body:
         return MainText()
@@ -34,15 +39,26 @@ def read_main_text(document: LexborHTMLParser) -> MainText:
     is_sparse = has_scripts and len(_without_spaces(body)) < MIN_TEXT_LENGTH
     main = body.css_first("main, [role=main]") or body
     # Two tags may list the same posts, and differ only in a heading that lies outside the main part.
-    headings = [_without_spaces(heading) for heading in body.css("h1")]
-    main.strip_tags(_BOILERPLATE_TAGS)
+    headings = [_without_spaces(heading) for heading in body.css("h1:not(h1 h1)")]
+    _remove_boilerplate(main)
     text = _without_spaces(main)
     if not text:
         is_blank = not any(headings) and main.css_first(MEDIA) is None
         return MainText(is_blank=is_blank, is_shell=is_sparse or (has_scripts and is_blank))
     images = [image.attrs.sget("src").rpartition("/")[2] for image in main.css("img")]
     digest = blake2b("\n".join([text, *headings, *images]).encode(), digest_size=8).digest()
-    return MainText(int.from_bytes(digest, signed=True), len(text), is_shell=is_sparse)
+    for teaser in main.css(_TEASERS):
+        teaser.decompose(recursive=False)
+    is_list = 2 * len(_without_spaces(main)) < len(text)
+    return MainText(int.from_bytes(digest, signed=True), len(text), is_shell=is_sparse, is_list=is_list)
+
+
+def _remove_boilerplate(main: LexborNode) -> None:
+    main.strip_tags(_MENU_TAGS)
+    own = {node.mem_id for node in main.css(f":is({_OWN_PARTS}) :is(header, footer)")}
+    for node in main.css("header, footer"):
+        if node.mem_id not in own:
+            node.decompose(recursive=False)
 
 
 def _without_spaces(node: LexborNode) -> str:

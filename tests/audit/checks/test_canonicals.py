@@ -8,6 +8,7 @@ from tests.audit.writing import SITE, alternates, html_page, url, urlset
 from tests.net.serving import serving
 
 ARTICLE = "Green tea is steamed or roasted soon after picking, so that its leaves keep their colour."
+TEASER = f'<li><a href="/">Tea</a>{ARTICLE}'
 
 
 def page(canonical, text="", head="", lang="en", **headers):
@@ -52,6 +53,14 @@ CASES = {
     "common-canonical": {"a": (article("a"), ""), "b": (article("a"), "")},
     "regions": {name: (article(name, head=versions("en-GB", "en-US")), "") for name in ("en-GB", "en-US")},
     "tags": {name: (page(name, f"<h1>{name}</h1><main>{ARTICLE}</main>"), "") for name in ("green", "tea")},
+    "lists": {name: (page(name, f'<article><h2><a href="/">Tea</a></h2>{ARTICLE}</article>'), "") for name in "ab"},
+    "index": {"": (page(None, TEASER), ""), "index.html": (page(None, TEASER), "duplicate-content")},
+    "headlines": {name: (page(name, f"<main><header>{name}</header>{ARTICLE}!</main>"), "") for name in "ab"},
+    "banners": {
+        "a": (page("a", f"<header>One<header>1</header></header>{ARTICLE}?"), ""),
+        "b": (page("b", f"<header>Two</header>{ARTICLE}?"), "duplicate-content"),
+    },
+    "translations": {name: (article(name, lang=name), "") for name in ("de", "en")},
     "photos": {name: (page(name, f'<img src="{name}.jpg">{ARTICLE}'), "") for name in ("a", "b")},
     "to-redirect": {
         "en": (page("en", head=versions("en", "de")), "hreflang-target-unusable"),

@@ -5,7 +5,10 @@ import json
 import pytest
 
 from sitecanon import RuleError
+from sitecanon.audit import check_sitemaps
+from tests.audit.test_crawl import MISSING, listing, page
 from tests.audit.writing import SITE, checked, url, urlset, write
+from tests.net.serving import serving
 from tests.running import sitecanon
 
 OLD = [url(f"/{n}") for n in range(150)]
@@ -79,3 +82,25 @@ def test_a_baseline_that_is_no_report_is_refused(tmp_path, content, message):
         write(tmp_path, {"before.json": content})
     with pytest.raises(RuleError, match=message):
         checked(tmp_path, urlset(), baseline=tmp_path / "before.json")
+
+
+@pytest.mark.parametrize(
+    ("robots", "options", "was_rendered", "unseen"),
+    [
+        ("", {}, False, None),
+        ("User-agent: *\nDisallow: /", {}, False, "the site is closed"),
+        ("", {"exclude": ["/gone"]}, False, "--exclude leaves out more than it did for the baseline"),
+        ("", {}, True, "the baseline was made with --render"),
+    ],
+)
+def test_what_a_check_could_not_see_is_not_fixed(tmp_path, robots, options, was_rendered, unseen):
+    pages = listing("/") | {"/": page("/", "/gone")}
+    with serving(lambda request: pages.get(request.path, MISSING)) as server:
+        before = check_sitemaps(SITE, crawl=True, via=server.url, rate=0).as_dict()
+        before["coverage"]["rendered"] = was_rendered
+        baseline = tmp_path / "before.json"
+        baseline.write_text(json.dumps(before))
+        pages["/"] = page("/")
+        pages["/robots.txt"] = (200, {}, f"Sitemap: {SITE}/sitemap.xml\n{robots}")
+        changes = check_sitemaps(SITE, crawl=True, via=server.url, rate=0, baseline=baseline, **options).baseline
+    assert (changes.unseen, changes.fixed) == (unseen, {} if unseen else {"link-broken": 1})

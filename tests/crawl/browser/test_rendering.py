@@ -1,5 +1,6 @@
 """`--render` in a real Chromium, on pages with scripts written by hand."""
 
+import json
 import shutil
 import socket
 import time
@@ -7,10 +8,10 @@ import time
 import pytest
 
 from sitecanon.audit import check_sitemaps
-from tests.audit.test_crawl import MISSING, found, listing, page
+from tests.audit.test_crawl import MISSING, found, interrupted, listing, page
 from tests.audit.writing import SITE, html_page
 from tests.net.serving import serving
-from tests.running import sitecanon, unavailable
+from tests.running import COMMAND, sitecanon, unavailable
 
 HELPERS = """
 const add = (html) => document.head.insertAdjacentHTML("beforeend", html);
@@ -149,6 +150,14 @@ def test_a_script_that_cannot_be_had_leaves_its_page_unchecked():
     report, _ = render({"/": shell(source="/busy.js?key=secret")}, {"/busy.js?key=secret": (503, {}, "")})
     [finding] = report.findings
     assert finding.message.endswith(f"because it needs {SITE}/busy.js: the server answers 503.")
+
+
+@pytest.mark.heavy
+def test_ctrl_c_ends_the_browser_and_gives_the_report():
+    options = ("--crawl", "--render", "--concurrency", "1", "--json")
+    status, printed = interrupted(lambda via: [*COMMAND, "check", SITE, "--via", via, *options])
+    coverage = json.loads(printed)["coverage"]
+    assert (status, coverage["cut_short"], coverage["rendered"]) == (130, "it was interrupted", True)
 
 
 def test_without_a_browser_the_command_says_how_to_install_one(tmp_path):

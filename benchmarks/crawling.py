@@ -22,7 +22,7 @@ CONCURRENCY = 16
 TABS = 4
 
 
-def write_site(root, address, pages):
+def write_site(root, address, pages, has_one_text):
     """Each page links to the next and to 99 others at random, so no link is like a menu's. One link is broken."""
     chance = random.Random(1)
     paths = ["/", *(f"/section-{n // 1000}/page-{n}.html" for n in range(1, pages))]
@@ -31,7 +31,8 @@ def write_site(root, address, pages):
         if number == pages // 2:
             targets[-1] = "/missing.html"
         head = f'<meta charset="utf-8"><title>Page {number}</title><link rel="canonical" href="{address}{path}">'
-        body = "".join(f'<p>Some words, and <a href="{target}">a link</a> among them.</p>\n' for target in targets)
+        body = "" if has_one_text else f"<h1>Page {number}</h1>"
+        body += "".join(f'<p>Some words, and <a href="{target}">a link</a> among them.</p>\n' for target in targets)
         write(root, {path[1:] or "index.html": f"<!doctype html><html><head>{head}</head><body>{body}</body></html>"})
     sitemaps = {
         f"sitemap-{start}.xml": urlset(*(url(address + path) for path in paths[start : start + 50_000]))
@@ -42,17 +43,18 @@ def write_site(root, address, pages):
 
 
 @contextmanager
-def served_site(pages):
+def served_site(pages, has_one_text=False):
     with open_folder() as root, nginx(root) as address:
-        write_site(root, address, pages)
+        write_site(root, address, pages, has_one_text)
         yield address
 
 
-def our_crawl(address, pages, *more):
+def our_crawl(address, pages, *more, has_one_text=False):
     options = (*more, "--rate", 0, "--concurrency", CONCURRENCY, "--max-pages", 2 * pages, "--json")
     run = measure([*COMMAND, "check", address, "--crawl", *options], statuses=[1])
     report = json.loads(run.stdout)
-    assert (report["counts"], report["coverage"]["answered"]) == ({"link-broken": 1}, pages + 1)
+    planted = {"link-broken": 1} | ({"duplicate-content": pages - 1} if has_one_text else {})
+    assert (report["counts"], report["coverage"]["answered"]) == (planted, pages + 1)
     return run
 
 
@@ -78,6 +80,8 @@ def crawl_scale(small=20_000, large=200_000):
     for pages in (small, large):
         with served_site(pages) as address:
             results[f"{pages:,} pages"] = our_crawl(address, pages)
+    with served_site(large, has_one_text=True) as address:
+        results[f"{large:,} pages with one text"] = our_crawl(address, large, has_one_text=True)
     return results
 
 

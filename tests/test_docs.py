@@ -20,6 +20,7 @@ import pytest
 import sitecanon
 from sitecanon.cli import main
 from tests import running
+from tests.audit.browser import find_chromium
 from tests.audit.writing import url, urlset
 from tests.net.serving import serving
 from tests.running import ROOT
@@ -70,6 +71,8 @@ def test_a_pages_blocks_run(page, tmp_path, servers):
             (tmp_path / title[1]).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / title[1]).write_text(body)
         elif fence in RUNNERS:
+            if "--render" in body:
+                find_chromium()
             done = subprocess.run(
                 [*RUNNERS[fence], body], cwd=tmp_path, env=environment, capture_output=True, text=True
             )

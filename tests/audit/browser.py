@@ -10,10 +10,14 @@ from tests.running import unavailable
 OFFLINE = ["--disable-background-networking", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]
 
 
+def find_chromium():
+    return shutil.which("chromium") or unavailable("chromium is not installed")
+
+
 @contextmanager
 def opened(path, width=1280, height=900):
     """The page, with `requests` and `problems` (script errors, policy violations and dialogs) as lists."""
-    program = shutil.which("chromium") or unavailable("chromium is not installed")
+    program = find_chromium()
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=OFFLINE) as browser:
         page = browser.new_page(viewport={"width": width, "height": height})
         page.requests, page.problems = [], []

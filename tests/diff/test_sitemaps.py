@@ -33,6 +33,13 @@ def test_a_file_against_the_live_site(tmp_path):
     assert (result["added"], result["removed"], result["changed"], result["breaking"]) == (1, 1, 1, False)
 
 
+def test_the_server_may_be_asked_by_its_own_name(tmp_path):
+    write(tmp_path, {"old.xml": OLD})
+    with serving(lambda request: (200, {}, NEW)) as server:
+        sitecanon.compare(tmp_path / "old.xml", f"{ORIGIN}/sitemap.xml", via=server.url, via_host="own")
+    assert {f"http://{request.headers['Host']}" for request in server.requests} == {server.url}
+
+
 @pytest.mark.parametrize("text", [NEW[:-30], index(f"{ORIGIN}/absent.xml"), "<html></html>"])
 def test_a_part_of_a_sitemap_is_not_taken_for_the_whole(tmp_path, text):
     write(tmp_path, {"old.xml": OLD, "new.xml": text})

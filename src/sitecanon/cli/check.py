@@ -36,11 +36,7 @@ def _parse_codes(context: click.Context, option: click.Parameter, values: tuple[
 _SHARED_OPTIONS = (
     click.option("--seed", type=int, help="Choose another sample."),
     click.option("--via", metavar="URL", help="Send every request to this address, such as a staging server."),
-    click.option(
-        "--via-host",
-        type=click.Choice(["site", "own"]),
-        help="Whose Host header goes to --via. Default: own where it has a domain name, else the site's.",
-    ),
+    terminal.via_host_option,
     click.option(
         "--allow-host", "allow_hosts", metavar="HOST", multiple=True, help="Another host to send requests to."
     ),

@@ -6,7 +6,15 @@ from typing import Any
 
 import click
 
-from sitecanon.cli.terminal import ERRORS_FOUND, json_option, print_difference, print_json, progress_bar, warn
+from sitecanon.cli.terminal import (
+    ERRORS_FOUND,
+    json_option,
+    print_difference,
+    print_json,
+    progress_bar,
+    via_host_option,
+    warn,
+)
 
 
 @click.command(epilog="\b\nsitecanon compare old.toml site.toml --markdown")
@@ -16,6 +24,7 @@ from sitecanon.cli.terminal import ERRORS_FOUND, json_option, print_difference, 
 @click.option("--markdown", is_flag=True, help="Print a comment for a pull request.")
 @click.option("--all", "show_all", is_flag=True, help="Print every difference, one a line, with its route and kind.")
 @click.option("--via", metavar="URL", help="For a sitemap's URL: send every request to this address.")
+@via_host_option
 @click.option("--allow-host", "allow_hosts", metavar="HOST", multiple=True, help="Another host to send requests to.")
 @json_option
 def compare(old: str, new: str, markdown: bool, show_all: bool, as_json: bool, **options: Any) -> None:

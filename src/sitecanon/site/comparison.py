@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
+from typing import Literal
 
 from sitecanon.crawl.access import Access
 from sitecanon.diff.kinds import KINDS
@@ -21,6 +22,7 @@ def compare(
     sources: Mapping[str, object] | None = None,
     accept: str | Sequence[str] = (),
     via: str | None = None,
+    via_host: Literal["site", "own"] | None = None,
     allow_hosts: Sequence[str] = (),
     on_difference: OnDifference | None = None,
     clock: Clock = system_clock,
@@ -38,7 +40,8 @@ def compare(
     if not any(name.lower().endswith(".toml") for name in (old, new)):
         from sitecanon.diff.sitemaps import compare_sitemaps
 
-        return compare_sitemaps(old, new, Access(via, allow_hosts), now, on_difference, progress)
+        access = Access(via, allow_hosts, via_host=via_host)
+        return compare_sitemaps(old, new, access, now, on_difference, progress)
     _refuse_sitemap(old)
     _refuse_sitemap(new)
     from sitecanon.diff.rules import compare_rules

@@ -1,17 +1,17 @@
 """`--render` in a real Chromium, on pages with scripts written by hand."""
 
 import json
-import shutil
 import socket
 import time
 
 import pytest
 
 from sitecanon.audit import check_sitemaps
+from tests.audit.browser import find_chromium
 from tests.audit.test_crawl import MISSING, found, interrupted, listing, page
 from tests.audit.writing import SITE, html_page
 from tests.net.serving import serving
-from tests.running import COMMAND, sitecanon, unavailable
+from tests.running import COMMAND, sitecanon
 
 HELPERS = """
 const add = (html) => document.head.insertAdjacentHTML("beforeend", html);
@@ -25,7 +25,7 @@ SCRIPT = {"Content-Type": "text/javascript"}
 
 @pytest.fixture(autouse=True, scope="module")
 def chromium():
-    return shutil.which("chromium") or unavailable("chromium is not installed")
+    return find_chromium()
 
 
 def scripted(path, script, head=""):

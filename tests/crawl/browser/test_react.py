@@ -1,14 +1,12 @@
 """`--render` on a real React app, whose tags come from react-helmet."""
 
-import shutil
-
 import pytest
 
 from sitecanon.audit import check_sitemaps
+from tests.audit.browser import find_chromium
 from tests.audit.test_crawl import found, listing
 from tests.audit.writing import SITE, html_page, write
 from tests.net.serving import serving
-from tests.running import unavailable
 from tests.servers import nextjs
 
 pytestmark = pytest.mark.heavy
@@ -58,7 +56,7 @@ RAW_HEADS = {
 @pytest.fixture(scope="module")
 def bundle(tmp_path_factory):
     nextjs.need_node()
-    shutil.which("chromium") or unavailable("chromium is not installed")
+    find_chromium()
     app = write(tmp_path_factory.mktemp("react"), {"package.json": "{}", "app.jsx": APP, "menu.jsx": MENU})
     nextjs.install(app, "react@19", "react-dom@19", "react-helmet@6", "esbuild@0.25", "--legacy-peer-deps")
     options = ("--bundle", "--minify", "--splitting", "--format=esm", "--jsx=automatic", "--outdir=js")

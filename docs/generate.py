@@ -40,7 +40,9 @@ def _findings() -> str:
         parts.append(f"## {title}\n")
         for kind in kinds:
             message, fix = kind.message.format("…"), kind.fix.replace("&", "&amp;")
-            parts.append(f"### {kind.code}\n\n**{kind.severity.title()}:** {message}\n\n{kind.why} {fix}\n")
+            severities = dict.fromkeys([kind.severity, *(query.severity or kind.severity for query in kind.queries)])
+            severity = " or ".join(severities).capitalize()
+            parts.append(f"### {kind.code}\n\n**{severity}:** {message}\n\n{kind.why} {fix}\n")
     return "\n".join(parts)
 
 

@@ -208,7 +208,7 @@ CATCH_ALLS = {
     "the home page's text": html_page(body=WELCOME),
     "a shell that only scripts fill": html_page(body='<div id="app"></div><script src="/app.js"></script>'),
     "an empty page": html_page(body=""),
-    "the same text as most": html_page(body=WELCOME.upper()),
+    "much the same page as most": html_page(body=WELCOME.upper()),
 }
 
 
@@ -224,6 +224,26 @@ def test_old_urls_that_a_catch_all_answers_are_lost(tmp_path, cause):
     assert [(f.code, f.url, cause in f.message) for f in report.findings] == [
         ("moved-lost", SITE + p, True) for p in paths
     ]
+
+
+@pytest.mark.parametrize(
+    ("catch_all", "code"),
+    [
+        (lambda path: redirect("/en/"), "moved-wrong-target"),
+        (lambda path: html_page(body=f"{WELCOME} {path[-1]}", title="Shop"), "moved-lost"),
+        (lambda path: html_page(f'<link rel="canonical" href="{path}">', "Loading<script></script>"), "moved-lost"),
+        (lambda path: html_page(body=f"{WELCOME} {path * 2}", title="Shop"), None),
+        (lambda path: html_page(f'<link rel="canonical" href="{path}">', f"{path}<script></script>"), None),
+    ],
+    ids=["a language's home", "a home that varies", "shells with canonicals", "one title", "short pages"],
+)
+def test_a_catch_all_in_disguise(tmp_path, catch_all, code):
+    write(tmp_path, {"old.txt": "\n".join(f"{SITE}/post-{n}" for n in range(6))})
+    pages = {"/": redirect("/en/"), "/en/": html_page(body=WELCOME, title="Shop"), "/robots.txt": (404, {}, "")}
+    pages["/sitecanon-no-such-page/"] = (404, {}, "")
+    with serving(lambda request: pages.get(request.path) or catch_all(request.path)) as server:
+        report = check_sitemaps(tmp_path / "old.txt", moved=True, via=server.url, rate=0)
+    assert report.counts == ({code: 6} if code else {})
 
 
 def test_a_migration_is_checked_on_a_closed_staging_site(tmp_path):

@@ -19,7 +19,11 @@ def closed(path, ways):
     """The site's response, behind a staging server that closes it in these ways."""
     status, headers, body = SITE_PAGES.get(path, MISSING)
     if path == "/robots.txt":
-        return status, headers, body + "\nUser-agent: *\nDisallow: /\nAllow: /sitemap.xml" * ("robots" in ways)
+        return (
+            status,
+            headers,
+            body + "\nUser-agent: *\nDisallow: /\nAllow: /sitemap.xml\nAllow: /css/" * ("robots" in ways),
+        )
     if "header" in ways:
         headers = headers | {"X-Robots-Tag": "noindex, nofollow"}
     return status, headers, body.replace("<head>", f"<head>{NOINDEX}") if "meta" in ways else body

@@ -61,7 +61,8 @@ class Coverage:
         return notes
 
     def __str__(self) -> str:
-        others = f" and {self.unlisted:,} unlisted addresses" if self.unlisted else ""
+        addresses = "address" if self.unlisted == 1 else "addresses"
+        others = f" and {self.unlisted:,} unlisted {addresses}" if self.unlisted else ""
         chosen = f"{self.sampled:,} of {self.listed:,} listed URLs{_share(self.sampled, self.listed)}"
         text = f"Chose {chosen}{others}; {self.answered:,} answered."
         if self.aliases:

@@ -219,7 +219,7 @@ class Crawler:
 
     def _follow_links(self, page: int, found: PageFacts) -> None:
         """Queue a page's links if the plan asks for them, and add them to the graph."""
-        if not self._plan.links:
+        if not self._plan.links or page in self._frontier.http_twins:
             return
         if self._is_nofollow(page, found):
             self._graph.add(page, set(), self._seeds_among(found.links + found.nofollow_links))

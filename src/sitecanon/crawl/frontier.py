@@ -78,6 +78,8 @@ class Frontier:
         """The first URL that the guard refused."""
         self.has_excluded = False
         """Whether a URL was left out for the exclusions."""
+        self.http_twins: set[int] = set()
+        """The canonicals and alternates that are a known page over plain HTTP. Their links would double the site."""
         self._exclusions = exclusions
         self._spellings: dict[int, str] = {}
         self._skipped: set[str] = set()
@@ -110,7 +112,11 @@ class Frontier:
         """Queue a canonical or an alternate, if it is on a host of the scope. Its folder does not matter."""
         if not url_key(key) or not self.scope.has_host(key):
             return None
-        return self.add(url.partition("#")[0], steps, key)
+        is_http_twin = key not in self.ids and key.replace("http://", "https://", 1) in self.ids
+        page = self.add(url.partition("#")[0], steps, key)
+        if page is not None and is_http_twin:
+            self.http_twins.add(page)
+        return page
 
     def add_links(self, links: Sequence[str], steps: int) -> set[int]:
         """Queue the links that may be followed, and give the ids of all that have one."""

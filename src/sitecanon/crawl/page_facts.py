@@ -44,7 +44,9 @@ class ResponseRow(TypedDict, total=False):
     is_rendered: bool
     raw_canonicals: list[str]
     is_noindex_removed: bool
-    missing_resource: str | None
+    is_noindex_added: bool
+    script_problem: str
+    script_problem_cause: str
 
 
 @dataclass(slots=True)

@@ -9,6 +9,7 @@ from sitecanon.crawl.html_process import HtmlReader
 from sitecanon.crawl.page_facts import PageFacts, ResponseRow, header_robots, is_html, read_page
 from sitecanon.crawl.server import Server
 from sitecanon.formats.html import PageTags
+from sitecanon.formats.main_text import MainText
 from sitecanon.net import NetError, Response
 from sitecanon.urls.keys import page_key
 
@@ -78,12 +79,15 @@ class PageReader:
         if "noindex" in raw.robots and not is_staging:
             found = self._combine(response, raw, error_page)
         else:
-            found = self._combine(rendering.response, _merged(raw, rendered), error_page)
+            found = self._combine(rendering.response, _merged(raw, rendered, bool(rendering.problem)), error_page)
             if raw.canonicals and rendered.canonicals and _keys(raw.canonicals) != _keys(rendered.canonicals):
                 found.row["raw_canonicals"] = _keys(raw.canonicals)
         found.row["is_rendered"] = True
         found.row["is_noindex_removed"] = "noindex" in raw.robots - rendered.robots
-        found.row["missing_resource"] = rendering.missing_resource
+        found.row["is_noindex_added"] = "noindex" in rendered.robots - raw.robots
+        if rendering.problem:
+            found.row["script_problem"] = rendering.problem.reason
+            found.row["script_problem_cause"] = rendering.problem.cause.name.lower()
         return found
 
     def _fetch_as_shown(self, url: str) -> Response | NetError:
@@ -101,7 +105,7 @@ def _is_page(response: Response) -> bool:
     return response.status == 200 and is_html(response.content_type)
 
 
-def _merged(raw: PageTags, rendered: PageTags) -> PageTags:
+def _merged(raw: PageTags, rendered: PageTags, has_problem: bool) -> PageTags:
     """Give the rendered page's tags, with what Google has already taken from the raw HTML."""
     return replace(
         rendered,
@@ -110,8 +114,14 @@ def _merged(raw: PageTags, rendered: PageTags) -> PageTags:
         links=list(dict.fromkeys(raw.links + rendered.links)),
         excess=raw.excess or rendered.excess,
         empty=raw.empty,
-        text=rendered.text._replace(is_shell=raw.text.is_shell and rendered.text.is_blank),
+        text=rendered.text._replace(is_shell=_is_still_shell(raw.text, rendered.text, has_problem)),
     )
+
+
+def _is_still_shell(raw: MainText, rendered: MainText, has_problem: bool) -> bool:
+    """Tell whether a shell's scripts left it blank or, after a problem, at a placeholder such as "Loading"."""
+    is_placeholder = rendered.is_bare or rendered.digest == raw.digest
+    return raw.is_shell and (rendered.is_blank or (has_problem and is_placeholder))
 
 
 def _keys(urls: list[str]) -> list[str]:

@@ -153,12 +153,13 @@ CREATE TABLE responses (
     title VARCHAR,
     language VARCHAR,         -- the primary subtag of the html element's lang
     text_digest BIGINT, text_length INTEGER,  -- of the main text
-    is_shell BOOLEAN,         -- it has scripts and next to no text. Where they were run, it still shows nothing
+    is_shell BOOLEAN,         -- it has scripts and next to no text. Where they were run, they did not fill it
     is_list BOOLEAN,          -- most of its main text is teasers for other pages
     is_rendered BOOLEAN,      -- the columns above describe it after its scripts have run, and those below are set
     raw_canonicals VARCHAR[], -- the head's canonicals before, where scripts changed them
-    is_noindex_removed BOOLEAN,
-    missing_resource VARCHAR);  -- the first script or data that it asked for and did not get, and why
+    is_noindex_removed BOOLEAN, is_noindex_added BOOLEAN,
+    script_problem VARCHAR,   -- why its scripts may not have done their work
+    script_problem_cause VARCHAR);  -- 'missing_resource', 'withheld_resource' or 'exception'
 
 CREATE TABLE links (source INTEGER, target INTEGER, followed BOOLEAN);  -- a row for each link, by ids of `responses`
 CREATE TABLE depths (id INTEGER, depth INTEGER);  -- the fewest clicks from a home page
@@ -192,6 +193,7 @@ CREATE MACRO root_of(url) AS regexp_extract(url, '^https?://[^/]*/');
 CREATE MACRO path_of(url) AS regexp_replace(url, '^https?://[^/]*', '');
 CREATE MACRO without_fragment(url) AS split_part(url, '#', 1);
 CREATE MACRO without_index(url) AS regexp_replace(url, '/((index|default)\.[a-z]+)?$', '', 'i');
+CREATE MACRO without_port(host) AS regexp_replace(host, ':[0-9]*$', '');
 CREATE MACRO redacted(text) AS regexp_replace(text, $USERINFO, '://***@', 'g');
 
 CREATE MACRO is_excluded(url) AS coalesce(regexp_full_match(path_of(url), (SELECT excluded FROM audit)), false);
@@ -363,14 +365,18 @@ FROM others GROUP BY canonical HAVING crowd >= 5;
 CREATE TABLE canonical_faults AS
 WITH local_hosts AS MATERIALIZED (
     SELECT host FROM (SELECT DISTINCT unnest([host_of(url), host_of(canonical)]) AS host FROM aliases)
-    WHERE is_local_host(regexp_replace(host, ':[0-9]+$', '')))
+    WHERE is_local_host(without_port(host)))
 SELECT file, line, compared.url, key, aliases.canonical AS target, steps, end_url, circle, crowd, forbidden.rule,
-    final.status, final.noindex_by, final.canonical AS next_canonical,
+    final.status, final.soft_404, final.noindex_by, final.canonical AS next_canonical,
     aliases.language, final.language AS other_language,
     CASE WHEN NOT regexp_matches(end_url, '^https?://') THEN 'not_http'
          WHEN host_of(end_url) IN (FROM local_hosts) AND host_of(key) NOT IN (FROM local_hosts) THEN 'local_host'
+         WHEN regexp_matches(end_url, '^https?://[^/]*https?:?//') THEN 'two_origins'
+         WHEN rtrim(lower(end_url), '/') = rtrim(lower(rtrim(root_of(key), '/') || path_of(key)[2:]), '/')
+             AND host_of(end_url) <> host_of(key) THEN 'no_slash'
          WHEN loops THEN 'redirect_loop'
          WHEN final.status >= 400 THEN 'status'
+         WHEN final.soft_404 IS NOT NULL THEN 'soft_404'
          WHEN final.noindex_by IS NOT NULL THEN 'noindex'
          WHEN forbidden.rule IS NOT NULL AND root_of(end_url) NOT IN (SELECT root FROM closed_sites) THEN 'forbidden'
          WHEN circle IS NOT NULL THEN 'loop'
@@ -470,8 +476,13 @@ CREATE TABLE unlisted_pairs AS
 WITH unlisted AS MATERIALIZED (FROM hreflang_pairs ANTI JOIN pair_targets USING (href)),
 hosts AS (
     SELECT DISTINCT host_of(url) AS host FROM hreflang_pages
-    WHERE absolute AND host_of(url) IN (SELECT host_of(href) FROM unlisted))
-SELECT DISTINCT file, line, url, href, code, host_of(href) IN (FROM hosts) AS is_on_listed_host FROM unlisted;
+    WHERE absolute AND host_of(url) IN (SELECT host_of(href) FROM unlisted)),
+local_hosts AS MATERIALIZED (
+    SELECT host FROM (SELECT DISTINCT unnest([host_of(url), host_of(href)]) AS host FROM unlisted)
+    WHERE is_local_host(without_port(host)))
+SELECT DISTINCT file, line, url, href, code, host_of(href) IN (FROM hosts) AS is_on_listed_host,
+    host_of(href) IN (FROM local_hosts) AND host_of(url) NOT IN (FROM local_hosts) AS leads_to_local_host
+FROM unlisted;
 
 -- The other pairs. Google reads a page's entry, head and header alike, so the link back may be in any of them.
 CREATE TABLE followed_pairs AS
@@ -517,24 +528,39 @@ SELECT old, end_url,
 FROM old_urls LEFT JOIN hosts ON host = host_of(old)
 WHERE of_site OR regexp_full_match(path_of(without_index(old)), '(?i)/(home|[a-z]{2}([-_]([a-z]{2}|han[st]))?)');
 
+-- The new site's home pages, each of which may be where its root redirects.
+CREATE TABLE new_homes AS
+SELECT end_url AS url FROM old_homes WHERE of_site
+UNION SELECT end_url FROM destinations WHERE url = root_of(url)
+UNION SELECT url FROM pages WHERE path_of(without_index(url)) = '';
+
 -- The pages at which old URLs end that show a home page's text under another URL, as a catch-all route does.
 -- A text too short to tell pages apart counts only at an old URL itself, unless that is its own canonical.
 CREATE TABLE home_copies AS
-WITH home_urls AS (
-    SELECT end_url AS url FROM old_homes
-    UNION SELECT end_url FROM destinations WHERE url = root_of(url)
-    UNION SELECT url FROM pages WHERE path_of(without_index(url)) = '')
+WITH home_urls AS (FROM new_homes UNION SELECT end_url FROM old_homes)
 SELECT url FROM pages ANTI JOIN home_urls USING (url)
 WHERE text_digest IN (SELECT text_digest FROM pages SEMI JOIN home_urls USING (url) WHERE served)
     AND (text_length >= $MIN_TEXT_LENGTH OR (canonical IS DISTINCT FROM url AND url IN (SELECT old FROM old_urls)));
 
--- The text, if there is one, that most of the old URLs' pages have, as where the catch-all shows some other page.
-CREATE TABLE catch_all_texts AS
-WITH ends AS (
-    SELECT DISTINCT split_part(url, '?', 1) AS page, text_digest FROM pages
-    WHERE served AND text_length >= $MIN_TEXT_LENGTH AND url IN (SELECT end_url FROM old_urls))
-SELECT text_digest FROM ends GROUP BY text_digest
-HAVING count(*) >= 5 AND 2 * count(*) > (SELECT count(*) FROM ends);
+-- The pages whose text most of the old URLs' pages have, as a catch-all route gives. A home page may change with
+-- each request, so a page with its title and about its length counts as having its text.
+CREATE TABLE catch_all_pages AS
+WITH home_pages AS (FROM pages SEMI JOIN new_homes USING (url)),
+ends AS (
+    SELECT pages.url, split_part(pages.url, '?', 1) AS page, coalesce(min(home.text_digest), pages.text_digest) AS text
+    FROM pages LEFT JOIN home_pages home
+        ON home.title = pages.title AND 10 * abs(home.text_length - pages.text_length) <= home.text_length
+    WHERE pages.served AND pages.text_length >= $MIN_TEXT_LENGTH AND pages.url IN (SELECT end_url FROM old_urls)
+    GROUP BY pages.url, pages.text_digest),
+common_texts AS (
+    SELECT text FROM ends GROUP BY text
+    HAVING count(DISTINCT page) >= 5 AND 2 * count(DISTINCT page) > (SELECT count(DISTINCT (page, text)) FROM ends))
+SELECT url FROM ends SEMI JOIN common_texts USING (text) ANTI JOIN new_homes USING (url);
+
+-- The shells that may stand for any page. One that is its own canonical, and is like no other, is only a short page.
+CREATE TABLE generic_shells AS
+SELECT url FROM pages WHERE is_shell
+QUALIFY canonical IS DISTINCT FROM url OR is_rendered OR count(*) OVER (PARTITION BY text_digest) > 1;
 
 -- Each old URL, with why it does not end at an indexable page of its own, if it does not.
 CREATE TABLE moves AS
@@ -546,8 +572,8 @@ SELECT old_urls.*, final.status, final.failure, final.firewall, final.canonicals
          WHEN final.soft_404 IS NOT NULL THEN final.soft_404
          WHEN forbidden.rule IS NOT NULL AND NOT ends_closed THEN 'forbidden'
          WHEN old IN (SELECT old FROM old_homes) THEN NULL
-         WHEN final.is_shell AND final.canonical IS DISTINCT FROM end_url THEN 'shell'
+         WHEN end_url IN (FROM generic_shells) THEN 'shell'
          WHEN end_url IN (FROM home_copies) THEN 'home_page'
-         WHEN final.text_digest IN (FROM catch_all_texts) THEN 'catch_all' END AS loss
+         WHEN end_url IN (FROM catch_all_pages) THEN 'catch_all' END AS loss
 FROM old_urls LEFT JOIN pages final ON final.url = end_url LEFT JOIN forbidden ON forbidden.url = final.url
 LEFT JOIN (SELECT DISTINCT root FROM closed_sites) AS closed ON closed.root = root_of(end_url);

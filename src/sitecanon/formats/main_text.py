@@ -23,6 +23,8 @@ class MainText(NamedTuple):
     length: int = 0
     is_blank: bool = False
     """Whether the main part shows nothing at all."""
+    is_bare: bool = False
+    """Whether the main part has next to no text, and no image or form."""
     is_shell: bool = False
     """Whether the page has scripts, and next to no text without them."""
     is_list: bool = False
@@ -42,15 +44,17 @@ def read_main_text(document: LexborHTMLParser) -> MainText:
     headings = [_without_spaces(heading) for heading in body.css("h1:not(h1 h1)")]
     _remove_boilerplate(main)
     text = _without_spaces(main)
+    is_bare = len(text) < MIN_TEXT_LENGTH and main.css_first(MEDIA) is None
     if not text:
-        is_blank = not any(headings) and main.css_first(MEDIA) is None
-        return MainText(is_blank=is_blank, is_shell=is_sparse or (has_scripts and is_blank))
-    images = [image.attrs.sget("src").rpartition("/")[2] for image in main.css("img")]
-    digest = blake2b("\n".join([text, *headings, *images]).encode(), digest_size=8).digest()
+        is_blank = is_bare and not any(headings)
+        return MainText(is_blank=is_blank, is_bare=is_bare, is_shell=is_sparse or (has_scripts and is_blank))
+    digest = blake2b("\n".join([text, *headings, *_media_files(main)]).encode(), digest_size=8).digest()
     for teaser in main.css(_TEASERS):
         teaser.decompose(recursive=False)
     is_list = 2 * len(_without_spaces(main)) < len(text)
-    return MainText(int.from_bytes(digest, signed=True), len(text), is_shell=is_sparse, is_list=is_list)
+    return MainText(
+        int.from_bytes(digest, signed=True), len(text), is_bare=is_bare, is_shell=is_sparse, is_list=is_list
+    )
 
 
 def _remove_boilerplate(main: LexborNode) -> None:
@@ -59,6 +63,12 @@ def _remove_boilerplate(main: LexborNode) -> None:
     for node in main.css("header, footer"):
         if node.mem_id not in own:
             node.decompose(recursive=False)
+
+
+def _media_files(main: LexborNode) -> list[str]:
+    """List the images, videos and frames, without the `../` by which copies at two depths would differ."""
+    sources = (node.attrs.sget("data-src") or node.attrs.sget("src") for node in main.css("[src], [data-src]"))
+    return [source.lstrip("./") for source in sources]
 
 
 def _without_spaces(node: LexborNode) -> str:

@@ -21,8 +21,11 @@ _PRODUCT_TOKEN = re.compile(r"\*(?=\s|\Z)|[A-Za-z_-]*", re.ASCII)
 _TO_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|[\x80-\xff]")
 _PATH = re.compile(r"(?://)?(?:[^/?;#]*://)?[^/?;#]*([^#]*)")
 _ABSOLUTE = re.compile(r"https?://[^/\s]", re.IGNORECASE)
-_NO_PAGE = re.compile(r"/\.|sitemap|admin-ajax|\.(?!html?|php|aspx?)\w+\*?\$?$", re.IGNORECASE)
-"""Part of a pattern that allows no page: a hidden folder, a sitemap, or another type of file."""
+_ASSET_FOLDERS = "css|js|img|images|fonts|assets|static|_next|wp-content|wp-includes"
+_NO_PAGE = re.compile(
+    rf"/\.|sitemap|admin-ajax|/({_ASSET_FOLDERS})(/|$)|\.(?!html?|php|aspx?)\w+\*?\$?$", re.IGNORECASE
+)
+"""Part of a pattern that allows no page: a hidden folder, a sitemap, a folder of assets, or another type of file."""
 _ANY_PAGE = "0-any-page"
 _HTML_TAG = re.compile(rb"<(?:!doctype|html|head|body)\b", re.IGNORECASE)
 

@@ -35,6 +35,10 @@ CASES = {
     "localhost": {"a": (page("http://localhost:1313/a"), "canonical-target-broken")},
     "address": {"a": (page("http://[::1]:8000/a"), "canonical-target-broken")},
     "file": {"a": (page("file:///srv/a.html"), "canonical-target-broken")},
+    "two-origins": {"a": (page(f"{SITE}{SITE}/a"), "canonical-target-broken")},
+    "no-slash": {"a": (page(f"{SITE}no-slash/a"), "canonical-target-broken")},
+    "longer-host": {"a": (page(f"{SITE}munity/longer-host/a"), "")},
+    "empty": {"a": (page("_b"), "canonical-target-broken"), "_b": (html_page(body=""), "")},
     "header": {"a": (page(None, Link="<_gone>; rel=canonical"), "canonical-target-broken")},
     "noindex": {"a": (page("_b"), "canonical-target-noindex"), "_b": (page(None, X_Robots_Tag="noindex"), "")},
     "forbidden": {"a": (page("/private/b"), "canonical-target-noindex")},
@@ -62,6 +66,18 @@ CASES = {
     },
     "translations": {name: (article(name, lang=name), "") for name in ("de", "en")},
     "photos": {name: (page(name, f'<img src="{name}.jpg">{ARTICLE}'), "") for name in ("a", "b")},
+    "videos": {name: (page(name, f'<video src="/{name}/hd.mp4"></video>{ARTICLE}'), "") for name in "ab"},
+    "lazy": {name: (page(name, f'<img src="dot.gif" data-src="{name}.jpg">{ARTICLE}'), "") for name in "ab"},
+    "depths": {
+        "a": (page(None, f'<img src="tea.jpg">{ARTICLE}'), ""),
+        "a/": (page(None, f'<img src="../tea.jpg">{ARTICLE}'), "duplicate-content"),
+    },
+    "to-localhost": {
+        "en": (
+            page("en", head=alternates({"en": f"{SITE}/CASE/en", "de": "http://localhost:3000/de"})),
+            "hreflang-target-unusable",
+        )
+    },
     "to-redirect": {
         "en": (page("en", head=versions("en", "de")), "hreflang-target-unusable"),
         "de": (redirect("en"), ""),
@@ -131,6 +147,17 @@ def test_linked_pages_get_the_canonicals_fault_and_no_advice_that_contradicts_it
         ("duplicate-content", "/twin.html"),
         ("link-not-canonical", "/"),
     ]
+
+
+def test_a_canonical_over_plain_http_does_not_double_the_site():
+    pages = {"/a": page("http://www.example.com/a", '<a href="/gone">x</a>')}
+    report, requested = audit(pages, ["/a"], crawl=True)
+    assert (report.counts["link-broken"], requested.count("/a"), requested.count("/gone")) == (1, 2, 1)
+
+
+def test_behind_a_home_page_that_is_a_shell_no_page_is_an_orphan():
+    pages = {"/": page("/", '<script src="/app.js"></script>'), "/a": page("/a")}
+    assert audit(pages, ["/a"], crawl=True)[0].counts == {"empty-shell": 1}
 
 
 def test_a_sample_follows_canonicals_and_an_endless_chain_ends():

@@ -32,6 +32,7 @@ function App() {
         {page.robots && <meta name="robots" content={page.robots} />}
       </Helmet>
       <h1>{page.title}</h1>
+      <p>Every page of this app has a text of its own, and this one is about {page.title}.</p>
       <Suspense><Menu links={page.links ?? []} /></Suspense>
     </main>
   );

@@ -20,6 +20,10 @@ const find = (selector) => document.querySelector(selector);
 const noindex = () => add('<meta name="robots" content="noindex">');
 """
 NOINDEX = '<meta name="robots" content="noindex">'
+LAZY = """
+find("p").style.marginTop = "3000px";
+new IntersectionObserver(([seen]) => seen.isIntersecting && setTimeout(noindex, 100)).observe(find("p"));
+"""
 SCRIPT = {"Content-Type": "text/javascript"}
 
 
@@ -62,6 +66,7 @@ def test_tags_and_links_come_from_the_rendered_page():
             "/shadow", """find('p').attachShadow({mode: 'open'}).innerHTML = '<a href="/gone">x</a>'"""
         ),
         "/asks": scripted("/asks", "alert('Hello'); setInterval(() => {}, 10)"),
+        "/lazy": scripted("/lazy", LAZY),
         "/blocked": shell(source="/private/app.js"),
     }
     report, requests = render(pages, {"/data": (200, {}, "{}")}, crawl=True, concurrency=1, ignore=["page-orphan"])
@@ -74,10 +79,13 @@ def test_tags_and_links_come_from_the_rendered_page():
         ("render-differs", "/second"),
         ("url-noindex", "/adds-noindex"),
         ("url-noindex", "/from-data"),
+        ("url-noindex", "/lazy"),
         ("url-noindex", "/removes"),
         ("url-redirects", "/leaves"),
     ]
-    assert f"robots.txt forbids Googlebot to load {SITE}/private/app.js" in report.findings[-1].message
+    messages = {finding.url.removeprefix(SITE): finding.message for finding in report.findings}
+    assert f"robots.txt forbids Googlebot to load {SITE}/private/app.js" in messages["/blocked"]
+    assert messages["/lazy"] == "The page is marked noindex by a script."
     paths = [request.path for request in requests]
     assert len(paths) == len(set(paths)) and not {"/unseen", "/private/app.js"} & set(paths)
 
@@ -131,7 +139,7 @@ def test_a_page_that_hangs_or_crashes_costs_no_other():
 
 @pytest.mark.heavy
 def test_the_browsers_requests_keep_to_the_rate_and_the_wait_is_no_timeout():
-    script = "Promise.all([...Array(12).keys()].map((n) => fetch(`/data?${n}`))).then(noindex)"
+    script = "Promise.all([...Array(12).keys()].map((n) => fetch(`/data?${n}`))).then(() => {" + LAZY + "})"
     arrivals = []
 
     def answer(request):
@@ -149,7 +157,36 @@ def test_the_browsers_requests_keep_to_the_rate_and_the_wait_is_no_timeout():
 def test_a_script_that_cannot_be_had_leaves_its_page_unchecked():
     report, _ = render({"/": shell(source="/busy.js?key=secret")}, {"/busy.js?key=secret": (503, {}, "")})
     [finding] = report.findings
-    assert finding.message.endswith(f"because it needs {SITE}/busy.js: the server answers 503.")
+    assert f"because it needs {SITE}/busy.js: the server answers 503." in finding.message
+
+
+@pytest.mark.heavy
+def test_a_page_that_stays_at_its_placeholder_is_still_a_shell():
+    tracker = '<script src="https://stats.example.org/a.js"></script>'
+    bodies = {
+        "/missing": f'Loading{tracker}<script src="/missing.js"></script>',
+        "/throws": "Loading<script>null.x</script>",
+        "/withheld": '<script src="https://cdn.example.org/a.js"></script><script>start()</script>',
+        "/no-data": "<script>document.write('Loading'); fetch('/missing.json')</script>",
+        "/form": f"{tracker}<script>document.write('<form>Log in</form>')</script>",
+        "/short": "Thank you<script></script>",
+    }
+    pages = {path: html_page(f'<link rel="canonical" href="{path}">', body) for path, body in bodies.items()}
+    report, _ = render(pages | {"/": page("/")})
+    assert report.counts == {"empty-shell": 4}
+    assert {f.url.removeprefix(SITE): (f.severity, f.message.partition("run: ")[2]) for f in report.findings} == {
+        "/missing": ("error", f"{SITE}/missing.js answers 404."),
+        "/throws": ("error", "a script throws an error. See the browser's console."),
+        "/withheld": ("warning", "https://cdn.example.org/a.js was not loaded. Add --allow-host cdn.example.org."),
+        "/no-data": ("error", f"{SITE}/missing.json answers 404."),
+    }
+
+
+@pytest.mark.heavy
+def test_a_named_host_that_the_via_server_lacks_leaves_the_page_unchecked():
+    report, _ = render({"/": scripted("/", "fetch('https://api.example.com/a')")}, allow_hosts=["api.example.com"])
+    [finding] = report.findings
+    assert (finding.code, "the --via server" in finding.message) == ("unreachable", True)
 
 
 @pytest.mark.heavy

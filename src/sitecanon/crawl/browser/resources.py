@@ -23,6 +23,10 @@ class Refused(Exception):
     """A resource may not be requested. The message names it, and says why."""
 
 
+class Withheld(Refused):
+    """The user's options keep a page from a resource that Google would load."""
+
+
 class Resources:
     def __init__(self, server: Server) -> None:
         self._server = server
@@ -49,8 +53,7 @@ class Resources:
         for _ in range(_MAX_REDIRECTS + 1):
             await self._check_allowed(url, page_url)
             response = await self._server.client.fetch_async(url, body=body, headers=headers)
-            if response.status in UNDECIDED:
-                raise NetError(url, describe_failure(response).reason)
+            self._check_answered(response, page_url)
             if not response.redirect:
                 break
             if authority_of(response.redirect) != authority_of(url):
@@ -61,6 +64,19 @@ class Resources:
             raise Refused(f"{without_secrets(request.url)} redirects without end")
         return response
 
+    def _check_answered(self, response: Response, page_url: str) -> None:
+        """Raise NetError where a response says nothing of the resource, and so leaves the page in doubt."""
+        if response.status in UNDECIDED:
+            reason = describe_failure(response).reason
+            raise NetError(response.url, f"{reason}. If the page can do without it, leave it out with --exclude")
+        is_other_host = authority_of(response.url) != authority_of(page_url)
+        if response.status == 404 and is_other_host and self._server.client.via:
+            raise NetError(
+                response.url,
+                "the --via server, which gets the requests for every host, answers 404. Have it forward that host's"
+                " requests, or give its own address as the target in place of --via",
+            )
+
     async def _check_allowed(self, url: str, page_url: str) -> None:
         """Raise Refused unless a URL is on a named host, and both its robots.txt and `--exclude` allow it."""
         server = self._server
@@ -70,9 +86,9 @@ class Resources:
             if host and host not in self._refused_hosts:
                 self._refused_hosts.add(host)
                 server.facts.record("refused_hosts", host=host)
-            raise Refused(f"{shown} was not loaded. Add --allow-host {host}")
+            raise Withheld(f"{shown} was not loaded. Add --allow-host {host}")
         if server.access.exclusions.forbidding(url):
-            raise Refused(f"{shown} is left out by --exclude")
+            raise Withheld(f"{shown} is left out by --exclude")
         root = root_of(page_key(url))
         async with self._robots_lock:
             await asyncio.to_thread(server.robots, root)

@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from enum import IntEnum, auto
 from importlib.resources import files
 from typing import NamedTuple, Self
 
 from multidict import CIMultiDictProxy
 from playwright.async_api import Browser, CDPSession, Error, Page, Request, Route, ViewportSize
 
-from sitecanon.crawl.browser.resources import LOADED_TYPES, Refused, Resources
+from sitecanon.crawl.browser.resources import LOADED_TYPES, Refused, Resources, Withheld
 from sitecanon.net import NetError, Response, without_secrets
 from sitecanon.urls.keys import page_key, root_of, valid_text
 
@@ -20,11 +21,11 @@ MAX_REQUESTS = 500
 
 _VIRTUAL_TIME = {
     "policy": "pauseIfNetworkFetchesPending",
-    "budget": SCRIPT_SECONDS * 1000,
+    "budget": SCRIPT_SECONDS * 1000 / 2,
     "maxVirtualTimeTaskStarvationCount": 1000,
 }
-_PHONE = ViewportSize(width=412, height=732)
-"""Google indexes what its smartphone crawler sees."""
+_PHONE = ViewportSize(width=412, height=10_000)
+"""Google indexes what its smartphone crawler sees. That does not scroll, but has a very tall screen."""
 _SERIALIZE = files(__package__).joinpath("serialize.js").read_text("utf-8")
 _BEFORE_EACH_PAGE = """
 delete window.RTCPeerConnection;
@@ -32,7 +33,21 @@ delete window.webkitRTCPeerConnection;
 window.open = () => null;
 if (window === top) sessionStorage.clear();
 """
+_ONE_PIXEL = {"format": "jpeg", "clip": {"x": 0, "y": 0, "width": 1, "height": 1, "scale": 1}}
 _ABOUT_THE_TRANSFER = ("content-encoding", "content-length", "transfer-encoding")
+
+
+class Cause(IntEnum):
+    """Why a page's scripts may not have done their work. An earlier cause can bring about a later one."""
+
+    MISSING_RESOURCE = auto()
+    WITHHELD_RESOURCE = auto()
+    EXCEPTION = auto()
+
+
+class Problem(NamedTuple):
+    cause: Cause
+    reason: str
 
 
 class Rendering(NamedTuple):
@@ -40,8 +55,8 @@ class Rendering(NamedTuple):
     """The page's response, with the rendered HTML for its body."""
     redirect: str | None
     """Where a script sent the browser."""
-    missing_resource: str | None
-    """The first script or data that the page asked for and did not get, and why."""
+    problem: Problem | None
+    """The first problem of the earliest cause."""
 
 
 @dataclass
@@ -51,9 +66,11 @@ class _Load:
     response: Response
     deadline: asyncio.Timeout
     ended: asyncio.Event = field(default_factory=asyncio.Event)
+    paused: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set when the page's clock has run for as long as it was told to."""
     has_started: bool = False
     redirect: str | None = None
-    missing_resource: str | None = None
+    problem: Problem | None = None
     failure: str | None = None
     requests: int = 0
     _open_requests: int = 0
@@ -62,10 +79,15 @@ class _Load:
     def fail(self, reason: str) -> None:
         self.failure = self.failure or reason
         self.ended.set()
+        self.paused.set()
 
-    def note_missing(self, request: Request, reason: str) -> None:
+    def note_problem(self, cause: Cause, reason: str) -> None:
+        if not self.problem or cause < self.problem.cause:
+            self.problem = Problem(cause, reason)
+
+    def note_missing(self, request: Request, cause: Cause, reason: str) -> None:
         if request.resource_type != "stylesheet":
-            self.missing_resource = self.missing_resource or reason
+            self.note_problem(cause, reason)
 
     @contextmanager
     def clock_stopped(self) -> Iterator[None]:
@@ -103,7 +125,8 @@ class Tab:
         page = await context.new_page()
         tab = cls(page, await context.new_cdp_session(page), resources)
         await context.route("**/*", tab._answer)
-        tab._session.on("Emulation.virtualTimeBudgetExpired", lambda _: tab._end())
+        tab._session.on("Emulation.virtualTimeBudgetExpired", lambda _: tab._pause())
+        page.on("pageerror", tab._note_exception)
         page.on("crash", lambda _: tab._fail("it crashed the browser's tab"))
         page.on("close", lambda _: tab._fail("the browser closed"))
         return tab
@@ -129,23 +152,40 @@ class Tab:
             load.ended.set()
         if load.failure:
             raise NetError(response.url, f"the page could not be rendered, because {load.failure}")
-        return Rendering(_with_html(response, html), load.redirect, load.missing_resource)
+        return Rendering(_with_html(response, html), load.redirect, load.problem)
 
     async def _run_scripts(self, load: _Load) -> None:
         """Load the page with no state left from another, as Google does, and wait for its clock to run out."""
         origin = root_of(page_key(load.response.url)).removesuffix("/")
         await self._session.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "all"})
         await self._page.goto(load.response.url, wait_until="commit", timeout=0)
-        await self._session.send("Emulation.setVirtualTimePolicy", _VIRTUAL_TIME)
-        await load.ended.wait()
+        await self._run_clock(load)
+        # The clock skips frames, and only a frame tells a script what has come into view, as for lazy loading.
+        # A screenshot forces one. Waiting for one would hang wherever the page's clock is behind the real one.
+        if not load.failure:
+            await self._session.send("Page.captureScreenshot", _ONE_PIXEL)
+        await self._run_clock(load)
+        load.ended.set()
 
-    def _end(self) -> None:
+    async def _run_clock(self, load: _Load) -> None:
+        """Run the page's clock for half of its time, unless the page has failed."""
+        if not load.failure:
+            load.paused.clear()
+            await self._session.send("Emulation.setVirtualTimePolicy", _VIRTUAL_TIME)
+            await load.paused.wait()
+
+    def _pause(self) -> None:
         if self._load:
-            self._load.ended.set()
+            self._load.paused.set()
 
     def _fail(self, reason: str) -> None:
         if self._load:
             self._load.fail(reason)
+
+    def _note_exception(self, error: Error) -> None:
+        """Note an uncaught exception. Its message is left out, because it may quote a token."""
+        if self._load and self._load.has_started:
+            self._load.note_problem(Cause.EXCEPTION, "a script throws an error. See the browser's console")
 
     async def _answer(self, route: Route) -> None:
         """Answer one of the browser's requests, or abort it."""
@@ -185,13 +225,15 @@ class Tab:
             with load.clock_stopped():
                 response = await self._resources.fetch(request, load.response.url)
         except Refused as refusal:
-            load.note_missing(request, str(refusal))
+            cause = Cause.WITHHELD_RESOURCE if isinstance(refusal, Withheld) else Cause.MISSING_RESOURCE
+            load.note_missing(request, cause, str(refusal))
             return None
         except NetError as error:
             load.fail(f"it needs {error}")
             return None
         if response.status >= 400:
-            load.note_missing(request, f"{without_secrets(request.url)} answers {response.status}")
+            reason = f"{without_secrets(request.url)} answers {response.status}"
+            load.note_missing(request, Cause.MISSING_RESOURCE, reason)
         return response
 
 

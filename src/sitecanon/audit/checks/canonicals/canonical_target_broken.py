@@ -12,7 +12,10 @@ CHECK = Check(
     queries=[
         canonical_fault("not_http", lambda values: f"{canonical_end(values)} is no http or https URL"),
         canonical_fault("local_host", lambda values: f"{canonical_end(values)} is on a local host"),
+        canonical_fault("two_origins", lambda values: f"{canonical_end(values)} has a URL where its path should be"),
+        canonical_fault("no_slash", lambda values: f"{canonical_end(values)} lacks the slash after its host"),
         canonical_fault("redirect_loop", "{target} redirects without end"),
         canonical_fault("status", lambda values: f"{canonical_end(values)} answers {values['status']}"),
+        canonical_fault("soft_404", lambda values: f"{canonical_end(values)} is empty, or the site's error page"),
     ],
 )

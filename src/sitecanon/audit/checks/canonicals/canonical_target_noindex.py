@@ -16,7 +16,7 @@ CHECK = Check(
     code="canonical-target-noindex",
     severity="error",
     message="The page's canonical {}.",
-    why="The page gives way to a URL that refuses to be indexed, so both may be lost.",
-    fix="Point the canonical at an indexable page. If its target should be indexed, open that page instead.",
+    why="The page gives way to a URL that is noindex or that robots.txt forbids, so both may be lost.",
+    fix="Point the canonical at an indexable page. If its target should be indexed, remove that restriction instead.",
     queries=[canonical_fault("noindex", _describe_noindex), canonical_fault("forbidden", _describe_forbidden)],
 )

@@ -6,7 +6,7 @@ _LOCAL_ENTRIES = """
 WITH authorities AS (SELECT DISTINCT host_of(key) AS authority FROM locs WHERE absolute),
 local_hosts AS MATERIALIZED (
     SELECT authority, regexp_replace(authority, '.*@', '') AS host FROM authorities
-    WHERE host NOT IN (FROM named_hosts) AND is_local_host(regexp_replace(host, ':[0-9]*$', '')))
+    WHERE host NOT IN (FROM named_hosts) AND is_local_host(without_port(host)))
 SELECT file, line, clipped(loc) AS url, host FROM locs JOIN local_hosts ON authority = host_of(key) WHERE absolute
 """
 

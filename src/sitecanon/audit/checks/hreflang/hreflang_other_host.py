@@ -13,7 +13,7 @@ CHECK = Check(
             modes=SITEMAP_MODES,
             sql="""
                 SELECT file, line, url, href AS target, code AS hreflang
-                FROM unlisted_pairs WHERE NOT is_on_listed_host
+                FROM unlisted_pairs WHERE NOT is_on_listed_host AND NOT leads_to_local_host
             """,
             detail="{target}",
         ),

@@ -1,6 +1,6 @@
-"""An hreflang link to a URL that was seen not to be indexable."""
+"""An hreflang link to a URL that cannot be indexed."""
 
-from sitecanon.audit.check import SITE_MODES, Check, Query, Values
+from sitecanon.audit.check import SITE_MODES, SITEMAP_MODES, Check, Query, Values
 
 # A language chooser may well redirect, so an x-default counts only where it is missing.
 # What is wrong with a listed page itself is another check's, so its link to itself does not count.
@@ -15,6 +15,10 @@ faulty_links AS (
 SELECT file, line, url, href AS target, min(code) AS hreflang, redirect, status, noindex_by, rule, canonical
 FROM carried JOIN faulty_links USING (carried_set) WHERE NOT (offered AND href = key)
 GROUP BY ALL
+"""
+_LOCAL_TARGETS = """
+SELECT file, line, url, href AS target, code AS hreflang FROM unlisted_pairs
+WHERE leads_to_local_host AND NOT is_on_listed_host
 """
 
 
@@ -37,6 +41,7 @@ CHECK = Check(
     why="Google uses hreflang only between indexable, canonical pages, so it ignores this link.",
     fix="Point the link at the canonical URL of an indexable page, or drop it.",
     queries=[
-        Query(modes=SITE_MODES, sql=_UNUSABLE_TARGETS, detail=lambda values: f"{values['target']} {_fault(values)}")
+        Query(modes=SITE_MODES, sql=_UNUSABLE_TARGETS, detail=lambda values: f"{values['target']} {_fault(values)}"),
+        Query(modes=SITEMAP_MODES, sql=_LOCAL_TARGETS, detail="{target} is on a local host"),
     ],
 )

@@ -2,7 +2,7 @@
 
 from sitecanon.audit.check import Check, Query
 
-# A link to an alias, or to a URL that redirects, leads to the page too.
+# A link to an alias, or to a URL that redirects, leads to the page too. A shell's links were not seen.
 _ORPHANS = """
 WITH indirect AS (
     SELECT id, coalesce(other_canonical, end_url) AS page FROM destinations WHERE page <> url),
@@ -14,6 +14,7 @@ reached AS (
 SELECT file, line, url FROM compared
 WHERE listed AND indexable AND inbound = 0 AND depth IS NULL AND in_scope(key) AND key NOT IN (FROM reached)
     AND (SELECT is_complete FROM link_crawl) AND NOT EXISTS (FROM closed_sites)
+    AND NOT EXISTS (FROM pages WHERE depth = 0 AND is_shell)
 """
 
 CHECK = Check(

@@ -11,7 +11,7 @@ _LOSSES = {
     "empty": "answers 200 with an empty page",
     "shell": "answers 200 with a shell that only scripts fill (--render runs them)",
     "home_page": "answers 200 with the home page's text",
-    "catch_all": "answers 200 with the same text as most other old URLs",
+    "catch_all": "answers 200 with much the same page as most other old URLs",
     "forbidden": "is forbidden by robots.txt, {end_rule}",
 }
 

@@ -10,8 +10,7 @@ SELECT file, line, url, end_url AS target, steps, new, canonicals,
          WHEN NOT list_has_all([end_url], canonicals) THEN 'other_canonical'
          WHEN NOT mapped AND old NOT IN (SELECT old FROM old_homes)
              AND path_of(without_index(old)) <> path_of(without_index(end_url))
-             AND (path_of(without_index(end_url)) = '' AND NOT contains(end_url, '?')
-                  OR end_url IN (SELECT end_url FROM old_homes WHERE of_site))
+             AND end_url IN (FROM new_homes)
              THEN 'home_page' END AS fault
 FROM moves WHERE status = 200 AND NOT loops AND (removed OR loss IS NULL) AND fault IS NOT NULL
 """

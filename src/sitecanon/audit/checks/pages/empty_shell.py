@@ -3,23 +3,27 @@
 from sitecanon.audit.check import SITE_MODES, Check, Query, Values
 
 _SHELLS = """
-SELECT file, line, url, missing_resource, is_rendered
-FROM compared WHERE open_to_indexing AND is_shell AND soft_404 IS NULL
+SELECT file, line, url, script_problem, is_rendered
+FROM compared WHERE open_to_indexing AND is_shell AND soft_404 IS NULL AND {}
 """
+_AS_GOOGLE_SEES_IT = "(is_rendered IS true AND script_problem_cause IS DISTINCT FROM 'withheld_resource')"
 
 
 def _describe(values: Values) -> str:
     if not values["is_rendered"]:
         return "has scripts, and next to no text without them"
-    cause = f": {values['missing_resource']}" if values["missing_resource"] else ""
-    return f"shows nothing, even after its scripts have run{cause}"
+    cause = f": {values['script_problem']}" if values["script_problem"] else ""
+    return f"shows next to nothing, even after its scripts have run{cause}"
 
 
 CHECK = Check(
     code="empty-shell",
     severity="warning",
     message="The page {}.",
-    why="Crawlers that run no script see nothing, and this check saw none of the tags and links that scripts add.",
-    fix="Add --render to check the page as Google sees it. For all other crawlers, render it on the server.",
-    queries=[Query(modes=SITE_MODES, sql=_SHELLS, detail=_describe)],
+    why="A crawler that runs no script sees no content. If the scripts fail, neither does Google: that is an error.",
+    fix="Render the page on the server, or make sure that its scripts fill it. --render runs them as Google does.",
+    queries=[
+        Query(modes=SITE_MODES, sql=_SHELLS.format(f"NOT {_AS_GOOGLE_SEES_IT}"), detail=_describe),
+        Query(modes=SITE_MODES, sql=_SHELLS.format(_AS_GOOGLE_SEES_IT), detail=_describe, severity="error"),
+    ],
 )

@@ -13,12 +13,12 @@ CHECK = Check(
         Query(
             modes=PAGE_MODES,
             sql="""
-                SELECT file, line, url, noindex_by
+                SELECT file, line, url, noindex_by, is_noindex_added
                 FROM compared
                 WHERE served AND offered AND noindex_by IS NOT NULL
                     AND root_of(key) NOT IN (SELECT root FROM closed_sites)
             """,
-            detail=noindex_carrier,
+            detail=lambda values: "a script" if values["is_noindex_added"] else noindex_carrier(values),
         ),
         Query(
             modes={"crawl"},

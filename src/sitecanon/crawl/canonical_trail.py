@@ -2,7 +2,6 @@
 
 from sitecanon.crawl.facts import MAX_REDIRECTS
 from sitecanon.crawl.frontier import Frontier
-from sitecanon.urls.keys import page_key
 
 
 class CanonicalTrail:
@@ -13,8 +12,7 @@ class CanonicalTrail:
         self._waiting_redirects: dict[int, tuple[str, str]] = {}
         """The target and its key for each redirect that is on no trail yet. A later page may name it."""
 
-    def add_canonical(self, page: int, canonical: str) -> None:
-        key = page_key(canonical)
+    def add_canonical(self, page: int, canonical: str, key: str) -> None:
         if key != self._frontier.urls[page]:
             self._extend(page, canonical, key)
 

@@ -237,8 +237,8 @@ class Crawler:
         """Queue a page's canonicals and alternates. Without a limit on pages, only a seed's alternates are queued."""
         if not self._plan.targets or (found.row["noindex_in"] and not self._server.access.staging):
             return
-        for canonical in found.canonicals:
-            self._trail.add_canonical(page, canonical)
+        for canonical, key in zip(found.canonicals, found.row["canonicals"], strict=True):
+            self._trail.add_canonical(page, canonical, key)
         if self._plan.links or self._is_seed(page):
             for url in found.alternates:
                 self._frontier.add_target(url, self._frontier.steps[page] + 1, page_key(url))

@@ -10,9 +10,8 @@ MIN_TEXT_LENGTH = 50
 UNSEEN_TAGS = ["script", "style", "noscript", "template"]
 MEDIA = "img, svg, iframe, video, audio, object, embed, canvas, form"
 
-_MENU_TAGS = ["nav", "aside"]
-_OWN_PARTS = "main, [role=main], article, section"
-"""A header or a footer within one of these belongs to it, and not to the site (HTML-AAM, "banner")."""
+_BOILERPLATE = "nav, aside, :is(header, footer):not(:is(main, [role=main], article, section) *)"
+"""A header or a footer within one of those four belongs to it, and not to the site (HTML-AAM, "banner")."""
 _TEASERS = ":is(article, li):has(> a[href]), :is(article, li):has(:is(h1, h2, h3) > a[href]:not([href^='#']))"
 _SCRIPTS = "script:not([type*=json i])"
 
@@ -42,27 +41,23 @@ def read_main_text(document: LexborHTMLParser) -> MainText:
     main = body.css_first("main, [role=main]") or body
     # Two tags may list the same posts, and differ only in a heading that lies outside the main part.
     headings = [_without_spaces(heading) for heading in body.css("h1:not(h1 h1)")]
-    _remove_boilerplate(main)
+    _remove(main.css(_BOILERPLATE))
     text = _without_spaces(main)
     is_bare = len(text) < MIN_TEXT_LENGTH and main.css_first(MEDIA) is None
     if not text:
         is_blank = is_bare and not any(headings)
         return MainText(is_blank=is_blank, is_bare=is_bare, is_shell=is_sparse or (has_scripts and is_blank))
     digest = blake2b("\n".join([text, *headings, *_media_files(main)]).encode(), digest_size=8).digest()
-    for teaser in main.css(_TEASERS):
-        teaser.decompose(recursive=False)
-    is_list = 2 * len(_without_spaces(main)) < len(text)
-    return MainText(
-        int.from_bytes(digest, signed=True), len(text), is_bare=is_bare, is_shell=is_sparse, is_list=is_list
-    )
+    teasers = main.css(_TEASERS)
+    _remove(teasers)
+    is_list = bool(teasers) and 2 * len(_without_spaces(main)) < len(text)
+    number = int.from_bytes(digest, signed=True)
+    return MainText(number, len(text), is_bare=is_bare, is_shell=is_sparse, is_list=is_list)
 
 
-def _remove_boilerplate(main: LexborNode) -> None:
-    main.strip_tags(_MENU_TAGS)
-    own = {node.mem_id for node in main.css(f":is({_OWN_PARTS}) :is(header, footer)")}
-    for node in main.css("header, footer"):
-        if node.mem_id not in own:
-            node.decompose(recursive=False)
+def _remove(nodes: list[LexborNode]) -> None:
+    for node in nodes:
+        node.decompose(recursive=False)
 
 
 def _media_files(main: LexborNode) -> list[str]:

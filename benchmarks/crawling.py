@@ -64,7 +64,7 @@ def scrapy_crawl(address, pages):
     return run
 
 
-def crawl(pages=20_000, rounds=3):
+def crawl(pages=20_000, rounds=7):
     """Crawling 20,000 pages with 100 links each"""
     with served_site(pages) as address:
         runs = {

@@ -9,6 +9,7 @@ from tests.net.serving import serving
 from tests.running import sitecanon
 
 NOINDEX = '<meta name="robots" content="noindex, nofollow">'
+CLOSING_RULES = "\nUser-agent: *\nDisallow: /\nAllow: /sitemap.xml\nAllow: /css/"
 SITE_PAGES = FAULTY | {
     "/unlisted": page("/unlisted", "/hidden", "/private/x"),
     "/hidden": page("/hidden", head='<meta name="robots" content="noindex">'),
@@ -19,11 +20,7 @@ def closed(path, ways):
     """The site's response, behind a staging server that closes it in these ways."""
     status, headers, body = SITE_PAGES.get(path, MISSING)
     if path == "/robots.txt":
-        return (
-            status,
-            headers,
-            body + "\nUser-agent: *\nDisallow: /\nAllow: /sitemap.xml\nAllow: /css/" * ("robots" in ways),
-        )
+        return status, headers, body + CLOSING_RULES * ("robots" in ways)
     if "header" in ways:
         headers = headers | {"X-Robots-Tag": "noindex, nofollow"}
     return status, headers, body.replace("<head>", f"<head>{NOINDEX}") if "meta" in ways else body

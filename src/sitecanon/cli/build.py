@@ -14,6 +14,7 @@ from sitecanon.cli.terminal import (
     progress_bar,
     warn,
 )
+from sitecanon.plurals import counted
 
 if TYPE_CHECKING:
     from sitecanon.publish import BuildResult
@@ -104,8 +105,8 @@ def _check_usage(file: str, list_options: dict[str, str]) -> None:
 
 
 def _print_summary(result: "BuildResult") -> None:
-    urls = f"{result.urls:,} URL{'' if result.urls == 1 else 's'}"
-    files = f"{result.files:,} file{'' if result.files == 1 else 's'}"
+    urls = counted(result.urls, "URL")
+    files = counted(result.files, "file")
     click.echo(f"{_HEADLINES[result.outcome]} {urls} in {files}")
     _print_counts(result.sections)
     if result.excluded:

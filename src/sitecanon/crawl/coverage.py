@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from sitecanon.plurals import counted
+
 Mode = Literal["live", "crawl", "moved", "verify"]
 
 INTERRUPTED = "it was interrupted"
@@ -61,8 +63,8 @@ class Coverage:
         return notes
 
     def __str__(self) -> str:
-        addresses = "address" if self.unlisted == 1 else "addresses"
-        others = f" and {self.unlisted:,} unlisted {addresses}" if self.unlisted else ""
+        unlisted = counted(self.unlisted, "unlisted address", "unlisted addresses")
+        others = f" and {unlisted}" if self.unlisted else ""
         chosen = f"{self.sampled:,} of {self.listed:,} listed URLs{_share(self.sampled, self.listed)}"
         text = f"Chose {chosen}{others}; {self.answered:,} answered."
         if self.aliases:

@@ -367,7 +367,7 @@ WITH local_hosts AS MATERIALIZED (
     SELECT host FROM (SELECT DISTINCT unnest([host_of(url), host_of(canonical)]) AS host FROM aliases)
     WHERE is_local_host(without_port(host)))
 SELECT file, line, compared.url, key, aliases.canonical AS target, steps, end_url, circle, crowd, forbidden.rule,
-    final.status, final.soft_404, final.noindex_by, final.canonical AS next_canonical,
+    final.status, final.noindex_by, final.canonical AS next_canonical,
     aliases.language, final.language AS other_language,
     CASE WHEN NOT regexp_matches(end_url, '^https?://') THEN 'not_http'
          WHEN host_of(end_url) IN (FROM local_hosts) AND host_of(key) NOT IN (FROM local_hosts) THEN 'local_host'
@@ -528,7 +528,7 @@ SELECT old, end_url,
 FROM old_urls LEFT JOIN hosts ON host = host_of(old)
 WHERE of_site OR regexp_full_match(path_of(without_index(old)), '(?i)/(home|[a-z]{2}([-_]([a-z]{2}|han[st]))?)');
 
--- The new site's home pages, each of which may be where its root redirects.
+-- The new site's home pages: each host's root, and the pages at which a root or the old home page ends.
 CREATE TABLE new_homes AS
 SELECT end_url AS url FROM old_homes WHERE of_site
 UNION SELECT end_url FROM destinations WHERE url = root_of(url)

@@ -20,6 +20,7 @@ from sitecanon.net import (
     checked_url,
     without_secrets,
 )
+from sitecanon.plurals import counted
 from sitecanon.urls.keys import after_origin, resolved, root_of, url_key
 
 UNDECIDED = frozenset({408, 429, 502, 503, 504})
@@ -168,9 +169,7 @@ def describe_failure(result: Response | NetError) -> Failure:
 def describe_refusal(url: str, count: int | None = None) -> str:
     """Say that the URL's host was not requested, for `count` URLs or for any, and how to allow it."""
     host = authority_of(url)
-    what = "anything"
-    if count:
-        what = f"{count:,} {'URL' if count == 1 else 'URLs'}"
+    what = counted(count, "URL") if count else "anything"
     return (
         f"{what} on {host}, because requests go only to the hosts that you name. Add --allow-host {host}, or send the"
         " requests to a test server with --via"

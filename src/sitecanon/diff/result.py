@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
 from sitecanon.diff.kinds import KINDS
+from sitecanon.plurals import counted
 
 OnDifference = Callable[[str, str, str], None]
 """A callback that takes the route, the kind of change and the URL."""
@@ -130,7 +131,7 @@ class Comparison:
     def _verdict(self) -> str:
         breaking = sum(change.breaking for change in self.changes)
         if breaking:
-            return f"{breaking:,} breaking change{'' if breaking == 1 else 's'}."
+            return f"{counted(breaking, 'breaking change')}."
         return "No breaking change." if self.changes else "No address changes."
 
 

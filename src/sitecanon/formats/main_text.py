@@ -11,7 +11,7 @@ UNSEEN_TAGS = ["script", "style", "noscript", "template"]
 MEDIA = "img, svg, iframe, video, audio, object, embed, canvas, form"
 
 _BOILERPLATE = "nav, aside, :is(header, footer):not(:is(main, [role=main], article, section) *)"
-"""A header or a footer within one of those four belongs to it, and not to the site (HTML-AAM, "banner")."""
+"""A header or a footer inside the main part, an article or a section is that part's, and stays (HTML-AAM, "banner")."""
 _TEASERS = ":is(article, li):has(> a[href]), :is(article, li):has(:is(h1, h2, h3) > a[href]:not([href^='#']))"
 _SCRIPTS = "script:not([type*=json i])"
 

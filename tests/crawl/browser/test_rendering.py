@@ -157,7 +157,8 @@ def test_the_browsers_requests_keep_to_the_rate_and_the_wait_is_no_timeout():
 def test_a_script_that_cannot_be_had_leaves_its_page_unchecked():
     report, _ = render({"/": shell(source="/busy.js?key=secret")}, {"/busy.js?key=secret": (503, {}, "")})
     [finding] = report.findings
-    assert f"because it needs {SITE}/busy.js: the server answers 503." in finding.message
+    advice = "If the page can do without it, leave it out with --exclude."
+    assert finding.message.endswith(f"because it needs {SITE}/busy.js: the server answers 503. {advice}")
 
 
 @pytest.mark.heavy

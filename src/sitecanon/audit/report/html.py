@@ -15,8 +15,9 @@ from markupsafe import Markup
 from sitecanon.audit.checks import CHECKS
 from sitecanon.audit.report.charts import charts_and_grid
 from sitecanon.audit.report.report import Report
-from sitecanon.audit.report.text import counted, place
+from sitecanon.audit.report.text import place
 from sitecanon.crawl.facts import Facts
+from sitecanon.plurals import counted
 from sitecanon.urls.hreflang import spell_code
 
 # In the order in which pages.js reads them.

@@ -6,6 +6,7 @@ from itertools import groupby, islice
 from sitecanon.audit.checks import CHECKS
 from sitecanon.audit.findings import Finding
 from sitecanon.audit.report.report import Report
+from sitecanon.plurals import counted
 
 SHOWN = 5
 
@@ -47,10 +48,6 @@ def _code_lines(report: Report, code: str, examples: list[Finding]) -> Iterator[
         yield "", f"  ... and {count - len(examples):,} more"
     yield "fix", f"  Fix: {CHECKS[code].fix}"
     yield "", ""
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def place(finding: Finding) -> str:

@@ -65,10 +65,10 @@ class _Load:
 
     response: Response
     deadline: asyncio.Timeout
-    ended: asyncio.Event = field(default_factory=asyncio.Event)
     paused: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when the page's clock has run for as long as it was told to."""
     has_started: bool = False
+    has_ended: bool = False
     redirect: str | None = None
     problem: Problem | None = None
     failure: str | None = None
@@ -78,7 +78,7 @@ class _Load:
 
     def fail(self, reason: str) -> None:
         self.failure = self.failure or reason
-        self.ended.set()
+        self.has_ended = True
         self.paused.set()
 
     def note_problem(self, cause: Cause, reason: str) -> None:
@@ -107,7 +107,7 @@ class _Load:
 
     @property
     def _is_running(self) -> bool:
-        return not self.ended.is_set() and not self.deadline.expired()
+        return not self.has_ended and not self.deadline.expired()
 
 
 class Tab:
@@ -149,7 +149,7 @@ class Tab:
         except Error:
             self._fail("the browser could not load it")
         finally:
-            load.ended.set()
+            load.has_ended = True
         if load.failure:
             raise NetError(response.url, f"the page could not be rendered, because {load.failure}")
         return Rendering(_with_html(response, html), load.redirect, load.problem)
@@ -165,7 +165,7 @@ class Tab:
         if not load.failure:
             await self._session.send("Page.captureScreenshot", _ONE_PIXEL)
         await self._run_clock(load)
-        load.ended.set()
+        load.has_ended = True
 
     async def _run_clock(self, load: _Load) -> None:
         """Run the page's clock for half of its time, unless the page has failed."""
@@ -191,7 +191,7 @@ class Tab:
         """Answer one of the browser's requests, or abort it."""
         load = self._load
         response = None
-        if load and not load.ended.is_set():
+        if load and not load.has_ended:
             is_navigation = route.request.is_navigation_request()
             response = self._navigate(route, load) if is_navigation else await self._fetch(route, load)
         with suppress(Error):  # The page may be gone.

@@ -2,7 +2,8 @@
 
 from sitecanon.audit.check import Check, Query
 
-# A link to an alias, or to a URL that redirects, leads to the page too. A shell's links were not seen.
+# A link to an alias, or to a URL that redirects, leads to the page too.
+# If a home page is a shell, its links were not seen, so no page is called an orphan.
 _ORPHANS = """
 WITH indirect AS (
     SELECT id, coalesce(other_canonical, end_url) AS page FROM destinations WHERE page <> url),

@@ -15,6 +15,7 @@ from sitecanon.audit.checks.files import (
     xml_malformed,
 )
 from sitecanon.audit.phrases import redirect_end
+from sitecanon.plurals import counted
 
 _HIDING_OLD_URLS = (
     *(xml_malformed, not_a_sitemap, wrong_encoding, empty_sitemap, file_too_large, missing_sitemap, too_many_files),
@@ -30,7 +31,7 @@ WHERE firewall IS NOT NULL GROUP BY ALL
 
 
 def _describe_challenge(values: Values) -> str:
-    urls = f"{values['urls']:,} URLs" if values["urls"] > 1 else "1 URL"
+    urls = counted(values["urls"], "URL")
     return (
         f"the firewall of {values['target']} answers in the site's place, for {urls}. Let this machine pass, or send"
         " the requests to the origin server with --via"

@@ -16,7 +16,7 @@ from sitecanon.net import NetError, Response, without_secrets
 from sitecanon.urls.keys import page_key, root_of, valid_text
 
 SCRIPT_SECONDS = 5
-"""How far a page's clock runs. It stands still while a request is open, and skips the time between timers."""
+"""How far a page's clock runs, at least. It stands still while a request is open, and skips the time between timers."""
 MAX_REQUESTS = 500
 
 _VIRTUAL_TIME = {
@@ -33,6 +33,7 @@ delete window.webkitRTCPeerConnection;
 window.open = () => null;
 if (window === top) sessionStorage.clear();
 """
+_FRAME_SECONDS = 0.5
 _ONE_PIXEL = {"format": "jpeg", "clip": {"x": 0, "y": 0, "width": 1, "height": 1, "scale": 1}}
 _ABOUT_THE_TRANSFER = ("content-encoding", "content-length", "transfer-encoding")
 
@@ -160,12 +161,25 @@ class Tab:
         await self._session.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "all"})
         await self._page.goto(load.response.url, wait_until="commit", timeout=0)
         await self._run_clock(load)
-        # The clock skips frames, and only a frame tells a script what has come into view, as for lazy loading.
-        # A screenshot forces one. Waiting for one would hang wherever the page's clock is behind the real one.
-        if not load.failure:
-            await self._session.send("Page.captureScreenshot", _ONE_PIXEL)
+        await self._force_frame(load)
         await self._run_clock(load)
         load.has_ended = True
+
+    async def _force_frame(self, load: _Load) -> None:
+        """Make the browser draw a frame, by a screenshot. Lazy loading needs one, and the page's clock skips them."""
+        screenshot = asyncio.create_task(self._take_screenshot())
+        try:
+            await asyncio.wait([screenshot], timeout=_FRAME_SECONDS)
+            # On a busy machine, the frame may never come while the page's clock stands still.
+            while not (screenshot.done() or load.failure):
+                await self._run_clock(load)
+                await asyncio.wait([screenshot], timeout=_FRAME_SECONDS)
+        finally:
+            screenshot.cancel()
+
+    async def _take_screenshot(self) -> None:
+        with suppress(Error):  # The tab may have crashed, which the load has noted.
+            await self._session.send("Page.captureScreenshot", _ONE_PIXEL)
 
     async def _run_clock(self, load: _Load) -> None:
         """Run the page's clock for half of its time, unless the page has failed."""

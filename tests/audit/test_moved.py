@@ -237,6 +237,7 @@ def test_old_urls_that_a_catch_all_answers_are_lost(tmp_path, cause):
     ],
     ids=["a language's home", "a home that varies", "shells with canonicals", "one title", "short pages"],
 )
+@pytest.mark.heavy
 def test_a_catch_all_in_disguise(tmp_path, catch_all, code):
     write(tmp_path, {"old.txt": "\n".join(f"{SITE}/post-{n}" for n in range(6))})
     pages = {"/": redirect("/en/"), "/en/": html_page(body=WELCOME, title="Shop"), "/robots.txt": (404, {}, "")}

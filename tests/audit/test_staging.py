@@ -39,6 +39,7 @@ def when_open():
 
 
 @pytest.mark.parametrize("ways", ["robots", "meta", "header", "robots header"])
+@pytest.mark.heavy
 def test_a_closed_site_is_one_error_and_with_staging_is_judged_as_the_open_one(when_open, ways):
     for mode in ("live", "crawl"):
         [finding] = audit(ways, **{mode: True}).findings

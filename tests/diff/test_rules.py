@@ -43,6 +43,7 @@ def counts(comparison, sampled=False):
     return {(c.route, c.kind): c.count for c in comparison.changes if c.sampled == sampled}
 
 
+@pytest.mark.heavy
 def test_the_same_rules_differ_in_nothing(shop):
     done = running.sitecanon("compare", *shop())
     assert (done.returncode, done.stdout, done.stderr) == (0, "No address changes.\n", "")
@@ -53,6 +54,7 @@ def test_the_same_rules_differ_in_nothing(shop):
     [(NEW_PRODUCT, REDIRECT), ('paths = ["/shop/{slug}-{sku}", "/p/{slug}-{sku}.html"]', "")],
     ids=["redirect route", "alias"],
 )
+@pytest.mark.heavy
 def test_a_move_that_redirects_passes(shop, edit, added):
     comparison = sitecanon.compare(*shop(literally(PRODUCT), edit, added))
     assert not comparison.breaking, comparison.text()
@@ -109,6 +111,7 @@ def test_a_change_that_loses_traffic_fails(shop, old, new, route, kind):
         (r'route = "product" }', 'route = "product", status = 308 }', ""),
     ],
 )
+@pytest.mark.heavy
 def test_a_harmless_change_passes(shop, old, new, added):
     comparison = sitecanon.compare(*shop(old, new, added))
     assert not comparison.breaking, comparison.text()

@@ -46,6 +46,7 @@ def test_a_duplicate_row_changes_nothing_else(make_site, tmp_path):
     assert built == [(24, None, built[1][2]), (24, 2, built[0][2])]
 
 
+@pytest.mark.heavy
 def test_300000_rows_imported_twice(make_site, tmp_path):
     (tmp_path / "posts.csv").write_text("slug\n" + "".join(f"post-{n}\n" for n in range(300_000)) * 2)
     result = make_site(POSTS + '[sources.posts]\nfile = "posts.csv"').build()

@@ -93,6 +93,7 @@ def test_a_baseline_that_is_no_report_is_refused(tmp_path, content, message):
         ("", {}, True, "the baseline was made with --render"),
     ],
 )
+@pytest.mark.heavy
 def test_what_a_check_could_not_see_is_not_fixed(tmp_path, robots, options, was_rendered, unseen):
     pages = listing("/") | {"/": page("/", "/gone")}
     with serving(lambda request: pages.get(request.path, MISSING)) as server:

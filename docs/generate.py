@@ -39,10 +39,10 @@ def _findings() -> str:
     for title, kinds in GROUPS.items():
         parts.append(f"## {title}\n")
         for kind in kinds:
-            message, fix = kind.message.format("…"), kind.fix.replace("&", "&amp;")
+            fix = kind.fix.replace("&", "&amp;")
             severities = dict.fromkeys([kind.severity, *(query.severity or kind.severity for query in kind.queries)])
             severity = " or ".join(severities).capitalize()
-            parts.append(f"### {kind.code}\n\n**{severity}:** {message}\n\n{kind.why} {fix}\n")
+            parts.append(f"### {kind.code}\n\n**{severity}:** {kind.title}.\n\n{kind.why} {fix}\n")
     return "\n".join(parts)
 
 

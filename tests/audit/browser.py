@@ -15,14 +15,37 @@ def find_chromium():
 
 
 @contextmanager
-def opened(path, width=1280, height=900):
-    """The page, with `requests` and `problems` (script errors, policy violations and dialogs) as lists."""
+def chromium():
     program = find_chromium()
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=OFFLINE) as browser:
-        page = browser.new_page(viewport={"width": width, "height": height})
+        yield browser
+
+
+@contextmanager
+def tab(browser, path, view="", width=1280, height=900, **options):
+    """A report's page, with `requests` and `problems` (script errors, policy violations and dialogs) as lists."""
+    with browser.new_page(viewport={"width": width, "height": height}, **options) as page:
         page.requests, page.problems = [], []
         page.on("request", lambda request: page.requests.append(request.url))
         for event in ("pageerror", "console", "dialog"):
             page.on(event, lambda problem: page.problems.append(problem))
-        page.goto(path.as_uri())
+        page.goto(path.as_uri() + view)
+        yield settled(page) if options.get("java_script_enabled", True) else page
+
+
+@contextmanager
+def opened(path, **options):
+    with chromium() as browser, tab(browser, path, **options) as page:
         yield page
+
+
+def settled(page):
+    """Wait until the view that the address names is on show."""
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+    page.wait_for_selector("body[aria-busy=false]")
+    return page
+
+
+def go(page, view):
+    page.evaluate("(view) => { location.hash = view }", view)
+    return settled(page)

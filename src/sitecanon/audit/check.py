@@ -20,6 +20,19 @@ PAGE_MODES: frozenset[AuditMode] = SITE_MODES | {"verify"}
 """The modes that compare pages with what was expected of them."""
 ALL_MODES: frozenset[AuditMode] = SITEMAP_MODES | PAGE_MODES | {"moved"}
 
+Subject = Literal["file", "loc", "entry", "page", "tag", "link"]
+"""What is at fault. It decides what a later audit must see again before a finding counts as fixed.
+
+- `file`: a sitemap, a robots.txt or a host, as a whole
+- `loc`: a sitemap entry that is fixed by changing its URL or by dropping it
+- `entry`: the rest of a sitemap entry
+- `page`: how a URL answers, or its place in the site
+- `tag` and `link`: a page's markup, which may come from a template
+"""
+
+ALIKE = "''"
+"""The `pattern` of a query whose findings are all alike."""
+
 Values = Mapping[str, Any]
 """One row of a query, by the names of its columns."""
 
@@ -37,15 +50,33 @@ class Query:
     - `hreflang`: the code of the link at fault
     """
     detail: str | Callable[[Values], str] = ""
-    """Fills the `{}` of the check's message: a template that names the row's columns, or a function of the row."""
+    """Fills the `{}` of the check's message: a template that names the row's columns, or a function of the row.
+
+    Neither gets `file`, `line` or `url`, which a report shows beside the message.
+    """
     severity: Severity | None = None
-    """Stands in for the check's."""
+    """Stands in for the check's, as `subject` does."""
+    subject: Subject | None = None
+    cause: str = "NULL"
+    """What someone fixes, such as a dead URL or a rule. Without it, all the query's findings are one cause.
+
+    This and the fields below are SQL expressions over the row.
+    """
+    pattern: str = "NULL"
+    """What the findings share if one template or setting made them. Many small causes with one pattern are merged."""
+    pages: str | None = None
+    """How many pages a finding about a `file` touches. By default, those that it lists, if the finding has no `url`."""
+    indexable: str = "true"
+    """Whether the page is indexable, or would be without the fault."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Check:
     code: str
     severity: Severity
+    subject: Subject
+    title: str
+    """Names the fault in plain words, as the heading of a cause."""
     message: str
     why: str
     fix: str
@@ -62,6 +93,7 @@ def defects(kind: DefectKind) -> str:
     return f"SELECT file, line, clipped(loc) AS url, clipped(detail) AS detail FROM defects WHERE kind = '{kind}'"
 
 
-def canonical_fault(fault: str, detail: str | Callable[[Values], str]) -> Query:
+def canonical_fault(fault: str, detail: str | Callable[[Values], str], cause: str = "target") -> Query:
     """Make the query for one `fault` of the table `canonical_faults`."""
-    return Query(modes=SITE_MODES, sql=f"FROM canonical_faults WHERE fault = '{fault}'", detail=detail)
+    sql = f"FROM canonical_faults WHERE fault = '{fault}'"
+    return Query(modes=SITE_MODES, sql=sql, detail=detail, cause=cause, pattern=ALIKE)

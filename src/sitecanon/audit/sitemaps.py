@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from sitecanon.audit.report.files import ReportFiles
 from sitecanon.audit.report.report import Report
-from sitecanon.audit.report.reporter import MAX_FINDINGS, Reporter
+from sitecanon.audit.report.reporter import Reporter
 from sitecanon.crawl.access import CONCURRENCY, RATE, TIMEOUT, Access
 from sitecanon.crawl.coverage import Coverage
 from sitecanon.crawl.discovery import Discovery, Sitemap, Target, as_target
@@ -45,7 +45,7 @@ def check_sitemaps(
     rate: float = RATE,
     concurrency: int = CONCURRENCY,
     ignore: Collection[str] = (),
-    max_findings: int = MAX_FINDINGS,
+    max_findings: int | None = None,
     html: str | os.PathLike[str] | None = None,
     csv: str | os.PathLike[str] | None = None,
     pages_csv: str | os.PathLike[str] | None = None,
@@ -62,7 +62,9 @@ def check_sitemaps(
     """
     if not targets:
         raise RuleError("Name a sitemap file, a folder, a sitemap's URL or a site's address.")
-    options = CrawlOptions(live, crawl, moved, sample, seed, max_pages, Path(map) if map else None)
+    options = CrawlOptions(
+        live, crawl, moved, sample, seed, max_pages, Path(map) if map else None, link_texts=bool(html)
+    )
     if pages_csv and not options.requests_pages:
         raise RuleError("--pages-csv lists the pages that were requested, so it needs --live, --crawl or --moved.")
     if render and not options.requests_pages:
@@ -95,6 +97,10 @@ def check_sitemaps(
 
             server = stack.enter_context(connect(named_urls, access, facts))
         sitemaps = Discovery(facts, server, threads, progress, with_media=live or crawl).read(named, optional=crawl)
+        if server:
+            reporter.identify_sites(facts, list(filter(server.public_url, server.sites.values())), server.named_roots)
+        else:
+            reporter.identify_sites(facts, [])
         coverage = _request_pages(server, sitemaps, redirect_map, options, progress) if server else None
         progress("Comparing entries", 0, None)
         subjects = [_shown(target) for target in named]

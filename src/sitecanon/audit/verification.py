@@ -13,7 +13,7 @@ import pyarrow as pa
 from sitecanon.audit.expectations import Chosen, expect_decisions
 from sitecanon.audit.report.files import ReportFiles
 from sitecanon.audit.report.report import Report
-from sitecanon.audit.report.reporter import MAX_FINDINGS, Reporter
+from sitecanon.audit.report.reporter import Reporter
 from sitecanon.crawl.access import CONCURRENCY, RATE, TIMEOUT, Access
 from sitecanon.crawl.conditions import with_conditions
 from sitecanon.crawl.coverage import Coverage
@@ -71,7 +71,7 @@ def verify_site(
     rate: float = RATE,
     concurrency: int = CONCURRENCY,
     ignore: Collection[str] = (),
-    max_findings: int = MAX_FINDINGS,
+    max_findings: int | None = None,
     html: str | os.PathLike[str] | None = None,
     csv: str | os.PathLike[str] | None = None,
     pages_csv: str | os.PathLike[str] | None = None,
@@ -91,6 +91,7 @@ def verify_site(
         open_facts(subject.rules.scratch, datetime.now(UTC), staging) as facts,
         connect(release.origins, access, facts) as server,
     ):
+        reporter.identify_sites(facts, _folders(release))
         chosen = _expect_sample(facts, subject, row_sample, progress)
         fetch_sitemaps(server, release, row_sample.share == 1, seed, progress)
         fetch_robots(server, release, robots.agents if robots else ())
@@ -149,7 +150,7 @@ def _load_source(facts: Facts, batches: Iterable[pa.RecordBatch]) -> str | None:
 def _request_pages(server: Server, release: Release, chosen: Chosen, progress: Progress) -> Coverage:
     """Request every URL of `expected`, and count what was seen."""
     facts = server.facts
-    folders = tuple(f"{host.origin}{release.base_path}/" for host in release.hosts)
+    folders = _folders(release)
     seeds = _urls(facts, "SELECT written FROM expected ORDER BY url")
     hops = (_urls(facts, _UNEXPECTED_REDIRECTS) for _ in range(MAX_REDIRECTS))
     cut_short = Crawler(server, Plan(Scope(folders=folders)), progress).run(seeds, *hops)
@@ -164,6 +165,10 @@ def _request_pages(server: Server, release: Release, chosen: Chosen, progress: P
         mode="verify",
         scope=folders,
     )
+
+
+def _folders(release: Release) -> tuple[str, ...]:
+    return tuple(f"{host.origin}{release.base_path}/" for host in release.hosts)
 
 
 def _urls(facts: Facts, query: str) -> Iterator[str]:

@@ -72,7 +72,7 @@ _SHARED_OPTIONS = (
         "--max-findings",
         type=click.IntRange(min=0),
         metavar="N",
-        help="Findings shown for each code. Default: 5 in the terminal, 100 in JSON and HTML.",
+        help="Findings to show: for each cause in the terminal (default: 3), and for each code in JSON (100).",
     ),
     click.option("--html", type=click.Path(path_type=Path), metavar="FILE", help="Also write a report page."),
     click.option("--csv", type=click.Path(path_type=Path), metavar="FILE", help="Also write every finding as CSV."),
@@ -88,6 +88,7 @@ _SHARED_OPTIONS = (
     click.option("--memory", metavar="SIZE", help="Memory for tables, past which they spill to disk. Default: 400MiB."),
     click.option("--threads", type=_AT_LEAST_ONE, metavar="N", help="Threads to work with."),
     click.option("--temp", type=click.Path(path_type=Path), metavar="DIR", help="Where tables spill."),
+    click.option("--markdown", is_flag=True, help="Print the causes as a comment for a pull request."),
     terminal.json_option,
 )
 
@@ -145,6 +146,9 @@ def _check_and_exit(checker: Callable[..., "Report"], as_json: bool, options: di
     """Call `checker` with the options that were set, print its report even if it is interrupted, and exit."""
     from sitecanon.audit.report.report import Interrupted
 
+    as_markdown = options.pop("markdown")
+    if as_markdown and as_json:
+        raise click.UsageError("--markdown is a format of its own. Leave out --json.")
     given = {name: value for name, value in options.items() if value is not None}
     try:
         with terminal.progress_bar() as progress:
@@ -153,15 +157,17 @@ def _check_and_exit(checker: Callable[..., "Report"], as_json: bool, options: di
     except Interrupted as stopped:
         report = stopped.report
         status = 128 + signal.SIGINT
-    _print_report(report, as_json, options["max_findings"])
+    if as_json:
+        terminal.print_json(report.as_dict())
+    elif as_markdown:
+        click.echo(report.markdown())
+    else:
+        _print_text(report, options["max_findings"])
     sys.exit(status)
 
 
-def _print_report(report: "Report", as_json: bool, shown: int | None) -> None:
-    from sitecanon.audit.report.text import SHOWN, lines
+def _print_text(report: "Report", shown: int | None) -> None:
+    from sitecanon.audit.report.text import lines
 
-    if as_json:
-        terminal.print_json(report.as_dict())
-    else:
-        for role, text in lines(report, SHOWN if shown is None else shown):
-            click.secho(text, **_STYLES.get(role, {}))
+    for role, text in lines(report, shown):
+        click.secho(text, **_STYLES.get(role, {}))

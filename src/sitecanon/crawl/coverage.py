@@ -62,7 +62,12 @@ class Coverage:
             notes.append(f"Pages were rendered without {', '.join(self.refused_hosts)}. See --allow-host.")
         return notes
 
-    def __str__(self) -> str:
+    @property
+    def counts(self) -> str:
+        """A sentence or two on how many URLs were requested."""
+        if not self.listed and self.mode == "crawl":
+            found = counted(self.unlisted, "address", "addresses")
+            return f"No sitemap lists a URL. Following links led to {found}; {self.answered:,} answered."
         unlisted = counted(self.unlisted, "unlisted address", "unlisted addresses")
         others = f" and {unlisted}" if self.unlisted else ""
         chosen = f"{self.sampled:,} of {self.listed:,} listed URLs{_share(self.sampled, self.listed)}"
@@ -71,7 +76,10 @@ class Coverage:
             total = f"{'about ' if self.aliases_sampled < self.aliases else ''}{self.aliases:,}"
             share = _share(self.aliases_sampled, self.aliases)
             text += f" Among them are {self.aliases_sampled:,} of {total} aliases and old addresses{share}."
-        return f"{text} The crawl was cut short, because {self.cut_short}." if self.cut_short else text
+        return text
+
+    def __str__(self) -> str:
+        return f"{self.counts} The crawl was cut short, because {self.cut_short}." if self.cut_short else self.counts
 
 
 def _share(part: int, whole: int) -> str:

@@ -30,6 +30,8 @@ class Plan:
     scope: Scope = field(default_factory=Scope)
     links: bool = False
     """Follow links and redirects within the scope. Then not even a seed is requested against robots.txt."""
+    link_texts: bool = False
+    """Record the text of those links too."""
     redirects: bool = False
     """Follow redirects to any host that was named."""
     targets: bool = False
@@ -52,7 +54,7 @@ class Crawler:
         self._progress = progress
         self._frontier = Frontier(plan.scope, plan.max_pages, server.access.exclusions)
         self._graph = LinkGraph()
-        self._reader = PageReader(server, with_links=plan.links)
+        self._reader = PageReader(server, plan.links, plan.link_texts)
         self._trail = CanonicalTrail(self._frontier)
         self._noindex = SiteWideNoindex(plan.scope)
         self._streaks = FailureStreaks()
@@ -226,6 +228,17 @@ class Crawler:
         else:
             followed = self._frontier.add_links(found.links, self._frontier.steps[page] + 1)
             self._graph.add(page, followed, self._seeds_among(found.nofollow_links))
+        if found.link_texts:
+            self._record_link_texts(page, found.link_texts)
+
+    def _record_link_texts(self, page: int, link_texts: dict[str, str]) -> None:
+        ids = self._frontier.ids
+        texts: dict[int, str] = {}
+        for link, text in link_texts.items():
+            target = ids[link] if link in ids else ids.get(page_key(link))
+            if text and target is not None:
+                texts.setdefault(target, text)
+        self._facts.record("link_texts", source=page, targets=list(texts), texts="\n".join(texts.values()))
 
     def _is_nofollow(self, page: int, found: PageFacts) -> bool:
         carriers = set(found.row["nofollow_in"])

@@ -28,6 +28,7 @@ USERINFO = r"://[^/?#\s]*@"
 """A URL's user name and password, which no report shows."""
 
 _ROWS_AT_ONCE = 10_000
+_ROWS_IN_A_BATCH = 100_000
 _DERIVED_NAME = re.compile(r"CREATE (?:TABLE|VIEW) (\w+) AS")
 
 
@@ -87,14 +88,20 @@ class Facts:
             while rows := cursor.fetchmany(2048):
                 yield from rows
 
+    def batches(self, sql: str, parameters: object = None) -> Iterator[pa.RecordBatch]:
+        """Stream a query's rows as Arrow batches."""
+        self._prepare(sql)
+        with self.database.cursor() as cursor:
+            yield from cursor.sql(sql, params=parameters).to_arrow_reader(_ROWS_IN_A_BATCH)
+
     def count(self, rows: str) -> int:
         """Count the rows of `FROM rows`, such as `pages WHERE listed`."""
         [(count,)] = self.rows(f"SELECT count(*) FROM {rows}")
         return int(count)
 
-    def columns(self, sql: str) -> list[str]:
+    def columns(self, sql: str, parameters: object = None) -> list[str]:
         self._prepare(sql)
-        return self.database.sql(sql).columns
+        return self.database.sql(sql, params=parameters).columns
 
     def _prepare(self, sql: str) -> None:
         """Store the rows that are waiting, and make the derived tables that `sql` names, with those that they name."""

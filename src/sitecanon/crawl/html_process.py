@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 from datetime import datetime
 from subprocess import DEVNULL
+from typing import Any
 
 from sitecanon.formats.html import PageTags, read_html
 from sitecanon.machine import thread_count
@@ -28,15 +29,16 @@ class HtmlReader:
         self._pages = 0
         self._process: _Process | None = None
 
-    async def read(self, content: bytes, url: str, content_type: str, links: bool) -> PageTags:
+    async def read(self, content: bytes, url: str, content_type: str, links: bool, link_texts: bool) -> PageTags:
         """Read a page's tags. Where the second process cannot start or has ended, this one does the same work."""
         self._pages += 1
+        options: dict[str, Any] = {"content_type": content_type, "links": links, "link_texts": link_texts}
         with suppress(OSError, EOFError):
             if self._pages == PAGES_BEFORE_A_PROCESS + 1 and thread_count() > 1 and sys.executable:
                 self._process = _Process(self._now)
             if self._process:
-                return await self._process.ask((content, url, content_type, links))
-        return read_html(content, url, now=self._now, content_type=content_type, links=links, text=True)
+                return await self._process.ask((content, url, options))
+        return read_html(content, url, now=self._now, text=True, **options)
 
     def close(self) -> None:
         if self._process:
@@ -57,7 +59,7 @@ class _Process:
             self._socket = ours.dup()
         self._socket.setblocking(False)
 
-    async def ask(self, request: tuple[bytes, str, str, bool]) -> PageTags:
+    async def ask(self, request: tuple[bytes, str, dict[str, Any]]) -> PageTags:
         """Send one page to the process, and wait for its tags."""
         async with self._sending:
             await asyncio.get_running_loop().sock_sendall(self._socket, pickle.dumps(request))
@@ -88,6 +90,6 @@ def work() -> None:
     channel = socket.socket(fileno=sys.stdin.fileno())
     requests = channel.makefile("rb")
     while requests.peek(1):
-        content, url, content_type, links = pickle.load(requests)
-        reply = pickle.dumps(read_html(content, url, now=now, content_type=content_type, links=links, text=True))
+        content, url, options = pickle.load(requests)
+        reply = pickle.dumps(read_html(content, url, now=now, text=True, **options))
         channel.sendall(_SIZE.pack(len(reply)) + reply)

@@ -15,6 +15,8 @@ class CrawlOptions:
     seed: int
     max_pages: int | None
     map: Path | None
+    link_texts: bool
+    """Whether a report will show the text of links. Reading it slows a crawl down."""
 
     def __post_init__(self) -> None:
         if self.sample is not None and not (self.requests_pages and self.sample > 0):

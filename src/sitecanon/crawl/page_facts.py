@@ -59,6 +59,7 @@ class PageFacts:
     nofollow_links: list[str] = field(default_factory=list)
     alternates: list[str] = field(default_factory=list)
     canonicals: list[str] = field(default_factory=list)
+    link_texts: dict[str, str] = field(default_factory=dict)
 
 
 def is_html(content_type: str) -> bool:
@@ -108,7 +109,8 @@ def read_page(response: Response, tags: PageTags, sets: AlternateSets, now: date
     alternates = tags.alternates + header_alternates
     row |= _alternate_sets(tags, header_alternates, sets)
     row["relative_alternates"] = [link.href for link in alternates if not url_key(link.href)]
-    return PageFacts(row, None, tags.links, tags.nofollow_links, [link.url for link in alternates], canonicals)
+    alternate_urls = [link.url for link in alternates]
+    return PageFacts(row, None, tags.links, tags.nofollow_links, alternate_urls, canonicals, tags.link_texts)
 
 
 def header_robots(response: Response, now: datetime) -> set[str]:

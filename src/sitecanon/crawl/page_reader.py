@@ -20,10 +20,11 @@ if TYPE_CHECKING:
 class PageReader:
     """Used in a `with` block, for the length of which it may hold a browser and a process that parses."""
 
-    def __init__(self, server: Server, with_links: bool) -> None:
+    def __init__(self, server: Server, with_links: bool, with_link_texts: bool) -> None:
         self._server = server
         self._renderer: Renderer | None = None
         self._with_links = with_links
+        self._with_link_texts = with_link_texts
         self._now = server.facts.now
         self._html = HtmlReader(self._now)
         self._alternate_sets = AlternateSets(server.facts, "page")
@@ -55,7 +56,8 @@ class PageReader:
         if response.redirect or not is_html(response.content_type):
             return PageTags()
         with_links = self._with_links and response.status == 200
-        return await self._html.read(response.body, response.url, response.content_type, with_links)
+        with_link_texts = with_links and self._with_link_texts
+        return await self._html.read(response.body, response.url, response.content_type, with_links, with_link_texts)
 
     def _combine(self, response: Response, tags: PageTags, error_page: ErrorPage) -> PageFacts:
         found = read_page(response, tags, self._alternate_sets, self._now)
@@ -112,6 +114,7 @@ def _merged(raw: PageTags, rendered: PageTags, has_problem: bool) -> PageTags:
         robots=raw.robots | rendered.robots,
         canonicals=rendered.canonicals or raw.canonicals,
         links=list(dict.fromkeys(raw.links + rendered.links)),
+        link_texts=raw.link_texts | rendered.link_texts,
         excess=raw.excess or rendered.excess,
         empty=raw.empty,
         text=rendered.text._replace(is_shell=_is_still_shell(raw.text, rendered.text, has_problem)),

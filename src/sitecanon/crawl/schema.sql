@@ -162,6 +162,8 @@ CREATE TABLE responses (
     script_problem_cause VARCHAR);  -- 'missing_resource', 'withheld_resource' or 'exception'
 
 CREATE TABLE links (source INTEGER, target INTEGER, followed BOOLEAN);  -- a row for each link, by ids of `responses`
+-- Only for a report that shows them: the text of each page's links, with a line in `texts` for each of `targets`.
+CREATE TABLE link_texts (source INTEGER, targets INTEGER[], texts VARCHAR);
 CREATE TABLE depths (id INTEGER, depth INTEGER);  -- the fewest clicks from a home page
 
 -- The redirect map of `--moved`. `new` is NULL for a page that is meant to be gone.
@@ -208,6 +210,12 @@ CREATE MACRO composed(url) AS
 -- A folder stands for both schemes.
 CREATE MACRO in_scope(url) AS EXISTS (
     FROM folders WHERE starts_with(split_part(url, '://', 2), split_part(folder, '://', 2)));
+
+-- The number of URLs that a sitemap lists, or that the sitemaps of an index do.
+CREATE MACRO urls_in(number) AS (
+    SELECT coalesce(sum(entry_count), 0) FROM (
+        SELECT file AS parent, file AS child FROM sitemaps UNION SELECT file, child FROM index_links)
+    JOIN (SELECT file AS child, entry_count FROM sitemaps WHERE NOT is_index) USING (child) WHERE parent = number);
 
 -- Equal for equal URLs, and for those that differ by letter case, slashes or index.html.
 CREATE MACRO rough_hash(url) AS
@@ -312,9 +320,15 @@ SELECT pages.id, pages.url, steps, loops, chain, statuses,
     pages.inbound > 0 OR pages.listed OR pages.url IN (SELECT url FROM homes) AS is_entered
 FROM pages LEFT JOIN redirects USING (url) LEFT JOIN pages final ON final.url = coalesce(final_url, pages.url);
 
+-- Each URL that redirects, with the `head` of the longest chain that passes through it.
+CREATE TABLE redirect_heads AS
+WITH steps AS (SELECT url AS head, steps, is_entered, unnest(chain) AS url FROM destinations WHERE steps > 0)
+SELECT url, first(head ORDER BY is_entered DESC, steps DESC, head) AS head
+FROM steps SEMI JOIN redirects USING (url) GROUP BY url;
+
 -- Each link, from the URL of its page to its destination.
 CREATE VIEW link_ends AS
-SELECT pages.url, destinations.url AS link, followed, steps, loops, end_url, end_status, other_canonical
+SELECT pages.url, pages.indexable, destinations.url AS link, followed, steps, loops, end_url, end_status, other_canonical
 FROM links JOIN destinations ON destinations.id = target JOIN pages ON pages.id = source;
 
 -- The URLs that were seen not to be indexable as they stand, or that robots.txt forbids.
@@ -331,6 +345,64 @@ SELECT written AS url, final_url, if(final_url IS NULL, status, final_status) AS
          WHEN noindex_by IS NOT NULL THEN 'noindex' END AS problem
 FROM pages FULL JOIN forbidden USING (url) JOIN homes USING (url) LEFT JOIN redirects USING (url)
 WHERE NOT EXISTS (FROM expected) AND root_of(url) NOT IN (SELECT root FROM closed_sites);
+
+------------------------------------------------------------------------------------------------------------------------
+-- Derived: the inventory
+------------------------------------------------------------------------------------------------------------------------
+
+CREATE VIEW known_urls AS SELECT url FROM entries UNION SELECT url FROM responses UNION SELECT url FROM forbidden;
+
+-- The key of each URL that a sitemap, a map or a release spells otherwise.
+CREATE TABLE spellings AS
+SELECT written, arg_max(url, is_expected) AS key FROM (
+    SELECT written, url, false AS is_expected FROM entries WHERE written IS NOT NULL
+    UNION ALL
+    SELECT written, url, true FROM expected WHERE written <> url)
+GROUP BY written;
+
+-- The URLs that were requested or that robots.txt forbids. Where there is none, the listed ones.
+-- `state` says whether a URL can be indexed, or gives the first reason why not, and `detail` is that reason's value.
+CREATE VIEW url_states AS
+WITH inbound_links AS (SELECT target AS id, count(*) AS links FROM links SEMI JOIN forbidden ON id = target GROUP BY ALL)
+SELECT url, coalesce(pages.id, forbidden.id) AS id, depth, link_set,
+    CASE WHEN rule IS NOT NULL THEN 'forbidden'
+         WHEN status IS NULL THEN 'unreachable'
+         WHEN redirect IS NOT NULL THEN 'redirect'
+         WHEN NOT served THEN 'error'
+         WHEN noindex_by IS NOT NULL THEN 'noindex'
+         WHEN soft_404 IS NOT NULL THEN 'soft_404'
+         WHEN NOT indexable THEN 'alias'
+         ELSE 'indexable' END AS state,
+    coalesce(rule, failure, redirect, if(state = 'alias', array_to_string(canonicals, ' and '), NULL)) AS detail,
+    coalesce(listed, url IN (SELECT url FROM expected WHERE listed)) AS listed,
+    coalesce(inbound, links, if(EXISTS (FROM link_crawl), 0, NULL)) AS inbound
+FROM pages FULL JOIN forbidden USING (url) LEFT JOIN inbound_links ON inbound_links.id = forbidden.id
+UNION ALL BY NAME
+SELECT url, min(link_set) AS link_set, 'listed' AS state, true AS listed
+FROM entries WHERE NOT EXISTS (FROM responses) AND NOT EXISTS (FROM forbidden) GROUP BY url;
+
+-- One row: the path of the deepest folder that holds all of the site's own pages.
+CREATE TABLE site_folder AS
+WITH span AS (
+    SELECT min(path_of(url)) AS first, max(path_of(url)) AS last FROM url_states
+    WHERE (listed OR depth IS NOT NULL) AND state IN ('indexable', 'alias', 'listed') AND root_of(url) <> ''),
+prefixes AS (SELECT first[:unnest(generate_series(1, length(first)))] AS prefix, last FROM span)
+SELECT coalesce(max(prefix), '/') AS folder FROM prefixes
+WHERE starts_with(last, prefix) AND regexp_full_match(prefix, '[^?]*/');
+
+-- Those URLs, each with its section: its first folder within the site's, after any language code. A folder with nothing
+-- in it but its own page is no section, and such a page's is empty.
+CREATE TABLE inventory AS
+WITH paths AS (
+    SELECT url_states.*, if(starts_with(path_of(url), folder), path_of(url)[length(folder):], path_of(url)) AS path
+    FROM url_states, site_folder),
+placed AS (
+    SELECT * EXCLUDE (path), regexp_replace(path, '^/[a-z]{2}([-_][A-Za-z]{2}|-[Hh]an[st])?/', '/') AS rest,
+        regexp_extract(rest, '^/[^/?]+/') AS first_folder
+    FROM paths),
+sections AS (SELECT DISTINCT first_folder, first_folder AS section FROM placed WHERE regexp_matches(rest, '^/[^/?]+/[^?]'))
+SELECT placed.* EXCLUDE (rest, first_folder), coalesce(section, '') AS section
+FROM placed LEFT JOIN sections USING (first_folder);
 
 ------------------------------------------------------------------------------------------------------------------------
 -- Derived: canonicals and duplicates

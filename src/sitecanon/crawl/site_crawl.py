@@ -66,7 +66,8 @@ def _crawl_links(
     """Crawl from the home pages and the expected URLs. Gives the reason why the crawl was cut short, if it was."""
     facts = server.facts
     limit = options.max_pages or MAX_PAGES
-    crawler = Crawler(server, Plan(scope, links=True, targets=True, error_pages=True, max_pages=limit), progress)
+    plan = Plan(scope, links=True, link_texts=options.link_texts, targets=True, error_pages=True, max_pages=limit)
+    crawler = Crawler(server, plan, progress)
     # Where the listed pages alone would pass the limit, half of it is kept for what their links lead to.
     first_seeds = limit // 2 if seeds > limit else seeds
     first_batch = chain(scope.homes, seed_urls(facts, first_seeds))

@@ -6,15 +6,13 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
 from sitecanon.diff.kinds import KINDS
+from sitecanon.plain_text import MAX_COMMENT_LENGTH, code_span
 from sitecanon.plurals import counted
 
 OnDifference = Callable[[str, str, str], None]
 """A callback that takes the route, the kind of change and the URL."""
 
 _MAX_EXAMPLES = 3
-# GitHub refuses a comment of more than 65,536 characters.
-_MAX_COMMENT_LENGTH = 60_000
-_MAX_VALUE_LENGTH = 300
 
 
 class Example(NamedTuple):
@@ -51,7 +49,7 @@ class Change:
     def message(self) -> str:
         """The change as one sentence, with its count and its route in a code span."""
         kind = KINDS[self.kind]
-        route = _code_span(self.route)
+        route = code_span(self.route)
         if not kind.nouns:
             return f"{route} {kind.singular}"
         singular_noun, plural_noun = ("sampled address", "sampled addresses") if self.sampled else kind.nouns
@@ -104,17 +102,17 @@ class Comparison:
         """Render the comparison as a comment for a pull request."""
         comment = f"### sitecanon: {self._verdict}\n"
         for block in self._markdown_blocks():
-            if len(comment) + len(block) > _MAX_COMMENT_LENGTH:
+            if len(comment) + len(block) > MAX_COMMENT_LENGTH:
                 return f"{comment}\nThe rest is left out. Run `sitecanon compare` to see it.\n"
             comment += f"\n{block}\n"
         return comment
 
     def _markdown_blocks(self) -> Iterator[str]:
         """Yield Markdown for each warning, each change with its examples, and the `--accept` hint if it applies."""
-        yield from (f"> Warning: {_code_span(warning)}" for warning in self.warnings)
+        yield from (f"> Warning: {code_span(warning)}" for warning in self.warnings)
         for change in self.changes:
             examples = (
-                f"\n  - {_code_span(url)}: {_code_span(old)} → {_code_span(new)}" for url, old, new in change.examples
+                f"\n  - {code_span(url)}: {code_span(old)} → {code_span(new)}" for url, old, new in change.examples
             )
             label = f"**{change.label.capitalize()}:** " if change.label else ""
             yield f"- {label}{change.message}{''.join(examples)}"
@@ -133,14 +131,6 @@ class Comparison:
         if breaking:
             return f"{counted(breaking, 'breaking change')}."
         return "No breaking change." if self.changes else "No address changes."
-
-
-def _code_span(text: str) -> str:
-    """Put text in a code span, in which a stranger's URL cannot be markup or a mention."""
-    line = " ".join(text.replace("`", "%60").split())
-    if len(line) > _MAX_VALUE_LENGTH:
-        line = line[:_MAX_VALUE_LENGTH] + "…"
-    return f"`{line}`"
 
 
 @dataclass

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from ada_url import join_url
@@ -19,6 +20,8 @@ NOT_FOR_CANONICALS = frozenset({"hreflang", "lang", "media", "type"})
 """The attributes with which Google does not use a canonical link."""
 
 _UNFOLLOWED = frozenset({"nofollow", "ugc", "sponsored"})
+_MAX_LINK_TEXT = 100
+_MAX_LINK_NODES = 40
 _SHOWS_SOMETHING = f"script, body :is({MEDIA}), frameset"
 # A path that a browser appends to the origin unchanged: no dot segment, and no character to escape.
 _PLAIN_PATH = re.compile(r"(?=/)(?:/[-A-Za-z0-9_~][-A-Za-z0-9_~.%]*+)*+/?")
@@ -59,6 +62,8 @@ class PageTags:
     """The distinct http and https targets of `a` elements, without fragments, in page order."""
     nofollow_links: list[str] = field(default_factory=list)
     """The targets that only `nofollow`, `ugc` or `sponsored` links name. They are not among `links`."""
+    link_texts: dict[str, str] = field(default_factory=dict)
+    """For each target of both kinds, the text of the first link to it that has one."""
     empty: bool = False
     """Whether the page has no text, and nothing else that could show, such as an image or a script."""
     excess: str | None = None
@@ -72,9 +77,16 @@ class _Page(NamedTuple):
 
 
 def read_html(
-    content: bytes, url: str, *, now: datetime, content_type: str | None = None, links: bool = False, text: bool = False
+    content: bytes,
+    url: str,
+    *,
+    now: datetime,
+    content_type: str | None = None,
+    links: bool = False,
+    link_texts: bool = False,
+    text: bool = False,
 ) -> PageTags:
-    """Read the tags of the page at `url`. `links` and `text` ask for its links and its main text too."""
+    """Read the tags of the page at `url`. The flags ask for its links, their texts and its main text too."""
     document, encoding, excess = _parse_html(content, url, content_type)
     _encode_queries(document, encoding)
     tags = PageTags(excess=excess, language=_language(document))
@@ -90,6 +102,8 @@ def read_html(
         tags.title = " ".join(title.text().split())
     if links:
         _read_anchors(document, tags, base)
+    if link_texts:
+        tags.link_texts = _link_texts(document, base)
     tags.empty = not (tags.links or tags.refresh or tags.excess or _has_content(document))
     if text and not excess:
         tags.text = read_main_text(document)
@@ -164,9 +178,31 @@ def _in_head(node: LexborNode) -> bool:
 def _read_anchors(document: LexborHTMLParser, tags: PageTags, base: str) -> None:
     """Set `tags.links` and `tags.nofollow_links` from the page's `a` elements."""
     followed, unfollowed = _split_anchors(document)
-    targets = _targets(followed, base)
-    tags.links = list(targets)
-    tags.nofollow_links = [target for target in _targets(unfollowed, base) if target not in targets]
+    targets = dict.fromkeys(_targets(followed, base))
+    tags.links = list(filter(None, targets))
+    others = dict.fromkeys(_targets(unfollowed, base))
+    tags.nofollow_links = [target for target in others if target and target not in targets]
+
+
+def _link_texts(document: LexborHTMLParser, base: str) -> dict[str, str]:
+    anchors = document.css("a[href]")
+    texts: dict[str, str] = {}
+    for anchor, target in zip(anchors, _targets(anchors, base), strict=True):
+        if target and not texts.get(target):
+            texts[target] = _link_text(anchor)
+    return texts
+
+
+def _link_text(anchor: LexborNode) -> str:
+    """Give the start of a link's words, with its images' `alt`, or else its label."""
+    parts = []
+    for node in islice(anchor.traverse(include_text=True), _MAX_LINK_NODES):
+        if node.tag == "img":
+            parts.append(f" {node.attrs.sget('alt')} ")
+        elif node.is_text_node and node.parent and node.parent.tag not in UNSEEN_TAGS:
+            parts.append(node.text_content or "")
+    text = "".join(parts).strip() or anchor.attrs.sget("aria-label") or anchor.attrs.sget("title")
+    return " ".join(text.split(maxsplit=_MAX_LINK_TEXT))[:_MAX_LINK_TEXT]
 
 
 def _split_anchors(document: LexborHTMLParser) -> tuple[list[LexborNode], list[LexborNode]]:
@@ -180,22 +216,20 @@ def _split_anchors(document: LexborHTMLParser) -> tuple[list[LexborNode], list[L
     return [anchor for anchor in anchors if anchor.mem_id not in unfollowed_ids], unfollowed
 
 
-def _targets(anchors: list[LexborNode], base: str) -> dict[str, None]:
-    """Give the distinct http and https targets of `anchors`, in order.
+def _targets(anchors: list[LexborNode], base: str) -> list[str | None]:
+    """Give the target of each anchor, or None where that is no http or https URL.
 
     Resolving is most of the cost of a link, so plain references are appended, and the others are cached.
     """
     if not anchors:
-        return {}
+        return []
     references = [anchor.attributes.get("href") or "" for anchor in anchors]
     root = _link_target("/", base)
-    if root:
-        origin = root[:-1]
-        is_plain = _PLAIN_PATH.fullmatch
-        targets = [origin + href if is_plain(href) else _target(href, base, root) for href in references]
-    else:
-        targets = [_link_target(href, base) for href in references]
-    return dict.fromkeys(filter(None, targets))
+    if not root:
+        return [_link_target(href, base) for href in references]
+    origin = root[:-1]
+    is_plain = _PLAIN_PATH.fullmatch
+    return [origin + href if is_plain(href) else _target(href, base, root) for href in references]
 
 
 def _target(reference: str, base: str, root: str) -> str | None:

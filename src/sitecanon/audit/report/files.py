@@ -41,7 +41,7 @@ class ReportFiles:
         """Write each file that was asked for. Raises RuleError where one cannot be written."""
         try:
             if self.html:
-                from sitecanon.audit.report.html import render  # Only now, because jinja2 is slow to import.
+                from sitecanon.audit.report.html.page import render  # Only now, because jinja2 is slow to import.
 
                 Path(self.html).write_text(render(report, facts, subjects), encoding="utf-8", errors="replace")
             if self.csv:

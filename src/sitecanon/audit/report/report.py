@@ -1,47 +1,25 @@
-"""The result of an audit."""
+"""The result of an audit, as callers get it."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from typing import Any
 
-from sitecanon.audit.check import Severity
-from sitecanon.audit.findings import Finding
-from sitecanon.audit.report.baseline import Changes
-from sitecanon.crawl.coverage import Coverage
+from sitecanon.audit.report.markdown import comment
+from sitecanon.audit.report.outcome import Outcome
+
+_CAUSE_KEYS = (
+    *("code", "severity", "title", "target", "pages", "indexable", "template"),
+    *("findings", "message", "fix", "examples", "id"),
+)
 
 
-@dataclass(frozen=True)
-class Report:
-    files: int
-    urls: int
-    counts: dict[str, int]
-    """Findings by code, errors first. Always complete."""
-    findings: tuple[Finding, ...]
-    """The first few of each code, and of those the new ones first."""
-    ignored: dict[str, int]
-    """The counts of the codes that were asked to be ignored."""
-    coverage: Coverage | None
-    """None where no page was to be fetched."""
-    errors: int
-    new_errors: int
-    """The errors that decide the exit status: those that the baseline lacks, or all without a baseline."""
-    baseline: Changes | None = None
-    severities: Mapping[str, Severity] = field(default_factory=dict, repr=False)
-    """The worst severity among the findings of each code in `counts`."""
-    _digests: bytes = field(default=b"", repr=False)
-
-    @property
-    def warnings(self) -> int:
-        return sum(self.counts.values()) - self.errors
-
-    @property
-    def fingerprints(self) -> list[str]:
-        """For every finding, past the cap too, a digest of its code, URL and target."""
-        return self._digests.hex(" ", 8).split()
+class Report(Outcome):
+    """What an audit found, with its forms as JSON and as Markdown."""
 
     def as_dict(self) -> dict[str, Any]:
         """Give what `--json` prints."""
+        cause_keys = [*_CAUSE_KEYS, *(["new"] if self.baseline else [])]
         document = {
+            "causes": [{name: getattr(cause, name) for name in cause_keys} for cause in self.causes],
             "files": self.files,
             "urls": self.urls,
             "counts": dict(self.counts),
@@ -56,11 +34,17 @@ class Report:
             document["baseline"] = {
                 "new": sum(changes.new.values()),
                 "fixed": sum(changes.fixed.values()),
+                "unseen": sum(changes.unseen.values()),
                 "new_errors": self.new_errors,
                 "new_counts": dict(changes.new),
                 "fixed_counts": dict(changes.fixed),
+                "unseen_counts": dict(changes.unseen),
             }
-        return document | {"fingerprints": self.fingerprints}
+        return document | {"fingerprints": self.fingerprints, "snapshot": asdict(self.snapshot)}
+
+    def markdown(self) -> str:
+        """Give what `--markdown` prints."""
+        return comment(self)
 
     @property
     def finding_keys(self) -> list[str]:

@@ -1,59 +1,82 @@
 """A report for the terminal."""
 
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby
 
-from sitecanon.audit.checks import CHECKS
+from sitecanon.audit.causes import Cause
 from sitecanon.audit.findings import Finding
-from sitecanon.audit.report.report import Report
-from sitecanon.plurals import counted
+from sitecanon.audit.report import wording
+from sitecanon.audit.report.outcome import Outcome
+from sitecanon.plain_text import printable
 
-SHOWN = 5
+_IN_FULL = 10
+_SHOWN = 3
 
-
-def lines(report: Report, shown: int = SHOWN) -> Iterator[tuple[str, str]]:
-    """Write the report as lines, each after its role: `error`, `warning`, `fix`, `total` or none."""
-    by_code = groupby(report.findings, lambda finding: finding.code)
-    examples = {code: list(islice(findings, shown)) for code, findings in by_code}
-    for code in report.counts:
-        yield from _code_lines(report, code, examples.get(code, []))
-    if report.coverage:
-        yield "", str(report.coverage)
-        yield from (("", _printable(note)) for note in report.coverage.notes)
-    if report.ignored:
-        yield "", "Ignored: " + ", ".join(f"{code} ({count:,})" for code, count in report.ignored.items())
-    totals = f"{counted(report.errors, 'error')}, {counted(report.warnings, 'warning')}"
-    yield "total", f"{counted(report.files, 'file')}, {counted(report.urls, 'URL')}: {totals}"
-    if report.baseline:
-        new_warnings = sum(report.baseline.new.values()) - report.new_errors
-        news = f"{counted(report.new_errors, 'new error')}, {counted(new_warnings, 'new warning')}"
-        yield "total", f"Since the baseline: {news}, {sum(report.baseline.fixed.values()):,} fixed"
-        if report.baseline.unseen:
-            yield "warning", f"Nothing counts as fixed, because {report.baseline.unseen}."
+Line = tuple[str, str]
+"""A role, which is `error`, `warning`, `fix`, `total` or none, and a text."""
 
 
-def _code_lines(report: Report, code: str, examples: list[Finding]) -> Iterator[tuple[str, str]]:
-    """Write one code's heading, examples and fix."""
-    count = report.counts[code]
-    severity = report.severities[code]
-    new = f", {report.baseline.new.get(code, 0):,} new" if report.baseline else ""
-    yield severity, f"{severity} {code} ({count:,}{new})"
-    for finding in examples:
-        where = "  ".join(filter(None, dict.fromkeys((place(finding), finding.url))))
-        if where:
-            yield "", f"  {_printable(where)}"
-        labels = ("New: " if finding.new else "") + ("Only a warning: " if finding.severity != severity else "")
-        yield "", f"    {labels}{_printable(finding.message)}"
-    if count > len(examples):
-        yield "", f"  ... and {count - len(examples):,} more"
-    yield "fix", f"  Fix: {CHECKS[code].fix}"
+def lines(report: Outcome, shown: int | None = None) -> Iterator[Line]:
+    """Write every cause, and then the totals. With `shown`, each cause is written in full with that many findings."""
+    for role, text in (*_cause_lines(report, shown), *_closing_lines(report)):
+        yield role, printable(text)
+
+
+def _cause_lines(report: Outcome, shown: int | None) -> Iterator[Line]:
+    """Write the worst causes and the first of each code in full, and the others on a line each."""
+    codes = set()
+    follows_brief = False
+    for rank, cause in enumerate(wording.new_first(report.causes)):
+        is_brief = shown is None and rank >= _IN_FULL and cause.code in codes
+        codes.add(cause.code)
+        if is_brief:
+            yield "", _in_brief(cause)
+        else:
+            if follows_brief:
+                yield "", ""
+            yield from _in_full(cause, _SHOWN if shown is None else shown)
+        follows_brief = is_brief
+    if follows_brief:
+        yield "", ""
+
+
+def _heading(cause: Cause) -> str:
+    novelty = wording.novelty(cause)
+    label = f"{cause.severity} ({novelty})" if novelty else cause.severity
+    return ": ".join(filter(None, (label, cause.title, cause.target)))
+
+
+def _in_brief(cause: Cause) -> str:
+    example = next((f"such as {place}" for place in cause.examples if place != cause.target), "")
+    details = ", ".join(filter(None, (wording.reach(cause), example)))
+    return f"{_heading(cause)}  {details}".rstrip()
+
+
+def _in_full(cause: Cause, shown: int) -> Iterator[Line]:
+    """Write a cause's heading, reach, first findings and fix. Findings with one message share it."""
+    yield cause.severity, _heading(cause)
+    yield "", "  " + f"{wording.reach(cause)} [{cause.code}]".lstrip()
+    findings = cause.first_findings[:shown]
+    for message, alike in groupby(findings, lambda finding: finding.message):
+        yield "", f"  {message}"
+        yield from (("", f"    {where}") for where in map(_where, alike) if where)
+    if findings and cause.findings > len(findings):
+        yield "", f"    ... and {cause.findings - len(findings):,} more"
+    yield "fix", f"  Fix: {cause.fix}"
     yield "", ""
 
 
-def place(finding: Finding) -> str:
-    return ":".join(str(part) for part in (finding.file, finding.line) if part)
+def _where(finding: Finding) -> str:
+    return "  ".join(filter(None, dict.fromkeys((finding.place, finding.url))))
 
 
-def _printable(text: str) -> str:
-    """Escape control characters, so that a sitemap or a header cannot move the cursor or start a line."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+def _closing_lines(report: Outcome) -> Iterator[Line]:
+    if report.causes or wording.is_incomplete(report):
+        yield "total", f"{wording.verdict(report)}."
+    if report.coverage:
+        yield "", str(report.coverage)
+        yield from (("", note) for note in report.coverage.notes)
+    if report.ignored:
+        yield "", wording.ignored(report)
+    yield "total", wording.totals(report)
+    yield from (("total", sentence) for sentence in wording.since_baseline(report))

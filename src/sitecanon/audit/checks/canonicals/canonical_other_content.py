@@ -5,6 +5,8 @@ from sitecanon.audit.check import Check, canonical_fault
 CHECK = Check(
     code="canonical-other-content",
     severity="warning",
+    subject="tag",
+    title="Canonical to a page with other content",
     message="The page's canonical {}.",
     why="A canonical is for copies. If Google obeys this one, the page's own content is not indexed.",
     fix="Make each translation, and each page of a list, its own canonical. Link translations with hreflang.",

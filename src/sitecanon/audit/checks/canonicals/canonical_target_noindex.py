@@ -15,8 +15,13 @@ def _describe_forbidden(values: Values) -> str:
 CHECK = Check(
     code="canonical-target-noindex",
     severity="error",
+    subject="tag",
+    title="Canonical to a page that cannot be indexed",
     message="The page's canonical {}.",
     why="The page gives way to a URL that is noindex or that robots.txt forbids, so both may be lost.",
     fix="Point the canonical at an indexable page. If its target should be indexed, remove that restriction instead.",
-    queries=[canonical_fault("noindex", _describe_noindex), canonical_fault("forbidden", _describe_forbidden)],
+    queries=[
+        canonical_fault("noindex", _describe_noindex),
+        canonical_fault("forbidden", _describe_forbidden, cause="rule"),
+    ],
 )

@@ -6,6 +6,8 @@ from sitecanon.formats.sitemap.records import DefectKind
 CHECK = Check(
     code="field-invalid",
     severity="warning",
+    subject="entry",
+    title="Sitemap entry with an invalid field",
     message="The entry has {}.",
     why="A crawler passes over what the protocol does not allow, and a strict one may refuse the file.",
     fix="Spell names as the protocol does, and give loc and lastmod once. Priority and changefreq can go.",

@@ -16,6 +16,8 @@ def _describe(values: Values) -> str:
 CHECK = Check(
     code="lastmod-all-same",
     severity="warning",
+    subject="file",
+    title="Sitemap whose dates are all the same",
     message="Every dated entry has the same lastmod, or nearly: {}.",
     why="That is usually the time of the build, which teaches crawlers to ignore the field.",
     fix="Use the time when each page last changed, or leave lastmod out.",
@@ -29,6 +31,7 @@ CHECK = Check(
                     AND (first = last OR abs(earliest_moment(last) - earliest_moment(first)) <= 2 + dated / 1000)
             """,
             detail=_describe,
+            pages="dated",
         ),
     ],
 )

@@ -13,6 +13,8 @@ SELECT file, line, clipped(loc) AS url, host FROM locs JOIN local_hosts ON autho
 CHECK = Check(
     code="loc-local-host",
     severity="error",
+    subject="loc",
+    title="Sitemap that lists a local host",
     message="The host {} is not reachable from the internet.",
     why="The sitemap was probably built with a development setting.",
     fix="Build it with the public origin.",
@@ -21,6 +23,7 @@ CHECK = Check(
             modes=SITEMAP_MODES,
             sql=_LOCAL_ENTRIES,
             detail="{host}",
+            cause="host",
         ),
     ],
 )

@@ -6,6 +6,8 @@ from sitecanon.formats.sitemap.records import DefectKind
 CHECK = Check(
     code="loc-missing",
     severity="error",
+    subject="loc",
+    title="Sitemap entry without a URL",
     message="The entry has no address.",
     why="An entry without one says nothing.",
     fix="Put the page's URL in a loc element.",

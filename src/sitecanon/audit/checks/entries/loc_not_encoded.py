@@ -23,6 +23,8 @@ def _describe_character(values: Values) -> str:
 CHECK = Check(
     code="loc-not-encoded",
     severity="error",
+    subject="loc",
+    title="Unencoded URL in the sitemap",
     message="The address holds {}.",
     why="Crawlers may read the address differently, or skip it.",
     fix="Write the address in ASCII: the path /über becomes /%C3%BCber, and the host über.de xn--ber-goa.de.",

@@ -32,6 +32,8 @@ def _describe(values: Values) -> str:
 CHECK = Check(
     code="loc-suspicious",
     severity="warning",
+    subject="loc",
+    title="Suspicious URL in the sitemap",
     message="The address holds {}.",
     why="That is usually a slip in a template, and names a page that is missing or a duplicate.",
     fix="List the page's own address: escaped once, with no fragment, password, placeholder or tracking.",

@@ -6,6 +6,8 @@ from sitecanon.urls.listed import MAX_URL_LENGTH
 CHECK = Check(
     code="loc-too-long",
     severity="error",
+    subject="loc",
+    title="Overlong URL in the sitemap",
     message="The address has {} characters.",
     why=f"The protocol allows {MAX_URL_LENGTH:,}.",
     fix="Give the page a shorter address.",

@@ -15,6 +15,8 @@ WINDOW twins AS (PARTITION BY page ORDER BY file, line, loc) QUALIFY row_number(
 CHECK = Check(
     code="near-duplicate-url",
     severity="warning",
+    subject="loc",
+    title="URL listed in two spellings",
     message="The address is nearly the same as {}.",
     why="Twins that differ by a trailing slash, index.html or letter case are usually one page, listed twice.",
     fix="List only the canonical spelling.",

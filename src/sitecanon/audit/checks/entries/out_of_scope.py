@@ -13,6 +13,8 @@ SELECT first.file, first.line, first.url, urls, scope FROM outside
 CHECK = Check(
     code="out-of-scope",
     severity="warning",
+    subject="file",
+    title="URLs outside their sitemap's scope",
     message="Addresses lie outside the sitemap's scope: {}.",
     why="A sitemap or index covers only its own scheme, host and folder, unless submitted in Search Console.",
     fix="Move the file to the root of the host that it lists, or submit it there.",
@@ -21,11 +23,14 @@ CHECK = Check(
             modes=SITEMAP_MODES,
             sql=_ENTRIES_OUTSIDE,
             detail="{urls:,} not under {scope}",
+            cause="scope",
+            pages="urls",
         ),
         Query(
             modes=SITEMAP_MODES,
             sql="SELECT file, line, clipped(loc) AS url, left_folder FROM index_links WHERE left_folder IS NOT NULL",
             detail="the sitemap is not under {left_folder}",
+            cause="left_folder",
         ),
     ],
 )

@@ -6,6 +6,8 @@ from sitecanon.formats.sitemap.records import DefectKind
 CHECK = Check(
     code="image-invalid",
     severity="error",
+    subject="entry",
+    title="Invalid image in the sitemap",
     message="An image {}.",
     why="Google cannot fetch the image.",
     fix="Give each image an absolute URL in image:loc.",

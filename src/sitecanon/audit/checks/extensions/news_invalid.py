@@ -6,6 +6,8 @@ from sitecanon.formats.sitemap.records import DefectKind
 CHECK = Check(
     code="news-invalid",
     severity="error",
+    subject="entry",
+    title="Incomplete news entry",
     message="A news entry {}.",
     why="Google News drops an incomplete entry.",
     fix="Give the publication's name and language, the publication date and the title.",

@@ -5,6 +5,8 @@ from sitecanon.audit.check import SITEMAP_MODES, Check, Query
 CHECK = Check(
     code="news-too-old",
     severity="warning",
+    subject="loc",
+    title="Old article in a news sitemap",
     message="The article is from {}.",
     why="A news sitemap should hold only the last two days.",
     fix="Rebuild the sitemap more often, and drop the news element from older entries.",

@@ -7,6 +7,8 @@ from sitecanon.formats.sitemap.records import DefectKind
 CHECK = Check(
     code="too-many-images",
     severity="error",
+    subject="entry",
+    title="Sitemap entry with too many images",
     message="The entry has {} images.",
     why=f"Google allows {limits.MAX_IMAGES:,} for a page.",
     fix="List only the images that matter.",

@@ -6,6 +6,8 @@ from sitecanon.formats.sitemap import limits
 CHECK = Check(
     code="too-many-news",
     severity="error",
+    subject="file",
+    title="Sitemap with too many news entries",
     message="The file has {} news entries.",
     why=f"Google allows {limits.MAX_NEWS:,} in a file.",
     fix="Split the file.",

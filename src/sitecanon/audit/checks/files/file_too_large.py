@@ -7,6 +7,8 @@ from sitecanon.formats.sitemap.records import DefectKind
 CHECK = Check(
     code="file-too-large",
     severity="error",
+    subject="file",
+    title="File that is too large",
     message="The file is too large: {}.",
     why=f"A crawler may refuse a file of more than {limits.MAX_BYTES:,} bytes before compression.",
     fix="Split by bytes as well as by count. With many hreflang links the byte limit comes first.",

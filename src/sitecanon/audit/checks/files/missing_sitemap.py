@@ -1,10 +1,12 @@
 """A sitemap that is named, and is not there."""
 
-from sitecanon.audit.check import PAGE_MODES, SITEMAP_MODES, Check, Query
+from sitecanon.audit.check import ALIKE, PAGE_MODES, SITEMAP_MODES, Check, Query
 
 CHECK = Check(
     code="missing-sitemap",
     severity="error",
+    subject="file",
+    title="Missing sitemap",
     message="The sitemap is missing: {}.",
     why="A crawler learns nothing of the URLs that the file should list.",
     fix="Publish the file, or take it out of the index.",
@@ -13,6 +15,8 @@ CHECK = Check(
             modes=SITEMAP_MODES | PAGE_MODES,
             sql="SELECT file, line, url, reason FROM fetch_failures WHERE cause = 'missing'",
             detail="{reason}",
+            cause="url",
+            pattern=ALIKE,
         ),
     ],
 )

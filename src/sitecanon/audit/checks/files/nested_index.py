@@ -5,6 +5,8 @@ from sitecanon.audit.check import SITEMAP_MODES, Check, Query
 CHECK = Check(
     code="nested-index",
     severity="error",
+    subject="file",
+    title="Sitemap index inside an index",
     message="The index names an index: {}.",
     why="Google does not read an index inside an index.",
     fix="Name the sitemaps themselves in one index, or submit each index on its own.",
@@ -20,8 +22,8 @@ CHECK = Check(
         ),
         Query(
             modes={"verify"},
-            sql="SELECT file, url FROM included_sitemaps WHERE is_index",
-            detail="{url}. List its own sitemaps under sitemap.include",
+            sql="SELECT file, url, url AS name FROM included_sitemaps WHERE is_index",
+            detail="{name}. List its own sitemaps under sitemap.include",
         ),
     ],
 )

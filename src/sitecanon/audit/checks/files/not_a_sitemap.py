@@ -6,6 +6,8 @@ from sitecanon.formats.sitemap.records import DefectKind
 CHECK = Check(
     code="not-a-sitemap",
     severity="error",
+    subject="file",
+    title="File that is not a sitemap",
     message="This is not a sitemap: {}.",
     why="Servers often answer an unknown address with an ordinary page and status 200.",
     fix="Serve a urlset, a sitemap index, an RSS or Atom feed, or one URL a line.",

@@ -6,6 +6,8 @@ from sitecanon.formats.sitemap import limits
 CHECK = Check(
     code="too-many-files",
     severity="error",
+    subject="file",
+    title="More sitemaps than one check reads",
     message="{} more files were not read.",
     why=f"One check reads at most {limits.FILES:,} files, so the result is incomplete.",
     fix="Check the indexes one at a time.",

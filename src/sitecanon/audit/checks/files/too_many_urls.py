@@ -6,6 +6,8 @@ from sitecanon.formats.sitemap import limits
 CHECK = Check(
     code="too-many-urls",
     severity="error",
+    subject="file",
+    title="Sitemap with too many URLs",
     message="The file has {} entries.",
     why=f"A crawler may refuse a file with more than {limits.MAX_URLS:,}.",
     fix="Split the file, and name the parts in an index.",

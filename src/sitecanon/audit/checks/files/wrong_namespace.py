@@ -6,6 +6,8 @@ from sitecanon.formats.sitemap.records import DefectKind
 CHECK = Check(
     code="wrong-namespace",
     severity="error",
+    subject="file",
+    title="Sitemap with a wrong XML namespace",
     message="The namespace is wrong: {}.",
     why="A namespace is a name, not a link. With https or another version, the elements are unknown to a crawler.",
     fix="Copy the namespace exactly.",

@@ -15,6 +15,8 @@ FROM suspect_pages JOIN conflicts USING (link_set)
 CHECK = Check(
     code="hreflang-conflict",
     severity="error",
+    subject="tag",
+    title="hreflang code with several URLs",
     message="One code names several URLs: {}.",
     why="A crawler cannot tell which page serves that language.",
     fix="Keep one URL for each code. A language chooser takes x-default.",
@@ -23,6 +25,7 @@ CHECK = Check(
             modes=SITEMAP_MODES,
             sql=_CONFLICTS,
             detail="{hreflang} is {first} and {last}",
+            cause="target",
         ),
     ],
 )

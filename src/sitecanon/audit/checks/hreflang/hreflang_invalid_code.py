@@ -6,6 +6,8 @@ from sitecanon.formats.sitemap.records import DefectKind
 CHECK = Check(
     code="hreflang-invalid-code",
     severity="error",
+    subject="tag",
+    title="Invalid hreflang code",
     message="The code is not valid: {}",
     why="Google ignores a link whose code it does not know.",
     fix="Use an ISO 639-1 language, with an optional script and ISO 3166-1 country, or x-default.",
@@ -18,6 +20,7 @@ CHECK = Check(
                 WHERE fault IS NOT NULL
             """,
             detail="{fault}",
+            cause="target",
         ),
         Query(
             modes=SITEMAP_MODES,

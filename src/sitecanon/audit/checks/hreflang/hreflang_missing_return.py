@@ -5,6 +5,8 @@ from sitecanon.audit.check import SITEMAP_MODES, Check, Query
 CHECK = Check(
     code="hreflang-missing-return",
     severity="error",
+    subject="tag",
+    title="Language version that does not link back",
     message="The alternate {} does not link back.",
     why="Google ignores a pair of pages unless each names the other.",
     fix="Give every version the same full set of links.",
@@ -16,6 +18,8 @@ CHECK = Check(
                 FROM followed_pairs WHERE NOT links_back
             """,
             detail="{target}",
+            cause="target",
+            pattern="hreflang",
         ),
     ],
 )

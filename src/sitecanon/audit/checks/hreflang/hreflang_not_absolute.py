@@ -5,6 +5,8 @@ from sitecanon.audit.check import PAGE_MODES, SITEMAP_MODES, Check, Query
 CHECK = Check(
     code="hreflang-not-absolute",
     severity="error",
+    subject="tag",
+    title="Relative hreflang link",
     message='The alternate "{}" is not an absolute URL.',
     why="Google ignores a relative alternate.",
     fix="Start it with the scheme and host.",

@@ -5,6 +5,8 @@ from sitecanon.audit.check import SITEMAP_MODES, Check, Query
 CHECK = Check(
     code="hreflang-set-differs",
     severity="warning",
+    subject="tag",
+    title="Language versions with different hreflang links",
     message="The alternate {} has a different set of links.",
     why="Google joins the versions that link to each other, and leaves the others out.",
     fix="Give every version the same full set of links.",

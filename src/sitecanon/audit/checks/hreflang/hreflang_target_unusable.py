@@ -37,11 +37,19 @@ def _fault(values: Values) -> str:
 CHECK = Check(
     code="hreflang-target-unusable",
     severity="error",
+    subject="tag",
+    title="Language version that cannot be indexed",
     message="The alternate {}.",
     why="Google uses hreflang only between indexable, canonical pages, so it ignores this link.",
     fix="Point the link at the canonical URL of an indexable page, or drop it.",
     queries=[
-        Query(modes=SITE_MODES, sql=_UNUSABLE_TARGETS, detail=lambda values: f"{values['target']} {_fault(values)}"),
-        Query(modes=SITEMAP_MODES, sql=_LOCAL_TARGETS, detail="{target} is on a local host"),
+        Query(
+            modes=SITE_MODES,
+            sql=_UNUSABLE_TARGETS,
+            detail=lambda values: f"{values['target']} {_fault(values)}",
+            cause="target",
+            pattern="hreflang",
+        ),
+        Query(modes=SITEMAP_MODES, sql=_LOCAL_TARGETS, detail="{target} is on a local host", cause="host_of(target)"),
     ],
 )

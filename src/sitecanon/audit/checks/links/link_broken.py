@@ -11,14 +11,21 @@ def _describe(values: Values) -> str:
 CHECK = Check(
     code="link-broken",
     severity="error",
+    subject="link",
+    title="Broken link",
     message="The page links to {}.",
     why="Visitors and crawlers who follow the link reach an error.",
     fix="On the linking page, correct or remove the link. If the target has moved, redirect its old address too.",
     queries=[
         Query(
             modes={"crawl"},
-            sql="SELECT url, link AS target, steps, end_url, end_status FROM link_ends WHERE end_status >= 400",
+            sql="""
+                SELECT url, indexable, link AS target, steps, end_url, end_status
+                FROM link_ends WHERE end_status >= 400
+            """,
             detail=_describe,
+            cause="target",
+            indexable="indexable",
         ),
     ],
 )

@@ -2,9 +2,14 @@
 
 from sitecanon.audit.check import Check, Query
 
+# A template that adds a parameter, as for replies or variants, gives each page links of its own.
+_PARAMETER = r"nullif(regexp_extract(target, '\?[^=&]*=?'), '')"
+
 CHECK = Check(
     code="link-not-canonical",
     severity="warning",
+    subject="link",
+    title="Link to a URL that is not the canonical",
     message="The page links to {}.",
     why="Links are one of the signals by which Google chooses a canonical, and these contradict the tag.",
     fix="On the linking page, link to the canonical address. If that address is wrong, fix the linked page's tag.",
@@ -13,11 +18,14 @@ CHECK = Check(
         Query(
             modes={"crawl"},
             sql="""
-                SELECT url, link AS target, other_canonical
+                SELECT url, indexable, link AS target, other_canonical
                 FROM link_ends WHERE followed AND steps IS NULL AND other_canonical IS NOT NULL
                     AND link NOT IN (SELECT key FROM canonical_faults)
             """,
             detail="{target}, whose canonical is {other_canonical}",
+            cause="target",
+            pattern=_PARAMETER,
+            indexable="indexable",
         ),
     ],
 )

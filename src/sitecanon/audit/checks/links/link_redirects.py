@@ -11,6 +11,8 @@ def _describe(values: Values) -> str:
 CHECK = Check(
     code="link-redirects",
     severity="warning",
+    subject="link",
+    title="Link that redirects",
     message="The page links to {}.",
     why="Each visit costs another request, and the link speaks for an address that is not the page's own.",
     fix="On the linking page, link to the final address.",
@@ -18,10 +20,12 @@ CHECK = Check(
         Query(
             modes={"crawl"},
             sql="""
-                SELECT url, link AS target, loops, end_url
+                SELECT url, indexable, link AS target, loops, end_url
                 FROM link_ends WHERE followed AND steps > 0 AND coalesce(end_status, 0) < 400
             """,
             detail=_describe,
+            cause="target",
+            indexable="indexable",
         ),
     ],
 )

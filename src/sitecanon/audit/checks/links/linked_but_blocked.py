@@ -19,10 +19,18 @@ WHERE urls >= 10 AND 10 * urls >= total
 CHECK = Check(
     code="linked-but-blocked",
     severity="warning",
+    subject="file",
+    title="Linked section that robots.txt forbids",
     message="robots.txt forbids a section that the site links to: {}.",
     why="Google cannot read those pages. A rule that was meant for a few URLs often matches more.",
     fix="If the pages should be found, narrow or remove the rule. If not, add its pattern to --exclude.",
     queries=[
-        Query(modes={"crawl"}, sql=_BLOCKED_SECTIONS, detail="{rule} matches {urls:,} linked URLs, such as {example}")
+        Query(
+            modes={"crawl"},
+            sql=_BLOCKED_SECTIONS,
+            detail="{rule} matches {urls:,} linked URLs, such as {example}",
+            cause="rule",
+            pages="urls",
+        )
     ],
 )

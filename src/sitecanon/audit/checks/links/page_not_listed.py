@@ -16,6 +16,8 @@ SELECT url, linked_from FROM unlisted LEFT JOIN linked USING (id)
 CHECK = Check(
     code="page-not-listed",
     severity="warning",
+    subject="page",
+    title="Page missing from the sitemap",
     message="The page is indexable, and no sitemap lists it{}.",
     why="Crawlers find it only by links, and learn later that it has changed.",
     fix="Add it to the sitemap. If it should not be indexed, give it a noindex or a canonical.",

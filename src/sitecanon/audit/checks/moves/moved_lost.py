@@ -28,6 +28,8 @@ def _describe(values: Values) -> str:
 CHECK = Check(
     code="moved-lost",
     severity="error",
+    subject="page",
+    title="Old URL that leads to no indexable page",
     message="The old URL {}.",
     why="Its place in search results, and the links that lead to it, are lost.",
     fix="Redirect it with 301 to the indexable page that replaces it. If it is gone, leave new empty in the map.",
@@ -43,6 +45,8 @@ CHECK = Check(
                 WHERE NOT loops AND if(removed, status NOT IN (200, 404, 410), loss IS NOT NULL OR rule IS NOT NULL)
             """,
             detail=_describe,
+            cause="url",
+            pattern="if(loss = 'status', 'status ' || status, '')",
         ),
     ],
 )

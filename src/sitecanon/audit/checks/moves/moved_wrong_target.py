@@ -1,6 +1,6 @@
 """An old URL that ends at a page, but not at the right one."""
 
-from sitecanon.audit.check import Check, Query, Values
+from sitecanon.audit.check import ALIKE, Check, Query, Values
 from sitecanon.audit.phrases import redirect_end
 
 _WRONG_TARGETS = """
@@ -32,6 +32,8 @@ def _describe(values: Values) -> str:
 CHECK = Check(
     code="moved-wrong-target",
     severity="error",
+    subject="page",
+    title="Old URL that leads to the wrong page",
     message="The old URL {}.",
     why="Google treats a redirect to an unrelated page, such as the home page, as a missing page.",
     fix="Redirect it to the canonical address of the page that replaces it, or correct the map.",
@@ -40,6 +42,8 @@ CHECK = Check(
             modes={"moved"},
             sql=_WRONG_TARGETS,
             detail=_describe,
+            cause="target",
+            pattern=ALIKE,
         ),
     ],
 )

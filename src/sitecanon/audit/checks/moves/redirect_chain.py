@@ -1,6 +1,6 @@
 """A redirect that takes more than one step."""
 
-from sitecanon.audit.check import Check, Query, Values
+from sitecanon.audit.check import ALIKE, Check, Query, Values
 from sitecanon.audit.phrases import redirect_steps
 
 
@@ -11,6 +11,8 @@ def _describe(values: Values) -> str:
 CHECK = Check(
     code="redirect-chain",
     severity="warning",
+    subject="page",
+    title="Redirect in several steps",
     message="The redirect takes {}.",
     why="Each step costs a request, and a long chain may not be followed to its end.",
     fix="Redirect the first address straight to the last.",
@@ -19,10 +21,11 @@ CHECK = Check(
         Query(
             modes={"crawl"},
             sql="""
-                SELECT url, end_url AS target, steps, chain, statuses
-                FROM destinations WHERE steps > 1 AND NOT loops AND is_entered
+                SELECT url, end_url AS target, steps, chain, statuses, head
+                FROM destinations JOIN redirect_heads USING (url) WHERE steps > 1 AND NOT loops AND is_entered
             """,
             detail=_describe,
+            cause="head",
         ),
         Query(
             modes={"moved"},
@@ -31,6 +34,8 @@ CHECK = Check(
                 FROM moves WHERE steps > 1 AND NOT loops
             """,
             detail=_describe,
+            cause="url",
+            pattern=ALIKE,
         ),
     ],
 )

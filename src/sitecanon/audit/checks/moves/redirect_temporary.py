@@ -6,6 +6,8 @@ from sitecanon.audit.phrases import redirect_steps
 CHECK = Check(
     code="redirect-temporary",
     severity="warning",
+    subject="page",
+    title="Temporary redirect for a moved page",
     message="The redirect is temporary: {}.",
     why="Google may keep the old address in its index.",
     fix="Answer 301 or 308 for a page that has moved for good.",

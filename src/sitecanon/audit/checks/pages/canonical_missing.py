@@ -11,6 +11,8 @@ _WITH_CONTENT = f"{_WITHOUT_CANONICAL} AND soft_404 IS NULL AND NOT is_shell"
 CHECK = Check(
     code="canonical-missing",
     severity="error",
+    subject="tag",
+    title="Page without a canonical",
     message="The page has no canonical.",
     why=(
         "The search engine then chooses among the page's addresses by itself."

@@ -5,6 +5,8 @@ from sitecanon.audit.check import PAGE_MODES, Check, Query
 CHECK = Check(
     code="canonical-multiple",
     severity="error",
+    subject="tag",
+    title="Page with several canonicals",
     message="The page has several canonicals: {}.",
     why="Google may ignore them all.",
     fix="Find the second template or plug-in that writes one, and keep one.",

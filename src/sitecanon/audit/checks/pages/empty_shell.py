@@ -19,6 +19,8 @@ def _describe(values: Values) -> str:
 CHECK = Check(
     code="empty-shell",
     severity="warning",
+    subject="tag",
+    title="Page that is an empty shell for scripts",
     message="The page {}.",
     why="A crawler that runs no script sees no content. If the scripts fail, neither does Google: that is an error.",
     fix="Render the page on the server, or make sure that its scripts fill it. --render runs them as Google does.",

@@ -39,6 +39,8 @@ def _describe(values: Values) -> str:
 CHECK = Check(
     code="hreflang-page-differs",
     severity="error",
+    subject="tag",
+    title="hreflang links that are not the expected ones",
     message="The page's alternates are not the expected ones: {}.",
     why="Two sets of hreflang links for one page contradict each other, and links in the body do not count.",
     fix="Make both from the same data, or keep hreflang in one place: the head, a Link header or the sitemap.",

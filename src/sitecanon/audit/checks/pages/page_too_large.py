@@ -5,6 +5,8 @@ from sitecanon.audit.check import PAGE_MODES, Check, Query
 CHECK = Check(
     code="page-too-large",
     severity="warning",
+    subject="tag",
+    title="Page too large for Google to read whole",
     message="The page has {}.",
     why="Only its start was checked. For Googlebot, text, links and tags after the first 2 MB do not count.",
     fix="Move inline scripts, styles and images into files, close open elements, and keep the tags at the top.",

@@ -1,6 +1,6 @@
 """A served sitemap or robots.txt that is not the published release's."""
 
-from sitecanon.audit.check import Check, Query, Values
+from sitecanon.audit.check import ALIKE, Check, Query, Values
 from sitecanon.audit.phrases import robots_absence
 
 
@@ -14,11 +14,19 @@ def _describe_robots(values: Values) -> str:
 CHECK = Check(
     code="release-differs",
     severity="error",
+    subject="file",
+    title="Served file that is not the published one",
     message="The served file is not the published release's{}.",
     why="The web server reads another folder, or a cache holds an older release.",
     fix="Point the server at the release's folder for that host, and purge the cache.",
     queries=[
-        Query(modes={"verify"}, sql="SELECT file, url FROM served_sitemaps WHERE NOT is_published"),
+        Query(
+            modes={"verify"},
+            sql="SELECT file, url FROM served_sitemaps WHERE NOT is_published",
+            cause="url",
+            pattern=ALIKE,
+            pages="urls_in(file)",
+        ),
         Query(
             modes={"verify"},
             sql="""
@@ -27,6 +35,7 @@ CHECK = Check(
                 WHERE opens_closed_site OR differing_agent IS NOT NULL
             """,
             detail=_describe_robots,
+            cause="url",
         ),
     ],
 )

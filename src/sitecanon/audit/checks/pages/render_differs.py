@@ -20,6 +20,8 @@ def _describe_change(values: Values) -> str:
 CHECK = Check(
     code="render-differs",
     severity="error",
+    subject="tag",
+    title="Script that contradicts the HTML's tags",
     message="A script {}.",
     why="Google does not render a page whose raw HTML says noindex, and may take either of two canonicals.",
     fix="Send the final tags in the HTML. If only a script can know them, leave them out of the HTML.",

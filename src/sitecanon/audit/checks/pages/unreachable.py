@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from sitecanon.audit.check import ALL_MODES, PAGE_MODES, Check, Query, Values
+from sitecanon.audit.check import ALIKE, ALL_MODES, PAGE_MODES, Check, Query, Values
 from sitecanon.audit.checks.entries import loc_missing, loc_not_absolute
 from sitecanon.audit.checks.files import (
     empty_sitemap,
@@ -47,7 +47,7 @@ def _unread_old_urls() -> Iterator[Query]:
     for check in (module.CHECK for module in _HIDING_OLD_URLS):
         for query in check.queries:
             if "sitemaps" in query.modes:
-                yield Query(modes={"moved"}, sql=query.sql, detail=partial(_as_clause, check, query))
+                yield Query(modes={"moved"}, sql=query.sql, subject="file", detail=partial(_as_clause, check, query))
 
 
 def _as_clause(check: Check, query: Query, values: Values) -> str:
@@ -58,6 +58,8 @@ def _as_clause(check: Check, query: Query, values: Values) -> str:
 CHECK = Check(
     code="unreachable",
     severity="error",
+    subject="page",
+    title="Not checked",
     message="Not checked: {}.",
     why="What was not seen has not passed.",
     fix="Remove the cause and run the check again. For a slow or protected site, see --timeout, --rate, --header.",
@@ -66,16 +68,22 @@ CHECK = Check(
             modes=ALL_MODES,
             sql="SELECT file, line, url, reason FROM fetch_failures WHERE cause = 'unreachable' AND firewall IS NULL",
             detail="{reason}",
+            cause="url",
+            pattern=ALIKE,
+            subject="file",
         ),
         Query(
             modes=PAGE_MODES,
             sql="SELECT file, line, url, failure FROM compared WHERE failure IS NOT NULL AND firewall IS NULL",
             detail="{failure}",
+            cause="url",
+            pattern="failure",
         ),
         Query(
             modes={"crawl"},
             sql="SELECT url, final_url FROM lone_homes WHERE problem = 'leaves_scope'",
             detail="the home page redirects to {final_url}. Name that address",
+            subject="file",
         ),
         Query(
             modes={"verify"},
@@ -89,8 +97,10 @@ CHECK = Check(
                 FROM moves WHERE failure IS NOT NULL AND firewall IS NULL
             """,
             detail=_describe_failed_move,
+            cause="url",
+            pattern="failure",
         ),
-        Query(modes=ALL_MODES, sql=_CHALLENGES, detail=_describe_challenge),
+        Query(modes=ALL_MODES, sql=_CHALLENGES, detail=_describe_challenge, subject="file", cause="url", pages="urls"),
         *_unread_old_urls(),
     ],
 )

@@ -6,6 +6,8 @@ from sitecanon.audit.phrases import noindex_carrier
 CHECK = Check(
     code="url-noindex",
     severity="error",
+    subject="tag",
+    title="Page that should be indexed and says noindex",
     message="The page is marked noindex by {}.",
     why="It is offered for indexing and refuses it.",
     fix="Remove the entry from the sitemap. If the page should be indexed, remove the noindex instead.",

@@ -6,6 +6,8 @@ from sitecanon.audit.phrases import expected_response
 CHECK = Check(
     code="url-status",
     severity="error",
+    subject="page",
+    title="Page that answers with the wrong status",
     message="The page answers {}.",
     why="A listed page that fails is not indexed, and a missing page that answers 200 may be.",
     fix="Restore the page, or remove its entry from the sitemap. With a rule file, make the site and rules agree.",
@@ -14,10 +16,13 @@ CHECK = Check(
         Query(
             modes=PAGE_MODES,
             sql="""
-                SELECT file, line, url, status, expected_status, expected_redirect FROM compared
+                SELECT file, line, url, status, expected_status, expected_redirect, offered FROM compared
                 WHERE redirect IS NULL AND status <> expected_status AND (status, expected_status) <> (410, 404)
             """,
             detail=lambda values: f"{values['status']}, and should answer {expected_response(values)}",
+            cause="url",
+            pattern="'status ' || status",
+            indexable="offered",
         ),
         Query(
             modes={"crawl"},

@@ -5,6 +5,8 @@ from sitecanon.audit.check import PAGE_MODES, Check, Query
 CHECK = Check(
     code="blocked-by-robots",
     severity="error",
+    subject="page",
+    title="Page that should be indexed and that robots.txt forbids",
     message="robots.txt forbids Googlebot to fetch the page: {}.",
     why="A crawler cannot read a page that it may not fetch.",
     fix="Allow the path in robots.txt, or remove the entry from the sitemap.",
@@ -18,7 +20,13 @@ CHECK = Check(
                     AND root_of(expected.url) NOT IN (SELECT root FROM closed_sites)
             """,
             detail="{rule}",
+            cause="rule",
         ),
-        Query(modes={"crawl"}, sql="SELECT url, rule FROM lone_homes WHERE problem = 'forbidden'", detail="{rule}"),
+        Query(
+            modes={"crawl"},
+            sql="SELECT url, rule FROM lone_homes WHERE problem = 'forbidden'",
+            detail="{rule}",
+            cause="rule",
+        ),
     ],
 )

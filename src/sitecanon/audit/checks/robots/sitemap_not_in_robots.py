@@ -18,6 +18,8 @@ def _describe(values: Values) -> str:
 CHECK = Check(
     code="sitemap-not-in-robots",
     severity="error",
+    subject="file",
+    title="Sitemap missing from robots.txt",
     message="robots.txt does not declare {}.",
     why=(
         "A crawler finds the sitemap only where someone has submitted it."
@@ -25,12 +27,15 @@ CHECK = Check(
     ),
     fix="Add a Sitemap: line with the absolute URL.",
     queries=[
-        Query(modes=SITEMAP_MODES | PAGE_MODES, sql=f"{_UNDECLARED} WHERE NOT is_optional", detail=_describe),
+        Query(
+            modes=SITEMAP_MODES | PAGE_MODES, sql=f"{_UNDECLARED} WHERE NOT is_optional", detail=_describe, cause="url"
+        ),
         Query(
             modes=SITEMAP_MODES | PAGE_MODES,
             severity="warning",
             sql=f"{_UNDECLARED} WHERE is_optional",
             detail=_describe,
+            cause="url",
         ),
     ],
 )

@@ -1,9 +1,8 @@
 """The numbers behind the HTML report's charts and its grid of hreflang faults."""
 
-import re
 from dataclasses import dataclass
 
-from sitecanon.audit.report.report import Report
+from sitecanon.audit.report.outcome import Outcome
 from sitecanon.crawl.facts import Facts
 
 Bars = list[tuple[str, int]]
@@ -12,21 +11,26 @@ _BARS = 10
 _GRID_SIDE = 24
 _DEEPEST_BAR = _BARS - 2
 
-# The locale is the code by which a URL is linked. The section is the first folder within the site's that is not a
-# language's.
-_FROM_ENTRIES = r"""
-SELECT coalesce(written, url) AS written, lastmod, locale, regexp_extract(
-    url[%d:], '^(?:https?://[^/]+)?(?:/[a-z]{2}(?:[-_][A-Za-z]{2}|-[Hh]an[st])?)?(/[^/?]+/)[^?]', 1) AS section
+# The locale is the code by which a URL is linked.
+_FROM_ENTRIES = """
+SELECT coalesce(written, url) AS written, lastmod, locale
 FROM entries LEFT JOIN (
     SELECT href AS url, min(code) AS locale FROM alternates WHERE lower(code) <> 'x-default' GROUP BY href) USING (url)
 """
-_FROM_RELEASE = "SELECT loc AS written, lastmod, nullif(locale, '') AS locale, section FROM release_urls"
+_FROM_RELEASE = "SELECT loc AS written, lastmod, nullif(locale, '') AS locale FROM release_urls"
 
 # A finding about a whole entry, not one link, falls on the diagonal.
 _GRID = """
 SELECT lower(coalesce(locale, 'unknown')) AS source, lower(coalesce(hreflang, source)), count(*)
 FROM findings LEFT JOIN (SELECT written, min(locale) AS locale FROM listed_pages GROUP BY ALL) ON written = url
 WHERE starts_with(code, 'hreflang-') AND list_contains(?, code) GROUP BY ALL ORDER BY 3 DESC, 1, 2
+"""
+# The largest, and then all the rest as one.
+_LOCALES = f"""
+SELECT if(rank <= {_GRID_SIDE}, label, NULL), sum(urls) FROM (
+    SELECT coalesce(locale, '') AS label, count(*) AS urls, row_number() OVER (ORDER BY urls DESC, label) AS rank
+    FROM listed_pages GROUP BY label)
+GROUP BY 1 ORDER BY min(rank)
 """
 _STATUSES = "SELECT coalesce(status::VARCHAR, 'no answer'), count(*) FROM pages GROUP BY status ORDER BY status"
 _DEPTHS = f"""
@@ -44,49 +48,30 @@ class Grid:
     left_out: int
 
 
-def charts_and_grid(report: Report, facts: Facts) -> tuple[dict[str, Bars], Grid]:
+def charts_and_grid(report: Outcome, facts: Facts) -> tuple[dict[str, Bars], Grid]:
     """Count the bars of each chart that has any, by its title, and the cells of the grid."""
     mode = report.coverage.mode if report.coverage else None
-    listed = _FROM_RELEASE if mode == "verify" else _FROM_ENTRIES % max(1, len(_site_folder(facts)))
+    listed = _FROM_RELEASE if mode == "verify" else _FROM_ENTRIES
     facts.execute(f"CREATE VIEW listed_pages AS {listed}")
-    by_locale = _urls_by(facts, "locale")
+    by_locale = list(facts.rows(_LOCALES))
     locales = [locale for locale, _ in by_locale if locale]
     charts = {
         "Pages by status": list(facts.rows(_STATUSES)) if mode else [],
         "Pages by clicks from the home page": _depths(facts) if mode == "crawl" else [],
-        "URLs by section": _largest(_urls_by(facts, "section"), "top level"),
-        "URLs by locale": _largest(by_locale, "no locale") if locales else [],
-        "URLs by last change": _periods(facts),
+        "Listed URLs by locale": _largest(by_locale) if locales else [],
+        "Listed URLs by last change": _periods(facts),
     }
     return {title: bars for title, bars in charts.items() if bars}, _grid(facts, report, locales)
-
-
-def _site_folder(facts: Facts) -> str:
-    """Find the URL of the folder that holds every listed URL. It is empty where they are on several hosts."""
-    [(first, last)] = facts.rows("SELECT coalesce(min(url), ''), coalesce(max(url), '') FROM entries")
-    differences = (position for position, pair in enumerate(zip(first, last, strict=False)) if pair[0] != pair[1])
-    folder = re.match(r"https?://[^?]*/", first[: next(differences, len(first))])
-    return folder[0] if folder else ""
 
 
 def _depths(facts: Facts) -> Bars:
     return [(_DEPTH_LABELS.get(level, str(level)), pages) for level, pages in facts.rows(_DEPTHS)]
 
 
-def _urls_by(facts: Facts, column: str) -> Bars:
-    """Count the listed URLs by a column: the largest groups, and then all the rest as one."""
-    query = f"""
-    SELECT if(rank <= {_GRID_SIDE}, label, NULL), sum(urls) FROM (
-        SELECT coalesce({column}, '') AS label, count(*) AS urls, row_number() OVER (ORDER BY urls DESC, label) AS rank
-        FROM listed_pages GROUP BY label)
-    GROUP BY 1 ORDER BY min(rank)"""
-    return list(facts.rows(query))
-
-
-def _largest(bars: Bars, unnamed: str) -> Bars:
+def _largest(bars: Bars) -> Bars:
     if len(bars) > _BARS:
         bars = [*bars[: _BARS - 1], ("all others", sum(urls for _, urls in bars[_BARS - 1 :]))]
-    return [(label or unnamed, urls) for label, urls in bars]
+    return [(label or "no locale", urls) for label, urls in bars]
 
 
 def _periods(facts: Facts) -> Bars:
@@ -101,7 +86,7 @@ def _periods(facts: Facts) -> Bars:
     return [*bars[: _BARS - 2], ("earlier", sum(count for _, count in bars[_BARS - 2 :])), *undated]
 
 
-def _grid(facts: Facts, report: Report, locales: list[str]) -> Grid:
+def _grid(facts: Facts, report: Outcome, locales: list[str]) -> Grid:
     """Count the hreflang faults for each pair of locales."""
     cells = {(source, target): count for source, target, count in facts.rows(_GRID, [list(report.counts)])}
     # Where not all fit, those with the most faults do.

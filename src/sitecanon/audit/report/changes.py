@@ -1,0 +1,121 @@
+"""How an audit's findings differ from a baseline's: which are new, which are fixed, and which were not seen again."""
+
+from dataclasses import dataclass
+
+from sitecanon.audit.report.baseline import Baseline
+from sitecanon.audit.report.snapshot import overlap
+from sitecanon.crawl.coverage import Coverage
+from sitecanon.crawl.facts import Facts
+
+# A page may have several findings with one fingerprint. Those beyond the earlier report's number of them are new.
+_MARK_NEW = """
+CREATE OR REPLACE TABLE findings AS
+SELECT * EXCLUDE (is_new, times),
+    row_number() OVER (PARTITION BY fingerprint ORDER BY file, line, others) > coalesce(times, 0) AS is_new
+FROM findings LEFT JOIN (SELECT fingerprint, count(*) AS times FROM earlier_findings GROUP BY ALL) USING (fingerprint)
+"""
+_GONE = """
+CREATE TABLE gone AS
+SELECT code, subject, file, coalesce(key, page) AS page, target, cause FROM earlier_findings
+LEFT JOIN (SELECT fingerprint, count(*) AS times FROM findings GROUP BY ALL) USING (fingerprint)
+LEFT JOIN spellings ON written = page
+QUALIFY row_number() OVER (PARTITION BY fingerprint ORDER BY file, cause) > coalesce(times, 0)
+"""
+
+# A finding that is gone is fixed only if its subject was seen again, and is sound. `doubt` says why it may not be.
+# The rules or a map may want a page to be missing or to redirect, so where they decide, only a new error is a doubt.
+_JUDGE_GONE = """
+CREATE OR REPLACE TABLE gone AS
+WITH new_errors AS (
+    SELECT page, subject FROM findings WHERE is_new AND severity = 'error' AND list_contains($codes::VARCHAR[], code)),
+present AS (
+    SELECT url AS page, url_states.state, status, nofollow, is_shell, earlier_pages.state AS earlier_state
+    FROM url_states LEFT JOIN pages USING (url) LEFT JOIN earlier_pages USING (url)
+    WHERE url_states.state <> 'listed' AND url IN (SELECT page FROM gone)),
+unseen_targets AS (SELECT url FROM url_states WHERE state IN ('unreachable', 'forbidden'))
+SELECT gone.*, CASE
+    WHEN $limitation IS NOT NULL THEN $limitation
+    WHEN subject IN ('file', 'loc') THEN CASE
+        WHEN EXISTS (FROM new_errors WHERE subject = 'file') THEN 'a sitemap or robots.txt has a new error'
+        WHEN $has_lost_site THEN 'the baseline is of more sites'
+        WHEN file NOT IN (SELECT parse_filename(name) FROM files) THEN 'its file was not read again' END
+    WHEN page IS NULL THEN 'the baseline does not name its page'
+    WHEN state = 'unreachable' THEN 'the page could not be reached'
+    WHEN state = 'error' AND NOT $is_decided THEN 'the page answers ' || status
+    WHEN page IN (SELECT page FROM new_errors WHERE subject = 'page') THEN 'the page has a new error'
+    WHEN subject = 'entry' OR (subject = 'tag' AND NOT $had_pages)
+        THEN if(page IN (SELECT url FROM entries), NULL, 'the page is no longer listed')
+    WHEN state IS NULL THEN 'the page was not found again'
+    WHEN subject = 'tag' AND page IN (SELECT page FROM new_errors WHERE subject = 'tag') THEN 'the page has a new error'
+    WHEN $is_decided THEN NULL
+    WHEN state = 'forbidden' THEN 'robots.txt forbids the page'
+    WHEN state = 'soft_404' THEN 'the page looks like a missing one'
+    WHEN subject = 'page' THEN NULL
+    WHEN state = 'redirect' THEN 'the page redirects'
+    WHEN is_shell THEN 'the page is an empty shell'
+    WHEN subject = 'link' AND nofollow THEN 'the page says nofollow'
+    WHEN subject = 'tag' AND state = 'noindex' AND earlier_state IS DISTINCT FROM state THEN 'the page says noindex'
+    WHEN target IN (FROM unseen_targets) THEN 'its target could not be checked' END AS doubt
+FROM gone LEFT JOIN present USING (page)
+"""
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Counts of findings, by code."""
+
+    new: dict[str, int]
+    fixed: dict[str, int]
+    """The baseline's findings that are gone, where their page was seen again and is sound."""
+    unseen: dict[str, int]
+    """The other findings that are gone. They are no longer seen, and may still be there."""
+    limitation: str | None
+    """Why this audit may have missed any of the baseline's findings. None of them then counts as fixed."""
+
+
+def compare_with_baseline(
+    baseline: Baseline, facts: Facts, codes: list[str], sites: list[str], coverage: Coverage | None
+) -> Changes:
+    """Mark the new findings, and judge those that are gone. Makes the tables `gone` and `earlier_pages`."""
+    facts.database.from_arrow(baseline.findings).create("earlier_findings")
+    facts.database.from_arrow(baseline.pages).create("earlier_pages")
+    facts.execute(_MARK_NEW)
+    facts.execute(_GONE)
+    limitation = "the site is closed" if "site-closed" in codes else _limitation(baseline, coverage)
+    conditions = {
+        "codes": codes,
+        "limitation": limitation,
+        "has_lost_site": bool(sites) and not all(overlap([site], sites) for site in baseline.sites),
+        "had_pages": baseline.mode is not None,
+        "is_decided": baseline.mode in ("verify", "moved"),
+    }
+    facts.execute(_JUDGE_GONE, conditions)
+    new = _counts(facts, "findings WHERE is_new")
+    return Changes(
+        new={code: new[code] for code in codes if code in new},
+        fixed=_counts(facts, "gone WHERE doubt IS NULL"),
+        unseen=_counts(facts, "gone WHERE doubt IS NOT NULL"),
+        limitation=limitation,
+    )
+
+
+def _counts(facts: Facts, rows: str) -> dict[str, int]:
+    return dict(facts.rows(f"SELECT code, count(*) FROM {rows} GROUP BY code ORDER BY code"))
+
+
+def _limitation(baseline: Baseline, coverage: Coverage | None) -> str | None:
+    """Say why this audit may have missed the baseline's findings, if it may have."""
+    mode = coverage.mode if coverage else None
+    sees_as_much = baseline.mode in (None, mode) or (baseline.mode, mode) == ("live", "crawl")
+    if not sees_as_much:
+        command = "verify" if baseline.mode == "verify" else f"--{baseline.mode}"
+        return f"the baseline was made with {command}"
+    if baseline.mode is None and mode in ("verify", "moved"):
+        return "the baseline is a check of sitemaps"
+    if not coverage:
+        return None
+    if baseline.rendered and not coverage.rendered:
+        return "the baseline was made with --render"
+    if any(pattern not in baseline.excluded for pattern in coverage.excluded):
+        return "--exclude leaves out more than it did for the baseline"
+    return "this check was cut short" if coverage.cut_short else None

@@ -1,0 +1,42 @@
+// Every change since the baseline, below the summary by cause that changes.html gives.
+
+const CHANGE_LABELS = { new: "New", fixed: "Fixed", unseen: "No longer seen", page: "Indexing changed" };
+
+async function changesView() {
+  const [changes, pages] = await load("changes", "pages");
+  const known = new Set(pages.map((page) => page.url));
+  const total = Object.values(about.changes).reduce((sum, count) => sum + count, 0);
+
+  function where({ url }) {
+    if (url === null) return note("No page is named");
+    return known.has(url) ? pageLink(url) : element("span", { class: "url" }, urlText(url));
+  }
+
+  function what({ kind, code, cause, doubt, before, now }) {
+    if (kind === "page") return [stateBadge(before), " → ", stateBadge(now)];
+    const target = cause && element("span", { class: "url" }, urlText(cause));
+    return [about.titles[code] ?? code, target, note(doubt && `Not counted as fixed, because ${doubt}.`)];
+  }
+
+  const options = Object.entries(CHANGE_LABELS).map(([kind, label]) => [
+    kind,
+    `${label} (${number(about.changes[kind] ?? 0)})`,
+  ]);
+  const list = new List({
+    noun: "change",
+    rows: changes,
+    search: (matches) => (change) => matches(change.url, change.cause, change.code, about.titles[change.code]),
+    searchLabel: "Search by page or cause",
+    filters: [{ name: "kind", label: "Change", options, test: (change, kind) => change.kind === kind }],
+    columns: [
+      { label: "Page", cell: where },
+      { label: "Change", cell: ({ kind }) => badge(kind === "unseen" ? "doubtful" : kind, CHANGE_LABELS[kind]) },
+      { label: "What", cell: what },
+    ],
+  });
+  const content = [
+    element("h3", {}, "Page by page"),
+    changes.length < total && notice(`This report keeps ${number(changes.length)} of the ${number(total)} changes.`),
+  ];
+  return { content, list };
+}

@@ -8,8 +8,8 @@ SITES ?= 20000
 # Three workers keep two cores busy, because many tests wait for a server or a timeout.
 PARALLEL := --numprocesses 3 --dist loadfile
 PYTEST := $(BIN)/pytest $(PARALLEL)
-TEST_TOOLS := boto3 build django flask httpx hypothesis jsonschema lxml "moto[s3]" flask-cors openpyxl pandas playwright \
-  pytest pytest-xdist
+TEST_TOOLS := boto3 build django flask httpx hypothesis jsonschema lxml markdown-it-py "moto[s3]" flask-cors openpyxl \
+  pandas playwright pytest pytest-xdist
 
 # The tests in another environment: its folder, and options for pip. The committed schema is the pinned pydantic's.
 define test-in

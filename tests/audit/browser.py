@@ -49,3 +49,18 @@ def settled(page):
 def go(page, view):
     page.evaluate("(view) => { location.hash = view }", view)
     return settled(page)
+
+
+def rows(page):
+    """The text of each cell of the list on show."""
+    cells = "(rows) => rows.map((row) => [...row.cells].map((cell) => cell.innerText.trim()))"
+    return page.eval_on_selector_all("#built tbody tr", cells)
+
+
+def count_of(page):
+    """The number of rows that the list's filters let through."""
+    return int(page.inner_text("output").split()[0].replace(",", ""))
+
+
+def facts(page):
+    return dict(zip(page.locator("dt").all_inner_texts(), page.locator("dd").all_inner_texts(), strict=True))

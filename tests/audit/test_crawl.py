@@ -13,7 +13,7 @@ import pytest
 from sitecanon import RuleError
 from sitecanon.audit import check_sitemaps
 from sitecanon.crawl import site_crawl
-from tests.audit.writing import SITE, html_page, url, urlset
+from tests.audit.writing import SITE, all_text, alternates, html_page, url, urlset
 from tests.net.serving import serving
 from tests.running import COMMAND, sitecanon
 
@@ -128,7 +128,20 @@ def test_a_finding_that_was_not_looked_for_is_not_fixed(tmp_path, options, why):
     baseline.write_text(json.dumps(crawl(pages)[0].as_dict()))
     with serving(lambda request: pages.get(request.path, MISSING)) as server:
         done = sitecanon("check", SITE, "--via", server.url, "--baseline", baseline, *options)
-    assert ", 0 fixed\nNothing counts as fixed" in done.stdout and why in done.stdout
+    assert ", 0 fixed, 1 no longer seen\nNothing counts as fixed" in done.stdout and why in done.stdout
+
+
+def test_no_password_in_a_page_reaches_a_report(tmp_path):
+    private = "https://ann:secret@www.example.com"
+    head = alternates({"de": "https://ann:secret@de.example.com/", "fr": "http://ann:secret@localhost/"})
+    pages = listing("/") | {
+        "/": page("/", f"{private}/gone", f'<a href="/a">{private}/a</a>', "/b", head=head),
+        "/a": html_page('<link rel="canonical" href="http://ann:secret@localhost/a">', title=private),
+        "/b": redirect(f"{private}/c"),
+        "/c": redirect("https://ann:secret@other.example.org/"),
+    }
+    report, _ = crawl(pages, html=tmp_path / "report.html")
+    assert report.errors and "secret" not in all_text(report, tmp_path / "report.html")
 
 
 def test_a_site_without_a_sitemap():

@@ -100,7 +100,7 @@ def findings_by_page():
         answers | {"/de/%C3%BCber/": html(""), "/pages.xml": (200, {}, urlset(*(url(SITE + path) for path in answers)))}
     )
     assert all((f.file, f.url) == (f"{SITE}/pages.xml", f"{SITE}/{f.line - 3}/") for f in report.findings)
-    assert report.severities["canonical-missing"] == "warning"
+    assert {cause.severity for cause in report.causes if cause.code == "canonical-missing"} == {"warning"}
     return [{f.code for f in report.findings if f.line - 3 == number} for number in range(len(PAGES))]
 
 

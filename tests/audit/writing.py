@@ -1,6 +1,12 @@
 """Sitemaps written by hand, sound or faulty."""
 
+import gzip
+import io
+import re
+from base64 import b64decode
 from datetime import UTC, datetime
+
+import pyarrow.parquet as pq
 
 from sitecanon.audit import check_sitemaps
 
@@ -51,3 +57,13 @@ def write(folder, files):
 def checked(folder, content, **options):
     """The report on one file."""
     return check_sitemaps(write(folder, {"sitemap.xml": content}) / "sitemap.xml", now=NOW, **options)
+
+
+def all_text(report, page):
+    """All that a report and its HTML `page` hold, with their packed tables unpacked."""
+    html = page.read_text()
+    tables = [gzip.decompress(b64decode(packed)).decode() for packed in re.findall(r'id="table-\w+">([^<]*)', html)]
+    packed = filter(None, (report.snapshot.findings, report.snapshot.pages))
+    snapshot = [pq.read_table(io.BytesIO(b64decode(each))).to_pylist() for each in packed]
+    assert tables
+    return repr((report, report.as_dict(), report.markdown(), html, tables, snapshot))

@@ -7,7 +7,7 @@ import pytest
 
 from sitecanon.audit import check_sitemaps
 from sitecanon.formats.sitemap import limits
-from tests.audit.writing import SITE, index, url, urlset, write
+from tests.audit.writing import SITE, all_text, index, url, urlset, write
 from tests.net.serving import serving
 from tests.running import sitecanon
 from tests.servers import free_port
@@ -174,7 +174,7 @@ def test_a_password_is_sent_to_children_and_never_shown(tmp_path):
         report = check_sitemaps(target, live=True, html=tmp_path / "report.html")
     assert {request.headers["Authorization"] for request in server.requests} == {"Basic YW5uOnNlY3JldA=="}
     assert report.errors
-    assert "secret" not in repr(report) + (tmp_path / "report.html").read_text()
+    assert "secret" not in all_text(report, tmp_path / "report.html")
 
 
 def test_a_server_that_is_down():
@@ -186,7 +186,7 @@ def test_a_site_that_keeps_the_check_out_is_not_said_to_lack_its_sitemap(status)
     with serving(lambda request: (status, {}, "")) as server:
         run = sitecanon("check", server.url)
     assert run.returncode == 1
-    assert f"error unreachable (1)\n  {server.url}/sitemap.xml\n" in run.stdout
+    assert f"error: URL that could not be checked: {server.url}/sitemap.xml\n" in run.stdout
     assert "--header" in run.stdout
     assert ("does not declare any sitemap, because the server answers 403 for it" in run.stdout) == (status == 403)
 

@@ -202,3 +202,16 @@ def test_a_label_means_what_it_means_to_a_browser(label, codec, text, place):
     tags = read_html(content, URL, now=NOW, content_type="text/html" + f"; charset={label}" * (place == "header"))
     path, query = tags.canonicals[0].removeprefix(f"{SITE}/").split("?q=")
     assert (unquote_to_bytes(path), unquote_to_bytes(query)) == (text.encode(), text.encode(codec))
+
+
+def test_a_links_text_is_its_words_or_its_images_or_its_label():
+    links = {
+        "/a": ('<a href="/a"> Green\n <b>tea</b>s </a><a href="/a#x">Later</a>', "Green teas"),
+        "/b": ('<a href="/b"><img src="b.png"></a><a href="/b" rel="nofollow"><img alt="Logo">Home</a>', "Logo Home"),
+        "/c": ('<a href="/c" aria-label="Cart"><svg><style>a{}</style></svg></a>', "Cart"),
+        "/d": (f'<a href="/d">{"word " * 9999}</a>', "word " * 20),
+        "/e": ('<a href="/e"></a><a href="mailto:a@example.com">Mail</a>', ""),
+    }
+    body = "".join(markup for markup, _ in links.values())
+    texts = read_html(body.encode(), "https://example.com/", now=NOW, link_texts=True).link_texts
+    assert texts == {f"https://example.com{path}": text for path, (_, text) in links.items()}

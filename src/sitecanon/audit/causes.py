@@ -94,7 +94,8 @@ class Cause:
 
     @property
     def fix(self) -> str:
-        return CHECKS[self.code].fix
+        fix = CHECKS[self.code].fix
+        return f"{fix} One change in the template should do it for all." if self.template else fix
 
     @property
     def examples(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from sitecanon.audit.check import Values
 
-_NOINDEX_CARRIERS = {
+NOINDEX_CARRIERS = {
     "meta": "a meta tag",
     "header": "its X-Robots-Tag header",
     "meta_date": "a past unavailable_after date in a meta tag",
@@ -12,7 +12,7 @@ _NOINDEX_CARRIERS = {
 
 def noindex_carrier(values: Values) -> str:
     """Say what marks a page noindex, from `noindex_by`."""
-    return _NOINDEX_CARRIERS.get(values["noindex_by"], "")
+    return NOINDEX_CARRIERS.get(values["noindex_by"], "")
 
 
 def expected_response(values: Values) -> str:

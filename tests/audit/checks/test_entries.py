@@ -3,7 +3,7 @@
 import pytest
 
 from sitecanon.audit import check_sitemaps
-from tests.audit.writing import NOW, SITE, checked, url, urlset, write
+from tests.audit.writing import NOW, SITE, all_text, checked, url, urlset, write
 
 
 def faults(tmp_path, table):
@@ -57,7 +57,7 @@ def test_a_listed_password_is_reported_and_not_shown(tmp_path):
     entry = url("https://ann:secret@www.example.com/")
     report = checked(tmp_path, urlset(entry), html=tmp_path / "report.html", csv=tmp_path / "report.csv")
     assert report.counts == {"loc-suspicious": 1}
-    assert "secret" not in repr(report) + "".join(path.read_text() for path in tmp_path.glob("report.*"))
+    assert "secret" not in all_text(report, tmp_path / "report.html") + (tmp_path / "report.csv").read_text()
 
 
 def test_twins(tmp_path):

@@ -43,4 +43,5 @@ def test_each_target_is_judged_alone():
     severities = {finding.url.removesuffix("/robots.txt"): finding.severity for finding in report.findings}
     assert severities == {whole_host.url: "error", shared_host.url: "warning"}
     assert (report.counts, report.errors, report.warnings) == ({"sitemap-not-in-robots": 2}, 1, 1)
-    assert (text.returncode, text.stdout.count("Only a warning: robots.txt does not declare")) == (1, 1)
+    headings = [line.split(":")[0] for line in text.stdout.splitlines() if "Sitemap missing from robots.txt" in line]
+    assert (text.returncode, headings) == (1, ["error", "warning"])

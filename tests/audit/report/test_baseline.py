@@ -39,9 +39,11 @@ def test_a_new_error_fails_and_is_shown_first(tmp_path):
     assert done.json["baseline"] == {
         "new": 1,
         "fixed": 1,
+        "unseen": 0,
         "new_errors": 1,
         "new_counts": counts,
         "fixed_counts": counts,
+        "unseen_counts": {},
     }
     assert [(finding["url"], finding["new"]) for finding in done.json["findings"][:2]] == [
         ("/new", True),
@@ -56,8 +58,6 @@ def test_another_target_or_one_more_of_a_kind_is_new(tmp_path):
     report = checked(tmp_path, urlset(page("b", 2)), baseline=saved(tmp_path, page("a", 1)))
     assert report.baseline.new == {"hreflang-unlisted-target": 1, "image-invalid": 1}
     assert report.baseline.fixed == {"hreflang-unlisted-target": 1}
-    [(code, place, message)] = report.baseline.fixed_examples
-    assert (code, place, f"{SITE}/a " in message) == ("hreflang-unlisted-target", f"{SITE}/", True)
 
 
 def test_a_file_keeps_its_fingerprint_in_another_folder_and_ignoring_fixes_nothing(tmp_path):
@@ -104,4 +104,4 @@ def test_what_a_check_could_not_see_is_not_fixed(tmp_path, robots, options, was_
         pages["/"] = page("/")
         pages["/robots.txt"] = (200, {}, f"Sitemap: {SITE}/sitemap.xml\n{robots}")
         changes = check_sitemaps(SITE, crawl=True, via=server.url, rate=0, baseline=baseline, **options).baseline
-    assert (changes.unseen, changes.fixed) == (unseen, {} if unseen else {"link-broken": 1})
+    assert (changes.limitation, changes.fixed) == (unseen, {} if unseen else {"link-broken": 1})

@@ -4,7 +4,9 @@ import csv
 
 import pytest
 
+from tests.audit.test_crawl import MISSING, page, redirect
 from tests.audit.writing import SITE, checked, url, urlset, write
+from tests.net.serving import serving
 from tests.running import sitecanon
 
 RELATIVE = urlset(url(f"{SITE}/"), url(f"{SITE}/"), *(url(f"/{n}") for n in range(150)))
@@ -25,11 +27,32 @@ def test_json_has_complete_counts_and_capped_findings(tmp_path):
     }
 
 
-def test_the_terminal_groups_by_code_and_warnings_pass(tmp_path):
+def test_the_terminal_names_every_cause_and_then_the_totals():
+    dead = [f"/dead/{number:02}" for number in range(30)]
+    pages = {"/": page("/", *dead, "/a", "/old"), "/a": page("/a", dead[0]), "/old": redirect("/a")}
+    with serving(lambda request: pages.get(request.path, MISSING)) as server:
+        text = sitecanon("check", SITE, "--crawl", "--via", server.url, "--rate", 0).stdout.replace(SITE, "")
+    assert text.startswith(
+        "error: Broken link: /dead/00\n"
+        "  2 pages [link-broken]\n"
+        "  The page links to /dead/00, which answers 404.\n"
+        "    /\n"
+        "    /a\n"
+        "  Fix: On the linking page"
+    )
+    assert [line.split()[3] for line in text.splitlines() if line.startswith("error: ")] == dead
+    assert "error: Broken link: /dead/29  1 page, such as /\n" in text
+    assert "Fix: On the linking page, link to the final address." in text
+    assert "No sitemap lists a URL. Following links led to 33 addresses; 33 answered.\n" in text
+    assert text.endswith("33 URLs checked, none listed in a sitemap: 31 errors, 4 warnings\n")
+
+
+def test_the_terminal_shows_a_few_findings_and_warnings_pass(tmp_path):
     write(tmp_path, {"sitemap.xml": RELATIVE})
     text = sitecanon("check", "sitemap.xml", cwd=tmp_path).stdout
-    for part in ("error loc-not-absolute (150)", "sitemap.xml:5  /0", "145 more", "152 URLs: 150 errors, 1 warning\n"):
+    for part in ("150 pages [loc-not-absolute]", "sitemap.xml:5  /0", "147 more", "152 URLs: 150 errors, 1 warning\n"):
         assert part in text
+    assert "and 30 more" in sitecanon("check", "sitemap.xml", "--max-findings", 120, cwd=tmp_path).stdout
     done = sitecanon("check", tmp_path, "--ignore", "loc-not-absolute")
     assert done.returncode == 0
     assert "Ignored: loc-not-absolute (150)" in done.stdout
@@ -54,6 +77,7 @@ def test_a_sitemap_cannot_write_to_the_terminal(tmp_path):
         (["sitemap.xml", "--csv", "sitemap.txt"], "would overwrite"),
         (["sitemap.xml", "--csv", "report", "--html", "./report"], "a file of its own"),
         (["sitemap.xml", "--csv", "gone/report.csv"], "a folder that exists"),
+        (["sitemap.xml", "--markdown", "--json"], "a format of its own"),
         (["sitemap.xml", "--memory", "lots"], "400MiB"),
         (["sitemap.xml", "--temp", "gone"], "not a folder"),
     ],

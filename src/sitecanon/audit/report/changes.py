@@ -7,6 +7,27 @@ from sitecanon.audit.report.snapshot import overlap
 from sitecanon.crawl.coverage import Coverage
 from sitecanon.crawl.facts import Facts
 
+DOUBTS = {
+    "limitation": "this check saw less than the baseline did",
+    "file_error": "a sitemap or robots.txt has a new error",
+    "fewer_sites": "the baseline is of more sites",
+    "file_unread": "its file was not read again",
+    "unnamed": "the baseline does not name its page",
+    "unreachable": "the page could not be reached",
+    "error": "the page answers with an error",
+    "page_error": "the page has a new error",
+    "unlisted": "the page is no longer listed",
+    "not_found": "the page was not found again",
+    "forbidden": "robots.txt forbids the page",
+    "soft_404": "the page looks like a missing one",
+    "redirect": "the page redirects",
+    "shell": "the page is an empty shell",
+    "nofollow": "the page says nofollow",
+    "noindex": "the page says noindex",
+    "target": "its target could not be checked",
+}
+"""Why a finding that is gone does not count as fixed."""
+
 # A page may have several findings with one fingerprint. Those beyond the earlier report's number of them are new.
 _MARK_NEW = """
 CREATE OR REPLACE TABLE findings AS
@@ -22,40 +43,39 @@ LEFT JOIN spellings ON written = page
 QUALIFY row_number() OVER (PARTITION BY fingerprint ORDER BY file, cause) > coalesce(times, 0)
 """
 
-# A finding that is gone is fixed only if its subject was seen again, and is sound. `doubt` says why it may not be.
+# A finding that is gone is fixed only if its subject was seen again, and is sound. `doubt` is a key of DOUBTS.
 # The rules or a map may want a page to be missing or to redirect, so where they decide, only a new error is a doubt.
 _JUDGE_GONE = """
 CREATE OR REPLACE TABLE gone AS
 WITH new_errors AS (
     SELECT page, subject FROM findings WHERE is_new AND severity = 'error' AND list_contains($codes::VARCHAR[], code)),
 present AS (
-    SELECT url AS page, url_states.state, status, nofollow, is_shell, earlier_pages.state AS earlier_state
+    SELECT url AS page, url_states.state, nofollow, is_shell, earlier_pages.state AS earlier_state
     FROM url_states LEFT JOIN pages USING (url) LEFT JOIN earlier_pages USING (url)
     WHERE url_states.state <> 'listed' AND url IN (SELECT page FROM gone)),
 unseen_targets AS (SELECT url FROM url_states WHERE state IN ('unreachable', 'forbidden'))
 SELECT gone.*, CASE
-    WHEN $limitation IS NOT NULL THEN $limitation
+    WHEN $is_limited THEN 'limitation'
     WHEN subject IN ('file', 'loc') THEN CASE
-        WHEN EXISTS (FROM new_errors WHERE subject = 'file') THEN 'a sitemap or robots.txt has a new error'
-        WHEN $has_lost_site THEN 'the baseline is of more sites'
-        WHEN file NOT IN (SELECT parse_filename(name) FROM files) THEN 'its file was not read again' END
-    WHEN page IS NULL THEN 'the baseline does not name its page'
-    WHEN state = 'unreachable' THEN 'the page could not be reached'
-    WHEN state = 'error' AND NOT $is_decided THEN 'the page answers ' || status
-    WHEN page IN (SELECT page FROM new_errors WHERE subject = 'page') THEN 'the page has a new error'
+        WHEN EXISTS (FROM new_errors WHERE subject = 'file') THEN 'file_error'
+        WHEN $has_lost_site THEN 'fewer_sites'
+        WHEN file NOT IN (SELECT parse_filename(name) FROM files) THEN 'file_unread' END
+    WHEN page IS NULL THEN 'unnamed'
+    WHEN state = 'unreachable' THEN 'unreachable'
+    WHEN state = 'error' AND NOT $is_decided THEN 'error'
+    WHEN page IN (SELECT page FROM new_errors WHERE subject = 'page') THEN 'page_error'
     WHEN subject = 'entry' OR (subject = 'tag' AND NOT $had_pages)
-        THEN if(page IN (SELECT url FROM entries), NULL, 'the page is no longer listed')
-    WHEN state IS NULL THEN 'the page was not found again'
-    WHEN subject = 'tag' AND page IN (SELECT page FROM new_errors WHERE subject = 'tag') THEN 'the page has a new error'
+        THEN if(page IN (SELECT url FROM entries), NULL, 'unlisted')
+    WHEN state IS NULL THEN 'not_found'
+    WHEN subject = 'tag' AND page IN (SELECT page FROM new_errors WHERE subject = 'tag') THEN 'page_error'
     WHEN $is_decided THEN NULL
-    WHEN state = 'forbidden' THEN 'robots.txt forbids the page'
-    WHEN state = 'soft_404' THEN 'the page looks like a missing one'
+    WHEN state IN ('forbidden', 'soft_404') THEN state
     WHEN subject = 'page' THEN NULL
-    WHEN state = 'redirect' THEN 'the page redirects'
-    WHEN is_shell THEN 'the page is an empty shell'
-    WHEN subject = 'link' AND nofollow THEN 'the page says nofollow'
-    WHEN subject = 'tag' AND state = 'noindex' AND earlier_state IS DISTINCT FROM state THEN 'the page says noindex'
-    WHEN target IN (FROM unseen_targets) THEN 'its target could not be checked' END AS doubt
+    WHEN state = 'redirect' THEN 'redirect'
+    WHEN is_shell THEN 'shell'
+    WHEN subject = 'link' AND nofollow THEN 'nofollow'
+    WHEN subject = 'tag' AND state = 'noindex' AND earlier_state IS DISTINCT FROM state THEN 'noindex'
+    WHEN target IN (FROM unseen_targets) THEN 'target' END AS doubt
 FROM gone LEFT JOIN present USING (page)
 """
 
@@ -84,7 +104,7 @@ def compare_with_baseline(
     limitation = "the site is closed" if "site-closed" in codes else _limitation(baseline, coverage)
     conditions = {
         "codes": codes,
-        "limitation": limitation,
+        "is_limited": bool(limitation),
         "has_lost_site": bool(sites) and not all(overlap([site], sites) for site in baseline.sites),
         "had_pages": baseline.mode is not None,
         "is_decided": baseline.mode in ("verify", "moved"),

@@ -44,7 +44,7 @@ def totals(report: Outcome) -> str:
     """Count what was checked, and the findings."""
     checked = f"{counted(report.files, 'file')}, {counted(report.urls, 'URL')}"
     if report.coverage and not report.urls:
-        checked = f"{counted(report.coverage.answered, 'page')} checked, none listed in a sitemap"
+        checked = f"{counted(report.coverage.answered, 'URL')} checked, none listed in a sitemap"
     return f"{checked}: {counted(report.errors, 'error')}, {counted(report.warnings, 'warning')}"
 
 

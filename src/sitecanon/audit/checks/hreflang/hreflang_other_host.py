@@ -18,7 +18,7 @@ CHECK = Check(
                 FROM unlisted_pairs WHERE NOT is_on_listed_host AND NOT leads_to_local_host
             """,
             detail="{target}",
-            cause="host_of(target)",
+            cause="root_of(target)",
         ),
     ],
 )

@@ -50,6 +50,6 @@ CHECK = Check(
             cause="target",
             pattern="hreflang",
         ),
-        Query(modes=SITEMAP_MODES, sql=_LOCAL_TARGETS, detail="{target} is on a local host", cause="host_of(target)"),
+        Query(modes=SITEMAP_MODES, sql=_LOCAL_TARGETS, detail="{target} is on a local host", cause="root_of(target)"),
     ],
 )

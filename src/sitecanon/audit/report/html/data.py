@@ -11,8 +11,10 @@ from typing import Any
 
 from sitecanon.audit.checks import CHECKS
 from sitecanon.audit.findings import message_of
+from sitecanon.audit.phrases import NOINDEX_CARRIERS
 from sitecanon.audit.report import wording
-from sitecanon.audit.report.html.overview import STATES
+from sitecanon.audit.report.changes import DOUBTS
+from sitecanon.audit.report.html.overview import STATES, Overview
 from sitecanon.audit.report.outcome import Outcome
 from sitecanon.crawl.facts import Facts
 
@@ -40,9 +42,10 @@ WITH listings AS (
     SELECT url, min([file, line]) AS place FROM (
         SELECT url, file, line FROM entries UNION ALL SELECT url, file, line FROM expected WHERE listed)
     SEMI JOIN shown_pages USING (url) GROUP BY url)
-SELECT clipped(redacted(url)) AS url, state, clipped(redacted(detail)) AS detail, status, title, section, shown.listed,
+SELECT clipped(redacted(url)) AS url, state, clipped(redacted(detail)) AS detail, status, section,
+    redacted(title) AS title, shown.listed,
     place[1] AS file, place[2] AS line, shown.depth, shown.inbound, coalesce(errors, 0) AS errors,
-    coalesce(warnings, 0) AS warnings, robots, language, shown_sets.set,
+    coalesce(warnings, 0) AS warnings, robots, noindex_by, language, shown_sets.set,
     clipped(redacted(array_to_string([if(each = url, 'itself', each) FOR each IN canonicals], ' and '))) AS canonical
 FROM shown_pages shown LEFT JOIN pages USING (url) LEFT JOIN listings USING (url)
 LEFT JOIN shown_sets ON shown_sets.link_set = shown.link_set ORDER BY row
@@ -83,28 +86,16 @@ WITH kept AS MATERIALIZED (
     QUALIFY row_number() OVER (PARTITION BY target ORDER BY depth, row) <= ?),
 texts AS (SELECT source, unnest(targets) AS target, unnest(string_split(texts, chr(10))) AS text FROM link_texts),
 kept_texts AS (FROM texts SEMI JOIN kept USING (source, target))
-SELECT row AS target, source_row AS source, coalesce(text, '') AS text, followed::INTEGER AS followed
+SELECT row AS target, source_row AS source, redacted(coalesce(text, '')) AS text, followed::INTEGER AS followed
 FROM kept LEFT JOIN kept_texts USING (source, target) JOIN shown_pages ON id = kept.target ORDER BY row, source_row
 """
 
-_CHANGES = """
-CREATE TABLE changes AS
-WITH present_pages AS (SELECT redacted(url) AS url, state FROM inventory WHERE state <> 'listed')
-SELECT 'new' AS kind, redacted(coalesce(page, name)) AS url, reported.code, causes.target AS cause
-FROM reported JOIN causes USING (cause_id) LEFT JOIN files USING (file) WHERE is_new
-UNION ALL BY NAME
-SELECT if(doubt IS NULL, 'fixed', 'unseen') AS kind, coalesce(page, file) AS url, code, cause, doubt FROM gone
-UNION ALL BY NAME
-SELECT 'page' AS kind, url, earlier.state AS before, present.state AS now
-FROM earlier_pages earlier FULL JOIN present_pages present USING (url)
-WHERE before IS DISTINCT FROM now AND EXISTS (FROM earlier_pages) AND EXISTS (FROM present_pages)
-"""
 _FIRST_CHANGES = """
-FROM changes QUALIFY row_number() OVER (PARTITION BY kind ORDER BY code, cause, url) <= ?
-ORDER BY list_position(['new', 'fixed', 'unseen', 'page'], kind), code, cause, url
+SELECT * EXCLUDE (position) FROM changes QUALIFY row_number() OVER (PARTITION BY kind ORDER BY code, cause, url) <= ?
+ORDER BY position, kind, code, cause, url
 """
 
-_CAUSE_COLUMNS = ("id", "code", "severity", "target", "pages", "template", "findings", "message")
+_CAUSE_COLUMNS = ("id", "code", "severity", "target", "pages", "template", "findings", "new", "message", "fix")
 _ROWS_AT_ONCE = 10_000
 
 
@@ -115,26 +106,21 @@ class Data:
     tables: dict[str, str]
 
 
-def pack_data(report: Outcome, facts: Facts) -> Data:
-    tables = {
-        "causes": _pack_causes(report),
-        **_pack_pages(facts),
-        **_pack_findings(facts),
-        "links": _pack_links(facts),
-    }
-    changes = {}
+def pack_data(report: Outcome, facts: Facts, overview: Overview) -> Data:
+    tables = {"causes": _pack_causes(report)} | _pack_pages(facts) | _pack_findings(facts)
+    tables["links"] = _pack_links(facts)
     if report.baseline:
-        facts.execute(_CHANGES)
-        changes = dict(facts.rows("SELECT kind, count(*) FROM changes GROUP BY kind"))
-        tables["changes"] = _pack_query(facts, _FIRST_CHANGES, _fair_limit(changes.values(), MAX_CHANGES))
+        tables["changes"] = _pack_query(facts, _FIRST_CHANGES, _fair_limit(overview.changes.values(), MAX_CHANGES))
     about = {
         "checks": {code: _about_check(code) for code in report.counts},
         "titles": {code: check.title for code, check in CHECKS.items()},
         "states": list(STATES.items()),
         "files": facts.file_names,
         "mode": report.coverage and report.coverage.mode,
-        "pages": facts.count("inventory"),
-        "changes": changes,
+        "pages": sum(overview.states.values()),
+        "changes": overview.changes,
+        "doubts": DOUBTS,
+        "noindexCarriers": NOINDEX_CARRIERS,
         "hasBaseline": bool(report.baseline),
     }
     return Data(about, tables)
@@ -142,7 +128,7 @@ def pack_data(report: Outcome, facts: Facts) -> Data:
 
 def _about_check(code: str) -> dict[str, str]:
     check = CHECKS[code]
-    return {"subject": check.subject, "why": check.why, "fix": check.fix}
+    return {"subject": check.subject, "why": check.why}
 
 
 def _pack_causes(report: Outcome) -> str:

@@ -30,24 +30,22 @@ _ESCAPED_CHARACTERS = re.compile("(?:%[89A-F][0-9A-F])+")
 def render(report: Outcome, facts: Facts, subjects: Sequence[str]) -> str:
     """Write the whole page. `subjects` say what was audited."""
     script = "\n".join(_asset(f"scripts/{name}.js") for name in _SCRIPTS)
+    overview = read_overview(report, facts)
+    template = _environment().get_template("page.html")
     charts, grid = charts_and_grid(report, facts)
-    return (
-        _environment()
-        .get_template("page.html")
-        .render(
-            report=report,
-            causes_by_code=_by_code(report.causes),
-            subjects=subjects,
-            date=f"{facts.now.astimezone(UTC):%Y-%m-%d, %H:%M} UTC",
-            title=_TITLES[report.coverage.mode] if report.coverage else "Sitemap check",
-            overview=read_overview(report, facts),
-            charts=charts,
-            grid=grid,
-            data=pack_data(report, facts),
-            style=_asset("style.css"),
-            script=script,
-            script_digest=b64encode(sha256(script.encode()).digest()).decode(),
-        )
+    return template.render(
+        report=report,
+        causes_by_code=_by_code(report.causes),
+        subjects=subjects,
+        date=f"{facts.now.astimezone(UTC):%Y-%m-%d, %H:%M} UTC",
+        title=_TITLES[report.coverage.mode] if report.coverage else "Sitemap check",
+        overview=overview,
+        charts=charts,
+        grid=grid,
+        data=pack_data(report, facts, overview),
+        style=_asset("style.css"),
+        script=script,
+        script_digest=b64encode(sha256(script.encode()).digest()).decode(),
     )
 
 

@@ -86,19 +86,16 @@ async function causeView({ id }) {
   const check = about.checks[cause.code];
   const findings = allFindings.filter((finding) => finding.cause === cause.index);
   const isPage = pages.some((page) => page.url === cause.target);
-  const template = cause.template ? "Probably: most pages of the site, or of a section, have it." : "No sign of one.";
+  const mayBeTemplate = about.mode && ["tag", "link"].includes(check.subject);
+  const hasOneMessage = findings.every(({ message }) => messages[message].text === cause.message);
   const content = [
     heading(about.titles[cause.code], " ", causeBadges(cause)),
     definitions(
       ["Target", isPage ? pageLink(cause.target) : cause.target && readable(cause.target)],
-      [
-        findings.every(({ message }) => message === findings[0].message) ? "What is wrong" : "For example",
-        readable(cause.message),
-      ],
-      ["Touches", cause.reach],
-      ["Shared template", about.mode && ["tag", "link"].includes(check.subject) && template],
+      [hasOneMessage ? "What is wrong" : "For example", readable(cause.message)],
+      ["Touches", cause.reach + (mayBeTemplate && !cause.template ? ", with no sign of a shared template" : "")],
       ["Why it matters", check.why],
-      ["What to change", element("b", {}, check.fix)],
+      ["What to change", element("b", {}, cause.fix)],
       ["Code", cause.code],
     ),
     element("h3", {}, "Where"),
@@ -112,38 +109,42 @@ async function causeView({ id }) {
     rows: findings,
     search: (matches) => findingTest(matches, pages, messages),
     searchLabel: "Search by page, file or message",
-    columns: await findingColumns(findings, check, pages, messages),
+    columns: await findingColumns(cause, findings, hasOneMessage),
   });
   return { content, list };
 }
 
 // Leaves out the columns that would be empty, or the same in every row.
-async function findingColumns(findings, check, pages, messages) {
+async function findingColumns(cause, findings, hasOneMessage) {
+  const [pages, messages] = await load("pages", "messages");
+  const isPartlyNew = cause.new < cause.findings;
+
   function where(finding) {
     const page = pages[finding.page];
     const url = finding.url === null ? page && pageLink(page.url) : writtenUrl(finding.url, page);
-    return [url || placeOf(finding), finding.new && badge("new", "new"), note(page?.title)];
+    return [url || placeOf(finding), isPartlyNew && finding.new && badge("new", "new"), note(page?.title)];
   }
 
   const columns = [{ label: "Page", cell: where }];
-  if (findings.some(({ message }) => message !== findings[0].message)) {
+  if (!hasOneMessage) {
     columns.push({ label: "What is wrong", cell: (finding) => readable(messages[finding.message].text) });
   }
-  if (check.subject === "link") {
-    const [links] = await load("links");
-    const targets = new Set(findings.map((finding) => messages[finding.message].target));
-    const texts = new Map(
-      links.filter((link) => targets.has(link.target)).map((link) => [`${link.source} ${link.target}`, link]),
-    );
-    columns.push({
-      label: "Link text",
-      cell: (finding) => linkText(texts.get(`${finding.page} ${messages[finding.message].target}`)),
-    });
+  if (about.checks[cause.code].subject === "link") {
+    columns.push({ label: "Link text", cell: await linkTextCell(findings, messages) });
   }
   if (findings.some((finding) => finding.file !== null && urlOf(finding, pages))) {
     columns.push({ label: "File", cell: placeOf });
   }
   return columns;
+}
+
+async function linkTextCell(findings, messages) {
+  const [allLinks] = await load("links");
+  const targetOf = (finding) => messages[finding.message].target;
+  const targets = new Set(findings.map(targetOf));
+  const links = allLinks.filter((link) => targets.has(link.target));
+  const byEnds = new Map(links.map((link) => [`${link.source} ${link.target}`, link]));
+  return (finding) => linkText(byEnds.get(`${finding.page} ${targetOf(finding)}`));
 }
 
 // A URL just as a sitemap spells it, since the spelling may be the fault.
@@ -155,8 +156,5 @@ function writtenUrl(url, page) {
 
 function linkText(link) {
   if (!link) return note("Not kept in this report");
-  return [
-    link.text ? element("bdi", {}, link.text) : note("No text"),
-    !link.followed && [" ", badge("", "nofollow")],
-  ].flat();
+  return [link.text ? element("bdi", {}, link.text) : note("No text"), !link.followed && [" ", badge("", "nofollow")]];
 }

@@ -1,6 +1,15 @@
 // Every change since the baseline, below the summary by cause that changes.html gives.
 
-const CHANGE_LABELS = { new: "New", fixed: "Fixed", unseen: "No longer seen", page: "Indexing changed" };
+// Each kind's label, and the class of its badge.
+const CHANGE_KINDS = {
+  new: ["New", "new"],
+  fixed: ["Fixed", "sound"],
+  unseen: ["No longer seen", "warning"],
+  lost: ["No longer indexable", "error"],
+  gained: ["Now indexable", "sound"],
+  dropped: ["Indexable page not seen", "warning"],
+  other: ["Other change of state", ""],
+};
 
 async function changesView() {
   const [changes, pages] = await load("changes", "pages");
@@ -12,15 +21,15 @@ async function changesView() {
     return known.has(url) ? pageLink(url) : element("span", { class: "url" }, urlText(url));
   }
 
-  function what({ kind, code, cause, doubt, before, now }) {
-    if (kind === "page") return [stateBadge(before), " → ", stateBadge(now)];
+  function what({ code, cause, doubt, before, now }) {
+    if (!code) return [stateBadge(before), " → ", stateBadge(now)];
     const target = cause && element("span", { class: "url" }, urlText(cause));
-    return [about.titles[code] ?? code, target, note(doubt && `Not counted as fixed, because ${doubt}.`)];
+    return [about.titles[code] ?? code, target, note(doubt && `Not counted as fixed, because ${about.doubts[doubt]}.`)];
   }
 
-  const options = Object.entries(CHANGE_LABELS).map(([kind, label]) => [
+  const options = Object.entries(CHANGE_KINDS).map(([kind, [label]]) => [
     kind,
-    `${label} (${number(about.changes[kind] ?? 0)})`,
+    `${label} (${number(about.changes[kind])})`,
   ]);
   const list = new List({
     noun: "change",
@@ -30,12 +39,12 @@ async function changesView() {
     filters: [{ name: "kind", label: "Change", options, test: (change, kind) => change.kind === kind }],
     columns: [
       { label: "Page", cell: where },
-      { label: "Change", cell: ({ kind }) => badge(kind === "unseen" ? "doubtful" : kind, CHANGE_LABELS[kind]) },
+      { label: "Change", cell: ({ kind }) => badge(CHANGE_KINDS[kind][1], CHANGE_KINDS[kind][0]) },
       { label: "What", cell: what },
     ],
   });
   const content = [
-    element("h3", {}, "Page by page"),
+    element("h3", {}, "Every change"),
     changes.length < total && notice(`This report keeps ${number(changes.length)} of the ${number(total)} changes.`),
   ];
   return { content, list };

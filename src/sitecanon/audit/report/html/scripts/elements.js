@@ -3,7 +3,7 @@
 function element(tag, attributes, ...children) {
   const made = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.append(...children.flat().filter((child) => child || child === 0));
+  made.append(...children.flat(2).filter((child) => child || child === 0));
   return made;
 }
 

@@ -55,7 +55,7 @@ class List {
     this.showControls();
     this.chosen = this.sorted(this.filtered());
     this.body.replaceChildren();
-    this.showRows(Number(parameters.rows) || ROWS_AT_ONCE);
+    this.setPrinting(false);
   }
 
   showControls() {
@@ -116,7 +116,7 @@ class List {
   }
 
   setPrinting(isPrinting) {
-    const onScreen = Number(this.parameters.rows) || ROWS_AT_ONCE;
+    const onScreen = Math.max(ROWS_AT_ONCE, Number(this.parameters.rows) || 0);
     this.showRows(isPrinting ? Math.max(ROWS_ON_PAPER, onScreen) : onScreen);
   }
 }

@@ -1,14 +1,13 @@
 // The inventory of pages, and the view of one.
 
 const TOP_LEVEL = "/";
-const FINDING_TESTS = {
-  errors: (page) => page.errors,
-  warnings: (page) => page.warnings,
-  none: (page) => !page.errors && !page.warnings,
-};
 
 function numberColumn(label, key, value = (page) => page[key]) {
   return { label, key, value, isNumber: true, cell: (page) => number(value(page)) };
+}
+
+function noindexCarrier(page) {
+  return page.noindex_by && `by ${about.noindexCarriers[page.noindex_by]}`;
 }
 
 async function pagesView() {
@@ -47,11 +46,11 @@ function pageFilters(pages) {
       name: "findings",
       label: "Findings",
       options: [
-        ["errors", "With an error"],
-        ["warnings", "With a warning"],
-        ["none", "With neither"],
+        ["errors", "Something to fix"],
+        ["warnings", "Something to review"],
+        ["none", "None"],
       ],
-      test: (page, kind) => FINDING_TESTS[kind]?.(page),
+      test: (page, kind) => (kind === "none" ? !page.errors && !page.warnings : page[kind] > 0),
     },
   ];
   if (!about.mode) return always;
@@ -89,7 +88,7 @@ function pageColumns() {
     label: "Indexing",
     key: "state",
     value: (page) => page.state,
-    cell: (page) => [stateBadge(page.state), note(page.detail && readable(page.detail))],
+    cell: (page) => [stateBadge(page.state), note(page.detail ? readable(page.detail) : noindexCarrier(page))],
   };
   const listed = { label: "Listed", cell: (page) => (page.listed ? "yes" : "no") };
   const links = about.mode === "crawl" ? [numberColumn("Clicks", "depth"), numberColumn("Links in", "inbound")] : [];
@@ -126,9 +125,9 @@ function pageFacts(page, pages, alternates) {
     return found.length && [...found.slice(0, 10).map((each) => pageLink(each.url)), rest];
   };
   return definitions(
-    ["Indexing", [stateBadge(page.state), page.detail && linked(page.detail)]],
+    ["Indexing", [stateBadge(page.state), page.detail ? linked(page.detail) : [" ", noindexCarrier(page)]]],
     ["Status", page.status],
-    ["Title", page.title],
+    ["Title", page.title && element("bdi", {}, page.title)],
     ["Robots", page.robots],
     ["Canonical", page.robots && (page.canonical ? linked(page.canonical) : "none")],
     [

@@ -4,9 +4,9 @@ import compileall
 import sys
 
 import sitecanon
-from benchmarks import answering, building, checking, comparing, crawling, folders, shapes
+from benchmarks import answering, building, checking, comparing, crawling, folders, reporting, shapes
 
-LONG = (building.huge, shapes.shapes_scale, crawling.crawl_scale, crawling.report)
+LONG = (building.huge, shapes.shapes_scale, crawling.crawl_scale, reporting.report)
 """These run only when they are named."""
 BENCHMARKS = {
     function.__name__: function

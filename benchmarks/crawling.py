@@ -3,13 +3,10 @@
 import json
 import random
 import sys
-import tempfile
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.measuring import Measure, in_turns, measure
-from tests.audit.browser import opened
+from benchmarks.measuring import in_turns, measure
 from tests.audit.writing import index, url, urlset, write
 from tests.running import COMMAND
 from tests.servers import open_folder
@@ -34,9 +31,13 @@ def write_site(root, address, pages, has_one_text):
         body = "" if has_one_text else f"<h1>Page {number}</h1>"
         body += "".join(f'<p>Some words, and <a href="{target}">a link</a> among them.</p>\n' for target in targets)
         write(root, {path[1:] or "index.html": f"<!doctype html><html><head>{head}</head><body>{body}</body></html>"})
+    write_sitemaps(root, address, paths)
+
+
+def write_sitemaps(root, address, paths):
     sitemaps = {
         f"sitemap-{start}.xml": urlset(*(url(address + path) for path in paths[start : start + 50_000]))
-        for start in range(0, pages, 50_000)
+        for start in range(0, len(paths), 50_000)
     }
     write(root, sitemaps | {"sitemap.xml": index(*(f"{address}/{name}" for name in sitemaps))})
     write(root, {"robots.txt": f"User-agent: *\nDisallow: /private/\nSitemap: {address}/sitemap.xml\n"})
@@ -49,8 +50,8 @@ def served_site(pages, has_one_text=False):
         yield address
 
 
-def our_crawl(address, pages, *more, has_one_text=False):
-    options = (*more, "--rate", 0, "--concurrency", CONCURRENCY, "--max-pages", 2 * pages, "--json")
+def our_crawl(address, pages, has_one_text=False):
+    options = ("--rate", 0, "--concurrency", CONCURRENCY, "--max-pages", 2 * pages, "--json")
     run = measure([*COMMAND, "check", address, "--crawl", *options], statuses=[1])
     report = json.loads(run.stdout)
     planted = {"link-broken": 1} | ({"duplicate-content": pages - 1} if has_one_text else {})
@@ -121,36 +122,3 @@ def render(pages=500, rounds=3):
             return run
 
         return in_turns({"A bare Playwright script": bare, "sitecanon check --crawl --render": ours}, rounds)
-
-
-_PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
-
-
-def report(sizes=(1000, 100_000)):
-    """The HTML report of a crawl, in Chromium"""
-    results = {}
-    for pages in sizes:
-        with served_site(pages) as address, tempfile.TemporaryDirectory() as folder:
-            our_crawl(address, pages, "--html", file := Path(folder, "report.html"))
-            steps = _use_report(file, pages)
-            results |= {f"{pages:,} pages, {step}": result for step, result in steps.items()}
-    return results
-
-
-def _use_report(file, pages):
-    with opened(file) as page:
-
-        def until_painted(action, shown):
-            started = time.perf_counter()
-            action()
-            page.evaluate(_PAINTED)
-            seconds = time.perf_counter() - started
-            assert (page.inner_text("#pages output"), page.problems) == (f"{shown:,} of {pages + 1:,}", [])
-            return Measure(seconds, 0, "")
-
-        steps = {
-            "open": lambda: until_painted(page.reload, pages + 1),
-            "sort": lambda: until_painted(lambda: page.click("#pages th >> text=Links in"), pages + 1),
-            "search": lambda: until_painted(lambda: page.fill("#pages input", "page-999.html"), 1),
-        }
-        return in_turns(steps)

@@ -6,7 +6,7 @@ import json
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any
 
 from sitecanon.audit.checks import CHECKS
@@ -86,7 +86,7 @@ WITH kept AS MATERIALIZED (
     QUALIFY row_number() OVER (PARTITION BY target ORDER BY depth, row) <= ?),
 texts AS (SELECT source, unnest(targets) AS target, unnest(string_split(texts, chr(10))) AS text FROM link_texts),
 kept_texts AS (FROM texts SEMI JOIN kept USING (source, target))
-SELECT row AS target, source_row AS source, redacted(coalesce(text, '')) AS text, followed::INTEGER AS followed
+SELECT row, source_row, redacted(coalesce(text, '')), followed::INTEGER
 FROM kept LEFT JOIN kept_texts USING (source, target) JOIN shown_pages ON id = kept.target ORDER BY row, source_row
 """
 
@@ -97,6 +97,7 @@ ORDER BY position, kind, code, cause, url
 
 _CAUSE_COLUMNS = ("id", "code", "severity", "target", "pages", "template", "findings", "new", "message", "fix")
 _ROWS_AT_ONCE = 10_000
+_TARGETS_IN_A_TABLE = 100
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ class Data:
 
 def pack_data(report: Outcome, facts: Facts, overview: Overview) -> Data:
     tables = {"causes": _pack_causes(report)} | _pack_pages(facts) | _pack_findings(facts)
-    tables["links"] = _pack_links(facts)
+    tables |= _pack_links(facts)
     if report.baseline:
         tables["changes"] = _pack_query(facts, _FIRST_CHANGES, _fair_limit(overview.changes.values(), MAX_CHANGES))
     about = {
@@ -121,6 +122,7 @@ def pack_data(report: Outcome, facts: Facts, overview: Overview) -> Data:
         "changes": overview.changes,
         "doubts": DOUBTS,
         "noindexCarriers": NOINDEX_CARRIERS,
+        "targetsInATable": _TARGETS_IN_A_TABLE,
         "hasBaseline": bool(report.baseline),
     }
     return Data(about, tables)
@@ -154,9 +156,12 @@ def _pack_findings(facts: Facts) -> dict[str, str]:
     return {"findings": _pack_query(facts, _FINDINGS), "messages": _pack(["text", "target"], messages)}
 
 
-def _pack_links(facts: Facts) -> str:
+def _pack_links(facts: Facts) -> dict[str, str]:
+    """Pack the links in a table for each run of targets, since a view needs only those to a few pages."""
     sizes = (size for (size,) in facts.rows("SELECT inbound FROM shown_pages WHERE inbound > 0"))
-    return _pack_query(facts, _LINKS, _fair_limit(sizes, MAX_LINKS))
+    links = facts.rows(_LINKS, [_fair_limit(sizes, MAX_LINKS)])
+    runs = groupby(links, lambda link: link[0] // _TARGETS_IN_A_TABLE)
+    return {f"links{number}": _pack(["target", "source", "text", "followed"], run) for number, run in runs}
 
 
 def _fair_limit(sizes: Iterable[int], budget: int) -> int:

@@ -139,10 +139,8 @@ async function findingColumns(cause, findings, hasOneMessage) {
 }
 
 async function linkTextCell(findings, messages) {
-  const [allLinks] = await load("links");
   const targetOf = (finding) => messages[finding.message].target;
-  const targets = new Set(findings.map(targetOf));
-  const links = allLinks.filter((link) => targets.has(link.target));
+  const links = await linksTo(new Set(findings.map(targetOf)));
   const byEnds = new Map(links.map((link) => [`${link.source} ${link.target}`, link]));
   return (finding) => linkText(byEnds.get(`${finding.page} ${targetOf(finding)}`));
 }

@@ -11,6 +11,13 @@ function load(...names) {
   return Promise.all(names.map((name) => unpacked.get(name)));
 }
 
+// Takes the indexes of pages.
+async function linksTo(targets) {
+  const names = new Set([...targets].map((target) => `links${Math.floor(target / about.targetsInATable)}`));
+  const tables = await load(...[...names].filter((name) => document.getElementById(`table-${name}`)));
+  return tables.flat().filter((link) => targets.has(link.target));
+}
+
 async function unpack(name) {
   const binary = atob(document.getElementById(`table-${name}`).textContent);
   const bytes = new Uint8Array(binary.length);

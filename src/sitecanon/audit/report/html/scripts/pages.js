@@ -102,8 +102,7 @@ async function pageView({ url = "" }) {
     return { content: [heading("No such page"), element("p", {}, `This report does not have ${readable(url)}.`)] };
   const content = [heading(urlText(page.url)), pageFacts(page, pages, alternates), ...(await pageFindings(page))];
   if (about.mode !== "crawl") return { content };
-  const [allLinks] = await load("links");
-  const links = allLinks.filter((link) => link.target === page.index);
+  const links = await linksTo(new Set([page.index]));
   content.push(element("h3", {}, `Links to it: ${number(page.inbound)}`));
   if (links.length < page.inbound) {
     content.push(

@@ -3,8 +3,9 @@
 import pytest
 
 from sitecanon.audit import check_sitemaps
-from tests.audit.test_crawl import crawl, listing, page, redirect
+from tests.audit.test_crawl import MISSING, crawl, listing, page, redirect
 from tests.audit.writing import SITE, checked, html_page, index, url, urlset, write
+from tests.net.serving import serving
 
 NOINDEX = '<meta name="robots" content="noindex">'
 
@@ -61,7 +62,7 @@ def test_errors_come_first_and_then_the_most_indexable_pages():
     pages |= {"/": page("/", "/a", "/b", "/moved", *hidden), "/moved": redirect("/a")}
     report, _ = crawl(pages)
     assert causes(report) == [
-        ("blocked-by-robots", 'line 2, "Disallow: /private/"', 4),
+        ("blocked-by-robots", "Disallow: /private/", 4),
         ("link-broken", "/on-two", 2),
         ("link-broken", "/on-nine", 9),
         ("link-redirects", "/moved", 3),
@@ -89,7 +90,11 @@ def test_one_templates_canonical_is_one_cause(canonical, code, target):
 def test_a_few_dead_pages_are_a_cause_each_and_many_are_one():
     gone = numbered("/gone/", 12)
     report, _ = crawl(listing("/", *gone, "/a", "/b") | {"/": page("/"), "/a": (500, {}, ""), "/b": (500, {}, "")})
-    assert causes(report) == [("url-status", "status 404", 12), ("url-status", "/a", 1), ("url-status", "/b", 1)]
+    assert causes(report) == [
+        ("url-status", "404 in place of 200", 12),
+        ("url-status", "/a", 1),
+        ("url-status", "/b", 1),
+    ]
 
 
 def test_a_link_in_a_few_pages_text_is_in_no_template():
@@ -102,6 +107,30 @@ def test_a_parameter_on_every_pages_own_link_is_one_cause():
     paths = numbered("/p/", 6)
     pages = site(paths, lambda path: page(path, f"{path}?reply=1")) | {f"{path}?reply=1": page(path) for path in paths}
     assert causes(crawl(pages)[0]) == [("link-not-canonical", "?reply=", 6)]
+
+
+def test_a_relative_link_in_a_template_is_one_cause():
+    paths = [f"{path}/" for path in numbered("/p/", 6)]
+    pages = site(paths, lambda path: page(path, "share", "/footer")) | {"/": page("/", *paths, "/footer")}
+    assert causes(crawl(pages)[0]) == [("link-broken", "/footer", 7), ("link-broken", "…/share", 6)]
+
+
+def test_links_that_lack_a_slash_are_one_cause_but_for_those_on_many_pages():
+    paths = [f"{path}/" for path in numbered("/p/", 30)]
+    pages = site(paths) | {path[:-1]: redirect(path) for path in paths} | {"/": page("/", *(p[:-1] for p in paths))}
+    pages |= {path: page(path, "/p/0") for path in paths[1:6]}
+    assert causes(crawl(pages)[0]) == [("link-redirects", "/p/0", 6), ("link-redirects", "trailing slash", 1)]
+
+
+def test_faults_with_different_mechanisms_are_not_merged():
+    pages = site(numbered("/meta/", 6), lambda path: page(path, head=NOINDEX))
+    others = {path: page(f"{path}?x=1") for path in numbered("/query/", 6)}
+    others |= {"/header": page("/header", X_Robots_Tag="noindex"), "/odd": page("/")}
+    pages |= others | listing("/", *numbered("/meta/", 6), *others)
+    with serving(lambda request: pages.get(request.path.partition("?")[0], MISSING)) as server:
+        report = check_sitemaps(SITE, live=True, via=server.url, rate=0)
+    assert causes(report, "url-noindex") == [("url-noindex", "meta tag", 6), ("url-noindex", "/header", 1)]
+    assert causes(report, "canonical-differs") == [("canonical-differs", "?x=", 6), ("canonical-differs", "/", 1)]
 
 
 def test_a_chain_is_one_cause_wherever_links_enter_it():
@@ -120,7 +149,9 @@ def test_a_chain_is_one_cause_wherever_links_enter_it():
 def test_a_closed_site_comes_first():
     pages = site(numbered("/p/", 3), robots="Disallow: /")
     pages["/sitemap.xml"] = (200, {}, pages["/sitemap.xml"][2].replace("</loc>", "</loc><lastmod>x</lastmod>"))
-    assert causes(crawl(pages)[0]) == [("site-closed", "/", 4), ("lastmod-invalid", None, 4)]
+    report, _ = crawl(pages)
+    assert causes(report) == [("site-closed", "/", 4), ("lastmod-invalid", None, 4)]
+    assert report.markdown().startswith("### sitecanon: The site is closed")
 
 
 def test_a_fault_of_a_file_touches_the_pages_that_it_lists(tmp_path):

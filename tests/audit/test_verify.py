@@ -191,7 +191,7 @@ def test_locale_redirects_and_alternates_in_the_head(tmp_path, changes, code):
 def test_a_site_that_is_down(built):
     done = running.sitecanon("verify", built[0] / "site.toml", "--via", f"http://127.0.0.1:{free_port()}", "--rate", 0)
     assert done.returncode == 1
-    assert re.findall(r"^error \S+", done.stdout, re.MULTILINE) == ["error unreachable"]
+    assert set(re.findall(r"\[([-a-z]+)\]$", done.stdout, re.MULTILINE)) == {"unreachable"}
     assert "; 0 answered." in done.stdout
 
 

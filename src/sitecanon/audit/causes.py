@@ -10,17 +10,18 @@ from sitecanon.crawl.facts import Facts
 
 EXAMPLES = 5
 
-# A `part` is the findings of one query with one value of `cause`. A part with at most a fifth of its pattern's findings
-# is one of many, and all such parts are one cause. The id stays the same from one audit to the next.
+# A `part` is the findings of one query with one `cause` and `pattern`. A part with at most a fifth of its pattern's
+# findings is one of many, and all such parts are one cause. But a link on many pages is worth fixing by itself.
 _PARTS = """
 CREATE TABLE cause_parts AS
 WITH parts AS (
-    SELECT part, code, query, pattern, cause, count(*) AS findings FROM findings
+    SELECT part, code, subject, query, pattern, cause, count(*) AS findings FROM findings
     WHERE list_contains($codes::VARCHAR[], code) GROUP BY ALL),
 weighed AS (
-    SELECT *, pattern IS NOT NULL AND 5 * findings <= sum(findings) OVER (PARTITION BY code, query, pattern) AS is_small
+    SELECT *, pattern IS NOT NULL AND (subject <> 'link' OR findings < 5)
+        AND 5 * findings <= sum(findings) OVER (PARTITION BY code, query, pattern) AS is_merged
     FROM parts)
-SELECT part, code || '-' || left(md5(json_array(query, pattern, if(is_small, NULL, cause))), 12) AS cause_id
+SELECT part, code || '-' || left(md5(json_array(query, is_merged, if(is_merged, pattern, cause))), 12) AS cause_id
 FROM weighed
 """
 _REPORTED = "CREATE VIEW reported AS FROM findings JOIN cause_parts USING (part)"
@@ -48,8 +49,8 @@ totals AS (
     SELECT cause_id, code, severity, count(*) AS findings, count_if(is_new)::BIGINT AS new,
         clipped(redacted(CASE
             WHEN min(cause) = max(cause) THEN min(cause)
-            WHEN min(coalesce(url, name)) = max(coalesce(url, name)) THEN min(coalesce(url, name))
-            ELSE nullif(min(pattern), '') END)) AS target
+            WHEN min(pattern) <> '' THEN min(pattern)
+            WHEN min(coalesce(url, name)) = max(coalesce(url, name)) THEN min(coalesce(url, name)) END)) AS target
     FROM reported LEFT JOIN files USING (file) GROUP BY cause_id, code, severity)
 SELECT *, cause_id IN ({templates}) AS template,
     row_number() OVER (
@@ -95,7 +96,7 @@ class Cause:
     @property
     def fix(self) -> str:
         fix = CHECKS[self.code].fix
-        return f"{fix} One change in the template should do it for all." if self.template else fix
+        return f"{fix} Look first in the template that these pages share." if self.template else fix
 
     @property
     def examples(self) -> list[str]:

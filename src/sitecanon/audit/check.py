@@ -96,4 +96,6 @@ def defects(kind: DefectKind) -> str:
 def canonical_fault(fault: str, detail: str | Callable[[Values], str], cause: str = "target") -> Query:
     """Make the query for one `fault` of the table `canonical_faults`."""
     sql = f"FROM canonical_faults WHERE fault = '{fault}'"
-    return Query(modes=SITE_MODES, sql=sql, detail=detail, cause=cause, pattern=ALIKE)
+    return Query(
+        modes=SITE_MODES, sql=sql, detail=detail, cause=cause, pattern="coalesce(url_difference(key, target), '')"
+    )

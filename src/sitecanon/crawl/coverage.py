@@ -67,7 +67,7 @@ class Coverage:
         """A sentence or two on how many URLs were requested."""
         if not self.listed and self.mode == "crawl":
             found = counted(self.unlisted, "address", "addresses")
-            return f"No sitemap lists a URL. Following links led to {found}; {self.answered:,} answered."
+            return f"No sitemap lists these pages. Following links led to {found}; {self.answered:,} answered."
         unlisted = counted(self.unlisted, "unlisted address", "unlisted addresses")
         others = f" and {unlisted}" if self.unlisted else ""
         chosen = f"{self.sampled:,} of {self.listed:,} listed URLs{_share(self.sampled, self.listed)}"

@@ -224,10 +224,14 @@ class Crawler:
         if not self._plan.links or page in self._frontier.http_twins:
             return
         if self._is_nofollow(page, found):
-            self._graph.add(page, set(), self._seeds_among(found.links + found.nofollow_links))
+            followed = set()
+            unfollowed = list(map(page_key, found.links + found.nofollow_links))
         else:
             followed = self._frontier.add_links(found.links, self._frontier.steps[page] + 1)
-            self._graph.add(page, followed, self._seeds_among(found.nofollow_links))
+            unfollowed = list(map(page_key, found.nofollow_links))
+        self._graph.add(page, followed, self._seeds_among(unfollowed))
+        if unfollowed:
+            self._facts.record("unfollowed_links", url=self._frontier.urls[page], targets=unfollowed)
         if found.link_texts:
             self._record_link_texts(page, found.link_texts)
 
@@ -256,9 +260,9 @@ class Crawler:
             for url in found.alternates:
                 self._frontier.add_target(url, self._frontier.steps[page] + 1, page_key(url))
 
-    def _seeds_among(self, links: Sequence[str]) -> set[int]:
-        """Find the seeds among links. Whether any other page has an id yet depends on the order of responses."""
-        pages = (self._frontier.ids.get(page_key(link)) for link in links)
+    def _seeds_among(self, keys: Sequence[str]) -> set[int]:
+        """Find the seeds among URLs. Whether any other page has an id yet depends on the order of responses."""
+        pages = map(self._frontier.ids.get, keys)
         return {page for page in pages if page is not None and self._is_seed(page)}
 
     def _home_pages(self) -> list[int]:

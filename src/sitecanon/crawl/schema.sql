@@ -162,6 +162,7 @@ CREATE TABLE responses (
     script_problem_cause VARCHAR);  -- 'missing_resource', 'withheld_resource' or 'exception'
 
 CREATE TABLE links (source INTEGER, target INTEGER, followed BOOLEAN);  -- a row for each link, by ids of `responses`
+CREATE TABLE unfollowed_links (url VARCHAR, targets VARCHAR[]);  -- of each page that has any
 -- Only for a report that shows them: the text of each page's links, with a line in `texts` for each of `targets`.
 CREATE TABLE link_texts (source INTEGER, targets INTEGER[], texts VARCHAR);
 CREATE TABLE depths (id INTEGER, depth INTEGER);  -- the fewest clicks from a home page
@@ -206,6 +207,18 @@ CREATE MACRO clipped(text) AS if(length(text) > 2500, left(text, 2500) || '…',
 -- One spelling for URLs that differ only in their Unicode normalisation.
 CREATE MACRO composed(url) AS
     if(regexp_matches(url, '%[C-F]'), nfc_normalize(coalesce(try(url_decode(url)), url)), url);
+
+-- The one way in which two URLs differ, where a setting or a template could make them differ so. NULL for any other.
+CREATE MACRO url_difference(url, other) AS CASE
+    WHEN host_of(url) <> host_of(other) THEN nullif(root_of(other), '')
+    WHEN path_of(url) = path_of(other) THEN 'http and https'
+    WHEN rtrim(path_of(url), '/') = rtrim(path_of(other), '/') THEN 'trailing slash'
+    WHEN without_index(path_of(url)) = without_index(path_of(other)) THEN 'index file'
+    WHEN lower(path_of(url)) = lower(path_of(other)) THEN 'letter case'
+    WHEN split_part(url, '?', 1) = split_part(other, '?', 1) THEN regexp_extract(url || '&' || other, '\?[^=&]*=?') END;
+
+-- A rule of robots.txt without its line number.
+CREATE MACRO rule_text(rule) AS regexp_extract(rule, '"(.*)"', 1);
 
 -- A folder stands for both schemes.
 CREATE MACRO in_scope(url) AS EXISTS (

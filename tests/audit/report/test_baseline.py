@@ -40,6 +40,7 @@ def test_a_new_error_fails_and_is_shown_first(tmp_path):
         "new": 1,
         "fixed": 1,
         "unseen": 0,
+        "lost_pages": None,
         "new_errors": 1,
         "new_counts": counts,
         "fixed_counts": counts,

@@ -42,6 +42,8 @@ def dead_link(tmp_path_factory):
         pytest.param({"/a": html_page(body="")}, False, id="empty"),
         pytest.param({"/a": html_page(body="<script>start()</script>")}, False, id="shell"),
         pytest.param({"/a": page("/a", "/gone", X_Robots_Tag="nofollow")}, False, id="nofollow"),
+        pytest.param({"/a": page("/a", '<a rel="nofollow" href="/gone">x</a>')}, False, id="nofollow link"),
+        pytest.param({"/a": page("/a", "/gone"), "/gone": redirect("/gone")}, False, id="target loops"),
         pytest.param(listing("/", robots="Disallow: /a"), False, id="page forbidden"),
         pytest.param(listing("/", robots="Disallow: /gone") | {"/a": page("/a", "/gone")}, False, id="target hidden"),
     ],
@@ -76,6 +78,27 @@ def test_every_page_is_judged_past_the_cap_where_the_baseline_names_it(tmp_path,
     baseline = save(tmp_path, crawl(home | {path: page(path, "/gone") for path in paths})[0], without)
     report, _ = crawl(home | {path: page(path) for path in paths[:-1]}, baseline=baseline)
     assert outcome(report, "link-broken") == expected
+
+
+@pytest.mark.heavy
+def test_a_fault_that_only_went_out_of_sight_is_not_fixed(tmp_path):
+    copies = {path: html_page(body="The same words. " * 9) for path in ("/p1", "/p2", "/p3")}
+    pages = listing("/", "/a", *copies) | copies | {"/": page("/", "/a", *copies)}
+    pages["/a"] = page("/a", X_Robots_Tag="noindex")
+    baseline = save(tmp_path, crawl(pages)[0])
+    assert outcome(crawl(pages | {"/p1": page("/p1")}, baseline=baseline)[0], "duplicate-content") == (0, 2)
+    assert outcome(crawl(pages | {"/sitemap.xml": MISSING}, baseline=baseline)[0], "url-noindex") == (0, 1)
+
+    closed = pages | listing("/", robots="Disallow: /")
+    changes = crawl(closed, staging=True, baseline=save(tmp_path, crawl(closed)[0]))[0].baseline
+    assert (changes.fixed, changes.unseen, changes.lost_pages) == ({}, {"site-closed": 1}, None)
+
+
+def test_pages_that_leave_the_index_without_a_finding_are_counted(tmp_path):
+    baseline = save(tmp_path, crawl(HOME | listing("/", "/a") | {"/a": page("/a")})[0])
+    report, _ = crawl(HOME | {"/a": page("/a", X_Robots_Tag="noindex")}, baseline=baseline)
+    assert (report.counts, report.as_dict()["baseline"]["lost_pages"]) == ({}, 1)
+    assert "1 page could be indexed then, and cannot now." in report.markdown()
 
 
 def test_a_page_outside_the_sample_is_not_fixed(tmp_path):

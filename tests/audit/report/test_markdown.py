@@ -53,5 +53,5 @@ def test_a_sites_text_stays_in_code_spans(tmp_path):
     markdown = checked(tmp_path, urlset(entry)).markdown()
     comment = parsed(markdown)
     outside = "".join(comment.xpath("//text()[not(parent::code)]"))
-    assert "@ann" in comment.text_content() and "@ann" not in outside and "\u202e" not in markdown
+    assert "<img src=x> ![a](b) @ann" in comment.text_content() and "@ann" not in outside and "\u202e" not in markdown
     assert {element.tag for element in comment.iterdescendants()} == {"h3", "p", "ul", "li", "strong", "code"}

@@ -43,7 +43,7 @@ def test_the_terminal_names_every_cause_and_then_the_totals():
     assert [line.split()[3] for line in text.splitlines() if line.startswith("error: ")] == dead
     assert "error: Broken link: /dead/29  1 page, such as /\n" in text
     assert "Fix: On the linking page, link to the final address." in text
-    assert "No sitemap lists a URL. Following links led to 33 addresses; 33 answered.\n" in text
+    assert "No sitemap lists these pages. Following links led to 33 addresses; 33 answered.\n" in text
     assert text.endswith("33 URLs checked, none listed in a sitemap: 31 errors, 4 warnings\n")
 
 

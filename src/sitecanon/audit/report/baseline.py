@@ -35,6 +35,8 @@ class Baseline:
     """None where it requested no page."""
     rendered: bool
     excluded: list[str]
+    is_staging: bool
+    """Whether `--staging` set something aside."""
 
     def require_site(self, sites: list[str]) -> None:
         """Raise RuleError if the baseline is of none of `sites`."""
@@ -89,8 +91,16 @@ def _baseline_from(path: str, document: Document) -> Baseline:
     codes = chain.from_iterable(repeat(code, count) for code, count in document["counts"].items())
     findings = findings.append_column("code", pa.array(codes, pa.string()))
     findings = findings.append_column("fingerprint", pa.array(document["fingerprints"], pa.string()))
-    excluded = list(coverage.get("excluded", ()))
-    return Baseline(path, sites, findings, pages, coverage.get("mode"), bool(coverage.get("rendered")), excluded)
+    return Baseline(
+        path=path,
+        sites=sites,
+        findings=findings,
+        pages=pages,
+        mode=coverage.get("mode"),
+        rendered=bool(coverage.get("rendered")),
+        excluded=list(coverage.get("excluded", ())),
+        is_staging=bool(coverage.get("set_aside")),
+    )
 
 
 def _roots_of_findings(document: Document) -> list[str]:

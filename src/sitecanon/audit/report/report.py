@@ -35,6 +35,7 @@ class Report(Outcome):
                 "new": sum(changes.new.values()),
                 "fixed": sum(changes.fixed.values()),
                 "unseen": sum(changes.unseen.values()),
+                "lost_pages": changes.lost_pages,
                 "new_errors": self.new_errors,
                 "new_counts": dict(changes.new),
                 "fixed_counts": dict(changes.fixed),

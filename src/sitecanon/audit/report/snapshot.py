@@ -17,10 +17,10 @@ from sitecanon.urls.origin import is_local_host
 FINDINGS = pa.schema({name: pa.string() for name in ("subject", "file", "page", "target", "cause")})
 PAGES = pa.schema({name: pa.string() for name in ("url", "state")})
 
-# Another target may be a sitemap's URL, whose query may be secret.
+# The target of a finding about a file may be a sitemap's URL, whose query may be secret.
 _FINDINGS = f"""
 SELECT subject, parse_filename(name) AS file_name, redacted(page),
-    if(subject IN ('tag', 'link'), redacted(reported.target), NULL), cause_target
+    if(subject = 'file', NULL, redacted(reported.target)), cause_target
 FROM reported LEFT JOIN files USING (file)
 JOIN (SELECT cause_id, target AS cause_target FROM causes) USING (cause_id)
 ORDER BY list_position(?::VARCHAR[], code), {FINDING_ORDER}

@@ -9,13 +9,23 @@ def verdict(report: Outcome) -> str:
     """Sum a report up in a headline. It counts causes, not findings."""
     to_fix = sum(cause.severity == "error" for cause in report.causes)
     to_review = len(report.causes) - to_fix
+    if "site-closed" in report.counts:
+        return "The site is closed to search engines"
     if to_fix:
         result = f"{counted(to_fix, 'thing')} to fix" + (f", and {to_review:,} to review" if to_review else "")
     elif to_review:
         result = f"no errors, and {counted(to_review, 'thing')} to review"
     else:
-        result = "no fault in the part that was checked" if is_incomplete(report) else "nothing to fix"
+        result = _clean_result(report)
     return f"Incomplete: {result}" if is_incomplete(report) else result.capitalize()
+
+
+def _clean_result(report: Outcome) -> str:
+    if is_incomplete(report):
+        return "no fault in the part that was checked"
+    if not report.coverage:
+        return "nothing to fix in the sitemaps"
+    return "nothing to fix in the sample" if report.coverage.sampled < report.coverage.listed else "nothing to fix"
 
 
 def is_incomplete(report: Outcome) -> bool:
@@ -54,7 +64,7 @@ def ignored(report: Outcome) -> str:
 
 
 def since_baseline(report: Outcome) -> list[str]:
-    """Count the changes since the baseline and, if nothing counts as fixed, say why."""
+    """Count the changes since the baseline, and say what else a reader should know of them."""
     changes = report.baseline
     if not changes:
         return []
@@ -67,6 +77,8 @@ def since_baseline(report: Outcome) -> list[str]:
     if changes.unseen:
         counts.append(f"{sum(changes.unseen.values()):,} no longer seen")
     sentences = [f"Since the baseline: {', '.join(counts)}"]
+    if changes.lost_pages:
+        sentences.append(f"{counted(changes.lost_pages, 'page')} could be indexed then, and cannot now.")
     if changes.limitation:
         sentences.append(f"Nothing counts as fixed, because {changes.limitation}.")
     return sentences

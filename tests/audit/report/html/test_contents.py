@@ -53,7 +53,9 @@ def test_a_sitemaps_text_stays_text(tmp_path, browser):
         assert f'The date "{MARKUP}"' in visit_everything(shown)
 
 
-@pytest.mark.parametrize(("content", "heading"), [(urlset(url(f"{SITE}/")), "Nothing to fix"), ("", "1 thing to fix")])
+@pytest.mark.parametrize(
+    ("content", "heading"), [(urlset(url(f"{SITE}/")), "Nothing to fix in the sitemaps"), ("", "1 thing to fix")]
+)
 def test_a_report_with_little_to_show(tmp_path, browser, content, heading):
     checked(tmp_path, content, html=tmp_path / "report.html")
     with tab(browser, tmp_path / "report.html") as shown:

@@ -31,6 +31,7 @@ def test_a_client_reads_the_state_and_where_to_start_even_without_scripts(open_s
         ):
             assert part in first[0]
         assert page.locator("#indexing tr").first.inner_text().split() == ["Can", "be", "indexed", "204"]
+        assert page.inner_text("#view-summary .notice") == "1 page could be indexed last time, and cannot now."
         assert page.requests == [page.url]
 
 
@@ -73,7 +74,7 @@ def test_a_pages_view_has_its_tags_findings_and_links(open_shop):
         assert facts(go(page, page_view("/products/")))["Redirected from"] == f"{SITE}/deals"
 
 
-@pytest.mark.parametrize("query", [SITE + GREEN_TEA, GREEN_TEA.lower(), "绿茶", f" {SITE}/products/绿茶 "])
+@pytest.mark.parametrize("query", [SITE + GREEN_TEA, GREEN_TEA.lower(), "products/绿茶", f" {SITE}/products/绿茶/ "])
 def test_a_page_is_found_encoded_or_not(open_shop, query):
     with open_shop("#causes") as page:
         page.fill("input", query)

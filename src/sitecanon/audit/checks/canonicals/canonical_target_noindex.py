@@ -22,6 +22,6 @@ CHECK = Check(
     fix="Point the canonical at an indexable page. If its target should be indexed, remove that restriction instead.",
     queries=[
         canonical_fault("noindex", _describe_noindex),
-        canonical_fault("forbidden", _describe_forbidden, cause="rule"),
+        canonical_fault("forbidden", _describe_forbidden, cause="rule_text(rule)"),
     ],
 )

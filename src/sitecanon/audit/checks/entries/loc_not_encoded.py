@@ -8,6 +8,7 @@ from sitecanon.urls.keys import url_key
 
 _HOST = r"(?i)^https?://(?:[^/?#]*@)?([^/?#]*)"
 _UNENCODED = r"[^-A-Za-z0-9._~!$&'()*+,;=:@/?#\[\]%]|%[0-9A-Fa-f]?(?:[^0-9A-Fa-f]|$)"
+_CHARACTER_NAMES = {" ": "a space", "`": "a backtick"}
 
 
 def _describe_host(values: Values) -> str:
@@ -16,7 +17,7 @@ def _describe_host(values: Values) -> str:
 
 
 def _describe_character(values: Values) -> str:
-    character = "a space" if values["character"] == " " else f'"{values["character"]}"'
+    character = _CHARACTER_NAMES.get(values["character"], f'"{values["character"]}"')
     return f"{character}, which must be percent-encoded"
 
 

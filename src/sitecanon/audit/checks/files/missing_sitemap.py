@@ -9,7 +9,7 @@ CHECK = Check(
     title="Missing sitemap",
     message="The sitemap is missing: {}.",
     why="A crawler learns nothing of the URLs that the file should list.",
-    fix="Publish the file, or take it out of the index.",
+    fix="Publish the file, or remove the line or the index entry that names it.",
     queries=[
         Query(
             modes=SITEMAP_MODES | PAGE_MODES,

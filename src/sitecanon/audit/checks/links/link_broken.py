@@ -2,6 +2,9 @@
 
 from sitecanon.audit.check import Check, Query, Values
 
+# A relative link in a template leads to another URL from each page.
+_RELATIVE_LINK = "if(starts_with(target, url), '…' || target[length(rtrim(url, '/')) + 1:], NULL)"
+
 
 def _describe(values: Values) -> str:
     redirect = f"which redirects to {values['end_url']}, " if values["steps"] else ""
@@ -25,6 +28,7 @@ CHECK = Check(
             """,
             detail=_describe,
             cause="target",
+            pattern=_RELATIVE_LINK,
             indexable="indexable",
         ),
     ],

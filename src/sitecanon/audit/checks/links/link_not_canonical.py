@@ -2,9 +2,6 @@
 
 from sitecanon.audit.check import Check, Query
 
-# A template that adds a parameter, as for replies or variants, gives each page links of its own.
-_PARAMETER = r"nullif(regexp_extract(target, '\?[^=&]*=?'), '')"
-
 CHECK = Check(
     code="link-not-canonical",
     severity="warning",
@@ -24,7 +21,7 @@ CHECK = Check(
             """,
             detail="{target}, whose canonical is {other_canonical}",
             cause="target",
-            pattern=_PARAMETER,
+            pattern="url_difference(target, other_canonical)",
             indexable="indexable",
         ),
     ],

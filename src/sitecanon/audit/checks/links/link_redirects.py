@@ -25,6 +25,7 @@ CHECK = Check(
             """,
             detail=_describe,
             cause="target",
+            pattern="url_difference(target, end_url)",
             indexable="indexable",
         ),
     ],

@@ -29,7 +29,7 @@ CHECK = Check(
             modes={"crawl"},
             sql=_BLOCKED_SECTIONS,
             detail="{rule} matches {urls:,} linked URLs, such as {example}",
-            cause="rule",
+            cause="rule_text(rule)",
             pages="urls",
         )
     ],

@@ -1,6 +1,6 @@
 """A page whose canonical is not the expected one."""
 
-from sitecanon.audit.check import ALIKE, PAGE_MODES, Check, Query, Values
+from sitecanon.audit.check import PAGE_MODES, Check, Query, Values
 
 _OTHER_CANONICALS = """
 SELECT file, line, url, canonical AS target, expected_canonical, is_decided
@@ -20,17 +20,17 @@ CHECK = Check(
     code="canonical-differs",
     severity="error",
     subject="tag",
-    title="Canonical that names another URL than expected",
+    title="Unexpected canonical",
     message="The page's canonical is {}.",
     why="The page and the sitemap or rules ask for different addresses to be indexed.",
-    fix="Remove the entry from the sitemap, and list the canonical. If the canonical is wrong, fix the page.",
+    fix="Correct the page's canonical. If it is right, list that URL in the sitemap in place of the page.",
     queries=[
         Query(
             modes=PAGE_MODES,
             sql=_OTHER_CANONICALS,
             detail=_describe,
             cause="target",
-            pattern=ALIKE,
+            pattern="coalesce(url_difference(url, target), '')",
         ),
     ],
 )

@@ -14,12 +14,10 @@ CHECK = Check(
     subject="tag",
     title="Page without a canonical",
     message="The page has no canonical.",
-    why=(
-        "The search engine then chooses among the page's addresses by itself."
-        " For `check` it is a warning, since only a rule file can promise a canonical."
-    ),
+    why="The search engine then chooses among the page's addresses by itself.",
     fix="Add one canonical link to the head, or a Link header.",
     queries=[
+        # For `check` it is a warning, since only a rule file can promise a canonical.
         Query(modes={"verify"}, sql=_WITHOUT_CANONICAL),
         Query(modes=SITE_MODES, severity="warning", sql=_WITH_CONTENT),
     ],

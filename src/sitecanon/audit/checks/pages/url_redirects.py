@@ -1,6 +1,6 @@
 """A page that redirects where it should not, or not as it should."""
 
-from sitecanon.audit.check import ALIKE, PAGE_MODES, Check, Query, Values
+from sitecanon.audit.check import PAGE_MODES, Check, Query, Values
 from sitecanon.audit.phrases import expected_response
 
 _REFRESHES = {"meta": "a meta refresh", "header": "a Refresh header", "script": "a script"}
@@ -39,6 +39,13 @@ CHECK = Check(
     why="A sitemap should list final addresses, and a redirect should lead to the page's own.",
     fix="In the sitemap, replace the entry by the address that answers 200. If the redirect is wrong, fix it.",
     queries=[
-        Query(modes=PAGE_MODES, sql=_UNEXPECTED, detail=_describe, cause="url", pattern=ALIKE, indexable="offered")
+        Query(
+            modes=PAGE_MODES,
+            sql=_UNEXPECTED,
+            detail=_describe,
+            cause="url",
+            pattern="coalesce(url_difference(url, target), 'status ' || status)",
+            indexable="offered",
+        )
     ],
 )

@@ -10,7 +10,7 @@ CHECK = Check(
     title="Page that answers with the wrong status",
     message="The page answers {}.",
     why="A listed page that fails is not indexed, and a missing page that answers 200 may be.",
-    fix="Restore the page, or remove its entry from the sitemap. With a rule file, make the site and rules agree.",
+    fix="Make the URL answer as it should. If the page is meant to be gone, remove it from the sitemap.",
     queries=[
         # A 410 passes for a 404.
         Query(
@@ -21,7 +21,7 @@ CHECK = Check(
             """,
             detail=lambda values: f"{values['status']}, and should answer {expected_response(values)}",
             cause="url",
-            pattern="'status ' || status",
+            pattern="status || ' in place of ' || expected_status",
             indexable="offered",
         ),
         Query(

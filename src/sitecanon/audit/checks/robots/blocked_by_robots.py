@@ -20,13 +20,13 @@ CHECK = Check(
                     AND root_of(expected.url) NOT IN (SELECT root FROM closed_sites)
             """,
             detail="{rule}",
-            cause="rule",
+            cause="rule_text(rule)",
         ),
         Query(
             modes={"crawl"},
             sql="SELECT url, rule FROM lone_homes WHERE problem = 'forbidden'",
             detail="{rule}",
-            cause="rule",
+            cause="rule_text(rule)",
         ),
     ],
 )

@@ -21,11 +21,8 @@ CHECK = Check(
     subject="file",
     title="Sitemap missing from robots.txt",
     message="robots.txt does not declare {}.",
-    why=(
-        "A crawler finds the sitemap only where someone has submitted it."
-        " It is a warning for a site in a folder, and in a crawl of a site with no sitemap."
-    ),
-    fix="Add a Sitemap: line with the absolute URL.",
+    why="A crawler finds the sitemap only where someone has submitted it.",
+    fix="Add a Sitemap: line with the sitemap's absolute URL. If the site has no sitemap, publish one first.",
     queries=[
         Query(
             modes=SITEMAP_MODES | PAGE_MODES, sql=f"{_UNDECLARED} WHERE NOT is_optional", detail=_describe, cause="url"

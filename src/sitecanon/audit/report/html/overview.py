@@ -35,22 +35,13 @@ ORDER BY loops DESC, steps DESC, url LIMIT {_MAX_ROWS}
 """
 _CHANGES = """
 CREATE TABLE changes AS
-WITH present_pages AS (SELECT redacted(url) AS url, state FROM inventory WHERE state <> 'listed'),
-changed_pages AS (
-    SELECT url, earlier.state AS before, present.state AS now
-    FROM earlier_pages earlier FULL JOIN present_pages present USING (url)
-    WHERE before IS DISTINCT FROM now AND $compares_pages)
 SELECT 1 AS position, 'new' AS kind, redacted(coalesce(page, name)) AS url, reported.code, causes.target AS cause
 FROM reported JOIN causes USING (cause_id) LEFT JOIN files USING (file) WHERE is_new
 UNION ALL BY NAME
 SELECT 2 AS position, if(doubt IS NULL, 'fixed', 'unseen') AS kind, coalesce(page, file) AS url, code, cause, doubt
 FROM gone
 UNION ALL BY NAME
-SELECT 3 AS position, *,
-    CASE WHEN now = 'indexable' THEN 'gained'
-         WHEN before = 'indexable' THEN if(now IS NULL, 'dropped', 'lost')
-         ELSE 'other' END AS kind
-FROM changed_pages
+SELECT 3 AS position, * FROM changed_pages
 """
 _KINDS_OF_CHANGE = ("new", "fixed", "unseen", "lost", "gained", "dropped", "other")
 _GONE = f"""
@@ -78,8 +69,6 @@ class Overview:
     fixed: Excerpt | None
     """The baseline's causes, each with its code, target and number of findings. So is `unseen`."""
     unseen: Excerpt | None
-    compares_pages: bool
-    """Whether both this audit and its baseline know their pages' states."""
     changes: dict[str, int]
     """The rows of the table `changes`, by their kind."""
 
@@ -87,10 +76,9 @@ class Overview:
 def read_overview(report: Outcome, facts: Facts) -> Overview:
     """Count what the report shows. With a baseline, this makes the table `changes`."""
     states = dict(facts.rows(_STATES))
-    compares_pages = bool(report.baseline and report.coverage and facts.count("earlier_pages"))
     changes = dict.fromkeys(_KINDS_OF_CHANGE, 0)
     if report.baseline:
-        facts.execute(_CHANGES, {"compares_pages": compares_pages})
+        facts.execute(_CHANGES)
         changes.update(facts.rows("SELECT kind, count(*) FROM changes GROUP BY kind"))
     return Overview(
         states={state: states[state] for state in STATES if state in states},
@@ -99,7 +87,6 @@ def read_overview(report: Outcome, facts: Facts) -> Overview:
         chains=_excerpt(facts, _CHAINS),
         fixed=_excerpt(facts, _GONE, [True]) if report.baseline else None,
         unseen=_excerpt(facts, _GONE, [False]) if report.baseline else None,
-        compares_pages=compares_pages,
         changes=changes,
     )
 

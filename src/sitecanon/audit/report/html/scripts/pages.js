@@ -46,8 +46,8 @@ function pageFilters(pages) {
       name: "findings",
       label: "Findings",
       options: [
-        ["errors", "Something to fix"],
-        ["warnings", "Something to review"],
+        ["errors", "Needs a fix"],
+        ["warnings", "Needs a review"],
         ["none", "None"],
       ],
       test: (page, kind) => (kind === "none" ? !page.errors && !page.warnings : page[kind] > 0),
@@ -118,10 +118,14 @@ function pageFacts(page, pages, alternates) {
   const known = new Set(pages.map((each) => each.url));
   const linked = (url) => (known.has(url) ? pageLink(url) : element("span", { class: "url" }, readable(url)));
   const versions = alternates.filter((link) => link.set === page.set);
+  const withItsLinks = (each) => [
+    pageLink(each.url),
+    each.inbound > 0 && note(`${counted(each.inbound, "link")} to it`),
+  ];
   const leadingHere = (state) => {
     const found = pages.filter((each) => each.state === state && each.detail === page.url);
     const rest = found.length > 10 && note(`and ${number(found.length - 10)} more`);
-    return found.length && [...found.slice(0, 10).map((each) => pageLink(each.url)), rest];
+    return found.length && [...found.slice(0, 10).map(withItsLinks), rest];
   };
   return definitions(
     ["Indexing", [stateBadge(page.state), page.detail ? linked(page.detail) : [" ", noindexCarrier(page)]]],

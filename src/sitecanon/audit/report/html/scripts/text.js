@@ -27,10 +27,10 @@ function searchable(text) {
 }
 
 // Gives a test of whether any of some texts holds the query, however either is escaped. A whole URL is also tried as a
-// browser spells it, with its host in Punycode.
+// browser spells it, with its host in Punycode, and without a last slash.
 function matcher(query) {
   const spellings = [query];
-  if (/^https?:\/\//i.test(query) && URL.canParse(query)) spellings.push(new URL(query).href.split("#")[0]);
+  if (/^https?:\/\//i.test(query) && URL.canParse(query)) spellings.push(new URL(query).href.replace(/\/?(#.*)?$/, ""));
   const terms = spellings.map(searchable);
   return (...texts) => {
     const text = searchable(texts.join("\n"));

@@ -133,7 +133,9 @@ def test_a_consultant_sees_what_changed(open_shop):
         assert page.inner_text("#fixed b") == "Fixed: 2 findings"
         assert [row[0] for row in rows(page)] == [f"{SITE}/blog/post-0", f"{SITE}/blog/post-1"]
         assert "because the page answers with an error" in rows(go(page, "#changes?kind=unseen"))[0][2]
-        [(url, _, change)] = rows(go(page, "#changes?kind=lost"))
+        page.click("#view-changes .tiles a >> nth=0")
+        [(url, _, change)] = rows(settled(page))
+        assert page.locator("#built tbody").bounding_box()["y"] < page.viewport_size["height"]
         assert (url, change) == (f"{SITE}/blog/post-2", "Can be indexed → Answers with an error")
 
 

@@ -35,6 +35,7 @@ async function route() {
   const identity = `${name} ${parameters[view.key]}`;
   if (identity === current.identity) {
     current.list?.update(parameters);
+    revealFilteredList(parameters);
     return;
   }
   const isFirst = !current.identity;
@@ -50,7 +51,13 @@ async function route() {
   document.title = name === "summary" ? reportTitle : `${title.textContent} · ${reportTitle}`;
   if (!isFirst) title.focus({ preventScroll: true });
   scrollTo(0, history.state?.scrolled ?? 0);
+  if (!history.state) revealFilteredList(parameters);
   document.body.ariaBusy = "false";
+}
+
+// The list of changes lies below their summary, where a link to a part of it would seem to do nothing.
+function revealFilteredList({ kind }) {
+  if (kind) current.list?.form.scrollIntoView();
 }
 
 function show(name, tab, content) {

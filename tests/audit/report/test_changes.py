@@ -101,6 +101,16 @@ def test_pages_that_leave_the_index_without_a_finding_are_counted(tmp_path):
     assert "1 page could be indexed then, and cannot now." in report.markdown()
 
 
+def test_an_ignored_error_or_a_failed_request_hides_nothing(tmp_path):
+    pages = listing("/a", "/b") | {"/a": redirect("/c", 302), "/b": page("/b"), "/c": page("/c")}
+    with serving(lambda request: pages.get(request.path, MISSING)) as server:
+        options = {"moved": True, "via": server.url, "rate": 0, "ignore": ["moved-lost"]}
+        baseline = save(tmp_path, check_sitemaps(SITE, **options))
+        pages |= {"/a": MISSING, "/b": (401, {}, "")}
+        report = check_sitemaps(SITE, baseline=baseline, **options)
+    assert (outcome(report, "redirect-temporary"), report.baseline.lost_pages) == ((0, 1), 0)
+
+
 def test_a_page_outside_the_sample_is_not_fixed(tmp_path):
     paths = [f"/p/{number}" for number in range(10)]
     pages = listing(*paths)

@@ -46,10 +46,12 @@ QUALIFY row_number() OVER (PARTITION BY fingerprint ORDER BY file, cause) > coal
 
 # A finding that is gone is fixed only if its subject was seen again, and is sound. `doubt` is a key of DOUBTS.
 # The rules or a map may want a page to be missing or to redirect, so where they decide, only a new error is a doubt.
+# A page that fails is not sound even if that code is ignored.
 _JUDGE_GONE = """
 CREATE OR REPLACE TABLE gone AS
 WITH new_errors AS (
-    SELECT page, subject FROM findings WHERE is_new AND severity = 'error' AND list_contains($codes::VARCHAR[], code)),
+    SELECT page, subject FROM findings
+    WHERE is_new AND severity = 'error' AND (subject = 'page' OR list_contains($codes::VARCHAR[], code))),
 present AS (
     SELECT url AS page, url_states.state, url_states.listed, is_shell, earlier_pages.state AS earlier_state
     FROM url_states LEFT JOIN pages USING (url) LEFT JOIN earlier_pages USING (url)
@@ -92,7 +94,7 @@ CREATE TABLE changed_pages AS
 WITH present AS (SELECT redacted(url) AS url, state FROM url_states WHERE $compares_pages)
 SELECT url, earlier.state AS before, present.state AS now,
     CASE WHEN now = 'indexable' THEN 'gained'
-         WHEN before = 'indexable' THEN if(now IS NULL, 'dropped', 'lost')
+         WHEN before = 'indexable' THEN if(now IS NULL OR now = 'unreachable', 'dropped', 'lost')
          ELSE 'other' END AS kind
 FROM earlier_pages earlier FULL JOIN present USING (url) WHERE before IS DISTINCT FROM now AND $compares_pages
 """

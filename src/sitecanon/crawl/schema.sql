@@ -341,7 +341,8 @@ FROM steps SEMI JOIN redirects USING (url) GROUP BY url;
 
 -- Each link, from the URL of its page to its destination.
 CREATE VIEW link_ends AS
-SELECT pages.url, pages.indexable, destinations.url AS link, followed, steps, loops, end_url, end_status, other_canonical
+SELECT pages.url, pages.indexable, destinations.url AS link,
+    followed, steps, loops, end_url, end_status, other_canonical
 FROM links JOIN destinations ON destinations.id = target JOIN pages ON pages.id = source;
 
 -- The URLs that were seen not to be indexable as they stand, or that robots.txt forbids.
@@ -376,7 +377,9 @@ GROUP BY written;
 -- The URLs that were requested or that robots.txt forbids. Where there is none, the listed ones.
 -- `state` says whether a URL can be indexed, or gives the first reason why not, and `detail` is that reason's value.
 CREATE VIEW url_states AS
-WITH inbound_links AS (SELECT target AS id, count(*) AS links FROM links SEMI JOIN forbidden ON id = target GROUP BY ALL)
+WITH inbound_links AS (
+    SELECT target AS id, count(*) AS links FROM links SEMI JOIN forbidden ON id = target GROUP BY ALL
+)
 SELECT url, coalesce(pages.id, forbidden.id) AS id, depth, link_set,
     CASE WHEN rule IS NOT NULL THEN 'forbidden'
          WHEN status IS NULL THEN 'unreachable'
@@ -413,7 +416,9 @@ placed AS (
     SELECT * EXCLUDE (path), regexp_replace(path, '^/[a-z]{2}([-_][A-Za-z]{2}|-[Hh]an[st])?/', '/') AS rest,
         regexp_extract(rest, '^/[^/?]+/') AS first_folder
     FROM paths),
-sections AS (SELECT DISTINCT first_folder, first_folder AS section FROM placed WHERE regexp_matches(rest, '^/[^/?]+/[^?]'))
+sections AS (
+    SELECT DISTINCT first_folder, first_folder AS section FROM placed WHERE regexp_matches(rest, '^/[^/?]+/[^?]')
+)
 SELECT placed.* EXCLUDE (rest, first_folder), coalesce(section, '') AS section
 FROM placed LEFT JOIN sections USING (first_folder);
 
@@ -589,7 +594,7 @@ GROUP BY ALL;
 
 CREATE VIEW listed_olds AS SELECT DISTINCT without_fragment(url) AS old FROM entries;
 
--- A row of the map also stands for a listed URL that differs only in its Unicode normalisation, unless that has its own.
+-- A row of the map also stands for a listed URL that differs only in its Unicode normalisation, unless that has one.
 CREATE TABLE respelled_olds AS
 SELECT DISTINCT ON (listed.old) listed.old, map_rows.old AS mapped_as, new
 FROM (FROM listed_olds ANTI JOIN map_rows USING (old)) AS listed

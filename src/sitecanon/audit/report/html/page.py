@@ -23,12 +23,14 @@ from sitecanon.plurals import counted
 from sitecanon.urls.hreflang import spell_code
 
 _TITLES = {"live": "Check of listed pages", "crawl": "Site audit", "moved": "Migration check", "verify": "Verification"}
+_STYLES = ("base", "frame", "parts", "summary", "charts", "lists", "phone", "print")
 _SCRIPTS = ("data", "text", "elements", "list", "causes", "pages", "changes", "router")
 _ESCAPED_CHARACTERS = re.compile("(?:%[89A-F][0-9A-F])+")
 
 
 def render(report: Outcome, facts: Facts, subjects: Sequence[str]) -> str:
     """Write the whole page. `subjects` say what was audited."""
+    style = "\n".join(_asset(f"styles/{name}.css") for name in _STYLES)
     script = "\n".join(_asset(f"scripts/{name}.js") for name in _SCRIPTS)
     overview = read_overview(report, facts)
     template = _environment().get_template("page.html")
@@ -43,7 +45,7 @@ def render(report: Outcome, facts: Facts, subjects: Sequence[str]) -> str:
         charts=charts,
         grid=grid,
         data=pack_data(report, facts, overview),
-        style=_asset("style.css"),
+        style=style,
         script=script,
         script_digest=b64encode(sha256(script.encode()).digest()).decode(),
     )

@@ -105,11 +105,8 @@ async function pageView({ url = "" }) {
   const links = await linksTo(new Set([page.index]));
   content.push(element("h3", {}, `Links to it: ${number(page.inbound)}`));
   if (links.length < page.inbound) {
-    content.push(
-      notice(
-        `This report keeps ${number(links.length)} of these ${number(page.inbound)} links: those from the pages nearest to the home page.`,
-      ),
-    );
+    const kept = `${number(links.length)} of these ${number(page.inbound)} links`;
+    content.push(notice(`This report keeps ${kept}: those from the pages nearest to the home page.`));
   }
   return { content, list: links.length ? linkList(links, pages) : undefined };
 }

@@ -101,7 +101,7 @@ def test_a_crawl_that_meets_such_a_page(run):
     with serving(answer) as server:
         status, said = run("check", server.url, "--crawl", "--rate", 0)
     assert status == 1 and "/dead" in said, said
-    assert f"{server.url}/rows\n    The page has so many unclosed" in said, said
+    assert f"{server.url}/rows\n  1 page [page-too-large]\n  The page has so many unclosed" in said, said
 
 
 def test_an_api_page_of_countless_objects(run, tmp_path):

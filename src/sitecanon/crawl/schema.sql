@@ -594,7 +594,7 @@ GROUP BY ALL;
 
 CREATE VIEW listed_olds AS SELECT DISTINCT without_fragment(url) AS old FROM entries;
 
--- A row of the map also stands for a listed URL that differs only in its Unicode normalisation, unless that has one.
+-- A listed URL with no row of its own in the map takes the row that differs from it only in Unicode normalisation.
 CREATE TABLE respelled_olds AS
 SELECT DISTINCT ON (listed.old) listed.old, map_rows.old AS mapped_as, new
 FROM (FROM listed_olds ANTI JOIN map_rows USING (old)) AS listed

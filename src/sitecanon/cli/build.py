@@ -29,6 +29,7 @@ _HEADLINES = {"published": "Published", "unchanged": "Unchanged:", "dry_run": "D
 @click.option("--into", metavar="DIR", help="Write plain files into this site folder. Without --out, keep no releases.")
 @click.option("--gzip", is_flag=True, help="Compress the shards.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and publish nothing.")
+@click.option("--expect-previous", is_flag=True, help="Hold the build unless an earlier release is live.")
 @click.option("--allow-shrink", is_flag=True, help="Publish even though many URLs are lost.")
 @click.option("--accept-origin", metavar="URL", multiple=True, help="Publish even though URL is a new origin.")
 @click.option("--resume", is_flag=True, help="Publish again after a rollback.")
@@ -78,7 +79,7 @@ def build(file: str, as_json: bool, **options: Any) -> None:
     with after_publishing():
         if as_json:
             print_json(result.as_dict())
-        elif result.outcome in _HEADLINES:
+        elif result.outcome in _HEADLINES and result.origins:  # A build that was held at its start has no counts.
             _print_summary(result)
     if refusal:
         raise refusal

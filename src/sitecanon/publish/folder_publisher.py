@@ -11,9 +11,11 @@ from urllib.parse import urlsplit
 
 from sitecanon.diff.sections import diff_sets
 from sitecanon.diff.url_sets import Part, UrlFile, UrlSet
+from sitecanon.errors import SourceError
+from sitecanon.formats.sitemap.local import entries
 from sitecanon.manifest import Carryover, Draft, Release, Shard, subfolders_of
 from sitecanon.publish.dates import without_future_dates
-from sitecanon.publish.guards import Predecessor
+from sitecanon.publish.guards import NoPreviousError, Predecessor
 from sitecanon.publish.metrics import LiveCounts
 from sitecanon.publish.peaks import Peak, dump_peaks, load_peaks
 from sitecanon.publish.run import Run
@@ -61,6 +63,12 @@ class LiveFolder:
     folder: SiteFolder
     files: list[ExistingFile]
     work: Path
+
+    def require_previous(self) -> None:
+        """Require a readable file of sitecanon's. A generator's own sitemap comes with every fresh copy of the site."""
+        own_files = [sitemap.file for sitemap in self.files if self.folder.owns(sitemap.file)]
+        if not any(map(_lists_urls, own_files)):
+            raise NoPreviousError(str(self.folder.path), "readable sitemap that sitecanon wrote")
 
     def carryover(self) -> Carryover:
         dates = {file.content: file.changed for file in self.files if file.changed}
@@ -144,6 +152,14 @@ class LiveFolder:
         index = self.folder.index_file
         comment = _PEAKS.search(read_start(index, MAX_BYTES)) if index.is_file() else None
         return load_peaks(comment[1]) if comment else []
+
+
+def _lists_urls(file: Path) -> bool:
+    """Tell whether a sitemap file has URLs, and can be read to its end."""
+    try:
+        return sum(1 for _ in entries(file)) > 0
+    except SourceError:
+        return False
 
 
 def _with_peaks(release: Release, peaks: list[Peak]) -> Release:

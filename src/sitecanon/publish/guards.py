@@ -7,6 +7,7 @@ from datetime import date
 
 from sitecanon.diff.sections import Diff, DiffWithLosses
 from sitecanon.diff.url_sets import Part, UrlSet
+from sitecanon.errors import PublishError
 from sitecanon.manifest import Draft
 from sitecanon.publish.peaks import Peak, Sizes, carried_on, highest
 from sitecanon.rules.schema.publish import Publish
@@ -19,6 +20,17 @@ _FOREIGN = (
 )
 _NAMED_SECTIONS = 3
 _EMPTIED_PERCENT = 75
+
+
+class NoPreviousError(PublishError):
+    """`--expect-previous` holds a build, because the guards would have nothing to compare it with."""
+
+    def __init__(self, place: str, missing: str) -> None:
+        super().__init__(
+            f"--expect-previous: {place} has no {missing}, so the guards have nothing to compare with."
+            " Check the path, and mount or restore what it held. For a first release, build once without"
+            " --expect-previous."
+        )
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,9 @@ from sitecanon.publish.peaks import Peak
 class Live(Protocol):
     """The live sitemap of a locked place."""
 
+    def require_previous(self) -> None:
+        """Raise NoPreviousError unless an earlier build's sitemap is live here."""
+
     def carryover(self) -> Carryover:
         """Give what the next draft takes over from the live sitemap."""
 

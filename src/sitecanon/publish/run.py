@@ -11,7 +11,7 @@ from sitecanon.errors import RuleError, describe
 from sitecanon.manifest import Draft, Release
 from sitecanon.progress import Progress
 from sitecanon.publish.disk_errors import explaining_disk_errors
-from sitecanon.publish.guards import Verdict
+from sitecanon.publish.guards import NoPreviousError, Verdict
 from sitecanon.publish.metrics import LiveCounts, write_metrics
 from sitecanon.publish.publisher import Publisher
 from sitecanon.publish.result import SUCCESSES, BuildResult, NotPublishedError, OriginResult
@@ -48,6 +48,9 @@ class Run:
                 yield
         except RuleError:
             raise
+        except NoPreviousError as error:
+            self.live_counts = LiveCounts(None, {})
+            self.note(outcome="held", error=str(error))
         except Exception as error:
             cause = error
             if self.result.outcome in SUCCESSES:

@@ -15,7 +15,7 @@ from sitecanon.manifest import Carryover, Draft, Release, host_name
 from sitecanon.publish.dates import without_future_dates
 from sitecanon.publish.disk_errors import explaining_disk_errors
 from sitecanon.publish.folder_publisher import LiveFolder
-from sitecanon.publish.guards import Predecessor
+from sitecanon.publish.guards import NoPreviousError, Predecessor
 from sitecanon.publish.peaks import Peak, dump_peaks, load_peaks
 from sitecanon.publish.run import Run
 from sitecanon.publish.stores.access import ignore_warning, locked, open_store
@@ -123,6 +123,11 @@ class LiveStore:
     def copy(self) -> LiveFolder | None:
         """What the site folder holds. It is read only once the draft is made, as a generator may still be writing."""
         return LiveFolder(self.run, self.into, self.into.existing(ignore_warning), self.work) if self.into else None
+
+    def require_previous(self) -> None:
+        """Require a live release. A site folder's sitemap does not stand in, since it has no pin and no peaks."""
+        if not self.release:
+            raise NoPreviousError(self.store.base, "live release")
 
     def carryover(self) -> Carryover:
         release = self.release

@@ -37,6 +37,8 @@ def build(source: PageSource[Rows], settings: Settings, out: Out, options: Build
     with run.reporting(publisher):  # It raises at the end for a build that was held or failed.
         with publisher.lock() as work:
             live = publisher.read_live(work)
+            if options.get("expect_previous"):
+                live.require_previous()
             staging = work / "draft"
             staging.mkdir()
 

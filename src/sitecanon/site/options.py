@@ -25,6 +25,7 @@ class BuildOptions(TypedDict, total=False):
     into: str | PathLike[str] | None
     gzip: bool
     dry_run: bool
+    expect_previous: bool
     allow_shrink: bool
     accept_origin: str | Sequence[str] | None
     resume: bool

@@ -17,7 +17,7 @@ import pytest
 import sitecanon
 from sitecanon.web import ASGIMiddleware
 from tests.servers.postgresql import postgresql
-from tests.servers.service import serving
+from tests.servers.service import serving, until
 from tests.sites import example, write_rules
 
 WORKERS, CLIENTS, POOL = 3, 240, 4
@@ -37,13 +37,6 @@ CREATE INDEX ON posts (slug);
 CREATE USER shop PASSWORD 'shop'
 """
 HELD = "SELECT pid FROM pg_stat_activity WHERE application_name = 'sitecanon'"
-
-
-def until(holds, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @contextmanager

@@ -69,11 +69,11 @@ def test_workers_share_the_port_need_the_token_and_are_replaced(rules):
         return {service.get(path, headers={"Connection": "close", **headers}).status_code for _ in range(4)}
 
     with serving(rules, "--workers", "2", "--max-age", "60", token="s3cret") as service:
-        for path in ("/resolve?url=/", "/healthz"):
+        for path in ("/resolve?url=/", "/healthz", "/metrics"):
             assert statuses(path) == statuses(path, Authorization="s3cret") == {401}
             assert statuses(path, Authorization="Bearer s3cre") == statuses(path, Authorization=b"Bearer \xe9") == {401}
             assert statuses(path, Authorization="bearer s3cret") == {200}
-        assert statuses("/sitemap.xml") == {200}
+        assert statuses("/sitemap.xml") == statuses("/readyz") == {200}
         workers = service.workers()
         assert len(workers) == 2
         for worker in workers:
@@ -118,7 +118,7 @@ def test_conditional_requests_follow_releases_and_rollbacks(tmp_path):
 
     rules = example("short-drama", tmp_path)
     with serving(rules) as service, library.load(rules) as site:
-        assert service.get("/sitemap.xml").status_code == 404
+        assert service.get("/sitemap.xml").status_code == 503
         site.build()
         first = service.get("/sitemap.xml")
         assert held(first)
@@ -134,9 +134,12 @@ def test_conditional_requests_follow_releases_and_rollbacks(tmp_path):
 
 def test_health_follows_the_source(tmp_path):
     rules, file = example("short-drama", tmp_path), tmp_path / "demo.db"
+    with library.load(rules) as site:
+        site.build()
     away = file.rename(tmp_path / "away.db")
     with serving(rules) as service:
         assert service.get("/healthz").status_code == 503
+        assert service.get("/readyz").status_code == 200
         answer = service.get("/resolve", params={"url": "/detail/9/"})
         assert (answer.status_code, answer.json()["status"]) == (200, 500)
         assert answer.headers["cache-control"] == "no-store"
@@ -146,11 +149,9 @@ def test_health_follows_the_source(tmp_path):
         assert service.get("/healthz").status_code == 503
 
 
-def test_a_port_in_use_and_a_bucket_are_refused(service, rules):
+def test_a_port_in_use_is_refused(service, rules):
     taken = sitecanon("serve", rules, "--port", service.base_url.port)
     assert taken.returncode == 2 and "--port" in taken.stderr
-    bucket = sitecanon("serve", rules, "--port", 0, "--out", "s3://bucket/site")
-    assert bucket.returncode == 2 and "only a folder" in bucket.stderr
 
 
 def test_a_token_that_no_header_can_carry_is_refused_and_not_shown(rules):

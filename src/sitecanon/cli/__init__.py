@@ -5,6 +5,8 @@ from importlib import import_module
 import click
 
 from sitecanon.cli.failures import reporting_failures
+from sitecanon.cli.terminal import NOT_PUBLISHED
+from sitecanon.cli.termination import Stop
 
 _COMMAND_MODULES = {
     "init": "init",
@@ -19,6 +21,11 @@ _COMMAND_MODULES = {
     "notify": "releases",
     "serve": "serve",
 }
+# The signal may come just after a build's switch, so its message does not say which release is live.
+_STOPS = {
+    "build": Stop(NOT_PUBLISHED, seconds=5, error="Stopped by SIGTERM. The live release is whole."),
+    "serve": Stop(0, seconds=14),  # Longer than it waits for requests and workers.
+}
 
 
 class _LazyGroup(click.Group):
@@ -30,7 +37,7 @@ class _LazyGroup(click.Group):
             return None
         module = import_module(f"sitecanon.cli.{_COMMAND_MODULES[cmd_name]}")
         command: click.Command = getattr(module, cmd_name)
-        return reporting_failures(command)
+        return reporting_failures(command, _STOPS.get(cmd_name))
 
 
 @click.group(cls=_LazyGroup, epilog="\b\nsitecanon init --example short-drama && sitecanon build site.toml")

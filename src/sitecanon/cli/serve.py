@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
-from sitecanon.cli.terminal import rules_argument
+from sitecanon.cli.terminal import out_option, rules_argument
 
 
 @click.command(epilog="\b\nsitecanon serve site.toml --port 8000 --workers 2")
 @rules_argument
-@click.option("--out", metavar="DIR", help="The release folder. Default: sitemaps/ beside the rule file.")
+@out_option
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free port.")
 @click.option("--workers", type=click.IntRange(1, 256), metavar="N", default=1, show_default=True, help="Processes.")
@@ -27,8 +27,9 @@ from sitecanon.cli.terminal import rules_argument
 def serve(rules: Path, out: str | None, host: str, no_token: bool, **options: int) -> None:
     """Serve decisions and the published sitemaps over HTTP.
 
-    GET /resolve?url=URL gives a decision as JSON, and GET /healthz is the health check. Where SITECANON_TOKEN is set,
-    both need the header "Authorization: Bearer TOKEN".
+    GET /resolve?url=URL gives a decision as JSON, /healthz checks the sources, and /metrics is for Prometheus. Where
+    SITECANON_TOKEN is set, they need the header "Authorization: Bearer TOKEN". /readyz, which says whether a release
+    is live, and the files need none.
     """
     token = os.environ.get("SITECANON_TOKEN", "").strip()
     if not (token.isascii() and token.isprintable()):

@@ -1,66 +1,65 @@
-"""Each host's published files, with validators that stay right across releases and rollbacks."""
+"""What the service needs of a place with published files, and the responses that a folder and a bucket share."""
 
-import os
-import stat
-from email.utils import formatdate
-from pathlib import Path
+from contextlib import AbstractAsyncContextManager
+from pathlib import PurePosixPath
+from typing import Protocol
 from urllib.parse import quote, unquote, urlsplit
 
 from starlette.datastructures import Headers
-from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
 
 from sitecanon.urls.origin import host_of
 
-_TYPES = {".xml": "application/xml", ".gz": "application/gzip"}
+RETRY_LATER = {"Retry-After": "60", "Cache-Control": "no-store"}
+
+_TYPES = {".xml": "application/xml", ".gz": "application/gzip", ".txt": "text/plain"}
 
 
-class PublishedFiles:
-    """The live release of a folder. `public` is the web root of `site.origin`, and `hosts/` lies beside it."""
+class PublishedFiles(Protocol):
+    """The live release of a folder or a bucket. A `host` is as a client sent it. A `path` is decoded and relative."""
 
-    def __init__(self, public: Path) -> None:
-        self._public = public
-        self._hosts = public.with_name("hosts")
+    def following(self) -> AbstractAsyncContextManager[None]:
+        """Keep up with new releases, for as long as the service runs."""
 
-    def service_url(self, url: str) -> str | None:
-        """Give the service's own path and query for the published file that `url` names, if it names one."""
-        try:
-            parts = urlsplit(url)
-        except ValueError:
-            return None
-        host = parts.netloc
-        path = unquote(parts.path).removeprefix("/")
-        return f"/{quote(path)}?host={quote(host_of(host))}" if self._find_file(host, path) else None
+    def answers(self, host: str, path: str) -> bool:
+        """Tell whether a request is the service's to answer, if only with 503. This never waits for the network."""
 
-    def response(self, host: str, path: str, request_headers: Headers) -> Response:
-        """Make the response for a host's published file: the file, a 304 if the client's is current, or a 404."""
-        published = self._find_file(host, path)
-        if not published:
-            return PlainTextResponse("Not Found", 404)
-        file, status = published
-        # A published file is replaced, never written again, so its inode tells two of one size and time apart.
-        etag = f'"{status.st_ino:x}-{status.st_size:x}-{status.st_mtime_ns:x}"'
-        modified = formatdate(status.st_mtime, usegmt=True)
-        headers = {"ETag": etag, "Last-Modified": modified, "Cache-Control": "no-cache"}
-        if _is_not_modified(request_headers, etag, modified):
-            return Response(status_code=304, headers=headers)
-        return FileResponse(file, headers=headers, media_type=_TYPES.get(file.suffix), stat_result=status)
+    async def response(self, host: str, path: str, request: Request) -> Response:
+        """Give the file, or 304 if the client's is current. A missing one is 404 only where that is certain."""
 
-    def _find_file(self, host: str, path: str) -> tuple[Path, os.stat_result] | None:
-        """Find the regular file at `path` within the host's web root, or within `public` for an unknown host."""
-        name = host_of(host)  # It holds no slash, and does not end in a dot.
-        try:
-            root = self._hosts / name if name and (self._hosts / name).is_dir() else self._public
-            if not (root / path).is_file():  # Most URLs are pages, and following links costs much more than this.
-                return None
-            release = root.resolve(strict=True)  # Once, because a build may switch the link at any moment.
-            file = (release / path).resolve(strict=True)
-            status = file.stat()
-        except (OSError, ValueError, RuntimeError):
-            return None
-        return (file, status) if file.is_relative_to(release) and stat.S_ISREG(status.st_mode) else None
+    async def is_live(self) -> bool:
+        """Tell whether there is a release to serve."""
+
+    async def created(self) -> str | None:
+        """Tell when the live release was built, if that is known."""
 
 
-def _is_not_modified(request_headers: Headers, etag: str, modified: str) -> bool:
+def service_url(files: PublishedFiles, url: str) -> str | None:
+    """Give the service's own path and query for the published file that `url` names, if it names one."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return None
+    host = parts.netloc
+    path = unquote(parts.path).removeprefix("/")
+    return f"/{quote(path)}?host={quote(host_of(host))}" if files.answers(host, path) else None
+
+
+def media_type(path: str) -> str | None:
+    return _TYPES.get(PurePosixPath(path).suffix)
+
+
+def not_found() -> Response:
+    return PlainTextResponse("Not Found", 404)
+
+
+def unavailable() -> Response:
+    """Make the response for a file that cannot be given now. After a 404, a crawler would forget the sitemap."""
+    return PlainTextResponse("This file is not available at the moment.\n", 503, RETRY_LATER)
+
+
+def is_not_modified(request_headers: Headers, etag: str, modified: str | None = None) -> bool:
     """Tell whether the client's copy is current, by RFC 9110, section 13.2.2.
 
     Only the very date counts, because a rollback brings an older file back.
@@ -68,4 +67,4 @@ def _is_not_modified(request_headers: Headers, etag: str, modified: str) -> bool
     etags = request_headers.get("if-none-match")
     if etags:
         return any(cached.strip().removeprefix("W/") in (etag, "*") for cached in etags.split(","))
-    return request_headers.get("if-modified-since") == modified
+    return modified is not None and request_headers.get("if-modified-since") == modified

@@ -27,7 +27,7 @@ def open_store(location: str, scratch: Scratch, warn: Warn = ignore_warning) -> 
     try:
         from sitecanon.publish.stores.s3 import S3Store
     except ImportError as error:
-        raise RuleError('Publishing to s3:// needs an extra: pip install "sitecanon[s3]"') from error
+        raise RuleError('A bucket needs an extra: pip install "sitecanon[s3]"') from error
     return S3Store(location, scratch, warn)
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import file_digest, sha256
@@ -47,7 +47,7 @@ class Head:
 
 
 class Bucket:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, read_seconds: int = 60, retries: int = 4) -> None:
         """Set up a client for `s3://bucket/prefix` from the environment. Raise RuleError if either is unusable."""
         self._url = url
         name, _, prefix = url.removeprefix("s3://").partition("/")
@@ -59,8 +59,8 @@ class Bucket:
             self._objects = store.S3Store(
                 name,
                 prefix=prefix or None,
-                client_options={"allow_http": allow_http, "timeout": "300s", "read_timeout": "60s"},
-                retry_config={"max_retries": 4},
+                client_options={"allow_http": allow_http, "timeout": "300s", "read_timeout": f"{read_seconds}s"},
+                retry_config={"max_retries": retries},
             )
         except (exceptions.BaseError, ValueError) as error:
             raise RuleError(f"--out: {url} cannot be used: {_reason(error)}") from None
@@ -70,12 +70,14 @@ class Bucket:
             return bytes(self._objects.get(key).bytes())
         return None
 
-    def digest_of(self, key: str) -> str | None:
-        """Download the object, and give its SHA-256."""
+    def digest_of(self, key: str, write: Callable[[bytes], object] | None = None) -> str | None:
+        """Download the object, and give its SHA-256. `write` is given each piece of it."""
         with self._explaining(), suppress(FileNotFoundError, exceptions.NotFoundError):
             stored = sha256()
             for chunk in self._objects.get(key).stream(min_chunk_size=2**20):
                 stored.update(chunk)
+                if write:
+                    write(chunk)
             return stored.hexdigest()
         return None
 

@@ -43,12 +43,12 @@ class S3Store:
     timeout = timedelta(days=1)
     switches_root = False
 
-    def __init__(self, url: str, scratch: Scratch, warn: Callable[[str], None]) -> None:
-        """Set up the bucket's client, and `warn` if the credentials are only in an AWS profile."""
+    def __init__(self, url: str, scratch: Scratch, warn: Callable[[str], None], bucket: Bucket | None = None) -> None:
+        """Set up a client unless `bucket` is one, and `warn` if the credentials are only in an AWS profile."""
         self.base = url
         self._scratch = scratch
         self._warn = warn
-        self._bucket = Bucket(url)
+        self._bucket = bucket or Bucket(url)
         self._seen: dict[str, Head | None] = {}  # The first indexes, as they were before the sources were read.
         self._uploads = Semaphore(4)  # Each holds its whole file in memory.
         warning = ignored_profile()

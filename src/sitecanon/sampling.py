@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 import duckdb
 
-from sitecanon.policy.page import Page, locale_of, page_of
+from sitecanon.policy.page import Page, locales_of, page_of
 from sitecanon.policy.router import Router, UrlPattern
 from sitecanon.quoting import identifier
 from sitecanon.rules.model import Route, Rules
-from sitecanon.rules.schema.locales import Locale
 from sitecanon.urls.cells import CellError, Row, cell
 from sitecanon.urls.encoding import encode
 from sitecanon.urls.template import Part, Placeholder, Template
@@ -123,12 +122,8 @@ def _draw_rows(database: duckdb.DuckDBPyConnection, table: str, route: Route, sa
         yield from rows
 
 
-def _row_locales(route: Route, row: Row) -> Sequence[Locale | None]:
-    return [locale_of(route, row)] if route.rule.locale else route.locales
-
-
 def _row_urls(route: Route, patterns: Sequence[UrlPattern], row: Row, origin: str) -> Iterator[str]:
-    locales = _row_locales(route, row)
+    locales = locales_of(route, row)
     for pattern in patterns:
         if pattern.row_locale in locales:
             yield from ((pattern.origin or origin) + path for path in _spellings(pattern.template, row))
@@ -158,9 +153,9 @@ def _pieces(placeholder: Placeholder, row: Row) -> list[str]:
 
 def _invented_urls(rules: Rules, route: Route, row: Row, origin: str) -> Iterator[str]:
     """Make up the URLs around a row's page that a crawler might request: later pages, parameters and misspellings."""
-    for locale in _row_locales(route, row):
-        if not locale or route.rule.redirect_to:
-            continue
+    if route.rule.redirect_to:
+        return
+    for locale in locales_of(route, row):
         page = page_of(route, row, locale)
         if page:
             paths = (*_list_pages(page), *_paths_with_parameters(page), *_misspellings(rules, page))

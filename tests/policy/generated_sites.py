@@ -235,6 +235,10 @@ def locales(draw):
     entries = [draw(table(LocaleRule, "code", code=st.just(code))) for code in CODES[: draw(st.integers(2, 4))]]
     entries[0].pop("routes", None)
     entries[1] |= draw(one_of({}, {}, {"extra_codes": ["de-AT"]}, {"value": "deutsch"}))
+    if draw(st.booleans()):  # Some locales share a value, which may be the default's, or the code of one of them.
+        value = draw(one_of("en", "de", "deutsch"))
+        for entry in draw(st.permutations(entries))[: draw(st.integers(2, 3))]:
+            entry["value"] = value
     taken = set()
     for entry in entries:
         if (place := (entry.get("origin"), entry.get("prefix", "" if "origin" in entry else entry["code"]))) in taken:

@@ -60,7 +60,7 @@ def every_url(site, generated):
         numbers = range(1, LAST_PAGE + 1) if "pages" in generated.rules["routes"][route] else [1]
         for row, code in product(table or [{}], codes):
             with suppress(sitecanon.SitecanonError, ValueError):
-                yield from (site.url_for(route, {**row, "locale": code}, page=n, locale=code) for n in numbers)
+                yield from (site.url_for(route, {**row, "locale": None}, page=n, locale=code) for n in numbers)
 
 
 def assert_agreement(site, generated, folder):

@@ -9,7 +9,7 @@ import pyarrow as pa
 from sitecanon.pages.buckets import Buckets
 from sitecanon.pages.bulk_lookup import ROW_NUMBER, BulkLookup
 from sitecanon.pages.overlap import Rivals
-from sitecanon.pages.table import IDENTITY, IS_LIVE
+from sitecanon.pages.table import IDENTITY, IS_LIVE, UNGROUPED
 from sitecanon.pages.workspace import Table, Workspace
 from sitecanon.policy.locator import Locator
 from sitecanon.policy.router import UrlPattern
@@ -60,8 +60,8 @@ def duplicates(workspace: Workspace, pages: Table, shared: Table, spared: Sequen
         QUALIFY row_number() OVER (
             PARTITION BY host, path, pattern
             ORDER BY ({IS_LIVE}) DESC, order_number, order_text, reason IS NULL, last_number DESC,
-                     length(group_key) NULLS FIRST, group_key, locale, CASE WHEN last_number > 1 THEN row_number END,
-                     lastmod DESC, extensions, row_number) > 1"""
+                     prefix(group_key, '{UNGROUPED}') DESC NULLS FIRST, length(group_key), group_key, locale,
+                     CASE WHEN last_number > 1 THEN row_number END, lastmod DESC, extensions, row_number) > 1"""
     lost = f"FROM {pages} SEMI JOIN ({losers}) USING (route, locale, row_number) WHERE pattern NOT IN {[-1, *spared]}"
     return workspace.save("duplicates", f"SELECT {IDENTITY}, 'duplicate' AS conflict {lost}")
 

@@ -91,9 +91,11 @@ def rejection_holds(workspace: Workspace, pages: Pages, excluded: Collection[str
             count(*) FILTER (coalesce(reason, conflict) IN ({literals(causes)}) OR slash_in_slug IS NOT NULL)
         FROM {pages.table} GROUP BY route ORDER BY route""")
     total_listed = sum(listed for _, listed, _ in totals)
+    values = Counter(locale.value for locale in pages.layout.locales if locale.value)
+    most_sharing = max(values.values(), default=1)  # A sound row may have that many pages, and a faulty row one.
     for route, listed, faulty in totals:
         # Grouping a large route by row is slow, and needless where its sound pages outnumber the others.
-        if faulty * 2 > listed or route in pages.rejections:
+        if faulty * 2 * most_sharing > listed or route in pages.rejections:
             yield from _route_hold(workspace, pages, route, total_listed)
 
 

@@ -9,7 +9,7 @@ from sitecanon.pages.sql import cells, times
 from sitecanon.pages.sql.paths import Paths
 from sitecanon.pages.sql.query import RowQuery, first_case
 from sitecanon.pages.sql.urls import ENCODED_PATH
-from sitecanon.pages.table import PageLayout, select_pages, without_credentials
+from sitecanon.pages.table import UNGROUPED, PageLayout, select_pages, without_credentials
 from sitecanon.policy.conditions import conditions_of
 from sitecanon.policy.router import UrlPattern
 from sitecanon.quoting import literal
@@ -90,6 +90,8 @@ class RouteQuery:
         facts = cells.order(query.cell(route.order) if route.order in query.columns else None)
         if rule.group:
             facts["group_key"] = cells.group(query.cell(rule.group))
+            if self._has_shared_rows:
+                facts["group_key"] = f"coalesce({facts['group_key']}, {literal(UNGROUPED)} || row_number)"
         elif len(route.locales) > 1:
             facts["group_key"] = "row_number::VARCHAR"
         if isinstance(rule.lastmod, str) and route.listable:
@@ -98,7 +100,7 @@ class RouteQuery:
         return {name: name for name in facts}
 
     def _add_first_pages(self) -> None:
-        """Add the columns that conditions read. A row with no locale column becomes one for each locale."""
+        """Add the columns that conditions read. A row becomes one for each of its locales."""
         route = self._route
         query = self._query
         paths = self._paths
@@ -128,20 +130,33 @@ class RouteQuery:
         query.add(length=f"CASE WHEN {' OR '.join(excluded)} THEN 1 ELSE last_number END")
 
     def _locale_sql(self) -> str:
-        """Write SQL for the position of a row's locale, or for that of each locale that serves the route."""
+        """Write SQL for the position of each of a row's locales. It is NULL where the row's value is unknown."""
         route = self._route
-        locales = self._layout.locales
         if not route.rule.locale:
-            served = [locales.index(locale) for locale in route.locales if locale.code in route.templates]
+            served = self._positions(route.locales)
             return str(served[0]) if len(served) == 1 else f"unnest({served}::INTEGER[])"
-
-        def position(text: str) -> int | None:
-            locale = route.locale_of(text)
-            return locales.index(locale) if locale else None
-
+        cell = self._query.cell(route.rule.locale)
         names = [name for locale in route.locales for name in (locale.code, locale.value)]
-        underscored = [name.replace("-", "_") for name in names]
-        return cells.locale(self._query.cell(route.rule.locale), position, usual=[*names, *underscored])
+        usual = [*names, *(name.replace("-", "_") for name in names)]
+        if not self._has_shared_rows:
+            return cells.locale(cell, lambda text: next(iter(self._positions(route.locales_of(text))), None), usual)
+        choices = [(), *dict.fromkeys(route.locales_by_value.values())]
+        choice = cells.locale(cell, lambda text: choices.index(route.locales_of(text)), usual)
+        lists = ", ".join(str(self._positions(locales)) if locales else "[NULL]" for locales in choices)
+        return f"unnest(([{lists}]::INTEGER[][])[{choice} + 1])"
+
+    def _positions(self, locales: Sequence[Locale]) -> list[int]:
+        """Give the positions of those `locales` that serve the route.
+
+        If none does, give the first one's, so that the row is counted once as `locale_not_served`.
+        """
+        served = [locale for locale in locales if locale.code in self._route.templates]
+        return [self._layout.locales.index(locale) for locale in served or locales[:1]]
+
+    @property
+    def _has_shared_rows(self) -> bool:
+        """Whether some value of the locale column gives a row pages in several locales."""
+        return any(len(self._positions(locales)) > 1 for locales in self._route.locales_by_value.values())
 
     def _add_page_numbers(self) -> None:
         """Turn each first page into one row for each page of its list, with its `number` and `path`."""

@@ -47,6 +47,8 @@ SCHEMA = {
 """The page table's columns. `ownership` adds `conflict`, which is `duplicate` or `shadowed` for a lost URL."""
 
 IDENTITY = "route, locale, row_number, number"
+UNGROUPED = " "
+"""Starts the `group_key` of a row that has no group, but has pages in several locales. A real key is trimmed."""
 IS_LISTED = "reason IS NULL AND conflict IS NULL"
 IS_LIVE = "reason IS DISTINCT FROM 'gone'"
 

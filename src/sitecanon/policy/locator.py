@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from sitecanon.policy.page import Page, locale_of, page_of
+from sitecanon.policy.page import Page, locales_of, page_of
 from sitecanon.policy.pattern import Match
 from sitecanon.policy.request import Request, parse_request
 from sitecanon.policy.router import Router
 from sitecanon.rules.model import Route, Rules
+from sitecanon.rules.schema.locales import Locale
 from sitecanon.urls.cells import Row, cell
 from sitecanon.urls.columns import Column, Probe
 from sitecanon.urls.encoding import normal_path, unicode_forms
@@ -130,17 +131,15 @@ class Locator:
         """List the first page of every version of `page`, in the order of the locales and then of precedence."""
         route = page.route
         if not route.group:
-            versions = [page_of(route, page.row, locale) for locale in route.locales]
-            return [version for version in versions if version]
+            return _first_pages(route, page.row, route.locales)
         key = route.group.build(page.row)
         if key is None:
-            return [replace(page, number=1)]
+            return _first_pages(route, page.row, locales_of(route, page.row))
         by_locale: dict[str, list[Page]] = {locale.code: [] for locale in route.locales}
         for row in route.rows or self.lookup(route, [[(route.group, key)]]):
-            locale = locale_of(route, row) if route.group.build(row) == key else None
-            version = page_of(route, row, locale) if locale else None
-            if version:
-                by_locale[version.locale.code].append(version)
+            if route.group.build(row) == key:
+                for version in _first_pages(route, row, locales_of(route, row)):
+                    by_locale[version.locale.code].append(version)
         for rivals in by_locale.values():
             if len(rivals) > 1:
                 rivals.sort(key=lambda version: version.precedence(self.origin))
@@ -237,16 +236,26 @@ class Locator:
         """Make the page that a match names in `row`. Return None where the row does not fit the match."""
         pattern = match.pattern
         route = pattern.route
-        if route.rule.locale and locale_of(route, row) is not pattern.row_locale:
+        if route.rule.locale and pattern.row_locale not in locales_of(route, row):
             return None
         if not all(_satisfies(row, alternatives) for alternatives in match.probes):
             return None
-        if pattern.row_locale is pattern.locale:
+        if pattern.row_locale is pattern.locale or pattern.locale in locales_of(route, row):
             return page_of(route, row, pattern.locale, match.number)
         # A row of a locale that does not serve the route stands for its version in the default locale.
         stand_in = Page(route, row, pattern.row_locale, pattern.template, "")
         versions = (version for version in self.versions(stand_in) if version.locale is pattern.locale)
         return next((replace(version, number=match.number) for version in versions), None)
+
+
+def _first_pages(route: Route, row: Row, locales: Sequence[Locale]) -> list[Page]:
+    """Make a row's first page in each of the `locales` in which it has one."""
+    pages = []
+    for locale in locales:
+        page = page_of(route, row, locale)
+        if page:
+            pages.append(page)
+    return pages
 
 
 def _in_other_forms(matches: Iterable[Match]) -> Iterator[Match]:

@@ -136,6 +136,7 @@ def page_of(route: Route, row: Row, locale: Locale, number: int = 1) -> Page | N
     return None
 
 
-def locale_of(route: Route, row: Row) -> Locale | None:
-    """Find the locale of a row, for a route that has a `locale` column."""
-    return route.locale_of(cell(row[route.rule.locale or ""]))
+def locales_of(route: Route, row: Row) -> tuple[Locale, ...]:
+    """Find the locales that read a row: those that its `locale` column names, or all where the route has none."""
+    column = route.rule.locale
+    return route.locales_of(cell(row[column])) if column else route.locales

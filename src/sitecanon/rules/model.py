@@ -106,13 +106,50 @@ class Route:
         return frozenset({*names, *(key for key in self.rule.indexable_query if "*" not in key)})
 
     @cached_property
-    def _locale_by_value(self) -> dict[str, Locale]:
-        by_code = {locale_value(locale.code): locale for locale in self.locales}
-        return {"": self.locales[0], **by_code, **{locale.value: locale for locale in self.locales}}
+    def locales_by_value(self) -> Mapping[str, tuple[Locale, ...]]:
+        """The locales that read a row, by the normalised value of its locale column.
+
+        An empty value stands for the default locale's. A code that is no locale's value names its own locale alone.
+        """
+        by_code = {locale_value(locale.code): (locale,) for locale in self.locales}
+        by_value = {locale.value: self._readers(locale.value) for locale in self.locales}
+        return {"": by_value[self.locales[0].value], **by_code, **by_value}
+
+    def locales_of(self, text: str) -> tuple[Locale, ...]:
+        """Find the locales that read a row with this value in its locale column. Some may not serve the route."""
+        return self.locales_by_value.get(locale_value(text), ())
 
     def locale_of(self, text: str) -> Locale | None:
-        """Find the locale that a value of the locale column names. An empty value means the default."""
-        return self._locale_by_value.get(locale_value(text))
+        """Find the one locale that a code or a value names in a link.
+
+        Of several, it is the one with that code, or else the first that serves the route.
+        """
+        locales = self.locales_of(text)
+        if len(locales) > 1:
+            named = [locale for locale in locales if locale_value(locale.code) == locale_value(text)]
+            served = [locale for locale in locales if locale.code in self.templates]
+            locales = (*named, *served, *locales)
+        return locales[0] if locales else None
+
+    def _readers(self, value: str) -> tuple[Locale, ...]:
+        """List the locales that have a value.
+
+        A stored URL gets no prefix, and cannot be two pages. So of the locales that have only stored URLs, each origin
+        keeps one: the first that is published.
+        """
+        sharing = [locale for locale in self.locales if locale.value == value]
+        stored = [locale for locale in sharing if self._has_only_stored_urls(locale)]
+        owners: dict[str, Locale] = {}
+        for locale in sorted(stored, key=lambda locale: not locale.published):
+            owners.setdefault(locale.origin, locale)
+        return tuple(locale for locale in sharing if locale not in stored or locale is owners[locale.origin])
+
+    def _has_only_stored_urls(self, locale: Locale) -> bool:
+        """Tell whether a locale serves the route at stored URLs alone, with no `localized` paths of its own."""
+        templates = self.templates.get(locale.code)
+        if not templates or locale.code in self.localized:
+            return False
+        return all(template.is_stored for template in templates)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -154,6 +191,8 @@ class Rules(Settings):
     x_default: Locale | Route | None = None
     warnings: tuple[str, ...] = ()
     """The linter's warnings about the rule file."""
+    variables: frozenset[str] = frozenset()
+    """The names of the variables that the rule file uses."""
 
     def origins(self, site_origin: str) -> tuple[str, ...]:
         """List every origin of the site, `site_origin` first. Raises RuleError if two share a host."""

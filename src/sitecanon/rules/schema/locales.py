@@ -34,7 +34,8 @@ class LocaleRule(TomlTable):
     alternates: bool = True
     """False lists its pages but keeps them out of every hreflang set, so that its code may be any, such as `es-419`."""
     value: str | None = None
-    """What a source's locale column holds. Default: the code. Letter case, `_` and `-` never matter."""
+    """What a source's locale column holds. Default: the code. Letter case, `_` and `-` never matter. Locales with the
+    same value read the same rows."""
     routes: tuple[str, ...] | None = None
     """The only routes that it serves. Default: all."""
     published: bool = True
@@ -118,7 +119,6 @@ def read_locales(
         locales.append(_compile_locale(entry, "" if origin == site_origin else origin, lower, prefixed))
     prefixes = [(locale.origin, locale.prefix or locale.spare_prefix) for locale in locales]
     _refuse_repeats("prefix", [origin + prefix for origin, prefix in prefixes if prefix])
-    _refuse_repeats("value", [locale.value for locale in locales])
     _refuse_repeats("code", [code for locale in locales for code in (locale.code, *locale.extra_codes)])
     return tuple(locales)
 

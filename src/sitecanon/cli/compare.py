@@ -17,9 +17,29 @@ from sitecanon.cli.terminal import (
 )
 
 
+def _split_pairs(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    """Split each NAME=VALUE. An error gives only the pair's position, since any part of it may be a password."""
+    variables: dict[str, str] = {}
+    for position, pair in enumerate(pairs, 1):
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise click.BadParameter(f'pair {position} has no "=". Write NAME=VALUE.')
+        if name in variables:
+            raise click.BadParameter(f"pair {position} repeats an earlier name. Give each name once.")
+        variables[name] = value
+    return variables
+
+
 @click.command(epilog="\b\nsitecanon compare old.toml site.toml --markdown")
 @click.argument("old")
 @click.argument("new")
+@click.option(
+    "--old-env",
+    metavar="NAME=VALUE",
+    multiple=True,
+    callback=_split_pairs,
+    help="A variable for OLD alone, such as the database before a migration.",
+)
 @click.option("--accept", metavar="KIND", multiple=True, help="A kind of change that is intended, and does not fail.")
 @click.option("--markdown", is_flag=True, help="Print a comment for a pull request.")
 @click.option("--all", "show_all", is_flag=True, help="Print every difference, one a line, with its route and kind.")

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import pyarrow as pa
 
 from sitecanon.diff.kinds import describe_outcomes, kind_of_change, merged_urls
+from sitecanon.diff.old_env import OldEnv
 from sitecanon.diff.result import ChangeTally, Comparison, Example, OnDifference
 from sitecanon.diff.settings import count_settings, setting_warnings
 from sitecanon.diff.sides import Side, read_sides
@@ -25,6 +26,7 @@ _BATCH_SIZE = 20_000
 def compare_rules(
     old: Rules,
     new: Rules,
+    old_env: OldEnv,
     objects: Mapping[str, object],
     now: datetime,
     on_difference: OnDifference | None,
@@ -33,7 +35,7 @@ def compare_rules(
     """Find what changes for each URL and setting of a site when its rules go from `old` to `new`."""
     tally = ChangeTally(on_difference)
     with open_workspace(new.scratch, progress) as workspace:
-        old_side, new_side = read_sides(workspace, old, new, objects, now)
+        old_side, new_side = read_sides(workspace, old, new, old_env, objects, now)
         judge = _Judge(old_side, new_side, tally)
         progress("Comparing pages", 0, None)
         differing = _save_differing_urls(workspace, old_side, new_side)

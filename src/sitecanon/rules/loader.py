@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -33,11 +34,13 @@ def load_rules(
     origin: str | None = None,
     base_path: str | None = None,
     folder: Path | None = None,
+    environment: Mapping[str, str] | None = None,
 ) -> Rules:
     """Read, validate and compile a rule file.
 
     `objects` names the sources that the caller passes. `origin` and `base_path` stand in for the keys of `[site]`.
     Relative paths start at `folder`, by default the file's own. A `locales.file` beside the rule file is used first.
+    Variables come from `environment`, by default the process's.
     """
     overrides = {key: value for key, value in (("origin", origin), ("base_path", base_path)) if value is not None}
     site = validate(SiteRule, overrides)
@@ -50,14 +53,16 @@ def load_rules(
     except (ValueError, RecursionError) as error:
         raise RuleError(f"{path}: not valid TOML: {error}. Fix the syntax there.") from None
     try:
-        document = validate(Document, _expand_variables(written, ""))
+        expanded = _expand_variables(written, "", os.environ if environment is None else environment)
+        document = validate(Document, expanded)
         _refuse_origin_paths(written, document, site.base_path)
         site = document.site.model_copy(update=site.model_dump(exclude_unset=True))
         rules_folder = path.absolute().parent
         document = document.model_copy(
             update={"site": site, "locales": _with_absolute_file(document.locales, rules_folder)}
         )
-        return compile_rules(document, str(path), folder or rules_folder, objects)
+        rules = compile_rules(document, str(path), folder or rules_folder, objects)
+        return replace(rules, variables=frozenset(_variable_names(written)))
     except RuleError as error:
         raise RuleError("\n".join(f"{path}: {line}" for line in str(error).splitlines())) from None
 
@@ -116,21 +121,32 @@ def _stray_path(origin: object, written: object, base_paths: Collection[str]) ->
     return path if is_written and not is_base_path else ""
 
 
-def _expand_variables(value: Any, key: str) -> Any:
+def _variable_names(value: Any) -> Iterator[str]:
+    """Yield the name of each variable that `_expand_variables` fills in."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _variable_names(item)
+    elif isinstance(value, str):
+        yield from (name for escaped, name, _ in _VARIABLE.findall(value) if not escaped)
+
+
+def _expand_variables(value: Any, key: str, environment: Mapping[str, str]) -> Any:
     """Fill in `${NAME}` and `${NAME:-default}` from the environment. `$${NAME}` stays as `${NAME}`."""
 
     def fill(match: re.Match[str]) -> str:
         escaped, name, default = match.groups()
         if escaped:
             return match[0][1:]
-        if default is None and name not in os.environ:
+        if default is None and name not in environment:
             raise RuleError(f"{key}: the variable {name} is not set. Set it, or write ${{{name}:-default}}.")
-        return os.environ.get(name) or default or ""
+        return environment.get(name) or default or ""
 
     if isinstance(value, dict):
-        return {name: _expand_variables(item, f"{key}.{name}".lstrip(".")) for name, item in value.items()}
+        return {name: _expand_variables(item, f"{key}.{name}".lstrip("."), environment) for name, item in value.items()}
     if isinstance(value, list):
-        return [_expand_variables(item, key) for item in value]
+        return [_expand_variables(item, key, environment) for item in value]
     if isinstance(value, str) and "\0" in value:
         raise RuleError(f"{key}: it holds a NUL character. Remove it.")
     return _VARIABLE.sub(fill, value) if isinstance(value, str) else value

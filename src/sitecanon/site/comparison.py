@@ -7,6 +7,7 @@ from typing import Literal
 
 from sitecanon.crawl.access import Access
 from sitecanon.diff.kinds import KINDS
+from sitecanon.diff.old_env import OldEnv
 from sitecanon.diff.result import Comparison, OnDifference
 from sitecanon.errors import RuleError, suggest
 from sitecanon.progress import Progress, quiet
@@ -20,6 +21,7 @@ def compare(
     new: str | PathLike[str],
     *,
     sources: Mapping[str, object] | None = None,
+    old_env: Mapping[str, str] | None = None,
     accept: str | Sequence[str] = (),
     via: str | None = None,
     via_host: Literal["site", "own"] | None = None,
@@ -30,26 +32,31 @@ def compare(
 ) -> Comparison:
     """Show what changes between two rule files, or between two sitemaps. Nothing is published.
 
-    Changes of the kinds in `accept` are not breaking. `on_difference` is called with the route, the kind and the URL of
-    every difference.
+    `old_env` holds variables for the old rules alone. Changes of the kinds in `accept` are not breaking.
+    `on_difference` is called with the route, the kind and the URL of every difference.
     """
     old = fspath(old)
     new = fspath(new)
     accepted = _parse_accepted_kinds([accept] if isinstance(accept, str) else accept)
+    variables = OldEnv(old_env or {})
     now = clock().astimezone()
     if not any(name.lower().endswith(".toml") for name in (old, new)):
         from sitecanon.diff.sitemaps import compare_sitemaps
 
+        if old_env:
+            raise RuleError("--old-env is for two rule files, and a sitemap uses no variable. Leave it out.")
         access = Access(via, allow_hosts, via_host=via_host)
         return compare_sitemaps(old, new, access, now, on_difference, progress)
     _refuse_sitemap(old)
     _refuse_sitemap(new)
     from sitecanon.diff.rules import compare_rules
 
-    before = load_rules(Path(old), sources or (), folder=Path(new).absolute().parent)
+    folder = Path(new).absolute().parent
+    with variables.hiding_values():
+        before = load_rules(Path(old), sources or (), folder=folder, environment=variables.environment)
     after = load_rules(Path(new), sources or ())
     objects = replayable(after, sources or {})
-    comparison = compare_rules(before, after, objects, now, on_difference, progress)
+    comparison = compare_rules(before, after, variables, objects, now, on_difference, progress)
     return comparison.accepting(accepted)
 
 

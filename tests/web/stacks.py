@@ -37,12 +37,12 @@ def django_view(request):
 urlpatterns = [re_path("", django_view)]
 
 
-def starlette_app(site):
+def starlette_app(site, **options):
     async def view(request):
         return Response(*page(request.scope["sitecanon.decision"], request.query_params))
 
     routes = [Route("/{path:path}", view, methods=["GET", "POST"])]
-    return Starlette(routes=routes, middleware=[Middleware(ASGIMiddleware, site=site)])
+    return Starlette(routes=routes, middleware=[Middleware(ASGIMiddleware, site=site, **options)])
 
 
 @contextmanager
@@ -58,18 +58,19 @@ def django_settings(**values):
 
 
 @contextmanager
-def client_of(stack, rules, prefix=""):
+def client_of(stack, rules, prefix="", fail_closed=False):
     """Yields a function like `httpx.request`. `prefix` is where the server says that the application is mounted."""
     listed = ["sitecanon.django.SitecanonMiddleware"] if stack.startswith("django") else []
-    with sitecanon.load(rules) as site, django_settings(MIDDLEWARE=listed, SITECANON_RULES=rules):
+    values = {"MIDDLEWARE": listed, "SITECANON_RULES": rules, "SITECANON_FAIL_CLOSED": fail_closed}
+    with sitecanon.load(rules) as site, django_settings(**values):
         if stack.endswith("wsgi"):
             app = get_wsgi_application()
-            yield _wsgi_client(app if listed else WSGIMiddleware(app, site), prefix)
+            yield _wsgi_client(app if listed else WSGIMiddleware(app, site, fail_closed=fail_closed), prefix)
         elif stack.endswith("asgi"):
             app = get_asgi_application()
-            yield _asgi_client(app if listed else ASGIMiddleware(app, site), prefix)
+            yield _asgi_client(app if listed else ASGIMiddleware(app, site, fail_closed=fail_closed), prefix)
         else:
-            yield _asgi_client(starlette_app(site), prefix)
+            yield _asgi_client(starlette_app(site, fail_closed=fail_closed), prefix)
 
 
 def _asgi_client(app, prefix):

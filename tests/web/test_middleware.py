@@ -11,6 +11,7 @@ import sitecanon
 from sitecanon.web import ASGIMiddleware, WSGIMiddleware
 from tests.sites import ORIGIN, run_sql, write_rules
 from tests.web.stacks import STACKS, client_of, starlette_app
+from tests.web.user_agents import CRAWLERS, VISITORS
 
 RULES = """
 [database]
@@ -103,6 +104,32 @@ def test_a_failing_source_does_not_take_the_page_down(ask, tmp_path, caplog):
     assert not {"link", "x-robots-tag"} & set(answer.headers)
     [logged] = [record.getMessage() for record in caplog.records if record.name == "sitecanon"]
     assert "no such table" in logged and "private" not in logged
+
+
+@pytest.mark.parametrize("header", ["Cache-Control", "CDN-Cache-Control", "Surrogate-Control", "Expires"])
+def test_a_page_that_had_no_decision_is_not_cached(ask, tmp_path, header):
+    page = f"/p/a/?header={header}&value=max-age%3D600"
+    assert ask("GET", page).headers[header] == "max-age=600"
+    run_sql(tmp_path / "site.db", "DROP TABLE posts")
+    headers = ask("GET", page).headers
+    assert "no-store" in headers["cache-control"] and "max-age=600" not in headers.values()
+
+
+def test_a_crawler_is_told_to_come_back_while_a_source_fails(ask, tmp_path):
+    run_sql(tmp_path / "site.db", "DROP TABLE posts")
+    for agent in CRAWLERS:
+        response = ask("GET", "/p/secret/", headers={"User-Agent": agent})
+        assert (response.status_code, response.headers["retry-after"]) == (503, "60"), agent
+    for agent in VISITORS:
+        assert ask("GET", "/p/secret/", headers={"User-Agent": agent}).status_code == 200, agent
+
+
+@pytest.mark.parametrize("stack", STACKS)
+def test_fail_closed_gives_visitors_the_503_too(stack, rules, tmp_path):
+    with client_of(stack, rules, fail_closed=True) as ask:
+        assert ask("GET", "/p/a/").status_code == 200
+        run_sql(tmp_path / "site.db", "DROP TABLE posts")
+        assert [ask(method, "/p/a/").status_code for method in ("GET", "HEAD", "POST")] == [503, 503, 200]
 
 
 def test_the_host_header_cannot_choose_the_page(ask):

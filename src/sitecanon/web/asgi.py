@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Iterable, MutableMapping
 from typing import TYPE_CHECKING, Any
 
 from sitecanon.web.decider import Decider
-from sitecanon.web.exchange import DECISION_KEY, direct_response, page_headers, public_path, request_url
+from sitecanon.web.exchange import DECISION_KEY, direct_response, is_replaced, page_headers, public_path, request_url
 
 if TYPE_CHECKING:
     from sitecanon.site import Site
@@ -12,13 +12,16 @@ if TYPE_CHECKING:
 _Message = MutableMapping[str, Any]
 _Receive = Callable[[], Awaitable[_Message]]
 _Send = Callable[[_Message], Awaitable[None]]
+_Application = Callable[[_Message, _Receive, _Send], Awaitable[None]]
 
 
 class ASGIMiddleware:
     """Answers redirects and 410s, adds `Link` and `X-Robots-Tag`, and sets `scope["sitecanon.decision"]`."""
 
-    def __init__(self, app: Callable[[_Message, _Receive, _Send], Awaitable[None]], site: "Site") -> None:
+    def __init__(self, app: _Application, site: "Site", *, fail_closed: bool = False) -> None:
+        """With no decision, a crawler gets 503. With `fail_closed`, so does a visitor."""
         self._app = app
+        self._fail_closed = fail_closed
         self._decider = Decider(site)
 
     async def __call__(self, scope: _Message, receive: _Receive, send: _Send) -> None:
@@ -26,7 +29,7 @@ class ASGIMiddleware:
             await self._app(scope, receive, send)
             return
         decision = await self._decider.decide(_requested_url(scope))
-        direct = direct_response(decision, scope["method"])
+        direct = direct_response(decision, scope["method"], _header(scope, b"user-agent"), self._fail_closed)
         if direct:
             await send({"type": "http.response.start", "status": direct.status, "headers": _encoded(direct.headers)})
             await send({"type": "http.response.body", "body": direct.body})
@@ -34,7 +37,8 @@ class ASGIMiddleware:
 
         async def send_with_headers(message: _Message) -> None:
             if message["type"] == "http.response.start":
-                app_headers = list(message.get("headers", ()))
+                sent = message.get("headers", ())
+                app_headers = [(name, value) for name, value in sent if not is_replaced(decision, name.decode("latin-1"))]
                 added = page_headers(decision, message["status"], _decoded(app_headers))
                 message = {**message, "headers": app_headers + _encoded(added)}
             await send(message)
@@ -45,13 +49,17 @@ class ASGIMiddleware:
 
 def _requested_url(scope: _Message) -> str:
     """Rebuild the absolute URL that the visitor requested, with any mount prefix."""
-    host = next((value.decode("latin-1") for name, value in scope["headers"] if name == b"host"), "")
+    host = _header(scope, b"host")
     prefix = scope.get("root_path", "").rstrip("/").encode()
     decoded = scope["path"].encode(errors="replace")
     # Servers differ in whether the path starts with `root_path`. Starlette tells by the same test.
     rest = decoded[len(prefix) :] if (decoded + b"/").startswith(prefix + b"/") else decoded
     path = public_path(scope.get("raw_path") or b"", prefix, rest)
     return request_url(scope.get("scheme", "http"), host, path, scope.get("query_string", b""))
+
+
+def _header(scope: _Message, wanted: bytes) -> str:
+    return next((value.decode("latin-1") for name, value in scope["headers"] if name == wanted), "")
 
 
 def _decoded(headers: Iterable[tuple[bytes, bytes]]) -> Iterable[tuple[str, str]]:

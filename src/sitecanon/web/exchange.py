@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
 from sitecanon.policy.decision import Decision
+from sitecanon.web.crawlers import is_crawler
 
 if TYPE_CHECKING:
     from sitecanon.site import Site
@@ -20,6 +21,10 @@ _log = logging.getLogger("sitecanon")
 _HOST = re.compile(r"[A-Za-z0-9_.:\[\]-]*")
 _AS_SENT = string.punctuation.replace("#", "")
 _GONE = b"This page has been removed.\n"
+_UNAVAILABLE = b"This address is not available at the moment.\n"
+_NO_STORE = ("Cache-Control", "no-store")
+# A CDN or nginx obeys the others before Cache-Control.
+_CACHING_HEADER = re.compile(r"(?:.*-)?cache-control|surrogate-control|(?:x-accel-)?expires", re.IGNORECASE)
 _PAGE_STATUSES = (200, 203, 206, 304)
 _DIRECTIVE_PATTERNS = {
     "link": re.compile(r'rel\s*=\s*"?[^",;]*\bcanonical', re.IGNORECASE),
@@ -75,16 +80,30 @@ class DirectResponse(NamedTuple):
     body: bytes
 
 
-def direct_response(decision: Decision, method: str) -> DirectResponse | None:
-    """Make the redirect or the 410 that a decision asks for. Return None if the application should respond."""
+def direct_response(decision: Decision, method: str, user_agent: str, fail_closed: bool) -> DirectResponse | None:
+    """Make the redirect, the 410 or the 503 that a decision asks for. Return None if the application should respond.
+
+    With no decision, a crawler is told to come back. With `fail_closed`, so is a visitor.
+    """
     if method not in ("GET", "HEAD"):  # A browser would follow a 301 without the body of its POST.
         return None
     if decision.redirect:
         return DirectResponse(decision.status, [*decision.headers(), ("Content-Length", "0")], b"")
     if decision.status == 410:
-        headers = [("Content-Type", "text/plain"), ("Content-Length", str(len(_GONE)))]
-        return DirectResponse(410, headers, _GONE if method == "GET" else b"")
+        return _text_response(410, _GONE, method)
+    if decision.status >= 500 and (fail_closed or is_crawler(user_agent)):
+        return _text_response(503, _UNAVAILABLE, method, ("Retry-After", "60"), _NO_STORE)
     return None
+
+
+def _text_response(status: int, text: bytes, method: str, *headers: tuple[str, str]) -> DirectResponse:
+    content = [("Content-Type", "text/plain"), ("Content-Length", str(len(text)))]
+    return DirectResponse(status, [*content, *headers], text if method == "GET" else b"")
+
+
+def is_replaced(decision: Decision, header: str) -> bool:
+    """Tell whether a header of the application's must go: a page that was made with no decision is not to be cached."""
+    return decision.status >= 500 and bool(_CACHING_HEADER.fullmatch(header))
 
 
 def page_headers(decision: Decision, status: int, app_headers: Iterable[tuple[str, str]]) -> Headers:
@@ -92,6 +111,8 @@ def page_headers(decision: Decision, status: int, app_headers: Iterable[tuple[st
 
     An error or a redirect gets nothing, and a canonical or a noindex of the application's own is not contradicted.
     """
+    if decision.status >= 500:
+        return [_NO_STORE]
     if decision.status != 200 or status not in _PAGE_STATUSES:
         return []
     if _has_directive(app_headers):

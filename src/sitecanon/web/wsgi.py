@@ -10,6 +10,7 @@ from sitecanon.web.exchange import (
     Headers,
     decide,
     direct_response,
+    is_replaced,
     page_headers,
     public_path,
     request_url,
@@ -22,21 +23,25 @@ if TYPE_CHECKING:
 class WSGIMiddleware:
     """Answers redirects and 410s, adds `Link` and `X-Robots-Tag`, and sets `environ["sitecanon.decision"]`."""
 
-    def __init__(self, app: WSGIApplication, site: "Site") -> None:
+    def __init__(self, app: WSGIApplication, site: "Site", *, fail_closed: bool = False) -> None:
+        """With no decision, a crawler gets 503. With `fail_closed`, so does a visitor."""
+        self._fail_closed = fail_closed
         self._app = app
         self._site = site
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         decision = decide(self._site, _requested_url(environ))
         environ[DECISION_KEY] = decision
-        direct = direct_response(decision, environ["REQUEST_METHOD"])
+        user_agent = environ.get("HTTP_USER_AGENT", "")
+        direct = direct_response(decision, environ["REQUEST_METHOD"], user_agent, self._fail_closed)
         if direct:
             start_response(f"{direct.status} {HTTPStatus(direct.status).phrase}", direct.headers)
             return [direct.body]
 
         def start_with_headers(status: str, headers: Headers, exc_info: Any = None) -> Callable[[bytes], object]:
+            kept = [(name, value) for name, value in headers if not is_replaced(decision, name)]
             added = page_headers(decision, int(status[:3]), headers)
-            return start_response(status, [*headers, *added], exc_info)
+            return start_response(status, [*kept, *added], exc_info)
 
         return self._app(environ, start_with_headers)
 

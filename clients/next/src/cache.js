@@ -24,17 +24,17 @@ export class Cache {
 
   /** @param {string} key @param {Entry} entry */
   set(key, entry) {
-    this.#delete(key);
+    this.delete(key);
     this.#entries.set(key, entry);
     this.#room -= entry.size;
     for (const oldest of this.#entries.keys()) {
       if (this.#room >= 0) break;
-      this.#delete(oldest);
+      this.delete(oldest);
     }
   }
 
   /** @param {string} key */
-  #delete(key) {
+  delete(key) {
     this.#room += this.#entries.get(key)?.size ?? 0;
     this.#entries.delete(key);
   }

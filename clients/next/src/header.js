@@ -2,9 +2,17 @@
 
 export const DECISION_HEADER = "x-sitecanon-decision";
 
+/**
+ * Keep the fields that a page may see. The reasons may name what a visitor must not.
+ * @param {import("./index.js").Decision} decision
+ */
+export function publicFields({ status, route, locale, page, indexable, robots, canonical, alternates, tags }) {
+  return { status, route, locale, page, indexable, robots, canonical, alternates, tags };
+}
+
 /** @param {import("./index.js").Decision} decision */
-export function encodeDecision({ status, route, locale, page, indexable, robots, canonical, alternates, tags }) {
-  const json = JSON.stringify({ status, route, locale, page, indexable, robots, canonical, alternates, tags });
+export function encodeDecision(decision) {
+  const json = JSON.stringify(publicFields(decision));
   return json.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 

@@ -29,14 +29,25 @@ export interface ServiceOptions {
 }
 
 export interface ProxyOptions extends ServiceOptions {
-  /** Another proxy, such as next-intl's. It gets each request that the rules do not answer. */
-  next?: (request: NextRequest, event: NextFetchEvent) => ProxyResult | Promise<ProxyResult>;
+  /** Another proxy, such as next-intl's. Its response is used where the rules do not answer. */
+  next?: (request: NextRequest, event: NextFetchEvent, route: RouteFacts) => ProxyResult | Promise<ProxyResult>;
   /** Paths where the app has only the rules' pages. There, a URL that fits no route is 404 too. */
   strictPaths?: RegExp;
   /** The path of the app's page for a 410. Default: a line of text. */
   gonePage?: string;
   /** The host that the visitor requested. Default: the `Host` header. */
   host?: (request: NextRequest) => string | null;
+  /** Send each request on to `app/[host]/`, so that Next.js caches a page for each of the site's hosts. */
+  hostSegment?: boolean;
+  /** Whether this is a preview, or the hosts that are. Default: `SITECANON_PREVIEW=1`, or `VERCEL_ENV=preview`. */
+  preview?: boolean | RegExp;
+  /** With no decision, give visitors the 503 that crawlers get. */
+  failClosed?: boolean;
+}
+
+export interface RouteFacts {
+  /** Whether the request is for a file in `public/`, or for a route handler under a literal folder such as `/api`. */
+  isResource: boolean;
 }
 
 type ProxyResult = Response | null | undefined | void;
@@ -44,8 +55,28 @@ type ProxyResult = Response | null | undefined | void;
 /** Make the function that `proxy.js` exports. */
 export function createProxy(options?: ProxyOptions): (request: NextRequest, event: NextFetchEvent) => Promise<Response>;
 
-/** The value for `generateMetadata`. It is empty where there is no decision. */
-export function getMetadata(): Promise<Pick<Metadata, "robots" | "alternates">>;
+/** A page's `params`. `host` chooses among the site's hosts. */
+export type Params = Record<string, string | string[] | undefined>;
 
-/** The decision for this request. It is null for a URL that the rules do not know, and during a fault. */
-export function getDecision(): Promise<Decision | null>;
+/**
+ * The value for `generateMetadata`. It is empty where the rules have no such page.
+ * With the page's path or route pattern, such as `"/blog/[slug]"`, the page can be cached, and a fault throws.
+ * With neither, it is for the request's whole URL, and the page is rendered on demand.
+ */
+export function getMetadata(
+  pattern?: string,
+  params?: Params | Promise<Params>,
+): Promise<Pick<Metadata, "robots" | "alternates">>;
+
+/** The decision, for the arguments of `getMetadata`. It is null where the rules have no such page, and in a fault. */
+export function getDecision(pattern?: string, params?: Params | Promise<Params>): Promise<Decision | null>;
+
+export interface StaticParamsOptions {
+  /** A section of the sitemap, which by default is the name of a route. Default: all. */
+  section?: string;
+  /** The most URLs to take. Default: 1,000. */
+  limit?: number;
+}
+
+/** The value for `generateStaticParams`: the params of the live sitemap's URLs that fit a route pattern. */
+export function getStaticParams(pattern: string, options?: StaticParamsOptions): Promise<any[]>;

@@ -1,2 +1,2 @@
-export { getDecision, getMetadata } from "./page.js";
+export { getDecision, getMetadata, getStaticParams } from "./page.js";
 export { createProxy } from "./proxy.js";

@@ -3,9 +3,11 @@
 import { Cache } from "./cache.js";
 
 /**
- * The JSON of `/resolve`.
+ * The JSON of `/resolve`. `isStale` marks one that is past its time, and is used because of a fault.
  * @typedef {import("./index.js").Decision & {
- *   matched: boolean, redirect: string | null, file: string | null, headers: Record<string, string>
+ *   matched: boolean, redirect: string | null, file: string | null, headers: Record<string, string>,
+ *   headers_alone: Record<string, string>, varies_by_query: boolean, captured: string[],
+ *   host: string | null, hosts: string[], isStale?: boolean
  * }} Resolved
  * @typedef {{ decision: Resolved, size: number, freshUntil: number, usableUntil: number }} Entry
  */
@@ -14,10 +16,15 @@ import { Cache } from "./cache.js";
 const TIMEOUTS_BEFORE_PAUSE = 5;
 const PAUSE_MS = 2000;
 const WARNING_INTERVAL_MS = 10_000;
+const DEFAULT_PAGES = 1000;
+// Next.js neither caches such a request nor takes it for a reason to render the page on demand.
+const UNTRACKED = /** @type {RequestInit} */ ({ next: { internal: true } });
 
 class ServiceError extends Error {}
 
 export class Service {
+  /** Why the last request that failed did so. */
+  lastFault = "";
   #url;
   #timeout;
   /** @type {Record<string, string>} */
@@ -45,12 +52,36 @@ export class Service {
   async resolve(url) {
     const cached = this.#cache.get(url);
     if (cached && performance.now() < cached.freshUntil) return cached.decision;
+    const decision = await this.resolveAfresh(url);
+    if (decision) return decision;
+    return cached && performance.now() < cached.usableUntil ? { ...cached.decision, isStale: true } : null;
+  }
+
+  /**
+   * The decision for an absolute URL as the service gives it now, or null during a fault.
+   * @param {string} url
+   */
+  resolveAfresh(url) {
     let pending = this.#pending.get(url);
     if (!pending) {
       pending = this.#refresh(url).finally(() => this.#pending.delete(url));
       this.#pending.set(url, pending);
     }
-    return (await pending) ?? (cached && performance.now() < cached.usableUntil ? cached.decision : null);
+    return pending;
+  }
+
+  /**
+   * The URLs that the live release lists, or null during a fault.
+   * @param {import("./index.js").StaticParamsOptions} options
+   * @returns {Promise<string[] | null>}
+   */
+  pages({ section = "", limit = DEFAULT_PAGES }) {
+    const query = new URLSearchParams({ section, limit: String(limit) });
+    return this.#request(`/pages?${query}`, { headers: this.#authorization }, [200, 400, 503], async (response) => {
+      const { urls, error } = await response.json();
+      if (!urls) throw new ServiceError(error);
+      return urls;
+    });
   }
 
   /**
@@ -70,6 +101,7 @@ export class Service {
       /** @type {Resolved} */
       const decision = JSON.parse(text);
       if (!decision.tags || !decision.headers) throw new ServiceError("the response is not a decision");
+      if (!decision.captured) throw new ServiceError("the service is older than this client; upgrade it");
       if (decision.status >= 500 && !decision.file) throw new ServiceError("a source fails; see the service's log");
       const control = response.headers.get("cache-control") ?? "";
       const freshUntil = performance.now() + milliseconds(/\bmax-age=(\d+)/, control);
@@ -94,7 +126,7 @@ export class Service {
     let timer = setTimeout(() => (timer = setTimeout(() => controller.abort(), 20)), this.#timeout);
     try {
       const { signal } = controller;
-      const response = await fetch(this.#url + address, { ...init, signal, cache: "no-store", redirect: "manual" });
+      const response = await fetch(this.#url + address, { ...init, ...UNTRACKED, signal, redirect: "manual" });
       if (statuses.includes(response.status)) return await read(response);
       await response.body?.cancel();
       throw new ServiceError(`status ${response.status}${response.status === 401 ? "; check SITECANON_TOKEN" : ""}`);
@@ -110,9 +142,10 @@ export class Service {
 
   /** @param {string} cause */
   #warn(cause) {
+    this.lastFault = cause;
     if (performance.now() < this.#quietUntil) return;
     this.#quietUntil = performance.now() + WARNING_INTERVAL_MS;
-    console.warn(`sitecanon: a request to the service failed (${cause}). Pages that are not cached get no tags.`);
+    console.warn(`sitecanon: a request to the service failed (${cause}).`);
   }
 }
 

@@ -8,7 +8,7 @@ import { test } from "node:test";
 import { decodeDecision, encodeDecision } from "../src/header.js";
 import { Service } from "../src/service.js";
 
-const PAGE = { status: 200, tags: {}, headers: {} };
+const PAGE = { status: 200, tags: {}, headers: {}, captured: [] };
 const FRESH = "max-age=60";
 const KEPT = "max-age=0, stale-if-error=60";
 
@@ -63,7 +63,7 @@ for (const [name, fault] of Object.entries(FAULTS)) {
     await stage.service.resolve("/known");
     stage.respond = fault;
     assert.equal(await stage.service.resolve("/unknown?private"), null);
-    for (const _ of [1, 2]) assert.deepEqual(await stage.service.resolve("/known"), PAGE);
+    for (const _ of [1, 2]) assert.deepEqual(await stage.service.resolve("/known"), { ...PAGE, isStale: true });
     assert.equal(stage.warnings.length, 1);
     assert.doesNotMatch(stage.warnings[0], /s3cret|private/);
     stage.respond = json(PAGE, KEPT);

@@ -1,7 +1,7 @@
-export default {
-  // Metadata stays in the head. A canonical link that is streamed into the body does not count.
-  htmlLimitedBots: /.*/,
-  // The rules decide about trailing slashes, and see each URL as it was sent.
-  skipTrailingSlashRedirect: true,
-  skipProxyUrlNormalize: true,
-};
+import { withSitecanon } from "sitecanon-next/config";
+
+export default withSitecanon({
+  cacheComponents: true,
+  // With it, Next.js 16.5 does not find a prerendered page whose path is not ASCII, and renders it again.
+  partialPrefetching: false,
+});

@@ -1,9 +1,11 @@
 import { createProxy } from "sitecanon-next";
 
 export default createProxy({
-  // One catch-all page renders the shop, so every path outside these folders is for the rules to judge.
-  strictPaths: /^\/(?!api\/|blog\/)/,
+  hostSegment: true,
+  // One catch-all page renders the shop, so every path outside the API is for the rules to judge.
+  strictPaths: /^\/(?!api\/)/,
   gonePage: "/gone",
+  preview: /\.preview\.example\.com$/,
 });
 
-export const config = { matcher: "/((?!_next/).*)" };
+export const config = { matcher: ["/", "/((?!_next/).*)"] };

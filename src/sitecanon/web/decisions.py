@@ -1,11 +1,13 @@
 """The service's endpoint for decisions, with what a front end needs to apply one."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from sitecanon.policy.decision import Decision
+from sitecanon.policy.path_facts import PathReader
 from sitecanon.site import Site
 from sitecanon.urls.origin import host_of
 
@@ -22,6 +24,8 @@ class Decisions:
         file_of: Callable[[str], str | None],
         max_age: int,
     ) -> None:
+        self._site = site
+        self._paths = PathReader(site._rules, site._policy.router)
         self._decide = decide
         self._file_of = file_of
         self._max_age = max_age
@@ -37,8 +41,13 @@ class Decisions:
             host = host_of(request.headers.get("host", ""))
             url = self._locale_origins.get(host, "") + url
         decision = await self._decide(url)
-        body = decision.as_dict() | _rendered(decision) | {"file": self._file_of(url)}
+        body = decision.as_dict() | _rendered(decision) | self._path_facts(decision) | {"file": self._file_of(url)}
         return JSONResponse(body, headers={"Cache-Control": _cache_control(decision, self._max_age)})
+
+    def _path_facts(self, decision: Decision) -> dict[str, object]:
+        _, origin = self._site._origin
+        hosts = dict.fromkeys([host_of(origin or ""), *self._locale_origins])
+        return self._paths.facts(decision, origin)._asdict() | {"hosts": [host for host in hosts if host]}
 
 
 def _rendered(decision: Decision) -> dict[str, object]:
@@ -48,7 +57,13 @@ def _rendered(decision: Decision) -> dict[str, object]:
         "canonical": decision.canonical,
         "alternates": dict(decision._alternates_for("head")),
     }
-    return {"head": decision.head_tags(), "tags": tags, "headers": dict(decision.headers())}
+    headless = replace(decision, _carriers=("header",)) if tags["alternates"] else decision
+    return {
+        "head": decision.head_tags(),
+        "tags": tags,
+        "headers": dict(decision.headers()),
+        "headers_alone": dict(headless.headers()),
+    }
 
 
 def _cache_control(decision: Decision, max_age: int) -> str:

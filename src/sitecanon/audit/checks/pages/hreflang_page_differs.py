@@ -2,11 +2,12 @@
 
 from sitecanon.audit.check import PAGE_MODES, Check, Query, Values
 
+# A Link header stands in for the head, which a page that is cached for every query must leave bare.
 _DIFFERING_SETS = """
 WITH carried AS (
     SELECT file, line, url, expected_set, unnest(['head', 'header', 'body']) AS carrier,
         unnest([head_set, header_set, body_set]) AS found_set,
-        unnest([head_required, header_required, false]) AS required
+        unnest([head_required AND header_set IS NULL, header_required, false]) AS required
     FROM compared WHERE open_to_indexing AND (is_html OR header_set IS NOT NULL OR header_required)),
 relevant AS (
     FROM carried

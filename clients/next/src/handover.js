@@ -1,0 +1,46 @@
+// While the service fails, a page that asks for its tags throws, so that Next.js keeps the last good page. Where a
+// visitor would then get an error, the proxy hands the page its last decision, or null for "render without tags".
+
+import { Cache } from "./cache.js";
+import { segmentsOf } from "./patterns.js";
+
+/** @typedef {import("./service.js").Resolved | null} Decision */
+
+const LIFETIME_MS = 30_000;
+const MAX_ENTRIES = 4000;
+// The proxy and the pages are bundled apart, so they share only globals.
+const SHARED = Symbol.for("sitecanon.handover");
+
+/** @type {Cache<{ decision: Decision, size: number, until: number }>} */
+const entries = /** @type {any} */ (globalThis)[SHARED] ??= new Cache(MAX_ENTRIES);
+
+/** @param {string} host @param {string[]} paths @param {Decision} decision */
+export function handOver(host, paths, decision) {
+  const entry = { decision, size: 1, until: performance.now() + LIFETIME_MS };
+  for (const key of keysOf(host, paths)) entries.set(key, entry);
+}
+
+/** @param {string} host @param {string[]} paths */
+export function takeBack(host, paths) {
+  for (const key of keysOf(host, paths)) entries.delete(key);
+}
+
+/**
+ * Give what was handed over for a page, or undefined.
+ * @param {string} host
+ * @param {string} path
+ */
+export function handedOver(host, path) {
+  const entry = entries.get(keyOf(host, path));
+  return entry && performance.now() < entry.until ? entry.decision : undefined;
+}
+
+/** The pages of a site with one host name none. @param {string} host @param {string[]} paths */
+function keysOf(host, paths) {
+  return paths.flatMap((path) => [keyOf(host, path), keyOf("", path)]);
+}
+
+/** @param {string} host @param {string} path */
+function keyOf(host, path) {
+  return [host, ...segmentsOf(path)].join("/");
+}

@@ -1,0 +1,114 @@
+// The pages that a self-hosted Next.js has cached. The proxy reads them, and has them rendered again, by requests to
+// its own server: no function of Next.js does either from a proxy.
+
+import { BUILD } from "./build.js";
+import { Cache } from "./cache.js";
+import { segmentsOf } from "./patterns.js";
+import { fingerprint, NO_TAGS, readTags } from "./tags.js";
+
+/**
+ * @typedef {import("./tags.js").Tags} Tags
+ * @typedef {{ routes: object, dynamicRoutes: Record<string, { routeRegex: string }>, preview: { previewModeId: string } }} Manifest
+ */
+
+// Both headers carry the build's secret. The second is the one that `res.revalidate()` sends.
+const OWN_REQUEST_HEADER = "x-sitecanon-own-request";
+const REVALIDATE_HEADER = "x-prerender-revalidate";
+const TIMEOUT_MS = 10_000;
+const MAX_CHARACTERS = 16e6;
+
+export class PageCache {
+  #origin;
+  #secret;
+  #paths;
+  #patterns;
+  /** @type {Cache<{ wanted: string, size: number, done: Promise<void> }>} The tags that each page was brought to. */
+  #updates = new Cache(MAX_CHARACTERS);
+
+  /** Open the cache of this server. There is none under `next dev`, or where a platform runs the proxy apart. */
+  static open() {
+    const origin = process.env.__NEXT_PRIVATE_ORIGIN;
+    const fs = process.getBuiltinModule?.("node:fs"); // An import would have the bundler trace the whole project.
+    const file = `${process.env.SITECANON_APP_DIR ?? "."}/${BUILD.distDir}/prerender-manifest.json`;
+    if (process.env.NODE_ENV !== "production" || !origin || !fs?.existsSync(file)) return null;
+    return new PageCache(origin, JSON.parse(fs.readFileSync(file, "utf8")));
+  }
+
+  /** @param {string} origin @param {Manifest} manifest */
+  constructor(origin, manifest) {
+    this.#origin = origin;
+    this.#secret = manifest.preview.previewModeId;
+    this.#paths = new Set(Object.keys(manifest.routes).map(decoded));
+    this.#patterns = Object.values(manifest.dynamicRoutes).map((route) => new RegExp(route.routeRegex));
+  }
+
+  /** @param {Request} request */
+  isOwnRequest(request) {
+    return request.headers.get(OWN_REQUEST_HEADER) === this.#secret;
+  }
+
+  /** Tell whether a value is the cookie of draft mode. @param {string} value */
+  isDraftCookie(value) {
+    return value === this.#secret;
+  }
+
+  /** Tell whether Next.js caches the page at a path of the app, without the base path. @param {string} path */
+  covers(path) {
+    return this.#paths.has(decoded(path)) || this.#patterns.some((pattern) => pattern.test(path));
+  }
+
+  /**
+   * Have a page rendered again unless it holds these tags. It is read once for each change of them.
+   * @param {string} path
+   * @param {Tags} tags
+   */
+  update(path, tags) {
+    const key = decoded(path);
+    const wanted = fingerprint(tags);
+    const known = this.#updates.get(key);
+    if (known?.wanted === wanted) return known.done;
+    const done = this.#renderUnless(path, wanted).catch(() => this.forget(path));
+    this.#updates.set(key, { wanted, size: key.length + wanted.length, done });
+    return done;
+  }
+
+  /** Make the next update read the page again. @param {string} path */
+  forget(path) {
+    this.#updates.delete(decoded(path));
+  }
+
+  /** Tell whether Next.js can serve a page with no new decision. @param {string} path */
+  async hasGoodPage(path) {
+    const page = await this.read(path).catch(() => null);
+    return Boolean(page?.ok && (page.isWhole || page.tags !== fingerprint(NO_TAGS)));
+  }
+
+  /** Read a page as a visitor with no cookies gets it. `isWhole` tells that none of it is rendered on demand. @param {string} path */
+  async read(path) {
+    const response = await this.#request(path, "GET", OWN_REQUEST_HEADER);
+    const html = await response.text();
+    const isWhole = response.headers.has("x-nextjs-cache") && !response.headers.has("x-nextjs-postponed");
+    return { ok: response.ok, html, isWhole, tags: fingerprint(readTags(html)) };
+  }
+
+  /** @param {string} path @param {string} wanted */
+  async #renderUnless(path, wanted) {
+    const page = await this.read(path);
+    const cachesNoTags = page.ok && !page.isWhole && page.tags === fingerprint(NO_TAGS);
+    if (page.tags === wanted || cachesNoTags) return;
+    const response = await this.#request(path, "HEAD", REVALIDATE_HEADER);
+    if (response.status >= 500) throw new Error(`status ${response.status}`);
+  }
+
+  /** @param {string} path @param {string} method @param {string} header */
+  #request(path, method, header) {
+    const headers = { [header]: this.#secret, "accept-encoding": "identity" };
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    return fetch(this.#origin + BUILD.basePath + path, { method, headers, signal, redirect: "manual" });
+  }
+}
+
+/** @param {string} path */
+function decoded(path) {
+  return `/${segmentsOf(path).join("/")}`;
+}

@@ -1,5 +1,6 @@
 """Stopping a command on SIGTERM. Without a handler it would die in mid-step or, as a container's PID 1, not at all."""
 
+import atexit
 import os
 import signal
 import socket
@@ -40,6 +41,7 @@ def stopping_on_sigterm(stop: Stop | None) -> Iterator[None]:
     if not stop or threading.current_thread() is not threading.main_thread():  # No other thread may handle signals.
         yield
         return
+    atexit.register(signal.signal, signal.SIGTERM, signal.SIG_IGN)  # A command that has finished keeps its status.
     handler = _Handler(stop)
     with _watching(stop), handler.installed():
         try:
@@ -103,13 +105,13 @@ def _watching(stop: Stop) -> Iterator[None]:
 
 def _watch(stop: Stop, signals: socket.socket, has_unwound: threading.Event) -> None:
     """Wait for SIGTERM, and then end the process unless it ends by itself in time."""
-    with signals:
+    with signals:  # It stays open, or Python would complain of each later signal.
         numbers = iter(lambda: signals.recv(1), b"")
         if bytes([signal.SIGTERM]) not in numbers:
             return
-    if has_unwound.wait(stop.seconds):
-        time.sleep(_EXIT_SECONDS)
-    elif stop.error:
-        with suppress(OSError):
-            os.write(2, f"error: {stop.error}\n".encode())
-    os._exit(stop.status)
+        if has_unwound.wait(stop.seconds):
+            time.sleep(_EXIT_SECONDS)
+        elif stop.error:
+            with suppress(OSError):
+                os.write(2, f"error: {stop.error}\n".encode())
+        os._exit(stop.status)

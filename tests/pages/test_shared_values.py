@@ -102,3 +102,12 @@ def test_compare_counts_and_samples_each_locale(tmp_path):
     paths = {url.removeprefix(ORIGIN) for _, kind, url in lost if kind == "lost"}
     assert paths >= {"/at/b/", "/at/alias/b/", "/de/alias/b/"}
     assert "/de/b/" not in paths
+
+
+def test_a_link_to_a_shared_row_takes_any_of_its_locales(make_site):
+    [row] = posts((1, "de", "b"))
+    site = make_site(POSTS + SHARED, posts=[row])
+    links = [site.url_for("post", row, locale=code) for code in (None, "de-DE", "de-AT")]
+    assert links == [f"{ORIGIN}/de/b/", f"{ORIGIN}/de/b/", f"{ORIGIN}/at/b/"]
+    with pytest.raises(sitecanon.RuleError, match="the row is in locale"):
+        site.url_for("post", row, locale="en")

@@ -31,6 +31,6 @@ def _link_locale(route: Route, row: Row, code: str | None) -> Locale:
     locale = route.locale_of(asked) if default.code else default
     if locale is None or locale.code not in route.templates:
         raise RuleError(f'route "{route.name}" has no pages in locale "{asked}". {suggest(asked, route.templates)}')
-    if row_value is not None and route.locale_of(cell(row_value)) is not locale:
+    if row_value is not None and locale not in route.locales_of(cell(row_value)):
         raise RuleError(f'route "{route.name}": the row is in locale "{row_value}". Give the row of locale "{asked}".')
     return locale

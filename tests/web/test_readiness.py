@@ -5,6 +5,8 @@ import pytest
 from tests.publish.shop import HASHED, THREE_HOSTS, Shop
 from tests.servers.service import serving
 
+pytestmark = pytest.mark.heavy
+
 
 def file_of(service, url):
     return service.get("/resolve", params={"url": url}).json()["file"]
@@ -38,7 +40,6 @@ def test_a_sitemap_is_503_until_a_release_is_live_and_pages_are_decided_meanwhil
         assert_unavailable(service.get("/sitemap.xml"))
 
 
-@pytest.mark.heavy
 def test_the_paths_follow_the_rules(tmp_path):
     shop = Shop(tmp_path)
     shop.configure(index="/maps/all.xml", files=HASHED.replace("{n}", "{locale}-{n}"), more=THREE_HOSTS)
@@ -49,7 +50,6 @@ def test_the_paths_follow_the_rules(tmp_path):
             assert file_of(service, path) is None
 
 
-@pytest.mark.heavy
 def test_a_release_of_earlier_rules_is_live_too(tmp_path):
     shop = Shop(tmp_path)
     shop.build()

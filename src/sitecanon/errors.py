@@ -20,6 +20,10 @@ class PublishError(SitecanonError):
     """Nothing was published, and the previous release stands."""
 
 
+class Stopped(KeyboardInterrupt):
+    """The process was asked to stop. It unwinds as Ctrl-C does, and no `except Exception` holds it up."""
+
+
 def describe(error: BaseException) -> str:
     """Describe any exception in one message.
 

@@ -213,3 +213,16 @@ def test_a_build_leaves_a_bucket_ready_for_the_next(site, monkeypatch):
         assert bucket.live() == live and not any((site / "temp").iterdir())
         (site / "hold").unlink()
         assert sitecanon(*arguments, cwd=site).json["outcome"] == "unchanged"
+
+
+def test_a_build_that_has_published_exits_0(site):
+    with socket.create_server(("127.0.0.1", 0)) as engine:
+        endpoint = f"http://127.0.0.1:{engine.getsockname()[1]}/"
+        notify = f'[notify]\nfirst_release = true\nindexnow_key = "0123abcd"\nindexnow_endpoint = "{endpoint}"'
+        write_rules(site, RULES + notify)
+        engine.settimeout(60)
+        with running(site, "build", "site.toml") as process, engine.accept()[0]:
+            process.terminate()
+            status, printed = ending(process)
+    assert (status, "sitemap.xml" in live_files(site / "sitemaps")) == (0, True), printed
+    assert "the run was stopped" in printed[-1]

@@ -102,7 +102,7 @@ def started(app, service_url, token="", **variables):
         def request(url, method="GET", **headers):
             public = httpx.URL(url)
             sent = {"Host": public.host, **{name.replace("_", "-"): value for name, value in headers.items()}}
-            return client.request(method, request.address + public.raw_path.decode(), headers=sent, timeout=120)
+            return client.request(method, request.address + public.raw_path.decode(), headers=sent, timeout=60)
 
         request.address = f"http://127.0.0.1:{port}"
         try:

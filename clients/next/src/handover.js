@@ -1,5 +1,5 @@
-// While the service fails, a page that asks for its tags throws, so that Next.js keeps the last good page. Where a
-// visitor would then get an error, the proxy hands the page its last decision, or null for "render without tags".
+// A page that cannot reach the service throws, so that Next.js keeps the last good page. A request that the proxy let
+// through must not end in that error, so the proxy hands the page its own decision, or null for "render without tags".
 
 import { Cache } from "./cache.js";
 import { segmentsOf } from "./patterns.js";
@@ -12,17 +12,12 @@ const MAX_ENTRIES = 4000;
 const SHARED = Symbol.for("sitecanon.handover");
 
 /** @type {Cache<{ decision: Decision, size: number, until: number }>} */
-const entries = /** @type {any} */ (globalThis)[SHARED] ??= new Cache(MAX_ENTRIES);
+const entries = /** @type {any} */ ((globalThis)[SHARED] ??= new Cache(MAX_ENTRIES));
 
 /** @param {string} host @param {string[]} paths @param {Decision} decision */
 export function handOver(host, paths, decision) {
   const entry = { decision, size: 1, until: performance.now() + LIFETIME_MS };
   for (const key of keysOf(host, paths)) entries.set(key, entry);
-}
-
-/** @param {string} host @param {string[]} paths */
-export function takeBack(host, paths) {
-  for (const key of keysOf(host, paths)) entries.delete(key);
 }
 
 /**

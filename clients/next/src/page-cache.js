@@ -67,13 +67,18 @@ export class PageCache {
     const wanted = fingerprint(tags);
     const known = this.#updates.get(key);
     if (known?.wanted === wanted) return known.done;
-    const done = this.#renderUnless(path, wanted).catch(() => this.forget(path));
+    const done = this.#renderUnless(path, wanted).catch(() => this.#updates.delete(key));
     this.#updates.set(key, { wanted, size: key.length + wanted.length, done });
     return done;
   }
 
-  /** Make the next update read the page again. @param {string} path */
-  forget(path) {
+  /**
+   * Wait for the end of a render that a read may have left to fail, which the next request would otherwise share.
+   * The page is made without tags after that, so the next update must read it again.
+   * @param {string} path
+   */
+  async settle(path) {
+    await this.read(path).catch(() => null);
     this.#updates.delete(decoded(path));
   }
 

@@ -68,7 +68,7 @@ async function decidePage(pattern, params = {}) {
   if (!decision) {
     const last = handedOver(host, path);
     if (last === undefined) throw new Error(`sitecanon: there is no decision for ${path}: ${service.lastFault}.`);
-    if (last === null) await expireSoon();
+    if (last?.status !== 200) await expireSoon();
     decision = last;
   }
   return decision?.status === 200 ? decision : null;

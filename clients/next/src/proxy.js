@@ -4,8 +4,16 @@ import { NextResponse } from "next/server.js";
 
 import { AppRoutes, isResource, namesASegment, namesTheEnd } from "./app-routes.js";
 import { isCrawler } from "./crawlers.js";
-import { addPageHeaders, appPath, passRequestHeaders, reachesTheApp, rewrite, withCookiesOf, withoutBasePath } from "./forwarding.js";
-import { handOver, takeBack } from "./handover.js";
+import {
+  addPageHeaders,
+  appPath,
+  passRequestHeaders,
+  reachesTheApp,
+  rewrite,
+  withCookiesOf,
+  withoutBasePath,
+} from "./forwarding.js";
+import { handOver } from "./handover.js";
 import { DECISION_HEADER, encodeDecision } from "./header.js";
 import { PageCache } from "./page-cache.js";
 import { markPreview } from "./preview.js";
@@ -140,7 +148,7 @@ class RulesProxy {
   }
 
   /**
-   * Bring a cached page's head up to date or, during a fault, see that the page can be served.
+   * Bring a cached page's head up to date or, with no decision, see that the page can be served.
    * @param {Visit} visit
    * @param {Destination} destination
    * @param {NextFetchEvent} event
@@ -149,13 +157,14 @@ class RulesProxy {
     if (route && !route.isPage) return;
     const cache = !isDraft && this.#pageCache?.covers(inApp) ? this.#pageCache : null;
     const paths = [path, request.nextUrl.basePath + inApp]; // A page may name itself by either.
-    if (!decision || decision.isStale) {
-      cache?.forget(inApp);
-      if (decision || !(await cache?.hasGoodPage(inApp))) handOver(host, paths, decision);
+    if (!decision) {
+      if (await cache?.hasGoodPage(inApp)) return;
+      handOver(host, paths, null);
+      await cache?.settle(inApp);
       return;
     }
-    takeBack(host, paths);
-    if (!cache || decision.status !== 200 || request.headers.has("rsc")) return;
+    handOver(host, paths, decision);
+    if (!cache || decision.isStale || decision.status !== 200 || request.headers.has("rsc")) return;
     const updated = cache.update(inApp, cacheableTags(decision));
     if (isCrawler(request)) await updated;
     else event.waitUntil(updated);

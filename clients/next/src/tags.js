@@ -32,7 +32,9 @@ export function readTags(html) {
 
 /** Spell tags so that equal ones give equal text. Next.js may drop the slash of a home page. @param {Tags} tags */
 export function fingerprint({ robots, canonical, alternates }) {
-  const links = Object.entries({ canonical, ...alternates }).map(([name, url]) => `${name} ${withRootSlash(url ?? "")}`);
+  const links = Object.entries({ canonical, ...alternates }).map(
+    ([name, url]) => `${name} ${withRootSlash(url ?? "")}`,
+  );
   return [robots ?? "", ...links.sort()].join("\n");
 }
 

@@ -54,8 +54,13 @@ test("each file convention gives a route that outranks a placeholder", async (t)
 
 test("a literal that the rule has too decides nothing", async (t) => {
   const pages = ["[a]/[b]", "[...rest]", "blog/[slug]", "blog/[slug]/edit", "api/[[...path]]"];
-  const routes = await routesOf(t, pages.map((page) => `app/${page}/page.mdx`), { pageExtensions: ["mdx"] });
-  const judge = (path, ...captured) => [namesASegment, namesTheEnd].map((f) => f(routes.find(path), { captured }, path));
+  const routes = await routesOf(
+    t,
+    pages.map((page) => `app/${page}/page.mdx`),
+    { pageExtensions: ["mdx"] },
+  );
+  const judge = (path, ...captured) =>
+    [namesASegment, namesTheEnd].map((f) => f(routes.find(path), { captured }, path));
   assert.deepEqual(judge("/blog/tea", "tea"), [false, false]);
   assert.deepEqual(judge("/blog/tea/edit", "tea"), [false, false]);
   assert.deepEqual(judge("/api/tea", "api", "tea"), [true, false]);

@@ -101,7 +101,10 @@ test("the cache drops its least recently used decisions", async (t) => {
   const size = "/a".length + JSON.stringify(PAGE).length;
   const { service, requests } = await start(t, json(PAGE, FRESH), { cacheSize: 2 * size });
   for (const url of ["/a", "/b", "/a", "/c", "/a", "/b"]) await service.resolve(url);
-  assert.deepEqual(requests.map((request) => request.url.at(-1)), ["a", "b", "c", "b"]);
+  assert.deepEqual(
+    requests.map((request) => request.url.at(-1)),
+    ["a", "b", "c", "b"],
+  );
 });
 
 test("a token that no header can carry is not logged", async (t) => {

@@ -21,7 +21,7 @@ _COMMAND_MODULES = {
     "notify": "releases",
     "serve": "serve",
 }
-# The signal may come just after a build's switch, so its message does not say which release is live.
+# The signal may come during a build's switch, so its message does not say which release is live.
 _STOPS = {
     "build": Stop(NOT_PUBLISHED, seconds=5, error="Stopped by SIGTERM. The live release is whole."),
     "serve": Stop(0, seconds=14),  # Longer than it waits for requests and workers.

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from sitecanon.errors import Stopped
+
 _EXIT_SECONDS = 1
 """How long Python may wait at exit for threads, which a source that hangs would keep for ever."""
 _REPEAT_SECONDS = 0.05
@@ -27,8 +29,8 @@ class Stop:
     """The message, where being stopped is a failure."""
 
 
-class Terminated(KeyboardInterrupt):
-    """SIGTERM has come. It unwinds the command as Ctrl-C does, and no `except Exception` holds it up."""
+class Terminated(Stopped):
+    """SIGTERM has come."""
 
     def __init__(self, stop: Stop) -> None:
         super().__init__()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from sitecanon.diff.url_sets import UrlSet
-from sitecanon.errors import RuleError, describe
+from sitecanon.errors import RuleError, Stopped, describe
 from sitecanon.manifest import Draft, Release
 from sitecanon.progress import Progress
 from sitecanon.publish.disk_errors import explaining_disk_errors
@@ -48,6 +48,10 @@ class Run:
                 yield
         except RuleError:
             raise
+        except Stopped:
+            if self.result.outcome not in SUCCESSES:
+                raise
+            self.warn("The release is live, but the run was stopped before it finished.")
         except NoPreviousError as error:
             self.live_counts = LiveCounts(None, {})
             self.note(outcome="held", error=str(error))

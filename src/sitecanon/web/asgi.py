@@ -38,7 +38,7 @@ class ASGIMiddleware:
         async def send_with_headers(message: _Message) -> None:
             if message["type"] == "http.response.start":
                 sent = message.get("headers", ())
-                app_headers = [(name, value) for name, value in sent if not is_replaced(decision, name.decode("latin-1"))]
+                app_headers = [header for header in sent if not is_replaced(decision, header[0].decode("latin-1"))]
                 added = page_headers(decision, message["status"], _decoded(app_headers))
                 message = {**message, "headers": app_headers + _encoded(added)}
             await send(message)

@@ -18,6 +18,7 @@ from sitecanon.web.decisions import Decisions
 from sitecanon.web.files import RETRY_LATER, PublishedFiles, service_url
 from sitecanon.web.folder_files import FolderFiles
 from sitecanon.web.health import HealthCheck
+from sitecanon.web.listing import Listing
 from sitecanon.web.metrics import CONTENT_TYPE, Metrics
 from sitecanon.web.sitemap_paths import SitemapPaths
 
@@ -78,6 +79,7 @@ def create_application(site: Site, health_check: HealthCheck, settings: ServiceS
     return Starlette(
         routes=[
             Route("/resolve", _with_token(decisions.resolve, settings.token)),
+            Route("/pages", _with_token(Listing(site, settings.out).pages, settings.token)),
             Route("/healthz", _with_token(health, settings.token)),
             Route("/metrics", _with_token(scrape, settings.token)),
             Route("/readyz", readiness),

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
@@ -18,17 +19,17 @@ _MAX_LIMIT = 100_000
 class Listing:
     """Answers `/pages` from the release in `out`."""
 
-    def __init__(self, site: Site, out: str | None) -> None:
+    def __init__(self, site: Site, out: str) -> None:
         self._site = site
         self._out = out
 
-    def pages(self, request: Request) -> Response:
+    async def pages(self, request: Request) -> Response:
         section = request.query_params.get("section", "")
         limit = request.query_params.get("limit", str(_DEFAULT_LIMIT))
         if not (is_digits(limit) and 1 <= float(limit) <= _MAX_LIMIT):
             return _response(400, error=f"limit must be a whole number from 1 to {_MAX_LIMIT:,}")
         try:
-            return self._list(section, int(limit))
+            return await run_in_threadpool(self._list, section, int(limit))
         except SitecanonError as error:
             return _response(503, error=str(error))
 

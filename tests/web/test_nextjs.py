@@ -112,6 +112,13 @@ def test_error_pages_have_their_status_and_are_not_kept(shop):
 
 
 @pytest.mark.heavy
+def test_the_page_after_a_server_actions_redirect_is_that_of_the_visitors_host(shop):
+    sent = {"Host": shop.address.removeprefix("http://"), "x-forwarded-host": "de.example.com"}
+    assert shop(f"{ORIGIN}/?_rsc", rsc="1", **sent).headers["link"].startswith("<https://de.example.com/>")
+    assert shop(f"{ORIGIN}/", **sent).headers["link"].startswith(f"<{ORIGIN}/>")
+
+
+@pytest.mark.heavy
 def test_a_preview_reaches_a_locales_own_domain_and_is_noindex(shop):
     moved = shop(f"{PREVIEW}/product/old-1?sitecanon-host=de.example.com")
     assert (moved.status_code, moved.headers["location"]) == (301, "/p/kessel-SK000001.html")

@@ -46,6 +46,11 @@ order = "old_path"
 OWN_FILES = {
     "app/login/page.tsx": "export default function Login() { return <h1>Log in</h1>; }",
     "app/api/route.ts": "export function GET() { return Response.json({}); }",
+    "app/static/page.tsx": """
+        export default async function Static() {
+          return <h1>Made in {process.env.NEXT_PHASE ?? "production"}</h1>;
+        }
+    """,
     "public/0123abcd.txt": "0123abcd",
 }
 # next-intl's own set-up.
@@ -98,7 +103,7 @@ def with_defaults(app):
 
 def with_next_intl(app):
     (app / "app/[locale]").mkdir()
-    for name in ("page.tsx", "[slug]", "login"):
+    for name in ("page.tsx", "[slug]", "login", "static"):
         shutil.move(app / "app" / name, app / "app/[locale]")
     (app / "app/layout.tsx").unlink()
     write(app, NEXT_INTL_FILES)
@@ -233,6 +238,13 @@ def test_a_changed_row_shows_at_once_in_the_status_the_headers_and_the_head(site
         assert crawl("/oolong").status_code == 404
         assert crawl("/rooibos").headers["location"] == f"{site.root}/redbush"
         assert head_of(crawl("/redbush")) == [f"{site.root}/redbush"]
+
+
+def test_a_static_page_that_takes_no_tags_is_not_rendered_again(site, database):
+    with site.running(database) as request:
+        database.run("INSERT INTO posts VALUES ('static', false)")
+        assert request("/static", user_agent=GOOGLEBOT).headers["link"].startswith(f"<{site.root}/static>")
+        assert "phase-production-build" in request("/static").text
 
 
 def assert_fault_is_borne(site, request):

@@ -9,10 +9,12 @@ import { segmentsOf } from "./patterns.js";
 const LIFETIME_MS = 30_000;
 const MAX_ENTRIES = 4000;
 // The proxy and the pages are bundled apart, so they share only globals.
-const SHARED = Symbol.for("sitecanon.handover");
+const shared = /** @type {Record<symbol, any>} */ (globalThis);
+const KEY = Symbol.for("sitecanon.handover");
+shared[KEY] ??= new Cache(MAX_ENTRIES);
 
 /** @type {Cache<{ decision: Decision, size: number, until: number }>} */
-const entries = /** @type {any} */ ((globalThis)[SHARED] ??= new Cache(MAX_ENTRIES));
+const entries = shared[KEY];
 
 /** @param {string} host @param {string[]} paths @param {Decision} decision */
 export function handOver(host, paths, decision) {

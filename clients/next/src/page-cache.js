@@ -8,7 +8,10 @@ import { fingerprint, NO_TAGS, readTags } from "./tags.js";
 
 /**
  * @typedef {import("./tags.js").Tags} Tags
- * @typedef {{ routes: object, dynamicRoutes: Record<string, { routeRegex: string }>, preview: { previewModeId: string } }} Manifest
+ * @typedef {object} Manifest
+ * @property {object} routes
+ * @property {Record<string, { routeRegex: string }>} dynamicRoutes
+ * @property {{ previewModeId: string }} preview
  */
 
 // Both headers carry the build's secret. The second is the one that `res.revalidate()` sends.
@@ -16,6 +19,7 @@ const OWN_REQUEST_HEADER = "x-sitecanon-own-request";
 const REVALIDATE_HEADER = "x-prerender-revalidate";
 const TIMEOUT_MS = 10_000;
 const MAX_CHARACTERS = 16e6;
+const NOTHING = fingerprint(NO_TAGS);
 
 export class PageCache {
   #origin;
@@ -24,6 +28,8 @@ export class PageCache {
   #patterns;
   /** @type {Cache<{ wanted: string, size: number, done: Promise<void> }>} The tags that each page was brought to. */
   #updates = new Cache(MAX_CHARACTERS);
+  /** @type {Cache<{ size: number }>} The pages that were made without tags during a fault. */
+  #untagged = new Cache(MAX_CHARACTERS);
 
   /** Open the cache of this server. There is none under `next dev`, or where a platform runs the proxy apart. */
   static open() {
@@ -40,6 +46,11 @@ export class PageCache {
     this.#secret = manifest.preview.previewModeId;
     this.#paths = new Set(Object.keys(manifest.routes).map(decoded));
     this.#patterns = Object.values(manifest.dynamicRoutes).map((route) => new RegExp(route.routeRegex));
+  }
+
+  /** The host and port at which the server reaches itself. */
+  get host() {
+    return new URL(this.#origin).host;
   }
 
   /** @param {Request} request */
@@ -74,21 +85,26 @@ export class PageCache {
 
   /**
    * Wait for the end of a render that a read may have left to fail, which the next request would otherwise share.
-   * The page is made without tags after that, so the next update must read it again.
+   * The page is then made without tags, which the next update mends.
    * @param {string} path
    */
   async settle(path) {
     await this.read(path).catch(() => null);
-    this.#updates.delete(decoded(path));
+    const key = decoded(path);
+    this.#updates.delete(key);
+    this.#untagged.set(key, { size: key.length });
   }
 
   /** Tell whether Next.js can serve a page with no new decision. @param {string} path */
   async hasGoodPage(path) {
     const page = await this.read(path).catch(() => null);
-    return Boolean(page?.ok && (page.isWhole || page.tags !== fingerprint(NO_TAGS)));
+    return Boolean(page?.ok && (page.isWhole || page.tags !== NOTHING));
   }
 
-  /** Read a page as a visitor with no cookies gets it. `isWhole` tells that none of it is rendered on demand. @param {string} path */
+  /**
+   * Read a page as a visitor with no cookies gets it. `isWhole` tells that none of it is rendered on demand.
+   * @param {string} path
+   */
   async read(path) {
     const response = await this.#request(path, "GET", OWN_REQUEST_HEADER);
     const html = await response.text();
@@ -99,8 +115,9 @@ export class PageCache {
   /** @param {string} path @param {string} wanted */
   async #renderUnless(path, wanted) {
     const page = await this.read(path);
-    const cachesNoTags = page.ok && !page.isWhole && page.tags === fingerprint(NO_TAGS);
-    if (page.tags === wanted || cachesNoTags) return;
+    // A page that takes no tags from the rules is left alone: what it was built from may not be on this server.
+    const takesNoTags = page.tags === NOTHING && page.ok && !this.#untagged.get(decoded(path));
+    if (page.tags === wanted || takesNoTags) return;
     const response = await this.#request(path, "HEAD", REVALIDATE_HEADER);
     if (response.status >= 500) throw new Error(`status ${response.status}`);
   }

@@ -39,11 +39,14 @@ export async function getMetadata(pattern, params) {
 export async function getStaticParams(pattern, { section, limit } = {}) {
   const urls = await service.pages({ section, limit });
   if (!urls) throw new Error(`sitecanon: no pages could be listed for "${pattern}": ${service.lastFault}.`);
-  return urls.flatMap((url) => {
-    const { hostname, pathname } = new URL(url);
-    const segments = segmentsOf(pathname).slice(split(BUILD.basePath).length);
-    return match(split(pattern), HOST_SEGMENT.test(pattern) ? [hostname, ...segments] : segments) ?? [];
-  });
+  return urls.map((url) => paramsOf(pattern, url)).filter(Boolean);
+}
+
+/** @param {string} pattern @param {string} url */
+function paramsOf(pattern, url) {
+  const { hostname, pathname } = new URL(url);
+  const segments = segmentsOf(pathname).slice(split(BUILD.basePath).length);
+  return match(split(pattern), HOST_SEGMENT.test(pattern) ? [hostname, ...segments] : segments);
 }
 
 /** @param {string} pattern @param {Params | undefined} params */

@@ -16,7 +16,10 @@ function isPreviewDeployment() {
   return process.env.VERCEL_ENV === "preview" || ["1", "true"].includes(process.env.SITECANON_PREVIEW ?? "");
 }
 
-/** The site's host that a visitor chose, by the parameter or the cookie that it left. @param {import("next/server.js").NextRequest} request */
+/**
+ * Give the site's host that a visitor chose, by the parameter or by the cookie that it left.
+ * @param {import("next/server.js").NextRequest} request
+ */
 export function chosenHost(request) {
   return new URL(request.url).searchParams.get(HOST_PARAMETER) ?? request.cookies.get(HOST_PARAMETER)?.value;
 }

@@ -65,7 +65,11 @@ function pagesRoute(file, extensions) {
   return { pattern: pathOf(stem === "index" ? folders : [...folders, stem]), isPage: file[0] !== "api" };
 }
 
-/** Give a file's name without its extension, if that is one of a module. @param {string} name @param {string[]} extensions */
+/**
+ * Give a file's name without its extension, if that is one of a module.
+ * @param {string} name
+ * @param {string[]} extensions
+ */
 function moduleName(name, extensions) {
   const extension = extensions.find((extension) => name.endsWith(`.${extension}`));
   return extension && name.slice(0, -extension.length - 1);

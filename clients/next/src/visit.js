@@ -29,7 +29,7 @@ const DRAFT_COOKIE = "__prerender_bypass";
 export async function decideVisit(request, service, options, pageCache) {
   const { pathname: path, search } = new URL(request.url); // Its host is the server's own.
   const target = path + publicQuery(search);
-  let host = validHost(options.host ? options.host(request) : request.headers.get("host"));
+  let host = validHost(options.host ? options.host(request) : requestedHost(request, pageCache));
   let decision = await service.resolve(`https://${host}${target}`);
 
   // A preview's build may be promoted, so the site's own hosts are never previews.
@@ -45,7 +45,22 @@ export async function decideVisit(request, service, options, pageCache) {
   return { request, path, host: decision?.host ?? hostname(host), decision, isPreview: preview, isDraft };
 }
 
-/** Under `next start`, `draftMode()` does not know the build's secret in a proxy. @param {NextRequest} request @param {PageCache | null} pageCache */
+/**
+ * Give the `Host` header. After a server action's redirect, Next.js requests the new page from its own address, and
+ * only `X-Forwarded-Host` has the visitor's.
+ * @param {NextRequest} request
+ * @param {PageCache | null} pageCache
+ */
+function requestedHost({ headers }, pageCache) {
+  const isFromThisServer = headers.has("rsc") && headers.get("host") === pageCache?.host;
+  return headers.get(isFromThisServer ? "x-forwarded-host" : "host");
+}
+
+/**
+ * Tell whether a request is in draft mode. Under `next start`, a proxy's `draftMode()` does not know the secret.
+ * @param {NextRequest} request
+ * @param {PageCache | null} pageCache
+ */
 async function isInDraftMode(request, pageCache) {
   const cookie = request.cookies.get(DRAFT_COOKIE)?.value;
   if (!cookie) return false;

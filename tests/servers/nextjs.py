@@ -88,10 +88,10 @@ def head_of(response):
 
 
 @contextmanager
-def started(app, service_url, token="", **variables):
+def started(app, service_url, token="", *, script="start", **variables):
     """Run the app's server. Yields a function that requests a public URL from it, with its own in `.address`."""
     port = free_port()
-    command = ["node", "node_modules/next/dist/bin/next", "start", "--hostname", "127.0.0.1", "--port", str(port)]
+    command = ["node", "node_modules/next/dist/bin/next", script, "--hostname", "127.0.0.1", "--port", str(port)]
     if (app / ".next/standalone").exists():
         shutil.copytree(app / "public", app / ".next/standalone/public", dirs_exist_ok=True)
         command = ["node", ".next/standalone/server.js"]
@@ -109,4 +109,4 @@ def started(app, service_url, token="", **variables):
             wait_for_port(port, process)
             yield request
         finally:
-            process.kill()
+            process.terminate()  # `next dev` then ends the server that it forked.

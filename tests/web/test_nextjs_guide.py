@@ -1,9 +1,12 @@
 """Apps from the real `create-next-app`, wired by the manual alone, with their rows in PostgreSQL."""
 
+import itertools
 import os
+import random
 import re
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,6 +48,7 @@ order = "old_path"
 """
 OWN_FILES = {
     "app/login/page.tsx": "export default function Login() { return <h1>Log in</h1>; }",
+    "app/[slug]/loading.tsx": "export default function Loading() { return <p>Wait</p>; }",
     "app/api/route.ts": "export function GET() { return Response.json({}); }",
     "app/static/page.tsx": """
         export default async function Static() {
@@ -261,12 +265,14 @@ def assert_fault_is_borne(site, request):
 
 def test_with_the_service_stopped_crawlers_wait_and_visitors_get_pages(site, database):
     with site.running(database) as request:
-        database.run("INSERT INTO posts VALUES ('new', false)")
+        database.run("INSERT INTO posts VALUES ('new', false), ('newer', false)")
         request.stop_service()
         assert_fault_is_borne(site, request)
         assert request("/sitemap.xml").status_code == 503
+        request("/newer")
         request.start_service()
         assert head_of(request("/new", user_agent=GOOGLEBOT)) == [f"{site.root}/new"]
+        assert f'rel="canonical" href="{site.root}/newer"' in request("/newer").text
 
 
 def test_with_the_database_stopped_crawlers_wait_and_visitors_get_pages(site):
@@ -274,6 +280,33 @@ def test_with_the_database_stopped_crawlers_wait_and_visitors_get_pages(site):
         servers.close()
         assert_fault_is_borne(site, request)
         assert request("/sitemap.xml").status_code == 200
+
+
+def test_while_a_table_comes_and_goes_no_crawler_lacks_tags_and_no_visitor_gets_an_error(site, database):
+    def browse(headers):
+        answers = []
+        while not flapping.done():
+            # The clients share the few newest pages, which nothing has rendered before.
+            number = next(requests) // 3 + chance.randrange(4)
+            answers.append(request(f"/new-{number}", **headers))
+        return answers
+
+    def flap():
+        for _ in range(50):
+            for old, new in (("posts", "away"), ("away", "posts")):
+                database.run(f"ALTER TABLE {old} RENAME TO {new}")
+                time.sleep(0.15)
+
+    with site.running(database) as request, ThreadPoolExecutor(7) as pool:
+        database.run("INSERT INTO posts SELECT 'new-' || n, false FROM generate_series(0, 9999) n")
+        requests = itertools.count()
+        chance = random.Random(0)
+        flapping = pool.submit(flap)
+        crawlers = pool.map(browse, [{"user_agent": GOOGLEBOT}] * 3)
+        visitors = pool.map(browse, [{}] * 3)
+        crawled = {(page.status_code, bool(head_of(page))) for pages in crawlers for page in pages}
+        visited = {page.status_code for pages in visitors for page in pages}
+    assert (crawled, visited) == ({(200, True), (503, False)}, {200})
 
 
 def test_a_revalidation_during_a_fault_keeps_the_last_good_page(site, database):
@@ -293,6 +326,18 @@ def test_a_build_with_no_decision_fails(site, tmp_path):
     shutil.rmtree(next(app.glob("app/**/[[]slug]")))
     done = nextjs.attempt(app, "npm", "run", "build", SITECANON_URL=f"http://127.0.0.1:{free_port()}")
     assert done.returncode != 0 and "sitecanon: there is no decision for /" in done.stderr, done.stderr
+
+
+def test_the_development_server_shows_the_tags_and_the_apps_404_page(site, database, tmp_path):
+    database.run(ROWS)
+    site.use(database)
+    app = nextjs.copy_app(site.app, tmp_path / "app")
+    with serving(site.rules) as service, nextjs.started(app, service.url, script="dev") as request:
+        page = request(f"{site.root}/green-tea", user_agent=GOOGLEBOT)
+        missing = request(f"{site.root}/nothing")
+    assert head_of(page) == [f"{site.root}/green-tea"]
+    assert (missing.status_code, "<h1>_not-found" in missing.text) == (404, False)
+    assert "<title>404" in missing.text
 
 
 def test_the_chinese_quick_start_makes_a_site_that_follows_the_rules(created, tmp_path):

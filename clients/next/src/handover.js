@@ -16,9 +16,16 @@ shared[KEY] ??= new Cache(MAX_ENTRIES);
 /** @type {Cache<{ decision: Decision, size: number, until: number }>} */
 const entries = shared[KEY];
 
-/** @param {string} host @param {string[]} paths @param {Decision} decision */
+/**
+ * Leave a decision for a page. Null does not replace a page's tags, which a crawler's request may be about to render.
+ * @param {string} host
+ * @param {string[]} paths
+ * @param {Decision} decision
+ */
 export function handOver(host, paths, decision) {
-  const entry = { decision, size: 1, until: performance.now() + LIFETIME_MS };
+  const known = handedOver(host, paths[0]);
+  const kept = !decision && known?.status === 200 ? known : decision;
+  const entry = { decision: kept, size: 1, until: performance.now() + LIFETIME_MS };
   for (const key of keysOf(host, paths)) entries.set(key, entry);
 }
 

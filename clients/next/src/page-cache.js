@@ -30,6 +30,8 @@ export class PageCache {
   #updates = new Cache(MAX_CHARACTERS);
   /** @type {Cache<{ size: number }>} The pages that were made without tags during a fault. */
   #untagged = new Cache(MAX_CHARACTERS);
+  /** @type {Map<string, Promise<void>>} The pages that are being made ready during a fault. */
+  #preparations = new Map();
 
   /** Open the cache of this server. There is none under `next dev`, or where a platform runs the proxy apart. */
   static open() {
@@ -78,27 +80,37 @@ export class PageCache {
     const wanted = fingerprint(tags);
     const known = this.#updates.get(key);
     if (known?.wanted === wanted) return known.done;
-    const done = this.#renderUnless(path, wanted).catch(() => this.#updates.delete(key));
+    const done = this.#renderUnless(path, wanted).then(
+      () => this.#untagged.delete(key),
+      () => this.#updates.delete(key),
+    );
     this.#updates.set(key, { wanted, size: key.length + wanted.length, done });
     return done;
   }
 
   /**
-   * Wait for the end of a render that a read may have left to fail, which the next request would otherwise share.
-   * The page is then made without tags, which the next update mends.
+   * See that Next.js can serve a page with no new decision: the last good one, or else one without tags.
    * @param {string} path
+   * @param {() => void} allowUntagged Lets the page render without tags.
    */
-  async settle(path) {
-    await this.read(path).catch(() => null);
+  prepareForFault(path, allowUntagged) {
     const key = decoded(path);
-    this.#updates.delete(key);
-    this.#untagged.set(key, { size: key.length });
+    if (!this.#preparations.has(key)) {
+      const done = this.#keepOrRenderUntagged(path, allowUntagged).finally(() => this.#preparations.delete(key));
+      this.#preparations.set(key, done);
+    }
+    return this.#preparations.get(key);
   }
 
-  /** Tell whether Next.js can serve a page with no new decision. @param {string} path */
-  async hasGoodPage(path) {
-    const page = await this.read(path).catch(() => null);
-    return Boolean(page?.ok && (page.isWhole || page.tags !== NOTHING));
+  /**
+   * Tell whether a fault has left a page without tags. This waits for a render that is under way, because Next.js
+   * would let the next request share its failure.
+   * @param {string} path
+   */
+  async isUntagged(path) {
+    const key = decoded(path);
+    await this.#preparations.get(key);
+    return Boolean(this.#untagged.get(key));
   }
 
   /**
@@ -110,6 +122,18 @@ export class PageCache {
     const html = await response.text();
     const isWhole = response.headers.has("x-nextjs-cache") && !response.headers.has("x-nextjs-postponed");
     return { ok: response.ok, html, isWhole, tags: fingerprint(readTags(html)) };
+  }
+
+  /** @param {string} path @param {() => void} allowUntagged */
+  async #keepOrRenderUntagged(path, allowUntagged) {
+    const page = await this.read(path).catch(() => null);
+    if (page?.ok && (page.isWhole || page.tags !== NOTHING)) return;
+    allowUntagged();
+    // The first read may have left a render to fail, which the visitor's request would otherwise share.
+    await this.read(path).catch(() => null);
+    const key = decoded(path);
+    this.#updates.delete(key);
+    this.#untagged.set(key, { size: key.length });
   }
 
   /** @param {string} path @param {string} wanted */

@@ -158,15 +158,17 @@ class RulesProxy {
     const cache = !isDraft && this.#pageCache?.covers(inApp) ? this.#pageCache : null;
     const paths = [path, request.nextUrl.basePath + inApp]; // A page may name itself by either.
     if (!decision) {
-      if (await cache?.hasGoodPage(inApp)) return;
-      handOver(host, paths, null);
-      await cache?.settle(inApp);
+      const allowUntagged = () => handOver(host, paths, null);
+      await (cache ? cache.prepareForFault(inApp, allowUntagged) : allowUntagged());
       return;
     }
     handOver(host, paths, decision);
-    if (!cache || decision.isStale || decision.status !== 200 || request.headers.has("rsc")) return;
+    if (!cache) return;
+    const isUntagged = await cache.isUntagged(inApp);
+    const mayBeOutdated = isUntagged || !(decision.isStale || request.headers.has("rsc"));
+    if (decision.status !== 200 || !mayBeOutdated) return;
     const updated = cache.update(inApp, cacheableTags(decision));
-    if (isCrawler(request)) await updated;
+    if (isUntagged || isCrawler(request)) await updated;
     else event.waitUntil(updated);
   }
 }

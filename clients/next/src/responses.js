@@ -10,6 +10,8 @@ const FILE_REQUEST_HEADERS = ["if-none-match", "if-modified-since"];
 const FILE_RESPONSE_HEADERS = ["content-type", "etag", "last-modified", "cache-control"];
 // Next.js would let a CDN keep a prerendered error page for a year.
 const NO_STORE = { "cache-control": "no-store" };
+// `next dev` has no such route, and would give it to `/[slug]`. There, a path that is too deep for a route serves.
+const NOT_FOUND_PATH = "/_not-found".repeat(process.env.NODE_ENV === "development" ? 10 : 1);
 
 /** @param {import("./visit.js").Visit} visit @param {import("./service.js").Resolved} decision */
 export function redirect(visit, decision) {
@@ -32,7 +34,7 @@ export async function gone(request, path, pageCache) {
 
 /** @param {NextRequest} request */
 export function notFound(request) {
-  return errorPage(request, "/_not-found", 404);
+  return errorPage(request, NOT_FOUND_PATH, 404);
 }
 
 export function unavailable() {

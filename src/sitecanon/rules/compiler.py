@@ -62,7 +62,8 @@ def _check_sources(document: Document, sources: Mapping[str, Source], objects: C
         require("sources passed from Python", "source", key, used - {""})
     for key, source in sources.items():
         if source.in_database and not (key in objects or source.url or document.database.url):
-            raise RuleError(f'sources.{key}.sql: there is no database to ask. Add [database] with url = "...".')
+            fix = 'Add [database] with url = "...", or set the variable that it names.'
+            raise RuleError(f"sources.{key}.sql: there is no database to ask. {fix}")
 
 
 def _compile_locales(document: Document, folder: Path) -> tuple[Locale, ...]:

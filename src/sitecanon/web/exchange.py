@@ -70,8 +70,9 @@ def decide(site: "Site", url: str) -> Decision:
 
 
 def log_fault(decision: Decision) -> None:
-    # The query may hold a visitor's token.
-    _log.warning("No decision for %s: %s", decision.url.partition("?")[0], "; ".join(decision.reasons))
+    url = decision.url.partition("?")[0]  # The query may hold a visitor's token.
+    shown = url.replace("https:///", "/", 1)  # A page of a site with one host names none.
+    _log.warning("No decision for %s: %s", shown, "; ".join(decision.reasons))
 
 
 class DirectResponse(NamedTuple):

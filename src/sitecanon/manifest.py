@@ -1,5 +1,6 @@
 """What a release holds, and what passes between the renderer and the publisher."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -11,6 +12,7 @@ from sitecanon.errors import PublishError
 ROBOTS_PATH = "/robots.txt"
 ROBOTS_MARK = "# Written by sitecanon.\n"
 """The first line of every robots.txt that sitecanon writes, by which `--into` knows its own."""
+SHARD_VARIABLE = re.compile(r"\{(section|locale|n|hash)\}")
 
 SortKey = tuple[float | None, str, str]
 """An entry's place in its series: the `order` value as a number (None sorts last), as text, and the path."""
@@ -178,3 +180,15 @@ class Draft:
     warnings: list[str]
     holds: list[str]
     """Reasons not to publish it, as whole sentences that end with the fix. No flag overrides them."""
+
+
+def shard_regex(pattern: str, section: str = "[^/]+?", locale: str = "[^/]+?") -> str:
+    """Write a regex for the names that a pattern such as `sitemap.files` gives, with `.gz` or without.
+
+    It has one group for each variable, in the pattern's order. `section` and `locale` are the regexes of those two.
+    """
+    variables = {"section": section, "locale": locale, "n": "[0-9]+", "hash": "[0-9a-f]{12}"}
+    # Literal text and the names of variables alternate.
+    pieces = SHARD_VARIABLE.split(pattern.removesuffix(".gz"))
+    parts = (f"({variables[piece]})" if position % 2 else re.escape(piece) for position, piece in enumerate(pieces))
+    return "".join(parts) + r"(?:\.gz)?"

@@ -16,7 +16,6 @@ import { Cache } from "./cache.js";
 const TIMEOUTS_BEFORE_PAUSE = 5;
 const PAUSE_MS = 2000;
 const WARNING_INTERVAL_MS = 10_000;
-const DEFAULT_PAGES = 1000;
 // Next.js neither caches such a request nor takes it for a reason to render the page on demand.
 const UNTRACKED = /** @type {RequestInit} */ ({ next: { internal: true } });
 
@@ -75,8 +74,9 @@ export class Service {
    * @param {import("./index.js").StaticParamsOptions} options
    * @returns {Promise<string[] | null>}
    */
-  pages({ section = "", limit = DEFAULT_PAGES }) {
-    const query = new URLSearchParams({ section, limit: String(limit) });
+  pages({ section = "", limit }) {
+    const query = new URLSearchParams({ section });
+    if (limit !== undefined) query.set("limit", String(limit));
     return this.#request(`/pages?${query}`, { headers: this.#authorization }, [200, 400, 503], async (response) => {
       const { urls, error } = await response.json();
       if (!urls) throw new ServiceError(error);

@@ -102,8 +102,7 @@ def read_sides(
 
 def _own_sources(rules: Rules, objects: Collection[str]) -> list[str]:
     """Name the sources that the rules use, apart from those that the caller passes."""
-    routed = {route.source for route in rules.routes.values()}
-    return [name for name in rules.sources if name not in objects and (name in routed or rules.needs(name))]
+    return [name for name in rules.used_sources if name not in objects]
 
 
 def _read_with_old_env(

@@ -9,7 +9,7 @@ from sitecanon.policy.decision import Decision
 from sitecanon.policy.pattern import Match, UrlPattern
 from sitecanon.policy.request import BadRequestError, Request, parse_request
 from sitecanon.policy.router import Router
-from sitecanon.rules.model import Rules
+from sitecanon.rules.model import Route, Rules
 from sitecanon.urls.encoding import decode
 from sitecanon.urls.origin import host_of
 
@@ -35,35 +35,32 @@ class PathReader:
 
     def facts(self, decision: Decision, origin: str | None) -> PathFacts:
         """Describe the path of a decision's URL. `origin` is the site's."""
+        route = self._rules.routes.get(decision.route or "")
         try:
             request = parse_request(decision.url, self._rules.site.case == "lower")
-            match = next(self._deciding_matches(request, decision, origin), None)
+            match = next(self._deciding_matches(request, route, origin), None)
         except BadRequestError:
             return PathFacts()
         own_origin = self._router.origin_of(request.host)
         return PathFacts(
             host=host_of(own_origin or origin or "") or None,
             captured=_captured(request, match) if match or not decision.route else (),
-            varies_by_query=self._varies_by_query(request, decision, {"", own_origin}),
+            varies_by_query=route is not None and self._varies_by_query(request, decision, route, own_origin),
         )
 
-    def _deciding_matches(self, request: Request, decision: Decision, origin: str | None) -> Iterator[Match]:
+    def _deciding_matches(self, request: Request, route: Route | None, origin: str | None) -> Iterator[Match]:
         """Yield the matches of the decision's route or, where no row was found, those that fit."""
-        route = self._rules.routes.get(decision.route or "")
         pages = self._router.matches(request, origin, route)
         if not route:
             return (match for match in pages if match.fits)
         return chain(pages, self._router.redirect_matches(request, origin, route))
 
-    def _varies_by_query(self, request: Request, decision: Decision, origins: set[str]) -> bool:
-        route = self._rules.routes.get(decision.route or "")
-        if not route:
-            return False
+    def _varies_by_query(self, request: Request, decision: Decision, route: Route, own_origin: str) -> bool:
         if route.keep_query or route.rule.indexable_query or (route.suffix and route.suffix.in_query):
             return True
         if "?" in (decision._own_url or "") and request.query:
             return True
-        return any(origin in origins and path.fullmatch(request.path) for origin, path in self._query_paths)
+        return any(origin in ("", own_origin) and path.fullmatch(request.path) for origin, path in self._query_paths)
 
 
 def _captured(request: Request, match: Match | None) -> tuple[str, ...]:

@@ -207,6 +207,12 @@ class Rules(Settings):
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.site.timezone)
 
+    @property
+    def used_sources(self) -> list[str]:
+        """The names of the sources that a route or another key reads."""
+        routed = {route.source for route in self.routes.values()}
+        return [name for name in self.sources if name in routed or self.needs(name)]
+
     def needs(self, source: str) -> dict[str, str]:
         """Map each column that `source` must have to a key that asks for it."""
         needs = {}

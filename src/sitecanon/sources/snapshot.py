@@ -41,10 +41,7 @@ class Snapshot:
         self._deadline = time.monotonic() + rules.database.timeout
         self._sources: dict[str, _OpenSource] = {}
         self._closed = threading.Event()
-        routed = {route.source for route in rules.routes.values()}
-        databases = {
-            name: database_of(rules, name, objects) for name in rules.sources if name in routed or rules.needs(name)
-        }
+        databases = {name: database_of(rules, name, objects) for name in rules.used_sources}
         with ExitStack() as stack:
             try:
                 workers = {

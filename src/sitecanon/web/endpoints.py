@@ -15,7 +15,8 @@ from starlette.routing import Route
 from sitecanon.site import Site
 from sitecanon.web.decider import Decider
 from sitecanon.web.decisions import Decisions
-from sitecanon.web.files import RETRY_LATER, PublishedFiles, service_url
+from sitecanon.web.exchange import RETRY_LATER
+from sitecanon.web.files import PublishedFiles, service_url
 from sitecanon.web.folder_files import FolderFiles
 from sitecanon.web.health import HealthCheck
 from sitecanon.web.listing import Listing

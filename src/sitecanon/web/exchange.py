@@ -17,12 +17,14 @@ DECISION_KEY = "sitecanon.decision"
 
 Headers = list[tuple[str, str]]
 
+RETRY_LATER = {"Retry-After": "60", "Cache-Control": "no-store"}
+"""The headers of a 503."""
+
 _log = logging.getLogger("sitecanon")
 _HOST = re.compile(r"[A-Za-z0-9_.:\[\]-]*")
 _AS_SENT = string.punctuation.replace("#", "")
 _GONE = b"This page has been removed.\n"
 _UNAVAILABLE = b"This address is not available at the moment.\n"
-_NO_STORE = ("Cache-Control", "no-store")
 # A CDN or nginx obeys the others before Cache-Control.
 _CACHING_HEADER = re.compile(r"(?:.*-)?cache-control|surrogate-control|(?:x-accel-)?expires", re.IGNORECASE)
 _PAGE_STATUSES = (200, 203, 206, 304)
@@ -93,7 +95,7 @@ def direct_response(decision: Decision, method: str, user_agent: str, fail_close
     if decision.status == 410:
         return _text_response(410, _GONE, method)
     if decision.status >= 500 and (fail_closed or is_crawler(user_agent)):
-        return _text_response(503, _UNAVAILABLE, method, ("Retry-After", "60"), _NO_STORE)
+        return _text_response(503, _UNAVAILABLE, method, *RETRY_LATER.items())
     return None
 
 
@@ -113,7 +115,7 @@ def page_headers(decision: Decision, status: int, app_headers: Iterable[tuple[st
     An error or a redirect gets nothing, and a canonical or a noindex of the application's own is not contradicted.
     """
     if decision.status >= 500:
-        return [_NO_STORE]
+        return [("Cache-Control", "no-store")]
     if decision.status != 200 or status not in _PAGE_STATUSES:
         return []
     if _has_directive(app_headers):

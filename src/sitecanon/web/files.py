@@ -10,8 +10,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 from sitecanon.urls.origin import host_of
-
-RETRY_LATER = {"Retry-After": "60", "Cache-Control": "no-store"}
+from sitecanon.web.exchange import RETRY_LATER
 
 _TYPES = {".xml": "application/xml", ".gz": "application/gzip", ".txt": "text/plain"}
 

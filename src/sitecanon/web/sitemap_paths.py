@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from sitecanon.manifest import ROBOTS_PATH
+from sitecanon.manifest import ROBOTS_PATH, shard_regex
 from sitecanon.rules.model import Rules, Settings
 from sitecanon.site.options import with_build_options
 
@@ -16,15 +16,12 @@ class SitemapPaths:
         sitemap = with_build_options(Settings(folder=rules.folder, sitemap=rules.sitemap), {}, out).sitemap
         self.index = _decoded(rules.base_path + sitemap.index)
         """The index's path, decoded and without its leading slash."""
-        variables = {
-            "{section}": _any_of(route.section for route in rules.routes.values()),
-            "{locale}": _any_of(["all", *(locale.code.lower() for locale in rules.locales if locale.code)]),
-            "{n}": "[0-9]+",
-            "{hash}": "[0-9a-f]{12}",
-        }
-        pieces = re.split(r"(\{\w+\})", _decoded(rules.base_path + sitemap.files.removesuffix(".gz")))
-        shards = "".join(variables.get(piece, re.escape(piece)) for piece in pieces)
-        patterns = [re.escape(self.index), rf"{shards}(?:\.gz)?"]  # A build may say --gzip.
+        shards = shard_regex(
+            _decoded(rules.base_path + sitemap.files),
+            section=_any_of(route.section for route in rules.routes.values()),
+            locale=_any_of(["all", *(locale.code.lower() for locale in rules.locales if locale.code)]),
+        )
+        patterns = [re.escape(self.index), shards]
         if rules.robots:
             patterns.append(re.escape(_decoded(ROBOTS_PATH)))
         self._pattern = re.compile("|".join(patterns))
@@ -39,4 +36,4 @@ def _decoded(path: str) -> str:
 
 
 def _any_of(names: Iterable[str]) -> str:
-    return f"(?:{'|'.join(map(re.escape, sorted(set(names))))})"
+    return "|".join(map(re.escape, sorted(set(names))))

@@ -17,7 +17,7 @@ from sitecanon.errors import PublishError, RuleError, SourceError
 from sitecanon.formats.robots import read_robots
 from sitecanon.formats.sitemap.local import root_name
 from sitecanon.locks import lock_exclusively
-from sitecanon.manifest import ROBOTS_MARK, ROBOTS_PATH, Release, Shard
+from sitecanon.manifest import ROBOTS_MARK, ROBOTS_PATH, SHARD_VARIABLE, Release, Shard, shard_regex
 from sitecanon.publish.stores.existing import ExistingFile, existing_files
 from sitecanon.publish.stores.store import LockedError, file_name
 
@@ -25,7 +25,6 @@ _PARTIAL = ".sitecanon-{}.partial"
 _LOCK = ".sitecanon.lock"
 """The lock file on Windows, which cannot lock a folder. It is deleted with the lock."""
 _INTERIM = re.compile("-sitecanon-[0-9a-f]{12}")
-_VARIABLES = {"n": "[0-9]+", "hash": "[0-9a-f]{12}", "section": "[^/]+?", "locale": "[^/]+?"}
 
 
 def checked_folder(into: str | os.PathLike[str], out: str | os.PathLike[str] | None) -> Path:
@@ -171,14 +170,10 @@ class SiteFolder:
     def _variables_in(self, name: str) -> dict[str, str] | None:
         """Match a file's name against `patterns`. Gives the values of the variables, or None if none matches."""
         for pattern in self.patterns:
-            # Literal text and the names of variables alternate.
-            pieces = re.split(r"\{(\w+)\}", file_name(pattern).removesuffix(".gz"))
-            regex = "".join(
-                f"({_VARIABLES[piece]})" if position % 2 else re.escape(piece) for position, piece in enumerate(pieces)
-            )
-            match = re.fullmatch(rf"{regex}(?:\.gz)?", name)
+            file_pattern = file_name(pattern)
+            match = re.fullmatch(shard_regex(file_pattern), name)
             if match:
-                return dict(zip(pieces[1::2], match.groups(), strict=True))
+                return dict(zip(SHARD_VARIABLE.findall(file_pattern), match.groups(), strict=True))
         return None
 
     def _file_of(self, url: str) -> Path | None:

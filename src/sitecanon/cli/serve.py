@@ -27,9 +27,9 @@ from sitecanon.cli.terminal import out_option, rules_argument
 def serve(rules: Path, out: str | None, host: str, no_token: bool, **options: int) -> None:
     """Serve decisions and the published sitemaps over HTTP.
 
-    GET /resolve?url=URL gives a decision as JSON, /healthz checks the sources, and /metrics is for Prometheus. Where
-    SITECANON_TOKEN is set, they need the header "Authorization: Bearer TOKEN". /readyz, which says whether a release
-    is live, and the files need none.
+    GET /resolve?url=URL gives a decision as JSON, /pages lists live URLs, /healthz checks the sources, and /metrics is
+    for Prometheus. Where SITECANON_TOKEN is set, they need the header "Authorization: Bearer TOKEN". The files need
+    no token, and nor does /readyz, which says whether a release is live.
     """
     token = os.environ.get("SITECANON_TOKEN", "").strip()
     if not (token.isascii() and token.isprintable()):

@@ -67,7 +67,7 @@ def compare_sitemaps(
         new_list = folder / "new.parquet"
         for target, url_list in ((old, old_list), (new, new_list)):
             with open_facts(scratch, now) as facts:
-                _read_whole(facts, target, access, progress)
+                read_whole_sitemap(facts, target, access, progress, with_extensions=True)
                 _write_url_list(facts, url_list)
         with diff_database(scratch) as database:
             define_changes(database, [([old_list], [new_list])])
@@ -78,7 +78,9 @@ def compare_sitemaps(
     return Comparison(tally.changes())
 
 
-def _read_whole(facts: Facts, name: str, access: Access, progress: Progress) -> None:
+def read_whole_sitemap(
+    facts: Facts, name: str, access: Access, progress: Progress, with_extensions: bool = False
+) -> None:
     """Read a set of sitemaps into the facts. Raises SourceError unless every file was read to its end."""
     target = as_target(name)
     with ExitStack() as stack:
@@ -87,7 +89,7 @@ def _read_whole(facts: Facts, name: str, access: Access, progress: Progress) -> 
             from sitecanon.crawl.server import connect  # Only now, because aiohttp is slow to import.
 
             server = stack.enter_context(connect([target], access, facts))
-        Discovery(facts, server, None, progress, with_extensions=True).read([target])
+        Discovery(facts, server, None, progress, with_extensions).read([target])
     for file, reason in facts.rows(_FIRST_UNREAD):
         place = f"{file}: " if file else ""
         raise SourceError(f"{place}{reason}. A part cannot be compared. `sitecanon check` says more.")

@@ -1,8 +1,10 @@
 """Asking a database what it holds."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
@@ -18,6 +20,10 @@ from sitecanon.sources.sql.sqlite import SQLite
 from sitecanon.urls.cells import cell
 
 _TIMEOUT_SECONDS = 60
+
+# Patterns for declared types. An opaque value has no text for a URL, and some cannot even be compared.
+_INTEGER = r"(unsigned )?(tiny|small|medium|big ?)?int(eger|\d)?\b.*"
+_OPAQUE = r"jsonb?|xml|bytea|(medium|long)blob|tsvector|geo\w+|vector|.*\[\]"
 
 # Without virtual tables, and the tables in which SQLite's full-text and R*Tree modules keep their data.
 _SQLITE_TABLES = """
@@ -47,13 +53,31 @@ _COLUMNS: dict[type[Database], str] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DatabaseTable:
     schema: str
     name: str
     types: dict[str, str]
     """Each column's declared type, in lower case."""
     key: tuple[str, ...]
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The columns that could be part of a URL or a condition."""
+        return [column for column, declared in self.types.items() if not re.fullmatch(_OPAQUE, declared)]
+
+    @property
+    def single_key(self) -> str | None:
+        """The one column that identifies a row: the primary key or, without any, the column `id`."""
+        key = self.key or [column for column in self.columns if column.lower() == "id"]
+        return key[0] if len(key) == 1 and key[0] in self.columns else None
+
+    @cached_property
+    def _integers(self) -> set[str]:
+        return {column for column, declared in self.types.items() if re.fullmatch(_INTEGER, declared)}
+
+    def is_integer(self, column: str) -> bool:
+        return column in self._integers
 
 
 @dataclass(frozen=True)
@@ -62,8 +86,14 @@ class Catalogue:
     connection: Connection
     option: str
     """The command-line option that named the database, for messages."""
-    url: str | None
-    """The URL to write into the rule file, or None where it holds a password."""
+    given_url: str
+
+    @property
+    def url(self) -> str | None:
+        """The URL to write into the rule file, or None where it holds a password."""
+        parsed = self.database.url
+        has_password = parsed.password or any("pass" in key.lower() for key, _ in parsed.options)
+        return None if has_password else self.given_url
 
     @property
     def notes(self) -> list[str]:
@@ -111,12 +141,10 @@ def open_catalogue(url: str, option: str, folder: Path) -> Iterator[Catalogue]:
     if "://" not in url and (folder / url).is_file():
         url = f"sqlite:///{url}"
     database = _database(url, option, folder)
-    parsed = database.url
-    has_password = parsed.password or any("pass" in key.lower() for key, _ in parsed.options)
     with _reporting_driver_errors(database, option):
         connection = database.connect(_TIMEOUT_SECONDS)
     with closing(connection):
-        yield Catalogue(database, connection, option, None if has_password else url)
+        yield Catalogue(database, connection, option, url)
 
 
 def _database(url: str, option: str, folder: Path) -> Database:

@@ -1,8 +1,10 @@
 """Filling in a rule file's template, and putting the files in place without overwriting any."""
 
 import json
+import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -19,6 +21,10 @@ class Starter:
     files: Mapping[str, bytes]
     notes: Sequence[str] = ()
     """What the user has to know or do before a build."""
+    summary: Sequence[str] = ()
+    """Lines that say what was found."""
+    details: Mapping[str, object] = field(default_factory=dict)
+    """The same, for JSON."""
 
     def write(self, folder: Path) -> None:
         """Write all of the files into `folder`, or none of them."""
@@ -38,6 +44,10 @@ class Starter:
 
 
 def rule_file(template: str, origin: str | None, notes: Sequence[str] = (), **values: object) -> Starter:
+    return Starter({RULE_FILE: rule_text(template, origin, **values).encode()}, notes)
+
+
+def rule_text(template: str, origin: str | None, **values: object) -> str:
     """Fill in a rule file's template for the site at `origin`."""
     fix = f"Give the site's public address, as in --origin {SAMPLE_ORIGIN}."
     if not origin:
@@ -47,6 +57,11 @@ def rule_file(template: str, origin: str | None, notes: Sequence[str] = (), **va
         origin = clean_origin(origin)
     except ValueError as error:
         raise RuleError(f"--origin: {error}. {fix}") from None
+    return _environment().get_template(template).render(origin=origin, base_path=base_path, **values)
+
+
+@cache
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("sitecanon.starter"),
         undefined=StrictUndefined,
@@ -54,9 +69,17 @@ def rule_file(template: str, origin: str | None, notes: Sequence[str] = (), **va
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["toml"] = _toml
-    text = environment.get_template(template).render(origin=origin, base_path=base_path, **values)
-    return Starter({RULE_FILE: text.encode()}, notes)
+    environment.filters |= {"toml": _toml, "comment": _comment, "prefix_lines": _prefix_lines}
+    return environment
+
+
+def _comment(text: str) -> str:
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    return _prefix_lines(textwrap.fill(printable, width=118), "# ")
+
+
+def _prefix_lines(text: str, prefix: str) -> str:
+    return "".join(prefix + line if line.strip() else prefix.strip() + line for line in text.splitlines(keepends=True))
 
 
 def _toml(value: object) -> str:
@@ -64,6 +87,11 @@ def _toml(value: object) -> str:
 
     `$${` keeps a name from being read as a variable.
     """
+    if isinstance(value, Mapping):
+        return "{ " + ", ".join(f"{key} = {_toml(member)}" for key, member in value.items()) + " }"
+    if isinstance(value, str) and "\n" in value and all(map(str.isprintable, value.split("\n"))):
+        escaped = value.replace("\\", "\\\\").replace('"""', '""\\"').replace("${", "$${")
+        return f'"""\n{escaped}\n"""'
     fits_single_quotes = isinstance(value, str) and '"' in value and "'" not in value and value.isprintable()
     text = f"'{value}'" if fits_single_quotes else json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
     return text.replace("${", "$${")

@@ -1,0 +1,156 @@
+"""Choosing the routes that together explain the sample, and saying of each whether the evidence is enough."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from sitecanon.plurals import counted
+from sitecanon.starter.inference.candidates import Candidate
+from sitecanon.starter.inference.fits import Fit, fit
+from sitecanon.starter.inference.sitemap import Entry, Sitemap
+from sitecanon.starter.inference.templates import template_regex
+from sitecanon.starter.names import snake_case, stem
+
+MAX_ADDED_SHARE = 0.05
+"""A route may add this much to the URLs that it explains, since rows may be newer than the sitemap."""
+
+_RIVAL_SHARE = 0.9
+"""A candidate that explains this much of what the best does is its rival."""
+_MIN_TELLING_DATES = 3
+_MIN_TELLING_IDS = 10
+
+
+@dataclass(frozen=True)
+class Choice:
+    fit: Fit
+    doubt: str = ""
+    """Why the route is to be commented out, as a sentence."""
+
+    @property
+    def is_chance(self) -> bool:
+        """Whether nothing shows that the table has to do with the site at all."""
+        return bool(self.doubt) and not _has_text(self.fit)
+
+
+def choose_routes(candidates: Sequence[Candidate], sample: Collection[Entry], sitemap: Sitemap) -> list[Choice]:
+    """Take the sure route that explains the most, again and again. Then offer doubtful ones for what is left."""
+    fit_of = cache(lambda candidate: fit(candidate, sitemap))
+    unexplained = set(sample)
+    chosen: list[Choice] = []
+    doubtful: list[Choice] = []
+    waiting = list(candidates)
+    while rivals := _best_and_rivals(waiting, unexplained):
+        fits = [fit_of(candidate) for candidate in rivals]
+        ranked = sorted(fits, key=lambda fit: _rank(fit, unexplained, chosen), reverse=True)
+        judged = [Choice(fit, _doubt(fit, ranked, unexplained)) for fit in ranked]
+        sure = next((choice for choice in judged if not choice.doubt), None)
+        if sure:
+            chosen.append(sure)
+            unexplained -= sure.fit.candidate.entries
+            waiting.remove(sure.fit.candidate)
+        else:
+            doubtful += judged
+            waiting = [candidate for candidate in waiting if candidate not in rivals]
+    return [*chosen, *_worth_showing(doubtful, unexplained)]
+
+
+def too_many_added(added: int, explained: int) -> str:
+    """Give the doubt about a route that adds so many URLs, if there is one."""
+    if added <= MAX_ADDED_SHARE * explained:
+        return ""
+    return (
+        f"It explains {counted(explained, 'URL')} and would add {added:,}, and no simple condition tells those rows"
+        " apart. If the sitemap is only old, the route is right."
+    )
+
+
+def _best_and_rivals(candidates: Sequence[Candidate], unexplained: set[Entry]) -> list[Candidate]:
+    gains = {candidate: len(candidate.entries & unexplained) for candidate in candidates}
+    best = max(gains.values(), default=0)
+    return [candidate for candidate, gain in gains.items() if gain and gain >= _RIVAL_SHARE * best]
+
+
+def _score(fit: Fit, unexplained: set[Entry]) -> float:
+    """Count the new entries that a route explains, less a share for the URLs that it would add."""
+    return len(fit.entries & unexplained) * len(fit.entries) / max(len(fit.entries) + fit.added, 1)
+
+
+def _rank(fit: Fit, unexplained: set[Entry], chosen: Sequence[Choice]) -> tuple[float, ...]:
+    terms = [slot.term for slot in fit.candidate.slots]
+    return (
+        _has_telling_dates(fit),
+        _score(fit, unexplained),
+        _is_named_in_path(fit),
+        not fit.has_duplicates,
+        any(choice.fit.frame.table is fit.frame.table for choice in chosen),
+        bool(fit.frame.table.key),
+        bool(fit.lastmod),
+        len(fit.candidate.slots),
+        -sum(term.complexity for term in terms),
+        -sum(not condition.is_conventional for condition in fit.conditions),
+        -len(fit.frame.table.name),
+    )
+
+
+def _doubt(fit: Fit, rivals: Sequence[Fit], unexplained: set[Entry]) -> str:
+    """Say why a route may be wrong. Give no words if the evidence for it is enough."""
+    explained = len(fit.entries)
+    is_confirmed = _has_telling_dates(fit) or _is_named_in_path(fit)
+    if 2 * len(fit.entries & unexplained) < len(fit.candidate.entries):
+        return "Other routes explain most of its URLs."
+    if not _has_text(fit):
+        if _share_of_its_form(fit, unexplained) < _RIVAL_SHARE:
+            return "Its URLs hold only numbers, and many URLs of that form have no row."
+        equals = [other for other in rivals if _score(other, unexplained) >= _score(fit, unexplained)]
+        is_exact = explained >= _MIN_TELLING_IDS and not fit.added and not _learned_conditions(fit)
+        if not (is_confirmed or (is_exact and len(equals) == 1)):
+            return "Its URLs hold only numbers, which another table may have too. No name or lastmod confirms this one."
+    if explained < 2 and not is_confirmed:
+        return "It explains only one URL."
+    if _learned_conditions(fit) > max(1, explained // 2):
+        return f"It needs {_learned_conditions(fit)} conditions for {counted(explained, 'URL')}, so they may be chance."
+    # The rows of a large table are no fair sample. There, the final comparison has the last word.
+    return too_many_added(fit.added, explained) if fit.frame.is_whole or fit.added > 4 * explained else ""
+
+
+def _worth_showing(doubtful: Sequence[Choice], unexplained: set[Entry]) -> Iterator[Choice]:
+    """Yield the doubtful routes that explain most of the remaining URLs of their form."""
+    for choice in sorted(doubtful, key=lambda choice: (choice.is_chance, -_score(choice.fit, unexplained))):
+        gain = len(choice.fit.entries & unexplained)
+        if gain > 1 and 2 * gain > len(choice.fit.entries) and _share_of_its_form(choice.fit, unexplained) > 0.5:
+            unexplained = unexplained - choice.fit.entries
+            yield choice
+
+
+def _share_of_its_form(fit: Fit, unexplained: set[Entry]) -> float:
+    """Of the unexplained entries that look like a route's, give the share that it explains."""
+    forms = {locale: template_regex(template) for locale, template in fit.templates.items()}
+    alike = {entry for entry in unexplained if entry.locale in forms and forms[entry.locale].fullmatch(entry.path)}
+    explained = fit.entries & unexplained
+    return len(explained) / max(len(alike | explained), 1)
+
+
+def _has_text(fit: Fit) -> bool:
+    """Tell whether a route's URLs hold more of its rows than numbers, which fit many tables."""
+    return any(slot.is_text for slot in fit.candidate.slots) and any(
+        not (fit.candidate.speller.piece(slot, row) or "0").isdigit()
+        for slot in fit.candidate.slots
+        if slot.is_text
+        for row, _ in fit.listed
+    )
+
+
+def _has_telling_dates(fit: Fit) -> bool:
+    return bool(fit.lastmod and fit.lastmod.distinct >= _MIN_TELLING_DATES)
+
+
+def _is_named_in_path(fit: Fit) -> bool:
+    """Tell whether the last word of the table's name is in the path, as with `shop_products` and `/product/`."""
+    literals = " ".join(part for template in fit.templates.values() for part in template if isinstance(part, str))
+    last_word = snake_case(fit.frame.table.name).rpartition("_")[2]
+    return stem(last_word) in map(stem, re.findall("[a-z]{3,}", literals.lower()))
+
+
+def _learned_conditions(fit: Fit) -> int:
+    return sum(not condition.is_conventional for condition in fit.conditions)

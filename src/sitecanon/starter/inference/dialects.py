@@ -1,0 +1,75 @@
+"""The SQL in which the three databases differ, as far as a draft needs it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sitecanon.sources.sql.database import Database
+from sitecanon.sources.sql.mysql import MySQL
+from sitecanon.sources.sql.postgresql import PostgreSQL
+from sitecanon.sources.sql.sqlite import SQLite
+
+
+@dataclass(frozen=True)
+class Dialect:
+    foreign_keys: str
+    """A query for the keys of one column: schema, table and column, and then the same for the parent."""
+    as_text: str
+    position_function: str
+    concat_function: str = ""
+    """Empty where the operator `||` joins texts."""
+    has_booleans: bool = False
+
+    def text(self, sql: str, declared_type: str = "") -> str:
+        """Write the SQL for a value of any type as text."""
+        return self.as_text.format(f"{sql} + 0" if declared_type == "bit" and self.concat_function else sql)
+
+    def concat(self, parts: Sequence[str]) -> str:
+        return f"{self.concat_function}({', '.join(parts)})" if self.concat_function else " || ".join(parts)
+
+    def literal(self, text: str, declared_type: str) -> str:
+        """Write a value as a column of that type holds it. The text has no quote or backslash."""
+        if self.has_booleans and declared_type == "boolean":
+            return text.upper()
+        is_number = re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text) and not re.search("char|text|enum", declared_type)
+        return text if is_number else f"'{text}'"
+
+
+_DIALECTS: dict[type[Database], Dialect] = {
+    # A key that names no column of its parent means the primary key.
+    SQLite: Dialect(
+        foreign_keys="""
+            SELECT '', t.name, k."from", '', k."table", k."to" FROM sqlite_master t, pragma_foreign_key_list(t.name) k
+            WHERE t.type = 'table' AND t.sql NOT LIKE 'CREATE VIRTUAL%' GROUP BY t.name, k.id HAVING count(*) = 1""",
+        as_text="CAST({} AS TEXT)",
+        position_function="instr",
+    ),
+    PostgreSQL: Dialect(
+        foreign_keys="""
+            WITH named AS (
+                SELECT t.oid, a.attnum, t.relname::text, a.attname::text,
+                       CASE WHEN pg_table_is_visible(t.oid) THEN '' ELSE n.nspname::text END AS nspname
+                FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace JOIN pg_attribute a ON a.attrelid = t.oid)
+            SELECT c.nspname, c.relname, c.attname, p.nspname, p.relname, p.attname FROM pg_constraint k
+            JOIN named c ON c.oid = k.conrelid AND c.attnum = k.conkey[1]
+            JOIN named p ON p.oid = k.confrelid AND p.attnum = k.confkey[1]
+            WHERE k.contype = 'f' AND cardinality(k.conkey) = 1""",
+        as_text="{}::text",
+        position_function="strpos",
+        has_booleans=True,
+    ),
+    MySQL: Dialect(
+        foreign_keys="""
+            SELECT '', table_name, min(column_name), '', min(referenced_table_name), min(referenced_column_name)
+            FROM information_schema.key_column_usage
+            WHERE table_schema = DATABASE() AND referenced_table_schema = DATABASE()
+            GROUP BY table_name, constraint_name HAVING count(*) = 1""",
+        as_text="CAST({} AS CHAR(2000))",  # The first step of a recursive query sets the width of its columns.
+        position_function="instr",
+        concat_function="concat",
+    ),
+}
+
+
+def dialect_of(database: Database) -> Dialect:
+    return _DIALECTS[type(database)]

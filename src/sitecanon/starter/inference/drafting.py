@@ -1,0 +1,144 @@
+"""`init --database --sitemap`, from top to bottom: learn from a sample, compare with everything, and learn again."""
+
+from contextlib import closing
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from sitecanon.crawl.access import Access
+from sitecanon.crawl.facts import open_facts
+from sitecanon.diff.sitemaps import read_whole_sitemap
+from sitecanon.errors import RuleError, SourceError
+from sitecanon.plurals import counted
+from sitecanon.progress import Progress
+from sitecanon.rules.loader import parse_rules
+from sitecanon.rules.model import Rules
+from sitecanon.scratch import Scratch
+from sitecanon.starter.catalogue import Catalogue, open_catalogue
+from sitecanon.starter.files import RULE_FILE, SAMPLE_ORIGIN, Starter
+from sitecanon.starter.inference.choice import too_many_added
+from sitecanon.starter.inference.comparison import Comparison, compare_draft
+from sitecanon.starter.inference.document import DocumentWriter
+from sitecanon.starter.inference.learning import Draft, learn
+from sitecanon.starter.inference.links import find_links
+from sitecanon.starter.inference.routes import DraftRoute
+from sitecanon.starter.inference.sitemap import Sitemap
+from sitecanon.starter.inference.summary import summary_json, summary_lines
+from sitecanon.starter.inference.tables import QUERY_SECONDS, TableReader
+from sitecanon.starter.inference.terms import Schema
+from sitecanon.urls.origin import host_of, is_local_host, path_of
+
+_MAX_ROUNDS = 3
+
+
+def draft_from_sitemap(
+    url: str, target: str, origin: str | None, access: Access, folder: Path, progress: Progress
+) -> Starter:
+    """Draft the rules by which the database at `url` would give the sitemap at `target`."""
+    with (
+        open_catalogue(url, "--database", folder) as catalogue,
+        open_facts(Scratch(), datetime.now(UTC)) as facts,
+        closing(TableReader(catalogue)) as reader,
+    ):
+        read_whole_sitemap(facts, target, access, progress)
+        sitemap = Sitemap(facts, path_of(origin or ""))
+        writer = DocumentWriter(sitemap, origin or _public_origin(sitemap))
+        trial = _Trial(catalogue, writer, folder, progress)
+        draft, comparison = trial.without_overreach(*_learn_in_rounds(reader, trial))
+        text = writer.write(draft, catalogue.url)
+    return Starter(
+        {RULE_FILE: text.encode()},
+        [*_unread_notes(reader), *catalogue.notes],
+        summary=list(summary_lines(draft.routes, comparison)),
+        details=summary_json(draft.routes, comparison),
+    )
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """Tries drafts with the code that will build them."""
+
+    catalogue: Catalogue
+    writer: DocumentWriter
+    folder: Path
+    progress: Progress
+
+    def without_refused(self, draft: Draft) -> Draft:
+        """Comment out the routes that a rule file cannot have."""
+        return replace(draft, routes=[self._checked(draft, route) for route in draft.routes])
+
+    def compare(self, draft: Draft) -> Comparison:
+        return compare_draft(self._load(draft), self.writer.sitemap, self.progress)
+
+    def without_overreach(self, draft: Draft, comparison: Comparison) -> tuple[Draft, Comparison]:
+        """Comment out the routes that add too much when all their rows are read, and then compare again."""
+        doubts = {name: too_many_added(count.added, count.explained) for name, count in comparison.routes.items()}
+        if not any(doubts.values()):
+            return draft, comparison
+        routes = [replace(route, doubt=doubts.get(route.name, route.doubt)) for route in draft.routes]
+        cautious = replace(draft, routes=routes)
+        return cautious, self.compare(cautious)
+
+    def _checked(self, draft: Draft, route: DraftRoute) -> DraftRoute:
+        try:
+            self._load(replace(draft, routes=[route]))
+        except RuleError as error:
+            place = f"{RULE_FILE}: routes.{route.name}"
+            if not str(error).startswith(place):
+                raise
+            return replace(route, doubt=f"The rules refuse it: {str(error).splitlines()[0].partition(': routes.')[2]}")
+        return route
+
+    def _load(self, draft: Draft) -> Rules:
+        text = self.writer.write(draft, url=None)
+        environment = {"DATABASE_URL": self.catalogue.given_url}
+        return parse_rules(text, Path(RULE_FILE), folder=self.folder, environment=environment)
+
+
+def _learn_in_rounds(reader: TableReader, trial: _Trial) -> tuple[Draft, Comparison]:
+    """Learn a draft. Where the whole comparison shows URLs that the sample lacked, add those and learn again."""
+    sitemap = trial.writer.sitemap
+    tables = reader.catalogue.tables()
+    schema = Schema(reader, find_links(reader, tables))
+    paths = sitemap.sample()
+    draft = None
+    for _ in range(_MAX_ROUNDS):
+        previous = draft
+        draft = trial.without_refused(learn(schema, tables, sitemap, paths, trial.progress))
+        if not draft.has_evidence:
+            raise SourceError(_no_match_message(reader, sitemap, len(tables)))
+        if draft == previous:
+            break
+        comparison = trial.compare(draft)
+        if comparison.counterexamples <= paths:
+            break
+        paths |= comparison.counterexamples
+    assert draft
+    return draft, comparison
+
+
+def _public_origin(sitemap: Sitemap) -> str:
+    if is_local_host(host_of(sitemap.origin)):
+        raise RuleError(
+            f"--sitemap: its URLs are on {sitemap.origin}, which is not a public address."
+            f" Give the site's, as in --origin {SAMPLE_ORIGIN}."
+        )
+    return sitemap.origin
+
+
+def _no_match_message(reader: TableReader, sitemap: Sitemap, table_count: int) -> str:
+    return " ".join(
+        [
+            f"--sitemap: none of the {counted(table_count, 'table')} in {reader.catalogue.database.url} has the values"
+            f" that fill its {counted(sitemap.size, 'URL')} on {sitemap.origin}, so no file was written.",
+            *_unread_notes(reader),
+            "Check that the two are of the same site. Without --sitemap, `init` suggests routes from the tables' names.",
+        ]
+    )
+
+
+def _unread_notes(reader: TableReader) -> list[str]:
+    if not reader.unread:
+        return []
+    names = ", ".join(sorted(table.name for table in reader.unread))
+    return [f"These tables refused a query, took over {QUERY_SECONDS} seconds, or found no time left: {names}."]

@@ -1,0 +1,111 @@
+"""A candidate worked out into a route: its locale column, conditions, lastmod and paging, and how well it fits."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sitecanon.starter.inference.candidates import Candidate
+from sitecanon.starter.inference.conditions import Condition, Examples, find_conditions
+from sitecanon.starter.inference.paging import Paging, find_paging
+from sitecanon.starter.inference.sitemap import Entry, Sitemap
+from sitecanon.starter.inference.templates import Template
+from sitecanon.starter.inference.terms import Frame, Term
+from sitecanon.starter.inference.times import Lastmod, find_lastmod
+from sitecanon.starter.inference.versions import LocaleColumn, Page, find_group, find_locale_column
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    candidate: Candidate
+    templates: dict[str, Template]
+    """For each locale that serves the route."""
+    locale_column: LocaleColumn | None
+    conditions: Sequence[Condition]
+    pages: Sequence[Page]
+    """Those of the rows that meet the conditions."""
+
+    @property
+    def frame(self) -> Frame:
+        return self.candidate.speller.frame
+
+    @cached_property
+    def listed(self) -> list[tuple[int, Entry]]:
+        """Each listed page's row and entry."""
+        return [(page.row, page.entry) for page in self.pages if page.entry]
+
+    @cached_property
+    def entries(self) -> frozenset[Entry]:
+        return frozenset(entry for _, entry in self.listed)
+
+    @cached_property
+    def added(self) -> int:
+        """The number of URLs that the frame's rows would add to the sitemap."""
+        return len({(page.locale, page.path) for page in self.pages if not page.entry})
+
+    @property
+    def has_duplicates(self) -> bool:
+        """Whether rows often share a URL, as those of an archive do."""
+        return len(self.listed) > 1.1 * len(self.entries)
+
+    @cached_property
+    def lastmod(self) -> Lastmod | None:
+        dated = [(row, entry.lastmod) for row, entry in self.listed if entry.lastmod]
+        return find_lastmod(self.frame, dated, self.candidate.speller.zone) if dated else None
+
+    @cached_property
+    def group(self) -> Term | None:
+        return find_group(self.frame, self.pages) if self.locale_column else None
+
+    @cached_property
+    def paging(self) -> Paging | None:
+        return find_paging(self.frame, {row: entry.last_page for row, entry in self.listed})
+
+
+def fit(candidate: Candidate, sitemap: Sitemap) -> Fit:
+    """Find out which of a candidate's pages the whole sitemap lists, and what sets those apart."""
+    frame = candidate.speller.frame
+    templates = _for_every_locale(candidate, sitemap)
+    pages = _build_pages(candidate, templates, sitemap)
+    listing = {page.locale for page in pages if page.entry}
+    locale_column = None
+    if "" not in templates:
+        locale_column = find_locale_column(frame, [page for page in pages if page.locale in listing], sitemap.locales)
+    if locale_column:
+        pages = locale_column.keep(frame, pages)
+        listing = {page.locale for page in pages if page.entry}
+    examples = _examples([page for page in pages if page.locale in listing])
+    conditions = find_conditions(frame, examples, {slot.term for slot in candidate.slots})
+    public = [page for page in pages if all(page.row in condition.rows for condition in conditions)]
+    # A locale that has no rows yet serves the route, so that its first translation appears.
+    unserved = {page.locale for page in public} - listing
+    served = {locale: template for locale, template in templates.items() if locale not in unserved}
+    return Fit(candidate, served, locale_column, conditions, [page for page in public if page.locale in served])
+
+
+def _for_every_locale(candidate: Candidate, sitemap: Sitemap) -> dict[str, Template]:
+    if "" in candidate.templates:
+        return dict(candidate.templates)
+    usual = next(iter(candidate.templates.values()))
+    return {code: candidate.templates.get(code, usual) for code in sitemap.locales.codes}
+
+
+def _build_pages(candidate: Candidate, templates: dict[str, Template], sitemap: Sitemap) -> list[Page]:
+    rows = range(len(candidate.speller.frame.rows))
+    paths = {template: [candidate.speller.path(template, row) for row in rows] for template in set(templates.values())}
+    entries = sitemap.find({path for built in paths.values() for path in built if path})
+    return [
+        Page(row, locale, path, entries.get(path, {}).get(locale))
+        for locale, template in templates.items()
+        for row, path in enumerate(paths[template])
+        if path
+    ]
+
+
+def _examples(pages: Sequence[Page]) -> Examples:
+    rows_of: defaultdict[Entry, set[int]] = defaultdict(set)
+    for page in pages:
+        if page.entry:
+            rows_of[page.entry].add(page.row)
+    listed = list(dict.fromkeys(frozenset(rows) for rows in rows_of.values()))
+    return Examples(listed, frozenset(page.row for page in pages).difference(*listed))

@@ -1,0 +1,83 @@
+"""From a sample of the sitemap's paths to a draft's routes and settings."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo
+
+from sitecanon.progress import Progress
+from sitecanon.starter.catalogue import DatabaseTable
+from sitecanon.starter.inference.candidates import Candidate, find_candidates
+from sitecanon.starter.inference.choice import Choice, choose_routes
+from sitecanon.starter.inference.fixed_routes import fixed_routes
+from sitecanon.starter.inference.frames import read_frame
+from sitecanon.starter.inference.routes import DraftRoute
+from sitecanon.starter.inference.sitemap import Entries, Sitemap
+from sitecanon.starter.inference.table_routes import table_route
+from sitecanon.starter.inference.templates import PathIndex, Speller, TemplateSearch
+from sitecanon.starter.inference.terms import Schema
+from sitecanon.starter.inference.times import fit_zone, written_offsets
+from sitecanon.starter.inference.versions import names_a_locale
+
+
+@dataclass(frozen=True)
+class Draft:
+    routes: Sequence[DraftRoute]
+    timezone: str
+    lowers_case: bool
+    has_evidence: bool
+    """Whether any table is known to fill URLs."""
+
+
+def learn(
+    schema: Schema, tables: Sequence[DatabaseTable], sitemap: Sitemap, paths: Collection[str], progress: Progress
+) -> Draft:
+    """Draft the routes that explain some paths. A path that the sitemap lacks leads to a row that must be left out."""
+    sample = sitemap.find(paths)
+    entries = [entry for versions in sample.values() for entry in versions.values()]
+    listed_zone = fit_zone(written_offsets(entry.lastmod for entry in entries))
+    search = _Search(schema, sitemap, sample, PathIndex(sample), PathIndex(paths), ZoneInfo(listed_zone))
+    candidates: list[Candidate] = []
+    for done, table in enumerate(tables):
+        progress("Matching tables", done, len(tables))
+        candidates += search.candidates(table)
+    progress("Choosing routes", 0, None)
+    choices = choose_routes(candidates, entries, sitemap)
+    routes: list[DraftRoute] = []
+    for choice in choices:
+        routes.append(table_route(choice, sitemap, {"home", *(route.name for route in routes)}))
+    fixed = fixed_routes(entries, choices, sitemap, [route.name for route in routes])
+    lastmods = [choice.fit.lastmod for choice in choices if choice.fit.lastmod and not choice.doubt]
+    stored_offsets = [offset for lastmod in lastmods for offset in lastmod.offsets]
+    return Draft(
+        routes=[*fixed, *routes],
+        timezone=fit_zone(stored_offsets) if stored_offsets else listed_zone,
+        lowers_case=sitemap.is_lower_case and any(map(_lists_capitals, choices)),
+        has_evidence=not all(choice.is_chance for choice in choices),
+    )
+
+
+@dataclass(frozen=True)
+class _Search:
+    schema: Schema
+    sitemap: Sitemap
+    sample: Entries
+    listed_index: PathIndex
+    whole_index: PathIndex
+    zone: ZoneInfo
+
+    def candidates(self, table: DatabaseTable) -> Iterator[Candidate]:
+        frame = read_frame(self.schema, table, self.sitemap, self.whole_index)
+        locales = self.sitemap.locales
+        speller = Speller(frame, self.zone, self.sitemap.is_lower_case)
+        # A stored URL is taken as it is, with no prefix before it.
+        allows_stored_urls = not (self.sitemap.base or any(locale.prefix for locale in locales.all))
+        is_translation = bool(locales.all) and any(names_a_locale(values, locales) for values in frame.own.values())
+        votes = TemplateSearch(speller, self.listed_index, allows_stored_urls, is_translation).votes()
+        return find_candidates(speller, votes, self.sample)
+
+
+def _lists_capitals(choice: Choice) -> bool:
+    """Tell whether a listed row has a capital that its lower-case URL lacks."""
+    fit = choice.fit
+    exact = Speller(fit.frame, fit.candidate.speller.zone, is_lower_case=False)
+    return any(exact.path(fit.templates[entry.locale], row) != entry.path for row, entry in fit.listed)

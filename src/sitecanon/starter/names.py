@@ -1,0 +1,41 @@
+"""What the English names of tables and columns suggest, and names for what a draft writes."""
+
+import re
+from collections.abc import Collection
+from functools import lru_cache
+
+# Patterns for whole names, in snake case.
+LASTMOD = r"(date_|last_)?(updated?|modified|changed)(_at|_on|_date|_time)?|lastmod"
+HIDING = r"(is_)?(draft|hidden|private|deleted|no_?index)"
+SHOWING = r"(is_)?(published|public|visible|active|enabled|live|indexable)"
+DELETED = r"deleted_(at|on)"
+STATUS = r"(post_)?(status|state)"
+# Patterns for the values of a status.
+PUBLISHED = r"publish(ed)?|public|active|live|online"
+UNPUBLISHED = r"draft|pending|private|hidden|deleted|trash(ed)?|unpublished|inactive"
+
+
+@lru_cache(maxsize=2**14)
+def snake_case(name: str) -> str:
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name)
+    return re.sub(r"\W+", "_", words).strip("_").lower()
+
+
+def is_named(name: str, pattern: str) -> bool:
+    return bool(re.fullmatch(pattern, snake_case(name)))
+
+
+def stem(word: str) -> str:
+    """Cut a lower-case word down to what its singular and its plural share."""
+    return re.sub("(ies|y|e?s|e)$", "", word)
+
+
+def free_name(wanted: str, taken: Collection[str], fallback: str) -> str:
+    """Make a name of ASCII letters, digits and underscores, with a number after it if the name is taken."""
+    base = re.sub("[^a-z0-9_]", "", snake_case(wanted))[:60].strip("_") or fallback
+    name = base
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{base}_{number}"
+    return name

@@ -38,9 +38,9 @@ def find_candidates(speller: Speller, votes: Mapping[Template, set[str]], sample
 
 
 def _stands_alone(template: Template) -> bool:
-    """Tell whether one URL is any evidence for a template: it ends with a text that is a whole segment."""
+    """Tell whether one URL is any evidence for a template: it ends with a text, after a slash or a colon."""
     *before, last = template[:-1] if template[-1] == "/" else template
-    return isinstance(last, Slot) and last.is_text and (last.is_url or str(before[-1]).endswith("/"))
+    return isinstance(last, Slot) and last.is_text and (last.is_url or str(before[-1]).endswith(("/", ":")))
 
 
 def _cost(template: Template) -> tuple[int, ...]:

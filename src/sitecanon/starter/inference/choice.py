@@ -43,7 +43,7 @@ def choose_routes(candidates: Sequence[Candidate], sample: Collection[Entry], si
     while rivals := _best_and_rivals(waiting, unexplained):
         fits = [fit_of(candidate) for candidate in rivals]
         ranked = sorted(fits, key=lambda fit: _rank(fit, unexplained, chosen), reverse=True)
-        judged = [Choice(fit, _doubt(fit, ranked, unexplained)) for fit in ranked]
+        judged = [Choice(fit, _doubt(fit, ranked, unexplained, chosen)) for fit in ranked]
         sure = next((choice for choice in judged if not choice.doubt), None)
         if sure:
             chosen.append(sure)
@@ -81,11 +81,11 @@ def _rank(fit: Fit, unexplained: set[Entry], chosen: Sequence[Choice]) -> tuple[
     return (
         _has_telling_dates(fit),
         _score(fit, unexplained),
+        bool(fit.lastmod),
         _is_named_in_path(fit),
         not fit.has_duplicates,
-        any(choice.fit.frame.table is fit.frame.table for choice in chosen),
+        _shares_a_table(fit, chosen),
         bool(fit.frame.table.key),
-        bool(fit.lastmod),
         len(fit.candidate.slots),
         -sum(term.complexity for term in terms),
         -sum(not condition.is_conventional for condition in fit.conditions),
@@ -93,10 +93,10 @@ def _rank(fit: Fit, unexplained: set[Entry], chosen: Sequence[Choice]) -> tuple[
     )
 
 
-def _doubt(fit: Fit, rivals: Sequence[Fit], unexplained: set[Entry]) -> str:
+def _doubt(fit: Fit, rivals: Sequence[Fit], unexplained: set[Entry], chosen: Sequence[Choice]) -> str:
     """Say why a route may be wrong. Give no words if the evidence for it is enough."""
     explained = len(fit.entries)
-    is_confirmed = _has_telling_dates(fit) or _is_named_in_path(fit)
+    is_confirmed = _has_telling_dates(fit) or _is_named_in_path(fit) or (fit.lastmod and _shares_a_table(fit, chosen))
     if 2 * len(fit.entries & unexplained) < len(fit.candidate.entries):
         return "Other routes explain most of its URLs."
     if not _has_text(fit):
@@ -139,6 +139,10 @@ def _has_text(fit: Fit) -> bool:
         if slot.is_text
         for row, _ in fit.listed
     )
+
+
+def _shares_a_table(fit: Fit, chosen: Sequence[Choice]) -> bool:
+    return any(choice.fit.frame is fit.frame for choice in chosen)
 
 
 def _has_telling_dates(fit: Fit) -> bool:

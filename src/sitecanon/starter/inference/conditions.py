@@ -6,8 +6,9 @@ Each is general: it names a flag, a status or a missing value, and never lists r
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from enum import Enum
 
 from sitecanon.starter import names
 from sitecanon.starter.inference.tables import Value
@@ -19,10 +20,22 @@ STALE_SHARE = 0.02
 """So many of a sitemap's URLs may be of rows that have been withdrawn since it was made."""
 
 _MAX_CONDITIONS = 6
+_COST_OF_A_LOST_URL = 5
 _MAX_KINDS = 12
 """A column with more different values is not a status."""
 _PLAIN_VALUE = re.compile(r"[\w .:/-]{0,40}")
 _FLAG_WORDS = {*TRUE_WORDS, *FALSE_WORDS, "y", "n"}
+
+
+class Plausibility(Enum):
+    """How likely a person is to have written a kind of condition. It weighs the rows that one leaves out."""
+
+    CONVENTIONAL = 1.0
+    """The column's name says what it means, as `is_published` does."""
+    FLAG = 0.9
+    STATUS = 0.8
+    PRESENCE = 0.6
+    ODD = 0.3
 
 
 @dataclass(frozen=True)
@@ -32,8 +45,11 @@ class Condition:
     """With `{0}` for the term."""
     rows: frozenset[int]
     """The rows for which it holds."""
-    is_conventional: bool = False
-    """Whether the column's name says what it means, as `is_published` does."""
+    plausibility: Plausibility
+
+    @property
+    def is_conventional(self) -> bool:
+        return self.plausibility is Plausibility.CONVENTIONAL
 
 
 @dataclass(frozen=True)
@@ -44,6 +60,10 @@ class Examples:
 
     def within(self, rows: frozenset[int]) -> "Examples":
         return Examples([group & rows for group in self.listed if not group.isdisjoint(rows)], self.unlisted & rows)
+
+    def lost_to(self, rows: frozenset[int]) -> int:
+        """Count the listed URLs that none of `rows` builds."""
+        return sum(map(rows.isdisjoint, self.listed))
 
     @property
     def surplus(self) -> float:
@@ -57,15 +77,13 @@ def find_conditions(frame: Frame, examples: Examples, in_path: Collection[Term])
     A conventional one that holds for every listed row is taken in any case, for the day when a row is hidden.
     """
     offered = list(_offer(frame, frame.columns, examples, in_path))
-    chosen = []
-    for condition in offered:
-        narrowed = examples.within(condition.rows)
-        keeps_all = len(narrowed.listed) == len(examples.listed)
+    chosen: list[Condition] = []
+    for condition in filter(lambda condition: condition.is_conventional, offered):
+        keeps_all = not examples.lost_to(condition.rows)
         is_new = all(other.term != condition.term for other in chosen)
-        is_useful = narrowed.surplus < examples.surplus or not condition.term.links
-        if condition.is_conventional and keeps_all and is_new and is_useful and len(condition.term.links) < 2:
+        if keeps_all and is_new and not condition.term.links:
             chosen.append(condition)
-            examples = narrowed
+            examples = examples.within(condition.rows)
     if examples.unlisted:
         offered += _offer(frame, frame.counts, examples, ())
     while examples.surplus and len(chosen) < _MAX_CONDITIONS:
@@ -78,28 +96,26 @@ def find_conditions(frame: Frame, examples: Examples, in_path: Collection[Term])
 
 
 def _gain(examples: Examples, condition: Condition) -> float:
-    lost = sum(map(condition.rows.isdisjoint, examples.listed))
+    lost = examples.lost_to(condition.rows)
     if lost > STALE_SHARE * len(examples.listed):
         return 0
-    return examples.surplus - examples.within(condition.rows).surplus - 5 * lost
+    left_out = examples.surplus - examples.within(condition.rows).surplus
+    return (left_out - _COST_OF_A_LOST_URL * lost) * condition.plausibility.value / (1 + condition.term.complexity)
 
 
 def _offer(frame: Frame, columns: Columns, examples: Examples, in_path: Collection[Term]) -> Iterator[Condition]:
-    """Yield the conditions that hold for nearly all listed URLs, those first that a person would sooner write."""
+    """Yield the conditions that hold for nearly all listed URLs."""
     surely_listed = [row for group in examples.listed if len(group) == 1 for row in group]
-    offers = []
     for term, values in columns.items():
         tests = _Tests(frame, term, values, Counter(values[row] for row in surely_listed))
-        for preference, sql, kept in tests.all(is_in_path=term in in_path):
+        for plausibility, sql, kept in tests.all(in_path):
             rows = frozenset(row for row, value in enumerate(values) if value in kept)
-            if sum(map(rows.isdisjoint, examples.listed)) <= STALE_SHARE * len(examples.listed):
-                condition = Condition(term, sql, rows, is_conventional=preference == 0)
-                offers.append(((preference > 0, term.complexity, preference), condition))
-    return (condition for _, condition in sorted(offers, key=lambda offer: offer[0]))
+            if examples.lost_to(rows) <= STALE_SHARE * len(examples.listed):
+                yield Condition(term, sql, rows, plausibility)
 
 
-Test = tuple[int, str, set[Value]]
-"""A preference, in which 0 is for a conventional test; the SQL; and the values that pass."""
+Test = tuple[Plausibility, str, set[Value]]
+"""A condition's plausibility, its SQL, and the values that pass."""
 
 
 class _Tests:
@@ -119,29 +135,31 @@ class _Tests:
             parents = frame.columns[Term(term.links[-1].table, term.links[-1].column, term.links[:-1])]
             self.is_identifier |= 2 * len(self.present) > len(set(parents) - {None})
 
-    def all(self, is_in_path: bool) -> Iterator[Test]:
+    def all(self, in_path: Collection[Term]) -> Iterator[Test]:
         if self.term.children:
-            yield 3, "{0} > 0", self.seen - {"0"}
-            yield 4, "{0} = 0", {"0"}
+            yield Plausibility.STATUS, "{0} > 0", self.seen - {"0"}
+            yield Plausibility.ODD, "{0} = 0", {"0"}
             return
         if not self.term.is_column:
             return
         yield from self._of_presence()
-        yield from self._of_first_segment()
+        yield from self._of_first_segment(is_cut_off=replace(self.term, is_tail=True) in in_path)
         if holds_times(self.present):
             yield from self._of_time()
-        elif not is_in_path:
+        elif self.term not in in_path:
             yield from self._of_kind()
 
     def _of_presence(self) -> Iterator[Test]:
-        yield (0 if names.is_named(self.term.column, names.DELETED) else 3), "{0} IS NULL", {None}
+        is_deletion = names.is_named(self.term.column, names.DELETED)
+        yield Plausibility.CONVENTIONAL if is_deletion else Plausibility.PRESENCE, "{0} IS NULL", {None}
         if "" in self.seen:
-            yield 3, "{0} <> ''", self.seen - {None, ""}
-            yield 3, "coalesce({0}, '') = ''", {None, ""}
+            yield Plausibility.PRESENCE, "{0} <> ''", self.seen - {None, ""}
+            yield Plausibility.PRESENCE, "coalesce({0}, '') = ''", {None, ""}
         elif None in self.seen:
-            yield 3, "{0} IS NOT NULL", self.seen - {None}
+            yield Plausibility.PRESENCE, "{0} IS NOT NULL", self.seen - {None}
         if self.term.is_integer and "0" in self.seen and not (self.is_flag or self.term.links):
-            yield 2, "{0} > 0", {value for value in self.present if value.isdigit() and value != "0"}
+            positive: set[Value] = {value for value in self.present if value.isdigit() and value != "0"}
+            yield Plausibility.PRESENCE, "{0} > 0", positive
 
     def _of_time(self) -> Iterator[Test]:
         if "-" not in next(iter(self.present)):  # A number cannot be compared with the database's clock.
@@ -150,13 +168,15 @@ class _Tests:
         moments = {value: local_time(value, UTC) for value in self.present}
         past: set[Value] = {value for value, moment in moments.items() if moment and moment.replace(tzinfo=UTC) <= now}
         if past != self.present:
-            yield 2, "{0} <= CURRENT_TIMESTAMP", past
-        yield 4, "({0} IS NULL OR {0} > CURRENT_TIMESTAMP)", self.seen - past | {None}
+            yield Plausibility.STATUS, "{0} <= CURRENT_TIMESTAMP", past
+        yield Plausibility.PRESENCE if self.present - past else Plausibility.ODD, "({0} IS NULL OR {0} > CURRENT_TIMESTAMP)", self.seen - past | {None}
 
-    def _of_first_segment(self) -> Iterator[Test]:
+    def _of_first_segment(self, is_cut_off: bool) -> Iterator[Test]:
+        """Test a stored path. Where URLs lack its first segment, rows under another would pass for the site's."""
+        plausibility = Plausibility.CONVENTIONAL if is_cut_off else Plausibility.ODD
         folders = Counter(match[0] for value in self.listed if (match := re.match(r"/?[\w-]+/", value or "")))
         for folder, _ in folders.most_common(1):
-            yield 4, f"{{0}} LIKE '{folder}%'", {value for value in self.present if value.startswith(folder)}
+            yield plausibility, f"{{0}} LIKE '{folder}%'", {value for value in self.present if value.startswith(folder)}
 
     def _of_kind(self) -> Iterator[Test]:
         """Test a flag, a status or another column whose few values repeat."""
@@ -167,25 +187,33 @@ class _Tests:
             return
         usual = {value for value, count in self.listed.items() if count > STALE_SHARE * self.listed.total()}
         choices = [set(self.listed), usual, *({value} for value in sorted(self.present))]
-        longest = 2 if self.term.is_integer else _MAX_KINDS  # More numbers are likely to be amounts.
         for kept in filter(None, choices):
             named = kept - {None}
             dropped = self.present - kept
-            is_short = len(kept) == 1 if self.is_identifier else min(len(named), len(dropped)) <= longest
-            preference = self._preference(kept)
-            if named and is_short and (dropped or preference == 0 or None in self.seen - kept):
-                yield preference, self._among_sql(kept, dropped), kept
+            length = len(kept) if self.is_identifier else min(len(named), len(dropped))
+            plausibility = self._plausibility(kept, length)
+            has_effect = kept != self.seen or plausibility is Plausibility.CONVENTIONAL
+            if named and has_effect and length <= self._longest_list():
+                yield plausibility, self._among_sql(kept, dropped), kept
 
-    def _preference(self, kept: set[Value]) -> int:
+    def _longest_list(self) -> int:
+        """Give the most values that a condition may name. Ids are never listed, and many numbers are amounts."""
+        if self.is_identifier:
+            return 1
+        return 2 if self.term.is_integer else _MAX_KINDS
+
+    def _plausibility(self, kept: set[Value], length: int) -> Plausibility:
         column = self.term.column
         words = {(value or "").lower() for value in kept}
         if self.is_flag:
             is_shown = names.is_named(column, names.SHOWING) and words <= {*TRUE_WORDS, "y"}
             is_not_hidden = names.is_named(column, names.HIDING) and words <= {*FALSE_WORDS, "n"}
-            return 0 if is_shown or is_not_hidden else 1
+            return Plausibility.CONVENTIONAL if is_shown or is_not_hidden else Plausibility.FLAG
         if names.is_named(column, names.STATUS) and all(re.fullmatch(names.PUBLISHED, word) for word in words):
-            return 0
-        return 5 if self.is_identifier else 2
+            return Plausibility.CONVENTIONAL
+        if self.is_identifier:
+            return Plausibility.PRESENCE if self.term.links else Plausibility.ODD
+        return Plausibility.ODD if self.term.is_integer and length > 1 else Plausibility.STATUS
 
     def _among_sql(self, kept: set[Value], dropped: set[str]) -> str:
         """Name the values that pass or those that fail, whichever are fewer."""

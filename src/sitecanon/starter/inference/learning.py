@@ -12,7 +12,7 @@ from sitecanon.starter.inference.fixed_routes import fixed_routes
 from sitecanon.starter.inference.frames import read_frame
 from sitecanon.starter.inference.routes import DraftRoute
 from sitecanon.starter.inference.sitemap import Entries, Sitemap
-from sitecanon.starter.inference.table_routes import table_route
+from sitecanon.starter.inference.table_routes import table_routes
 from sitecanon.starter.inference.templates import PathIndex, Speller, TemplateSearch
 from sitecanon.starter.inference.terms import Schema
 from sitecanon.starter.inference.times import fit_zone, written_offsets
@@ -42,9 +42,7 @@ def learn(
         candidates += search.candidates(table)
     progress("Choosing routes", 0, None)
     choices = choose_routes(candidates, entries, sitemap)
-    routes: list[DraftRoute] = []
-    for choice in choices:
-        routes.append(table_route(choice, sitemap, {"home", *(route.name for route in routes)}))
+    routes = table_routes(choices, sitemap)
     fixed = fixed_routes(entries, choices, sitemap, [route.name for route in routes])
     lastmods = [choice.fit.lastmod for choice in choices if choice.fit.lastmod and not choice.doubt]
     stored_offsets = [offset for lastmod in lastmods for offset in lastmod.offsets]

@@ -97,4 +97,5 @@ def _mirrored_locales(facts: Facts, origin: str) -> tuple[SiteLocale, ...]:
     if len(prefixes) < 2:
         return ()
     unprefixed = "default" if _UNKNOWN_CODE in map(spell_code, prefixes) else _UNKNOWN_CODE
+    prefixes.sort(key=lambda prefix: (bool(prefix), not prefix.lower().startswith(_UNKNOWN_CODE)))
     return tuple(SiteLocale(spell_code(prefix or unprefixed), origin, prefix) for prefix in prefixes)

@@ -1,11 +1,12 @@
 """Writing a chosen fit as a route and its source."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 from sitecanon.rules.schema.locales import locale_value
 from sitecanon.starter.inference.choice import Choice
+from sitecanon.starter.inference.fits import Fit
 from sitecanon.starter.inference.query import Expression, write_query
 from sitecanon.starter.inference.routes import DraftRoute, literal_text, locales_of, path_keys
 from sitecanon.starter.inference.sitemap import Sitemap
@@ -19,15 +20,20 @@ _PLAIN_KEY = "[A-Za-z0-9]+"
 _BOUNDARY = re.compile("([/?&=])")
 
 
-def table_route(choice: Choice, sitemap: Sitemap, taken: Collection[str]) -> DraftRoute:
-    """Write a route under a name that is not `taken`."""
-    return _RouteWriter(choice, sitemap).write(taken)
+def table_routes(choices: Sequence[Choice], sitemap: Sitemap) -> list[DraftRoute]:
+    routes: list[DraftRoute] = []
+    for choice in choices:
+        of_table = [other.fit for other in choices if other.fit.frame is choice.fit.frame]
+        taken = {"home", *(route.name for route in routes)}
+        routes.append(_RouteWriter(choice, of_table, sitemap).write(taken))
+    return routes
 
 
 class _RouteWriter:
-    def __init__(self, choice: Choice, sitemap: Sitemap) -> None:
+    def __init__(self, choice: Choice, of_table: Sequence[Fit], sitemap: Sitemap) -> None:
         self._choice = choice
         self._fit = choice.fit
+        self._of_table = of_table
         self._sitemap = sitemap
         self._columns: dict[str, Expression] = {}
         self._settings: dict[str, dict[str, object]] = {}
@@ -139,13 +145,14 @@ class _RouteWriter:
         return f"{{{name}}}"
 
     def _type_settings(self, parts: Template) -> dict[str, object]:
-        """Choose a column's type, and its escapes, by how the listed URLs spell its values."""
+        """Choose a column's type, and its escapes, by how the listed URLs of any route spell its values."""
         first = parts[0]
         if isinstance(first, Slot) and len(parts) == 1 and (first.is_url or first.term.is_integer):
             return {"type": "url" if first.is_url else "id"}
         raw: set[str] = set()
         escaped: set[str] = set()
-        for row, entry in self._fit.listed:
+        sharing = (fit for fit in self._of_table if set(slots_of(parts)) <= set(fit.candidate.slots))
+        for row, entry in (page for fit in sharing for page in fit.listed):
             piece = self._fit.candidate.speller.path(parts, row) or ""
             for character in set(piece).intersection(f"/{DELIMITERS}{MARKS}"):
                 is_escaped = f"%{ord(character):02X}" in entry.written.upper()

@@ -55,12 +55,12 @@ def local_time(text: Value, zone: tzinfo) -> datetime | None:
 def find_lastmod(frame: Frame, listed: Sequence[tuple[int, str]], zone: tzinfo) -> Lastmod | None:
     """Find the term that gives most of the `listed` dates, which are paired with their rows."""
     best = None
-    best_rank = (len(listed) // 2, True)
+    best_rank = (len(listed) // 2, True, 0)
     for term, values in frame.columns.items():
         if not (term.is_column and holds_times(values)):
             continue
         agreeing = [(values[row], lastmod) for row, lastmod in listed if _agree(values[row], lastmod, zone)]
-        rank = (len(agreeing), is_named(term.column, LASTMOD))
+        rank = (len(agreeing), is_named(term.column, LASTMOD), -len(term.column) - 100 * len(term.links))
         if rank > best_rank:
             offsets = tuple(filter(None, (_offset(stored, lastmod) for stored, lastmod in agreeing)))
             best = Lastmod(term, len({lastmod for _, lastmod in agreeing}), offsets)

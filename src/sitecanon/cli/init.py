@@ -60,5 +60,10 @@ def init(
     if as_json:
         print_json({"files": list(new_site.files), "warnings": list(new_site.notes), **new_site.details})
     else:
-        lines = [f"Wrote {', '.join(new_site.files)}.", *new_site.summary, *new_site.notes, "Next: sitecanon build site.toml"]
+        lines = [
+            f"Wrote {', '.join(new_site.files)}.",
+            *new_site.summary,
+            *new_site.notes,
+            "Next: sitecanon build site.toml",
+        ]
         click.echo("\n".join(lines))

@@ -26,7 +26,9 @@ class Candidate:
 def find_candidates(speller: Speller, votes: Mapping[Template, set[str]], sample: Entries) -> Iterator[Candidate]:
     """Yield the candidate that builds the most entries, then the best for the rest, and so on."""
     ranked = sorted((template for template in votes if len(votes[template]) > 1 or _stands_alone(template)), key=_cost)
-    remaining = {template: {entry for path in votes[template] for entry in sample[path].values()} for template in ranked}
+    remaining = {
+        template: {entry for path in votes[template] for entry in sample[path].values()} for template in ranked
+    }
     for _ in range(_MAX_PER_TABLE):
         remaining = {template: entries for template, entries in remaining.items() if entries}
         if not remaining:
@@ -34,7 +36,9 @@ def find_candidates(speller: Speller, votes: Mapping[Template, set[str]], sample
         templates = _by_locale(remaining)
         built = _built_entries(speller, templates, sample)
         yield Candidate(speller, templates, built)
-        remaining = {template: entries - built for template, entries in remaining.items() if template not in templates.values()}
+        remaining = {
+            template: entries - built for template, entries in remaining.items() if template not in templates.values()
+        }
 
 
 def _stands_alone(template: Template) -> bool:

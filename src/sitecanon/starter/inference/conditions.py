@@ -169,7 +169,11 @@ class _Tests:
         past: set[Value] = {value for value, moment in moments.items() if moment and moment.replace(tzinfo=UTC) <= now}
         if past != self.present:
             yield Plausibility.STATUS, "{0} <= CURRENT_TIMESTAMP", past
-        yield Plausibility.PRESENCE if self.present - past else Plausibility.ODD, "({0} IS NULL OR {0} > CURRENT_TIMESTAMP)", self.seen - past | {None}
+        yield (
+            Plausibility.PRESENCE if self.present - past else Plausibility.ODD,
+            "({0} IS NULL OR {0} > CURRENT_TIMESTAMP)",
+            self.seen - past | {None},
+        )
 
     def _of_first_segment(self, is_cut_off: bool) -> Iterator[Test]:
         """Test a stored path. Where URLs lack its first segment, rows under another would pass for the site's."""
@@ -227,4 +231,8 @@ class _Tests:
     def _compare(self, operator: str, list_operator: str, values: Collection[str]) -> str:
         declared_type = self.term.table.types[self.term.column]
         literals = [self.frame.schema.reader.dialect.literal(value, declared_type) for value in sorted(values)]
-        return f"{{0}} {operator} {literals[0]}" if len(literals) == 1 else f"{{0}} {list_operator} ({', '.join(literals)})"
+        return (
+            f"{{0}} {operator} {literals[0]}"
+            if len(literals) == 1
+            else f"{{0}} {list_operator} ({', '.join(literals)})"
+        )

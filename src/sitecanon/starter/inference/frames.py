@@ -67,5 +67,7 @@ def _spelled_like(values: Sequence[str], index: PathIndex) -> set[str]:
     start = re.match("https?://[^/]+/|/?", middle)
     first_segment = re.match("/?[^/]*/?", middle)
     assert start and first_segment
-    stored = {f"{before}{path}{after}" for path in paths for before in (start[0], first_segment[0]) for after in ("", "/")}
+    stored = {
+        f"{before}{path}{after}" for path in paths for before in (start[0], first_segment[0]) for after in ("", "/")
+    }
     return pieces | stored

@@ -97,7 +97,9 @@ class _Query:
             key = self._column_of(term.links, tree.key)
             alias = self._new_alias("t")
             self._tree_aliases[place] = alias
-            self.joins.append(f"{self._join(term.links)} {self._trees[tree, term.column]} {alias} ON {alias}.id = {key}")
+            self.joins.append(
+                f"{self._join(term.links)} {self._trees[tree, term.column]} {alias} ON {alias}.id = {key}"
+            )
         return f"{self._tree_aliases[place]}.path"
 
     def _column_of(self, links: tuple[Link, ...], column: str) -> str:

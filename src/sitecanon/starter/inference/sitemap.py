@@ -161,7 +161,9 @@ class Sitemap:
         """Find the entries of those paths that are listed."""
         entries: defaultdict[str, dict[str, Entry]] = defaultdict(dict)
         columns = "written, locale, path, lastmod, versions, last_page, shape"
-        for row in self._query_among(f"SELECT {columns} FROM listed SEMI JOIN asked ON path = text ORDER BY url", paths):
+        for row in self._query_among(
+            f"SELECT {columns} FROM listed SEMI JOIN asked ON path = text ORDER BY url", paths
+        ):
             entry = Entry(*row)
             entries[entry.path][entry.locale] = entry
         return dict(entries)

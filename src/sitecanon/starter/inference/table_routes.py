@@ -192,7 +192,9 @@ def _wanted_column_name(term: Term) -> str:
 
 def _segments(template: Template) -> Iterator[Template]:
     """Split a template at its boundaries, each of which becomes a segment of its own."""
-    parts = [piece for part in template for piece in (_BOUNDARY.split(part) if isinstance(part, str) else [part]) if piece]
+    parts = [
+        piece for part in template for piece in (_BOUNDARY.split(part) if isinstance(part, str) else [part]) if piece
+    ]
     for is_boundary, run in groupby(parts, lambda part: isinstance(part, str) and bool(_BOUNDARY.fullmatch(part))):
         if is_boundary:
             yield from ((boundary,) for boundary in run)

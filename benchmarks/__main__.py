@@ -4,7 +4,7 @@ import compileall
 import sys
 
 import sitecanon
-from benchmarks import answering, building, checking, comparing, crawling, folders, reporting, shapes
+from benchmarks import answering, building, checking, comparing, crawling, folders, reporting, shapes, starting
 
 LONG = (building.huge, shapes.shapes_scale, crawling.crawl_scale, reporting.report)
 """These run only when they are named."""
@@ -13,7 +13,7 @@ BENCHMARKS = {
     for function in (
         *(building.plain, building.hreflang, building.sqlite, building.postgres, building.django),
         *(building.scale, building.chinese, building.rebuild, shapes.shapes, shapes.images, shapes.video, shapes.hosts),
-        *(shapes.chains, shapes.fixed, building.yoast, folders.folder, comparing.compare),
+        *(shapes.chains, shapes.fixed, building.yoast, folders.folder, comparing.compare, starting.init),
         *(checking.check, checking.check_scale, checking.live, crawling.crawl, crawling.render),
         *(answering.decide, answering.resolve, answering.redirects, answering.nextjs, answering.start),
         *LONG,

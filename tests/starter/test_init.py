@@ -1,4 +1,5 @@
 import csv
+import re
 import sqlite3
 import tomllib
 
@@ -10,9 +11,12 @@ from tests.servers.postgresql import postgresql
 from tests.sites import ORIGIN, assert_lists_the_example, entries, paths, run_sql
 
 
-def init_and_build(folder, *options, env=None):
+def init_and_build(folder, *options, env=None, uncomment=False):
     started = sitecanon("init", *options, cwd=folder)
     assert started.returncode == 0, started.stderr
+    if uncomment:
+        rules = folder / "site.toml"
+        rules.write_text(re.sub(r"(?m)^# (?=\[|\w+ = )", "", rules.read_text()))
     built = sitecanon("build", "site.toml", "--excluded", "excluded.csv", cwd=folder, env=env)
     assert built.returncode == 0, built.stderr
     return started
@@ -51,6 +55,8 @@ def test_nothing_is_overwritten_and_nothing_half_written(tmp_path, name):
         (["--origin", "example.com"], "--origin: it does not start with http"),
         (["--database", "sqlite:///gone.db"], "no such file"),
         (["--database", "oracle://me:s3cret@db/site"], "--database: not a database URL"),
+        (["--sitemap", "sitemap.xml"], "--sitemap goes with --database"),
+        (["--database", "shop.db", "--via", "http://127.0.0.1"], "go with --sitemap"),
         (["--database", ""], "--database: the URL is empty"),
         (["--wordpress", "https://blog.example.com"], "--wordpress: give its database"),
     ],
@@ -63,7 +69,7 @@ def test_bad_usage(tmp_path, options, message):
 
 def test_chinook(tmp_path):
     chinook = corpus("datasets/chinook/Chinook_Sqlite.sqlite")
-    init_and_build(tmp_path, "--database", f"sqlite:///{chinook}", "--origin", ORIGIN)
+    init_and_build(tmp_path, "--database", f"sqlite:///{chinook}", "--origin", ORIGIN, uncomment=True)
     database = sqlite3.connect(f"{chinook.as_uri()}?mode=ro", uri=True)
     tables = {"Album": "album", "Artist": "artist", "Genre": "genre", "MediaType": "media-type"}
     tables |= {"Playlist": "playlist", "Track": "track"}
@@ -78,19 +84,21 @@ CREATE TABLE "BlogPosts" (id INTEGER PRIMARY KEY, slug VARCHAR(50), status VARCH
 INSERT INTO "BlogPosts" VALUES (1, 'one', 'published', false, 'Y', '2025-01-02', NULL),
     (2, NULL, 'published', false, 'N', NULL, NULL), (3, 'draft', 'draft', false, 'Y', NULL, NULL),
     (4, 'hidden', 'published', true, 'Y', NULL, NULL), (5, 'gone', 'published', false, 'Y', NULL, '2025-01-01');
-CREATE TABLE home (code VARCHAR(10) PRIMARY KEY);
-INSERT INTO home VALUES ('a b');
-CREATE TABLE "it's ${odd} 文" ("no." BIGINT PRIMARY KEY);
-INSERT INTO "it's ${odd} 文" VALUES (7);
-CREATE TABLE members (id INTEGER PRIMARY KEY, email VARCHAR(50));
-INSERT INTO members VALUES (1, 'a@example.com');
+CREATE TABLE home (code VARCHAR(10) PRIMARY KEY, handle VARCHAR(10));
+INSERT INTO home VALUES ('x', 'a b');
+CREATE TABLE "it's ${odd} 文" ("no." BIGINT PRIMARY KEY, slug VARCHAR(10));
+INSERT INTO "it's ${odd} 文" VALUES (7, NULL);
+CREATE TABLE bank_cards (id INTEGER PRIMARY KEY);
+INSERT INTO bank_cards VALUES (1);
+CREATE TABLE members (id INTEGER PRIMARY KEY, slug VARCHAR(10), email VARCHAR(50));
+INSERT INTO members VALUES (1, 'ann', 'a@example.com');
 CREATE TABLE api_keys (id VARCHAR(20) PRIMARY KEY);
 INSERT INTO api_keys VALUES ('s3cret');
 CREATE VIEW featured AS SELECT id, slug FROM "BlogPosts" WHERE id = 1;
 CREATE TABLE teas (id INTEGER PRIMARY KEY, category_slug TEXT, permalink TEXT, state JSON, status TEXT,
-                   published DATE, modified BOOLEAN, updated_at DATE);
-INSERT INTO teas VALUES (1, 'green', '/a/b/', '{}', NULL, NULL, true, '2025-02-03'),
-    (2, 'green', '/a/c/', '{}', 'draft', NULL, true, NULL);
+                   published DATE, modified BOOLEAN, updated_at DATE, url_key TEXT);
+INSERT INTO teas VALUES (1, 'green', '/a/b/', '{}', NULL, NULL, true, '2025-02-03', NULL),
+    (2, 'green', '/a/c/', '{}', 'draft', NULL, true, NULL, NULL);
 CREATE TABLE stories (id INTEGER PRIMARY KEY, story_slug TEXT);
 INSERT INTO stories VALUES (1, 'once');
 CREATE TABLE pairs (a INTEGER, b INTEGER, PRIMARY KEY (a, b))
@@ -98,7 +106,7 @@ CREATE TABLE pairs (a INTEGER, b INTEGER, PRIMARY KEY (a, b))
 
 
 def assert_drafts_the_shop(folder, url, env=None):
-    init_and_build(folder, "--database", url, "--origin", ORIGIN, env=env)
+    init_and_build(folder, "--database", url, "--origin", ORIGIN, env=env, uncomment=True)
     assert paths(folder / "sitemaps") == {
         "/",
         "/blog-posts/one/",
@@ -122,6 +130,12 @@ def test_a_draft_from_sqlite(tmp_path):
         CREATE TABLE files (id BLOB PRIMARY KEY); INSERT INTO files VALUES (x'41ff')"""
     run_sql(tmp_path / "shop.db", SHOP + unusable)
     assert_drafts_the_shop(tmp_path, "shop.db")
+
+
+def test_no_guessed_route_is_active(tmp_path):
+    run_sql(tmp_path / "shop.db", SHOP)
+    assert "commented out" in sitecanon("init", "--database", "shop.db", "--origin", ORIGIN, cwd=tmp_path).stdout
+    assert tomllib.loads((tmp_path / "site.toml").read_text())["routes"] == {"home": {"paths": ["/"]}}
 
 
 def test_a_path_in_the_origin_becomes_the_base_path(tmp_path):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from sitecanon.cli import terminal
+from sitecanon.cli import access, terminal
 
 if TYPE_CHECKING:
     from sitecanon.audit import Report
@@ -23,35 +23,20 @@ _STYLES: dict[str, dict[str, Any]] = {
 _AT_LEAST_ONE = click.IntRange(min=1)
 
 
-def _parse_headers(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
-    if not all(":" in value for value in values):
-        raise click.BadParameter('Write it as "Name: value".')
-    return {name.strip(): value.strip() for name, _, value in (header.partition(":") for header in values)}
-
-
 def _parse_codes(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str]:
     return [code for value in values for code in value.lower().replace(",", " ").split()]
 
 
 _SHARED_OPTIONS = (
     click.option("--seed", type=int, help="Choose another sample."),
-    click.option("--via", metavar="URL", help="Send every request to this address, such as a staging server."),
-    terminal.via_host_option,
-    click.option(
-        "--allow-host", "allow_hosts", metavar="HOST", multiple=True, help="Another host to send requests to."
-    ),
+    access.via_option,
+    access.via_host_option,
+    access.allow_host_option,
     click.option(
         "--staging", is_flag=True, help="Set aside a robots.txt rule or a noindex that closes the whole site."
     ),
     click.option("--render", is_flag=True, help="Run each page's scripts in Chromium, and judge the result."),
-    click.option(
-        "--header",
-        "headers",
-        metavar='"NAME: VALUE"',
-        multiple=True,
-        callback=_parse_headers,
-        help="Add a request header, as a protected site may need.",
-    ),
+    access.header_option,
     click.option(
         "--rate",
         type=click.FloatRange(min=0),

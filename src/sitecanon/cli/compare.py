@@ -6,15 +6,8 @@ from typing import Any
 
 import click
 
-from sitecanon.cli.terminal import (
-    ERRORS_FOUND,
-    json_option,
-    print_difference,
-    print_json,
-    progress_bar,
-    via_host_option,
-    warn,
-)
+from sitecanon.cli.access import allow_host_option, via_host_option, via_option
+from sitecanon.cli.terminal import ERRORS_FOUND, json_option, print_difference, print_json, progress_bar, warn
 
 
 def _split_pairs(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -43,9 +36,9 @@ def _split_pairs(context: click.Context, option: click.Parameter, pairs: tuple[s
 @click.option("--accept", metavar="KIND", multiple=True, help="A kind of change that is intended, and does not fail.")
 @click.option("--markdown", is_flag=True, help="Print a comment for a pull request.")
 @click.option("--all", "show_all", is_flag=True, help="Print every difference, one a line, with its route and kind.")
-@click.option("--via", metavar="URL", help="For a sitemap's URL: send every request to this address.")
+@via_option
 @via_host_option
-@click.option("--allow-host", "allow_hosts", metavar="HOST", multiple=True, help="Another host to send requests to.")
+@allow_host_option
 @json_option
 def compare(old: str, new: str, markdown: bool, show_all: bool, as_json: bool, **options: Any) -> None:
     """Show what changes between two rule files, or two sitemaps.

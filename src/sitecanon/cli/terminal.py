@@ -17,11 +17,6 @@ NOT_PUBLISHED = 3
 
 rules_argument = click.argument("rules", type=click.Path(path_type=Path))
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-via_host_option = click.option(
-    "--via-host",
-    type=click.Choice(["site", "own"]),
-    help="Whose Host header goes to --via. Default: own where it has a domain name, else the site's.",
-)
 out_option = click.option(
     "--out", metavar="DIR", help="The release folder, or s3://bucket/prefix. Default: sitemaps/ beside the rule file."
 )

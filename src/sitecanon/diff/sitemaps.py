@@ -1,15 +1,13 @@
 """Comparing two sitemaps, whoever wrote them: files, folders or URLs."""
 
-from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 
 from sitecanon.crawl.access import Access
-from sitecanon.crawl.discovery import Discovery, as_target
 from sitecanon.crawl.facts import Facts, open_facts
+from sitecanon.crawl.whole_sitemaps import read_whole_sitemaps
 from sitecanon.diff.changes import define_changes, diff_database, parquet_rows
 from sitecanon.diff.result import ChangeTally, Comparison, Example, OnDifference
-from sitecanon.errors import SourceError
 from sitecanon.progress import Progress
 from sitecanon.quoting import literal
 from sitecanon.scratch import Scratch
@@ -35,17 +33,7 @@ SELECT redacted(url) AS loc, lastmod, concat(links, nullif(extensions, '')) AS e
 FROM listed LEFT JOIN extended USING (url)
 """
 
-# The defect that ends a file's reading is its last.
-_FIRST_UNREAD = """
-SELECT name, redacted(reason) FROM (
-    SELECT file, line, concat_ws(': ', url, reason) AS reason FROM fetch_failures
-    UNION ALL
-    SELECT NULL, NULL, format('{:,} more files were not read', files) FROM skipped_sitemaps
-    UNION ALL
-    SELECT file, line, concat('line ' || line || ': ', detail) FROM defects JOIN sitemaps USING (file)
-    WHERE NOT is_whole AND kind IN ('malformed', 'unknown_format', 'oversized', 'encoding'))
-LEFT JOIN files USING (file) ORDER BY file, line DESC LIMIT 1
-"""
+_UNREAD_ADVICE = "A part cannot be compared."
 
 _EXAMPLES = """
 SELECT changes.section, kind, loc, coalesce(old.summary, 'not listed'), coalesce(new.summary, 'not listed')
@@ -67,7 +55,7 @@ def compare_sitemaps(
         new_list = folder / "new.parquet"
         for target, url_list in ((old, old_list), (new, new_list)):
             with open_facts(scratch, now) as facts:
-                read_whole_sitemap(facts, target, access, progress, with_extensions=True)
+                read_whole_sitemaps(facts, [target], access, progress, _UNREAD_ADVICE, with_extensions=True)
                 _write_url_list(facts, url_list)
         with diff_database(scratch) as database:
             define_changes(database, [([old_list], [new_list])])
@@ -76,23 +64,6 @@ def compare_sitemaps(
                 for section, kind, *example in rows:
                     tally.add(section, kind, Example(*example))
     return Comparison(tally.changes())
-
-
-def read_whole_sitemap(
-    facts: Facts, name: str, access: Access, progress: Progress, with_extensions: bool = False
-) -> None:
-    """Read a set of sitemaps into the facts. Raises SourceError unless every file was read to its end."""
-    target = as_target(name)
-    with ExitStack() as stack:
-        server = None
-        if isinstance(target, str):
-            from sitecanon.crawl.server import connect  # Only now, because aiohttp is slow to import.
-
-            server = stack.enter_context(connect([target], access, facts))
-        Discovery(facts, server, None, progress, with_extensions).read([target])
-    for file, reason in facts.rows(_FIRST_UNREAD):
-        place = f"{file}: " if file else ""
-        raise SourceError(f"{place}{reason}. A part cannot be compared. `sitecanon check` says more.")
 
 
 def _write_url_list(facts: Facts, file: Path) -> None:

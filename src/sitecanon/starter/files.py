@@ -1,6 +1,7 @@
 """Filling in a rule file's template, and putting the files in place without overwriting any."""
 
 import json
+import os
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from sitecanon.errors import RuleError
 from sitecanon.urls.origin import clean_origin, path_of
 
 RULE_FILE = "site.toml"
+BUILD_COMMAND = f"sitecanon build {RULE_FILE}"
 SAMPLE_ORIGIN = "https://www.example.com"
 
 
@@ -25,9 +27,12 @@ class Starter:
     """Lines that say what was found."""
     details: Mapping[str, object] = field(default_factory=dict)
     """The same, for JSON."""
+    next_step: str = BUILD_COMMAND
 
     def write(self, folder: Path) -> None:
         """Write all of the files into `folder`, or none of them."""
+        for name in self.files:
+            refuse_existing(folder / name)
         written: list[Path] = []
         try:
             for name, content in self.files.items():
@@ -37,10 +42,13 @@ class Starter:
         except OSError as error:
             for path in written:
                 path.unlink()
-            fix = "Move it away, or run `sitecanon init` in another folder."
-            if isinstance(error, FileExistsError):
-                raise RuleError(f"{name} exists already, so nothing was written. {fix}") from None
             raise RuleError(f"{name}: {error.strerror}. Run `sitecanon init` in a folder that you can write.") from None
+
+
+def refuse_existing(file: Path) -> None:
+    if os.path.lexists(file):
+        fix = "Move it away, or run `sitecanon init` in another folder."
+        raise RuleError(f"{file.name} exists already, so nothing was written. {fix}")
 
 
 def rule_file(template: str, origin: str | None, notes: Sequence[str] = (), **values: object) -> Starter:

@@ -10,6 +10,7 @@ HIDING = r"(is_)?(draft|hidden|private|deleted|no_?index)"
 SHOWING = r"(is_)?(published|public|visible|active|enabled|live|indexable)"
 DELETED = r"deleted_(at|on)"
 STATUS = r"(post_)?(status|state)"
+PRIVATE = r"(\w+_)?(e_?mail|pass|password|passwd|pwd|token|secret|api_?key|phone)(_\w+)?"
 # Patterns for the values of a status.
 PUBLISHED = r"publish(ed)?|public|active|live|online"
 UNPUBLISHED = r"draft|pending|private|hidden|deleted|trash(ed)?|unpublished|inactive"
@@ -23,6 +24,12 @@ def snake_case(name: str) -> str:
 
 def is_named(name: str, pattern: str) -> bool:
     return bool(re.fullmatch(pattern, snake_case(name)))
+
+
+def link_subject(column: str) -> str | None:
+    """Give what a column such as `author_id`, `id_author` or `parent` refers to. Give None for any other name."""
+    match = re.fullmatch("(.+)_(?:id|uuid)|id_(.+)|(parent)", snake_case(column))
+    return "".join(match.groups("")) if match else None
 
 
 def stem(word: str) -> str:

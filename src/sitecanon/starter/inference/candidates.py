@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from sitecanon.starter.inference.sitemap import Entries, Entry
 from sitecanon.starter.inference.templates import Slot, Speller, Template, slots_of
@@ -21,6 +22,16 @@ class Candidate:
     @property
     def slots(self) -> list[Slot]:
         return list(dict.fromkeys(slot for template in self.templates.values() for slot in slots_of(template)))
+
+    @cached_property
+    def has_text(self) -> bool:
+        """Whether its URLs hold more of their rows than numbers, which fit many tables."""
+        template = next(iter(self.templates.values()))
+        paths = {entry.path for entry in self.entries}
+        rows = (row for row in range(len(self.speller.frame.rows)) if self.speller.path(template, row) in paths)
+        texts = [slot for slot in slots_of(template) if slot.is_text]
+        pieces = (self.speller.piece(slot, row) or "" for row in rows for slot in texts)
+        return bool(texts) and not all(map(str.isdigit, pieces))
 
 
 def find_candidates(speller: Speller, votes: Mapping[Template, set[str]], sample: Entries) -> Iterator[Candidate]:

@@ -30,7 +30,7 @@ class Choice:
     @property
     def is_chance(self) -> bool:
         """Whether nothing shows that the table has to do with the site at all."""
-        return bool(self.doubt) and not _has_text(self.fit)
+        return bool(self.doubt) and not self.fit.candidate.has_text
 
 
 def choose_routes(candidates: Sequence[Candidate], sample: Collection[Entry], sitemap: Sitemap) -> list[Choice]:
@@ -40,10 +40,11 @@ def choose_routes(candidates: Sequence[Candidate], sample: Collection[Entry], si
     chosen: list[Choice] = []
     doubtful: list[Choice] = []
     waiting = list(candidates)
-    while rivals := _best_and_rivals(waiting, unexplained):
-        fits = [fit_of(candidate) for candidate in rivals]
-        ranked = sorted(fits, key=lambda fit: _rank(fit, unexplained, chosen), reverse=True)
-        judged = [Choice(fit, _doubt(fit, ranked, unexplained, chosen)) for fit in ranked]
+    while True:
+        rivals = _best_and_rivals(waiting, unexplained)
+        if not rivals:
+            return [*chosen, *_worth_showing(doubtful, unexplained)]
+        judged = _judge([fit_of(candidate) for candidate in rivals], unexplained, chosen)
         sure = next((choice for choice in judged if not choice.doubt), None)
         if sure:
             chosen.append(sure)
@@ -52,7 +53,6 @@ def choose_routes(candidates: Sequence[Candidate], sample: Collection[Entry], si
         else:
             doubtful += judged
             waiting = [candidate for candidate in waiting if candidate not in rivals]
-    return [*chosen, *_worth_showing(doubtful, unexplained)]
 
 
 def too_many_added(added: int, explained: int) -> str:
@@ -61,14 +61,24 @@ def too_many_added(added: int, explained: int) -> str:
         return ""
     return (
         f"It explains {counted(explained, 'URL')} and would add {added:,}, and no simple condition tells those rows"
-        " apart. If the sitemap is only old, the route is right."
+        " apart. If they are only newer than the sitemap, the route is right."
     )
 
 
 def _best_and_rivals(candidates: Sequence[Candidate], unexplained: set[Entry]) -> list[Candidate]:
+    """List the candidates that explain about the most. Those with a text go before those with only numbers."""
     gains = {candidate: len(candidate.entries & unexplained) for candidate in candidates}
     best = max(gains.values(), default=0)
-    return [candidate for candidate, gain in gains.items() if gain and gain >= _RIVAL_SHARE * best]
+    rivals = [candidate for candidate, gain in gains.items() if gain and gain >= _RIVAL_SHARE * best]
+    return [candidate for candidate in rivals if candidate.has_text] or rivals
+
+
+def _judge(rivals: Sequence[Fit], unexplained: set[Entry], chosen: Sequence[Choice]) -> list[Choice]:
+    """Give each rival its doubt, and put the best first."""
+    scores = sorted((_score(fit, unexplained) for fit in rivals), reverse=True)
+    runner_up = scores[1] if len(scores) > 1 else -1
+    ranked = sorted(rivals, key=lambda fit: _rank(fit, unexplained, chosen), reverse=True)
+    return [Choice(fit, _doubt(fit, runner_up, unexplained, chosen)) for fit in ranked]
 
 
 def _score(fit: Fit, unexplained: set[Entry]) -> float:
@@ -93,18 +103,21 @@ def _rank(fit: Fit, unexplained: set[Entry], chosen: Sequence[Choice]) -> tuple[
     )
 
 
-def _doubt(fit: Fit, rivals: Sequence[Fit], unexplained: set[Entry], chosen: Sequence[Choice]) -> str:
-    """Say why a route may be wrong. Give no words if the evidence for it is enough."""
+def _doubt(fit: Fit, runner_up: float, unexplained: set[Entry], chosen: Sequence[Choice]) -> str:
+    """Say why a route may be wrong. Give no words if the evidence for it is enough.
+
+    `runner_up` is the second best score among the route and its rivals.
+    """
     explained = len(fit.entries)
     is_confirmed = _has_telling_dates(fit) or _is_named_in_path(fit) or (fit.lastmod and _shares_a_table(fit, chosen))
     if 2 * len(fit.entries & unexplained) < len(fit.candidate.entries):
         return "Other routes explain most of its URLs."
-    if not _has_text(fit):
+    if not fit.candidate.has_text:
         if _share_of_its_form(fit, unexplained) < _RIVAL_SHARE:
             return "Its URLs hold only numbers, and many URLs of that form have no row."
-        equals = [other for other in rivals if _score(other, unexplained) >= _score(fit, unexplained)]
         is_exact = explained >= _MIN_TELLING_IDS and not fit.added and not _learned_conditions(fit)
-        if not (is_confirmed or (is_exact and len(equals) == 1)):
+        is_best = _score(fit, unexplained) > runner_up
+        if not (is_confirmed or (is_best and (is_exact or _has_telling_gaps(fit)))):
             return "Its URLs hold only numbers, which another table may have too. No name or lastmod confirms this one."
     if explained < 2 and not is_confirmed:
         return "It explains only one URL."
@@ -131,16 +144,6 @@ def _share_of_its_form(fit: Fit, unexplained: set[Entry]) -> float:
     return len(explained) / max(len(alike | explained), 1)
 
 
-def _has_text(fit: Fit) -> bool:
-    """Tell whether a route's URLs hold more of its rows than numbers, which fit many tables."""
-    return any(slot.is_text for slot in fit.candidate.slots) and any(
-        not (fit.candidate.speller.piece(slot, row) or "0").isdigit()
-        for slot in fit.candidate.slots
-        if slot.is_text
-        for row, _ in fit.listed
-    )
-
-
 def _shares_a_table(fit: Fit, chosen: Sequence[Choice]) -> bool:
     return any(choice.fit.frame is fit.frame for choice in chosen)
 
@@ -149,11 +152,19 @@ def _has_telling_dates(fit: Fit) -> bool:
     return bool(fit.lastmod and fit.lastmod.distinct >= _MIN_TELLING_DATES)
 
 
+def _has_telling_gaps(fit: Fit) -> bool:
+    """Tell whether the listed ids skip many numbers. A table that skips the same ones is no chance match."""
+    keys = [slot for slot in fit.candidate.slots if slot.term.is_key]
+    ids = {int(fit.candidate.speller.piece(slot, row) or 0) for slot in keys[:1] for row, _ in fit.listed}
+    return fit.frame.is_whole and sum(number + 1 not in ids for number in ids) > _MIN_TELLING_IDS
+
+
 def _is_named_in_path(fit: Fit) -> bool:
-    """Tell whether the last word of the table's name is in the path, as with `shop_products` and `/product/`."""
+    """Tell whether the last word of the table's name is in the path, as `forum_topics` has in `/viewtopic.php`."""
     literals = " ".join(part for template in fit.templates.values() for part in template if isinstance(part, str))
-    last_word = snake_case(fit.frame.table.name).rpartition("_")[2]
-    return stem(last_word) in map(stem, re.findall("[a-z]{3,}", literals.lower()))
+    name = stem(snake_case(fit.frame.table.name).rpartition("_")[2])
+    words = map(stem, re.findall("[a-z]{3,}", literals.lower()))
+    return any(word == name or (len(name) > 3 and word.endswith(name)) for word in words)
 
 
 def _learned_conditions(fit: Fit) -> int:

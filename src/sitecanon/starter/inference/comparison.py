@@ -10,6 +10,7 @@ from sitecanon.pages.workspace import open_workspace
 from sitecanon.policy.policy import Policy
 from sitecanon.progress import Progress
 from sitecanon.rules.model import Rules
+from sitecanon.scratch import Scratch
 from sitecanon.sources.snapshot import Snapshot
 from sitecanon.starter.inference.sitemap import SAMPLE_PATHS, Sitemap
 
@@ -30,10 +31,9 @@ _BY_ROUTE = """
 SELECT route, count(*) FILTER (is_listed), count(*) FILTER (NOT is_listed), min(url) FILTER (NOT is_listed)
 FROM differences WHERE route IS NOT NULL GROUP BY route
 """
-# A URL that is no entry is on another host, or a later page of a list.
+# A URL that has no shape is on another host, or a later page of a list. Those are counted by their origin.
 _MISSING = f"""
-SELECT coalesce(shape, regexp_replace(regexp_replace(url, '[0-9]+', 'N', 'g'), '(//[^/]+/).*?([^/]*/?[^/]*/?)$', '\\1…/\\2')),
-       count(*), min(url)
+SELECT coalesce(shape, regexp_extract(url, '^[^/]+//[^/]+')), count(*), min(url)
 FROM differences LEFT JOIN listed USING (url) WHERE route IS NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {_MAX_SHAPES}
 """
 _ADDED_PATHS = f"""
@@ -75,10 +75,10 @@ class Comparison:
         return sum(route.added for route in self.routes.values())
 
 
-def compare_draft(rules: Rules, sitemap: Sitemap, progress: Progress) -> Comparison:
+def compare_draft(rules: Rules, sitemap: Sitemap, scratch: Scratch, progress: Progress) -> Comparison:
     facts = sitemap.facts
     facts.execute("CREATE OR REPLACE TABLE drafted (route INTEGER, host INTEGER, other_origin VARCHAR, rest VARCHAR)")
-    with open_workspace(rules.scratch, progress) as workspace, Snapshot(rules, {}).opened() as snapshot:
+    with open_workspace(scratch, progress) as workspace, Snapshot(rules, {}).opened() as snapshot:
         rows = site_rows(workspace, rules, lambda name: source_rows(workspace, rules, snapshot, name))
         pages, _ = page_table(workspace, Policy(rules), rows, set(rules.routes.values()), datetime.now(UTC))
         for chunk in workspace.stream(_DRAFTED.format(pages=pages)):

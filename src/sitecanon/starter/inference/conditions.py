@@ -24,6 +24,7 @@ _COST_OF_A_LOST_URL = 5
 _MAX_KINDS = 12
 """A column with more different values is not a status."""
 _PLAIN_VALUE = re.compile(r"[\w .:/-]{0,40}")
+_KIND = r"(\w+_)?(status|state|stage|type|kind|namespace|visibility|level)"
 _FLAG_WORDS = {*TRUE_WORDS, *FALSE_WORDS, "y", "n"}
 
 
@@ -51,6 +52,10 @@ class Condition:
     def is_conventional(self) -> bool:
         return self.plausibility is Plausibility.CONVENTIONAL
 
+    @property
+    def weight(self) -> float:
+        return self.plausibility.value / (1 + self.term.complexity)
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -66,9 +71,9 @@ class Examples:
         return sum(map(rows.isdisjoint, self.listed))
 
     @property
-    def surplus(self) -> float:
-        """The number of rows to get rid of. One that only repeats a URL counts less."""
-        return len(self.unlisted) + sum(len(group) - 1 for group in self.listed) / 2
+    def repeats(self) -> int:
+        """The number of rows that build a URL which another row builds too."""
+        return sum(len(group) - 1 for group in self.listed)
 
 
 def find_conditions(frame: Frame, examples: Examples, in_path: Collection[Term]) -> list[Condition]:
@@ -86,21 +91,36 @@ def find_conditions(frame: Frame, examples: Examples, in_path: Collection[Term])
             examples = examples.within(condition.rows)
     if examples.unlisted:
         offered += _offer(frame, frame.counts, examples, ())
-    while examples.surplus and len(chosen) < _MAX_CONDITIONS:
+    while examples.unlisted and len(chosen) < _MAX_CONDITIONS:
         best = max(offered, key=lambda condition: _gain(examples, condition), default=None)
         if not best or _gain(examples, best) <= 0:
             break
         chosen.append(best)
         examples = examples.within(best.rows)
-    return chosen
+    return [*chosen, *_against_repeats(examples, offered)]
+
+
+def _against_repeats(examples: Examples, offered: Sequence[Condition]) -> list[Condition]:
+    """Find a condition that leaves one row for each URL, as a flag on the latest revision does."""
+    if not examples.repeats:
+        return []
+    likely = (
+        condition for condition in offered if not condition.term.links and condition.weight > Plausibility.ODD.value
+    )
+    exact = [
+        condition
+        for condition in likely
+        if not examples.lost_to(condition.rows) and not examples.within(condition.rows).repeats
+    ]
+    return sorted(exact, key=lambda condition: -condition.weight)[:1]
 
 
 def _gain(examples: Examples, condition: Condition) -> float:
     lost = examples.lost_to(condition.rows)
     if lost > STALE_SHARE * len(examples.listed):
         return 0
-    left_out = examples.surplus - examples.within(condition.rows).surplus
-    return (left_out - _COST_OF_A_LOST_URL * lost) * condition.plausibility.value / (1 + condition.term.complexity)
+    left_out = len(examples.unlisted - condition.rows)
+    return (left_out - _COST_OF_A_LOST_URL * lost) * condition.weight
 
 
 def _offer(frame: Frame, columns: Columns, examples: Examples, in_path: Collection[Term]) -> Iterator[Condition]:
@@ -143,6 +163,8 @@ class _Tests:
         if not self.term.is_column:
             return
         yield from self._of_presence()
+        if self.term.is_private:
+            return
         yield from self._of_first_segment(is_cut_off=replace(self.term, is_tail=True) in in_path)
         if holds_times(self.present):
             yield from self._of_time()
@@ -178,7 +200,8 @@ class _Tests:
     def _of_first_segment(self, is_cut_off: bool) -> Iterator[Test]:
         """Test a stored path. Where URLs lack its first segment, rows under another would pass for the site's."""
         plausibility = Plausibility.CONVENTIONAL if is_cut_off else Plausibility.ODD
-        folders = Counter(match[0] for value in self.listed if (match := re.match(r"/?[\w-]+/", value or "")))
+        matches = (re.match(r"/?[\w-]+/", value or "") for value in self.listed)
+        folders = Counter(match[0] for match in matches if match)
         for folder, _ in folders.most_common(1):
             yield plausibility, f"{{0}} LIKE '{folder}%'", {value for value in self.present if value.startswith(folder)}
 
@@ -190,7 +213,7 @@ class _Tests:
         if len(self.present) > _MAX_KINDS or not is_plain or not (self.is_flag or is_status or repeats):
             return
         usual = {value for value, count in self.listed.items() if count > STALE_SHARE * self.listed.total()}
-        choices = [set(self.listed), usual, *({value} for value in sorted(self.present))]
+        choices: list[set[Value]] = [set(self.listed), usual, *({value} for value in sorted(self.present))]
         for kept in filter(None, choices):
             named = kept - {None}
             dropped = self.present - kept
@@ -201,10 +224,13 @@ class _Tests:
                 yield plausibility, self._among_sql(kept, dropped), kept
 
     def _longest_list(self) -> int:
-        """Give the most values that a condition may name. Ids are never listed, and many numbers are amounts."""
+        """Give the most values that a condition may name. Ids are never listed, nor are amounts."""
         if self.is_identifier:
             return 1
-        return 2 if self.term.is_integer else _MAX_KINDS
+        if not self.term.is_integer or names.is_named(self.term.column, _KIND):
+            return _MAX_KINDS
+        are_codes = all(len(value) == 1 for value in self.present)
+        return 2 if are_codes else 0
 
     def _plausibility(self, kept: set[Value], length: int) -> Plausibility:
         column = self.term.column
@@ -217,7 +243,8 @@ class _Tests:
             return Plausibility.CONVENTIONAL
         if self.is_identifier:
             return Plausibility.PRESENCE if self.term.links else Plausibility.ODD
-        return Plausibility.ODD if self.term.is_integer and length > 1 else Plausibility.STATUS
+        is_bare_number = self.term.is_integer and not names.is_named(column, _KIND)
+        return Plausibility.ODD if is_bare_number else Plausibility.STATUS
 
     def _among_sql(self, kept: set[Value], dropped: set[str]) -> str:
         """Name the values that pass or those that fail, whichever are fewer."""
@@ -229,10 +256,11 @@ class _Tests:
         return f"({{0}} IS NULL OR {test})" if None in kept else test
 
     def _compare(self, operator: str, list_operator: str, values: Collection[str]) -> str:
+        dialect = self.frame.schema.reader.dialect
         declared_type = self.term.table.types[self.term.column]
-        literals = [self.frame.schema.reader.dialect.literal(value, declared_type) for value in sorted(values)]
-        return (
-            f"{{0}} {operator} {literals[0]}"
-            if len(literals) == 1
-            else f"{{0}} {list_operator} ({', '.join(literals)})"
-        )
+        # In an SQLite column with no type, 0 and '0' differ.
+        term = "{0}" if declared_type else dialect.text("{0}")
+        literals = [dialect.literal(value, declared_type or "text") for value in sorted(values)]
+        if len(literals) == 1:
+            return f"{term} {operator} {literals[0]}"
+        return f"{term} {list_operator} ({', '.join(literals)})"

@@ -1,21 +1,25 @@
 """`init --database --sitemap`, from top to bottom: learn from a sample, compare with everything, and learn again."""
 
+import shlex
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from sitecanon.crawl.access import Access
+from sitecanon.crawl.discovery import as_target
 from sitecanon.crawl.facts import open_facts
-from sitecanon.diff.sitemaps import read_whole_sitemap
+from sitecanon.crawl.whole_sitemaps import read_whole_sitemaps
 from sitecanon.errors import RuleError, SourceError
+from sitecanon.net.faults import without_secrets
 from sitecanon.plurals import counted
 from sitecanon.progress import Progress
 from sitecanon.rules.loader import parse_rules
 from sitecanon.rules.model import Rules
 from sitecanon.scratch import Scratch
 from sitecanon.starter.catalogue import Catalogue, open_catalogue
-from sitecanon.starter.files import RULE_FILE, SAMPLE_ORIGIN, Starter
+from sitecanon.starter.files import BUILD_COMMAND, RULE_FILE, SAMPLE_ORIGIN, Starter, refuse_existing
 from sitecanon.starter.inference.choice import too_many_added
 from sitecanon.starter.inference.comparison import Comparison, compare_draft
 from sitecanon.starter.inference.document import DocumentWriter
@@ -29,21 +33,32 @@ from sitecanon.starter.inference.terms import Schema
 from sitecanon.urls.origin import host_of, is_local_host, path_of
 
 _MAX_ROUNDS = 3
+_UNREAD_ADVICE = (
+    "Its rows would pass for unlisted ones, so no file was written."
+    " If that file is another system's, name each of the others with its own --sitemap."
+)
 
 
 def draft_from_sitemap(
-    url: str, target: str, origin: str | None, access: Access, folder: Path, progress: Progress
+    url: str,
+    targets: Sequence[str],
+    origin: str | None,
+    access: Access,
+    scratch: Scratch,
+    folder: Path,
+    progress: Progress,
 ) -> Starter:
-    """Draft the rules by which the database at `url` would give the sitemap at `target`."""
+    """Draft the rules by which the database at `url` would give the sitemaps at `targets`."""
+    refuse_existing(folder / RULE_FILE)
     with (
         open_catalogue(url, "--database", folder) as catalogue,
-        open_facts(Scratch(), datetime.now(UTC)) as facts,
+        open_facts(scratch, datetime.now(UTC)) as facts,
         closing(TableReader(catalogue)) as reader,
     ):
-        read_whole_sitemap(facts, target, access, progress)
+        read_whole_sitemaps(facts, targets, access, progress, _UNREAD_ADVICE)
         sitemap = Sitemap(facts, path_of(origin or ""))
         writer = DocumentWriter(sitemap, origin or _public_origin(sitemap))
-        trial = _Trial(catalogue, writer, folder, progress)
+        trial = _Trial(catalogue, writer, scratch, folder, progress)
         draft, comparison = trial.without_overreach(*_learn_in_rounds(reader, trial))
         text = writer.write(draft, catalogue.url)
     return Starter(
@@ -51,6 +66,7 @@ def draft_from_sitemap(
         [*_unread_notes(reader), *catalogue.notes],
         summary=list(summary_lines(draft.routes, comparison)),
         details=summary_json(draft.routes, comparison),
+        next_step=_next_step(targets, comparison),
     )
 
 
@@ -60,6 +76,7 @@ class _Trial:
 
     catalogue: Catalogue
     writer: DocumentWriter
+    scratch: Scratch
     folder: Path
     progress: Progress
 
@@ -68,7 +85,7 @@ class _Trial:
         return replace(draft, routes=[self._checked(draft, route) for route in draft.routes])
 
     def compare(self, draft: Draft) -> Comparison:
-        return compare_draft(self._load(draft), self.writer.sitemap, self.progress)
+        return compare_draft(self._load(draft), self.writer.sitemap, self.scratch, self.progress)
 
     def without_overreach(self, draft: Draft, comparison: Comparison) -> tuple[Draft, Comparison]:
         """Comment out the routes that add too much when all their rows are read, and then compare again."""
@@ -106,7 +123,7 @@ def _learn_in_rounds(reader: TableReader, trial: _Trial) -> tuple[Draft, Compari
         previous = draft
         draft = trial.without_refused(learn(schema, tables, sitemap, paths, trial.progress))
         if not draft.has_evidence:
-            raise SourceError(_no_match_message(reader, sitemap, len(tables)))
+            raise SourceError(_no_match_message(reader, sitemap, draft))
         if draft == previous:
             break
         comparison = trial.compare(draft)
@@ -126,15 +143,25 @@ def _public_origin(sitemap: Sitemap) -> str:
     return sitemap.origin
 
 
-def _no_match_message(reader: TableReader, sitemap: Sitemap, table_count: int) -> str:
-    return " ".join(
-        [
-            f"--sitemap: none of the {counted(table_count, 'table')} in {reader.catalogue.database.url} has the values"
-            f" that fill its {counted(sitemap.size, 'URL')} on {sitemap.origin}, so no file was written.",
-            *_unread_notes(reader),
-            "Check that the two are of the same site. Without --sitemap, `init` suggests routes from the tables' names.",
-        ]
-    )
+def _next_step(targets: Sequence[str], comparison: Comparison) -> str:
+    """Name the build and, where the draft differs from a sitemap, the command that lists every difference."""
+    if len(targets) > 1 or (comparison.explained == comparison.listed and not comparison.added):
+        return BUILD_COMMAND
+    target = as_target(targets[0])
+    shown = without_secrets(target) if isinstance(target, str) else str(target)
+    return f"{BUILD_COMMAND} && sitecanon compare {shlex.quote(shown)} sitemaps/public --all"
+
+
+def _no_match_message(reader: TableReader, sitemap: Sitemap, draft: Draft) -> str:
+    urls = f"{counted(sitemap.size, 'URL')} on {sitemap.origin}"
+    sentences = [
+        f"--sitemap: no table of {reader.catalogue.database.url} is shown to fill its {urls}, so no file was written."
+    ]
+    if any(route.table for route in draft.routes):
+        sentences.append("Some hold numbers that a table has too, but neither a name nor lastmod confirms that table.")
+    sentences += _unread_notes(reader)
+    sentences.append("Check that the two are of the same site. Without --sitemap, `init` guesses routes from names.")
+    return " ".join(sentences)
 
 
 def _unread_notes(reader: TableReader) -> list[str]:

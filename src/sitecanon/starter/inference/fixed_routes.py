@@ -83,7 +83,7 @@ def _route(siblings: Sequence[Versions], sitemap: Sitemap, taken: Collection[str
     keys: dict[str, object] = {}
     comments = []
     if len(siblings) > 1:
-        matches = [match for sibling in siblings if (match := _IN_FOLDER.fullmatch(_first(sibling).path))]
+        matches = list(filter(None, (_IN_FOLDER.fullmatch(_first(sibling).path) for sibling in siblings)))
         words = matches[0][1].strip("/") or "pages"
         paths = dict.fromkeys(page, f"{literal_text(matches[0][1])}{{name}}{matches[0][3]}")
         keys["values.name"] = [match[2] for match in matches]
@@ -91,7 +91,8 @@ def _route(siblings: Sequence[Versions], sitemap: Sitemap, taken: Collection[str
     if last_page > 1:
         keys["pages"] = {"max": last_page}
         comments.append("This is the list's length today. To follow its items, give it a source and `pages.total`.")
-    name = free_name(words, taken, "home" if words == "/" else "page")
+    name = free_name(words, (), "home" if words == "/" else "page")
+    name = free_name(f"{name}_index" if name in taken else name, taken, "")
     return DraftRoute(name, path_keys(paths, sitemap) | keys, locales_of(paths, sitemap), comments=comments)
 
 

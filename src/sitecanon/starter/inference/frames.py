@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
 
 from sitecanon.starter.catalogue import DatabaseTable
 from sitecanon.starter.inference.sitemap import Sitemap
@@ -17,13 +19,37 @@ _VALUES_TO_JUDGE_BY = 200
 _MIN_KNOWN_SHARE = 0.02
 
 
-def read_frame(schema: Schema, table: DatabaseTable, sitemap: Sitemap, index: PathIndex) -> Frame:
-    sample = schema.reader.sample(table)
-    rows = dict.fromkeys(sample.rows)
-    if not sample.is_whole:
-        for column, values in _probes(table, sample.rows, sitemap, index):
-            rows |= dict.fromkeys(schema.reader.find(table, column, values))
-    return Frame(schema, table, list(rows), sample.is_whole)
+class FrameReader:
+    def __init__(self, schema: Schema, sitemap: Sitemap, index: PathIndex) -> None:
+        self._schema = schema
+        self._sitemap = sitemap
+        self._index = index
+        self._named_keys = cache(self._find_named_keys)
+
+    def read(self, table: DatabaseTable) -> Frame:
+        sample = self._schema.reader.sample(table)
+        named = [] if sample.is_whole else self._named_rows(table)
+        return Frame(self._schema, table, list(dict.fromkeys([*sample.rows, *named])), sample.is_whole)
+
+    def with_children_of_named(self, frame: Frame) -> Frame:
+        """Add the rows of a large table whose parents the paths may name."""
+        if frame.is_whole:
+            return frame
+        reader = self._schema.reader
+        rows = list(frame.rows)
+        for link in self._schema.to_parents[frame.table]:
+            if not reader.sample(link.parent).is_whole:
+                rows += reader.find(frame.table, link.column, self._named_keys(link.parent, link.key))
+        return replace(frame, rows=list(dict.fromkeys(rows)))
+
+    def _named_rows(self, table: DatabaseTable) -> list[Row]:
+        reader = self._schema.reader
+        probes = _probes(table, reader.sample(table).rows, self._sitemap, self._index)
+        return [row for column, values in probes for row in reader.find(table, column, values)]
+
+    def _find_named_keys(self, table: DatabaseTable, key: str) -> set[str]:
+        position = table.columns.index(key)
+        return set(filter(None, (row[position] for row in self._named_rows(table))))
 
 
 def _probes(

@@ -9,14 +9,14 @@ from sitecanon.starter.catalogue import DatabaseTable
 from sitecanon.starter.inference.candidates import Candidate, find_candidates
 from sitecanon.starter.inference.choice import Choice, choose_routes
 from sitecanon.starter.inference.fixed_routes import fixed_routes
-from sitecanon.starter.inference.frames import read_frame
+from sitecanon.starter.inference.frames import FrameReader
 from sitecanon.starter.inference.routes import DraftRoute
 from sitecanon.starter.inference.sitemap import Entries, Sitemap
 from sitecanon.starter.inference.table_routes import table_routes
 from sitecanon.starter.inference.templates import PathIndex, Speller, TemplateSearch
 from sitecanon.starter.inference.terms import Schema
 from sitecanon.starter.inference.times import fit_zone, written_offsets
-from sitecanon.starter.inference.versions import names_a_locale
+from sitecanon.starter.inference.versions import has_locales
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ def learn(
     sample = sitemap.find(paths)
     entries = [entry for versions in sample.values() for entry in versions.values()]
     listed_zone = fit_zone(written_offsets(entry.lastmod for entry in entries))
-    search = _Search(schema, sitemap, sample, PathIndex(sample), PathIndex(paths), ZoneInfo(listed_zone))
+    frames = FrameReader(schema, sitemap, PathIndex(paths))
+    search = _Search(frames, sitemap, sample, PathIndex(sample), ZoneInfo(listed_zone))
     candidates: list[Candidate] = []
     for done, table in enumerate(tables):
         progress("Matching tables", done, len(tables))
@@ -56,21 +57,22 @@ def learn(
 
 @dataclass(frozen=True)
 class _Search:
-    schema: Schema
+    frames: FrameReader
     sitemap: Sitemap
     sample: Entries
-    listed_index: PathIndex
-    whole_index: PathIndex
+    index: PathIndex
     zone: ZoneInfo
 
     def candidates(self, table: DatabaseTable) -> Iterator[Candidate]:
-        frame = read_frame(self.schema, table, self.sitemap, self.whole_index)
+        frame = self.frames.read(table)
         locales = self.sitemap.locales
+        is_translation = bool(locales.all) and has_locales(frame, locales)
+        if is_translation or frame.is_junction:
+            frame = self.frames.with_children_of_named(frame)
         speller = Speller(frame, self.zone, self.sitemap.is_lower_case)
         # A stored URL is taken as it is, with no prefix before it.
         allows_stored_urls = not (self.sitemap.base or any(locale.prefix for locale in locales.all))
-        is_translation = bool(locales.all) and any(names_a_locale(values, locales) for values in frame.own.values())
-        votes = TemplateSearch(speller, self.listed_index, allows_stored_urls, is_translation).votes()
+        votes = TemplateSearch(speller, self.index, allows_stored_urls, is_translation).votes()
         return find_candidates(speller, votes, self.sample)
 
 

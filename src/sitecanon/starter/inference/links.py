@@ -1,12 +1,11 @@
 """How rows name their parents: by declared foreign keys, by names such as `author_id`, and by materialized paths."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sitecanon.starter.catalogue import DatabaseTable
 from sitecanon.starter.inference.tables import TableReader, Value
-from sitecanon.starter.names import snake_case, stem
+from sitecanon.starter.names import link_subject, snake_case, stem
 
 
 @dataclass(frozen=True)
@@ -17,6 +16,10 @@ class Link:
     key: str
     cut: int = 0
     """In a materialized path such as `00010002`, the parent's key is the row's without this many last characters."""
+
+    @property
+    def name(self) -> str:
+        return link_subject(self.column) or self.column
 
     def parent_key(self, value: Value) -> Value:
         return value[: -self.cut] if value and self.cut else value
@@ -45,7 +48,7 @@ def _declared_links(reader: TableReader, tables: Sequence[DatabaseTable]) -> Ite
 
 
 def _named_links(tables: Sequence[DatabaseTable]) -> Iterator[Link]:
-    """Link a column such as `main_category_id` to the table whose name ends most like it, and `parent_id` to its own."""
+    """Link `main_category_id` or `id_category` to the table whose name ends most alike, and `parent_id` to its own."""
     by_ending: dict[str, DatabaseTable] = {}
     for table in sorted(tables, key=lambda table: len(table.name)):
         if table.single_key:
@@ -53,11 +56,11 @@ def _named_links(tables: Sequence[DatabaseTable]) -> Iterator[Link]:
                 by_ending.setdefault(ending, table)
     for table in tables:
         for column in table.columns:
-            subject = re.fullmatch("(.+)_(?:id|uuid)|(parent)", snake_case(column))
+            subject = link_subject(column)
             if not subject or column == table.single_key:
                 continue
             known = by_ending | {"parent": table}
-            parent = next((known[ending] for ending in _endings(subject[1] or subject[2]) if ending in known), None)
+            parent = next((known[ending] for ending in _endings(subject) if ending in known), None)
             if parent and parent.single_key and parent.is_integer(parent.single_key) == table.is_integer(column):
                 yield Link(table, column, parent, parent.single_key)
 

@@ -70,7 +70,7 @@ class _Query:
 
     def trees(self) -> list[str]:
         """Write the WITH clause for the trees whose paths the terms have used."""
-        lines = []
+        lines: list[str] = []
         for (link, column), name in self._trees.items():
             table = self._table(link.table.schema, link.table.name)
             key = self._name(link.key)
@@ -107,10 +107,11 @@ class _Query:
         if links and links not in self._aliases:
             link = links[-1]
             key = self._column_of(links[:-1], link.column)
-            alias = self._new_alias(snake_case(link.column).removesuffix("_id"))
+            alias = self._new_alias(link.name)
             self._aliases[links] = alias
             table = self._table(link.parent.schema, link.parent.name)
-            self.joins.append(f"{self._join(links)} {table} {alias} ON {alias}.{self._name(link.key)} = {key}")
+            aliased = table if table == alias else f"{table} {alias}"
+            self.joins.append(f"{self._join(links)} {aliased} ON {alias}.{self._name(link.key)} = {key}")
         return f"{self._aliases[links]}.{self._name(column)}" if self._aliases else self._name(column)
 
     def _join(self, links: tuple[Link, ...]) -> str:

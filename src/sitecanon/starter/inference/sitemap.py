@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import pyarrow as pa
 
@@ -36,7 +37,7 @@ chosen AS (
     SELECT urls.*, coalesce(declared.locale, prefixed.locale, bare.locale) AS found
     FROM urls LEFT JOIN own_codes USING (url)
     LEFT JOIN (SELECT code AS locale, origin, prefix FROM site_locales) declared
-        ON lower(declared.locale) = lower(replace(codes[1], '_', '-')) AND declared.origin = urls.origin
+        ON lower(declared.locale) = lower(replace(own_codes.code, '_', '-')) AND declared.origin = urls.origin
         AND declared.prefix IN ('', first)
     LEFT JOIN (SELECT code AS locale, origin, prefix FROM site_locales WHERE prefix <> '') prefixed
         ON prefixed.origin = urls.origin AND prefixed.prefix = first
@@ -46,7 +47,8 @@ cut AS (
     SELECT chosen.*, CASE WHEN prefix <> '' THEN substr(rest, length(prefix) + 2) ELSE rest END AS local_rest
     FROM chosen LEFT JOIN site_locales ON code = found WHERE found IS NOT NULL OR chosen.origin = $origin),
 rooted AS (SELECT *, CASE WHEN starts_with(local_rest, '/') THEN local_rest ELSE '/' || local_rest END AS path FROM cut)
-SELECT coalesce(written, url) AS written, origin || $base || rest AS url, coalesce(found, '') AS locale, lastmod, versions,
+SELECT origin || $base || rest AS url, nullif(coalesce(written, rooted.url), origin || $base || rest) AS written,
+       coalesce(found, '') AS locale, lastmod, versions,
        CASE WHEN contains(path, '%') THEN coalesce(try(url_decode(path)), path) ELSE path END AS path
 FROM rooted LEFT JOIN sets USING (link_set)
 """
@@ -93,6 +95,11 @@ SELECT path FROM (SELECT DISTINCT path, shape FROM listed {where})
 ORDER BY row_number() OVER (PARTITION BY shape ORDER BY hash(path)), hash(path) LIMIT {limit}
 """
 
+_FIND = """
+SELECT coalesce(written, url), locale, path, lastmod, versions, last_page, shape
+FROM listed SEMI JOIN asked ON path = text ORDER BY url
+"""
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -121,6 +128,7 @@ class Sitemap:
         self.facts = facts
         self.base = base
         facts.execute(_URLS, {"base": base})
+        facts.execute("DROP TABLE entries")
         [(usual_origin, self.size)] = facts.rows("SELECT mode(origin ORDER BY origin), count(*) FROM urls")
         if not self.size:
             raise SourceError("--sitemap: it lists no URL. `sitecanon check` says more.")
@@ -134,7 +142,7 @@ class Sitemap:
         suffixes = facts.rows(_PAGE_SUFFIX, {"homes": len(self.locales.all) or 1})
         self.page_suffix: str | None = next((suffix for (suffix,) in suffixes), None)
         facts.execute(_LISTED, {"suffix": self.page_suffix})
-        facts.execute("DROP TABLE located; DROP TABLE later_pages")
+        facts.execute("DROP TABLE located; DROP TABLE later_pages; DROP TABLE own_links; DROP TABLE own_codes")
 
     @cached_property
     def is_lower_case(self) -> bool:
@@ -160,10 +168,7 @@ class Sitemap:
     def find(self, paths: Collection[str]) -> Entries:
         """Find the entries of those paths that are listed."""
         entries: defaultdict[str, dict[str, Entry]] = defaultdict(dict)
-        columns = "written, locale, path, lastmod, versions, last_page, shape"
-        for row in self._query_among(
-            f"SELECT {columns} FROM listed SEMI JOIN asked ON path = text ORDER BY url", paths
-        ):
+        for row in self._query_among(_FIND, paths):
             entry = Entry(*row)
             entries[entry.path][entry.locale] = entry
         return dict(entries)
@@ -175,7 +180,7 @@ class Sitemap:
             SELECT DISTINCT unnest(regexp_extract_all(lower(path), '\pL+|\pN+')) AS text FROM listed""")
         return {word for (word,) in self._query_among("FROM asked SEMI JOIN words USING (text)", words)}
 
-    def _query_among(self, sql: str, texts: Iterable[str]) -> list[tuple]:  # type: ignore[type-arg]
+    def _query_among(self, sql: str, texts: Iterable[str]) -> list[tuple[Any, ...]]:
         """Run a query that finds `texts` in the table `asked`."""
         with self.facts.database.cursor() as cursor:
             cursor.register("asked", pa.table({"text": pa.array(texts, pa.string())}))

@@ -12,7 +12,7 @@ from sitecanon.starter.inference.routes import DraftRoute, literal_text, locales
 from sitecanon.starter.inference.sitemap import Sitemap
 from sitecanon.starter.inference.templates import Slot, Template, slots_of
 from sitecanon.starter.inference.terms import Term
-from sitecanon.starter.names import free_name, snake_case
+from sitecanon.starter.names import free_name
 from sitecanon.urls.encoding import DELIMITERS, MARKS
 
 _PLAIN_KEY = "[A-Za-z0-9]+"
@@ -42,7 +42,7 @@ class _RouteWriter:
     def write(self, taken: Collection[str]) -> DraftRoute:
         fit = self._fit
         table = fit.frame.table
-        name = free_name(self._wanted_name(taken), taken, "table")
+        name = free_name(self._wanted_name(), taken, "table")
         if table.single_key and not fit.has_duplicates:
             self._select(Term(table, table.single_key))
         written = {template: self._template_text(template) for template in dict.fromkeys(fit.templates.values())}
@@ -64,12 +64,12 @@ class _RouteWriter:
             self._choice.doubt,
         )
 
-    def _wanted_name(self, taken: Collection[str]) -> str:
-        """Name the route after its table and, if that has another route, after the last word of its path too."""
+    def _wanted_name(self) -> str:
+        """Name the route after its table and, if that has other routes, after the last folder of its path too."""
         name = free_name(self._fit.frame.table.name, (), "table")
         template = next(iter(self._fit.templates.values()))
-        words = re.findall("[A-Za-z_]+", " ".join(part for part in template if isinstance(part, str)))
-        return f"{name}_{words[-1]}" if name in taken and words else name
+        words = re.findall("/([A-Za-z_-]+)", " ".join(part for part in template if isinstance(part, str)))
+        return f"{name}_{words[-1]}" if len(self._of_table) > 1 and words else name
 
     def _row_keys(self) -> dict[str, object]:
         fit = self._fit
@@ -187,7 +187,7 @@ def _wanted_column_name(term: Term) -> str:
     if term.children:
         return "total"
     name = "id" if term.is_key else term.column if term.is_column else "path"
-    return f"{snake_case(term.links[-1].column).removesuffix('_id')}_{name}" if term.links else name
+    return f"{term.links[-1].name}_{name}" if term.links else name
 
 
 def _segments(template: Template) -> Iterator[Template]:

@@ -1,6 +1,7 @@
 """Reading a few rows of each table, under a time limit. A table that fails or is slow is left out."""
 
 import re
+import sys
 import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -59,7 +60,7 @@ class TableReader:
 
     def count(self, table: DatabaseTable, column: str, values: Collection[str]) -> dict[Value, int] | None:
         """Count the rows for each of `values` in a column. Return None where the database does not answer."""
-        counts = {}
+        counts: dict[Value, int] = {}
         for condition, parameters in self._among(table, column, values):
             key = self._source_column(column)
             sql = f"SELECT {self.dialect.text(key)}, count(*) FROM {self._source(table)}"
@@ -157,4 +158,5 @@ def _value(stored: object) -> Value:
     if stored is None:
         return None
     text = cell(stored)
-    return text if len(text) < _MAX_LENGTH else LONG_TEXT
+    # Most values repeat: within a column, and wherever a parent's row is read again.
+    return sys.intern(text) if len(text) < _MAX_LENGTH else LONG_TEXT

@@ -132,7 +132,7 @@ class Speller:
         return piece.lower() if self.is_lower_case else piece
 
     def _fallback_piece(self, slot: Slot, row: int) -> str | None:
-        return slot.fallback and self.piece(Slot(slot.fallback), row)
+        return self.piece(Slot(slot.fallback), row) if slot.fallback else None
 
 
 @lru_cache(maxsize=2**16)
@@ -148,22 +148,29 @@ class TemplateSearch:
     index: PathIndex
     allows_stored_urls: bool
     is_translation: bool
-    """Whether the rows have a locale, so that a parent's value tells them apart too."""
+    """Whether the rows have a locale, so that one parent's value tells them apart too."""
 
     def votes(self) -> dict[Template, set[str]]:
         """Give each template with the paths that suggested it."""
-        votes: defaultdict[Template, set[str]] = defaultdict(set)
+        votes: dict[Template, set[str]] = {}
         for anchor in self._anchors():
             for row, path, span in self._occurrences(anchor):
                 others = list(self._slots_in(path, row))
                 for template in islice(_templates(path, span, anchor, others), _MAX_TEMPLATES_PER_PATH):
-                    votes[template].add(path)
-        return dict(votes) | dict(self._with_fallbacks(votes))
+                    votes.setdefault(template, set()).add(path)
+        votes = {template: paths for template, paths in votes.items() if self._names_a_row(template)}
+        return votes | dict(self._with_fallbacks(votes))
+
+    def _names_a_row(self, template: Template) -> bool:
+        """Tell whether a template is the table's own. With only one parent's values, it is that parent's."""
+        terms = [slot.term for slot in slots_of(template)]
+        parents = {term.links[0] for term in terms if term.links}
+        return self.is_translation or len(parents) > 1 or not all(term.links for term in terms)
 
     def _anchors(self) -> Iterator[Slot]:
         """Yield the slots that could tell one page from another."""
         frame = self.speller.frame
-        for term, values in (frame.columns if self.is_translation else frame.own).items():
+        for term, values in (frame.columns if self.is_translation or frame.is_junction else frame.own).items():
             present = list(filter(None, values))
             if len(term.links) > 1 or not present:
                 continue

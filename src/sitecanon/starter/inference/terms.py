@@ -8,9 +8,12 @@ from functools import cached_property
 from sitecanon.starter.catalogue import DatabaseTable
 from sitecanon.starter.inference.links import Link
 from sitecanon.starter.inference.tables import LONG_TEXT, Row, TableReader, Value
+from sitecanon.starter.names import PRIVATE, is_named
 
 _MAX_LINKS = 2
 _MAX_TREE_DEPTH = 20
+_MAX_JUNCTION_COLUMNS = 4
+"""Two links, a key, and a position or a flag."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,11 @@ class Term:
     @property
     def is_key(self) -> bool:
         return self.is_column and self.column == self.table.single_key
+
+    @property
+    def is_private(self) -> bool:
+        """Whether its values must not be written into a draft."""
+        return is_named(self.column, PRIVATE)
 
     @property
     def complexity(self) -> int:
@@ -146,6 +154,12 @@ class Frame:
     table: DatabaseTable
     rows: Sequence[Row]
     is_whole: bool
+
+    @property
+    def is_junction(self) -> bool:
+        """Whether the table only pairs two parents, as one of posts and their categories does."""
+        links = self.schema.to_parents[self.table]
+        return len(links) == 2 and len(self.table.columns) <= _MAX_JUNCTION_COLUMNS
 
     @cached_property
     def own(self) -> Columns:

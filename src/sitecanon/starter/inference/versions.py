@@ -3,12 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from sitecanon.rules.schema.locales import locale_value
 from sitecanon.starter.inference.locales import Locales
 from sitecanon.starter.inference.sitemap import Entry
 from sitecanon.starter.inference.tables import Value
 from sitecanon.starter.inference.terms import Frame, Term
+
+_MAX_LOCALES = 200
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,14 @@ class LocaleColumn:
         return [page for page in pages if self.codes.get(values[page.row]) == page.locale]
 
 
-def names_a_locale(values: Iterable[Value], locales: Locales) -> bool:
-    return len({_locale_named(value, locales) for value in set(values) if value} - {None}) > 1
+def has_locales(frame: Frame, locales: Locales) -> bool:
+    """Tell whether a column of the table, or of a table of languages that it links to, names several locales."""
+    for term, values in frame.columns.items():
+        distinct = set(filter(None, values))
+        is_near = not term.links or (len(term.links) == 1 and not frame.schema.to_parents[term.table])
+        if is_near and len({_locale_named(value, locales) for value in islice(distinct, _MAX_LOCALES)} - {None}) > 1:
+            return True
+    return False
 
 
 def find_locale_column(frame: Frame, pages: Sequence[Page], locales: Locales) -> LocaleColumn | None:
@@ -53,7 +62,7 @@ def find_locale_column(frame: Frame, pages: Sequence[Page], locales: Locales) ->
     best = None
     best_rank = (mistakes(studied), 0.5)
     for term, values in frame.columns.items():
-        if not term.is_column or len(set(values)) > 3 * len(locales.all):
+        if not term.is_column or term.is_private or len(set(values)) > 3 * len(locales.all):
             continue
         column = _as_locale_column(term, values, studied, locales)
         rank = (mistakes(column.keep(frame, studied)), float(not column.is_named))

@@ -213,8 +213,8 @@ class _Tests:
         if len(self.present) > _MAX_KINDS or not is_plain or not (self.is_flag or is_status or repeats):
             return
         usual = {value for value, count in self.listed.items() if count > STALE_SHARE * self.listed.total()}
-        choices: list[set[Value]] = [set(self.listed), usual, *({value} for value in sorted(self.present))]
-        for kept in filter(None, choices):
+        singles: list[set[Value]] = [{value} for value in sorted(self.present)]
+        for kept in filter(None, [set(self.listed), usual, *singles]):
             named = kept - {None}
             dropped = self.present - kept
             length = len(kept) if self.is_identifier else min(len(named), len(dropped))

@@ -65,6 +65,7 @@ def test_the_summary_compares_the_draft_with_an_old_sitemap(init, tmp_path, sqli
         "Next: sitecanon build site.toml && sitecanon compare present.txt sitemaps/public --all",
     ]
     assert drafted(tmp_path)["sources"] == {"posts": {"sql": "SELECT id, slug FROM posts"}}
+    assert f"# This adds 2 URLs, such as {ORIGIN}/blog/water-brew/." in (tmp_path / "site.toml").read_text()
 
 
 @pytest.mark.parametrize(

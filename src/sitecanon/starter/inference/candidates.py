@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from sitecanon.starter.inference.sitemap import Entries, Entry
-from sitecanon.starter.inference.templates import Slot, Speller, Template, slots_of
+from sitecanon.starter.inference.sitemap import ListedEntries, ListedEntry
+from sitecanon.starter.inference.speller import Speller
+from sitecanon.starter.inference.templates import Slot, SlotTemplate, slots_of
 
 _MAX_PER_TABLE = 40
 
@@ -14,9 +15,9 @@ _MAX_PER_TABLE = 40
 @dataclass(frozen=True, eq=False)
 class Candidate:
     speller: Speller
-    templates: Mapping[str, Template]
+    templates: Mapping[str, SlotTemplate]
     """By locale. The usual template comes first."""
-    entries: frozenset[Entry]
+    entries: frozenset[ListedEntry]
     """Those of the sample that it builds."""
 
     @property
@@ -34,7 +35,9 @@ class Candidate:
         return bool(texts) and not all(map(str.isdigit, pieces))
 
 
-def find_candidates(speller: Speller, votes: Mapping[Template, set[str]], sample: Entries) -> Iterator[Candidate]:
+def find_candidates(
+    speller: Speller, votes: Mapping[SlotTemplate, set[str]], sample: ListedEntries
+) -> Iterator[Candidate]:
     """Yield the candidate that builds the most entries, then the best for the rest, and so on."""
     ranked = sorted((template for template in votes if len(votes[template]) > 1 or _stands_alone(template)), key=_cost)
     remaining = {
@@ -52,13 +55,13 @@ def find_candidates(speller: Speller, votes: Mapping[Template, set[str]], sample
         }
 
 
-def _stands_alone(template: Template) -> bool:
+def _stands_alone(template: SlotTemplate) -> bool:
     """Tell whether one URL is any evidence for a template: it ends with a text, after a slash or a colon."""
     *before, last = template[:-1] if template[-1] == "/" else template
     return isinstance(last, Slot) and last.is_text and (last.is_url or str(before[-1]).endswith(("/", ":")))
 
 
-def _cost(template: Template) -> tuple[int, ...]:
+def _cost(template: SlotTemplate) -> tuple[int, ...]:
     """Rank templates that build the same paths. The one that takes more from the row is right for new rows too."""
     slots = slots_of(template)
     return (
@@ -71,7 +74,7 @@ def _cost(template: Template) -> tuple[int, ...]:
     )
 
 
-def _by_locale(entries: Mapping[Template, set[Entry]]) -> dict[str, Template]:
+def _by_locale(entries: Mapping[SlotTemplate, set[ListedEntry]]) -> dict[str, SlotTemplate]:
     """Take the best template, and for each locale where another does much better, that one."""
     counts = {template: Counter(entry.locale for entry in built) for template, built in entries.items()}
     best = max(counts, key=lambda template: counts[template].total())
@@ -88,7 +91,9 @@ def _by_locale(entries: Mapping[Template, set[Entry]]) -> dict[str, Template]:
     return templates
 
 
-def _built_entries(speller: Speller, templates: Mapping[str, Template], sample: Entries) -> frozenset[Entry]:
+def _built_entries(
+    speller: Speller, templates: Mapping[str, SlotTemplate], sample: ListedEntries
+) -> frozenset[ListedEntry]:
     rows = range(len(speller.frame.rows))
     paths = {template: {speller.path(template, row) for row in rows} for template in set(templates.values())}
     listed = (sample[path].get(locale) for locale in templates for path in paths[templates[locale]] if path in sample)

@@ -8,7 +8,7 @@ from functools import cache
 from sitecanon.plurals import counted
 from sitecanon.starter.inference.candidates import Candidate
 from sitecanon.starter.inference.fits import Fit, fit
-from sitecanon.starter.inference.sitemap import Entry, Sitemap
+from sitecanon.starter.inference.sitemap import ListedEntry, PresentSitemap
 from sitecanon.starter.inference.templates import template_regex
 from sitecanon.starter.names import snake_case, stem
 
@@ -33,7 +33,9 @@ class Choice:
         return bool(self.doubt) and not self.fit.candidate.has_text
 
 
-def choose_routes(candidates: Sequence[Candidate], sample: Collection[Entry], sitemap: Sitemap) -> list[Choice]:
+def choose_routes(
+    candidates: Sequence[Candidate], sample: Collection[ListedEntry], sitemap: PresentSitemap
+) -> list[Choice]:
     """Take the sure route that explains the most, again and again. Then offer doubtful ones for what is left."""
     fit_of = cache(lambda candidate: fit(candidate, sitemap))
     unexplained = set(sample)
@@ -65,7 +67,7 @@ def too_many_added(added: int, explained: int) -> str:
     )
 
 
-def _best_and_rivals(candidates: Sequence[Candidate], unexplained: set[Entry]) -> list[Candidate]:
+def _best_and_rivals(candidates: Sequence[Candidate], unexplained: set[ListedEntry]) -> list[Candidate]:
     """List the candidates that explain about the most. Those with a text go before those with only numbers."""
     gains = {candidate: len(candidate.entries & unexplained) for candidate in candidates}
     best = max(gains.values(), default=0)
@@ -73,7 +75,7 @@ def _best_and_rivals(candidates: Sequence[Candidate], unexplained: set[Entry]) -
     return [candidate for candidate in rivals if candidate.has_text] or rivals
 
 
-def _judge(rivals: Sequence[Fit], unexplained: set[Entry], chosen: Sequence[Choice]) -> list[Choice]:
+def _judge(rivals: Sequence[Fit], unexplained: set[ListedEntry], chosen: Sequence[Choice]) -> list[Choice]:
     """Give each rival its doubt, and put the best first."""
     scores = sorted((_score(fit, unexplained) for fit in rivals), reverse=True)
     runner_up = scores[1] if len(scores) > 1 else -1
@@ -81,12 +83,12 @@ def _judge(rivals: Sequence[Fit], unexplained: set[Entry], chosen: Sequence[Choi
     return [Choice(fit, _doubt(fit, runner_up, unexplained, chosen)) for fit in ranked]
 
 
-def _score(fit: Fit, unexplained: set[Entry]) -> float:
+def _score(fit: Fit, unexplained: set[ListedEntry]) -> float:
     """Count the new entries that a route explains, less a share for the URLs that it would add."""
     return len(fit.entries & unexplained) * len(fit.entries) / max(len(fit.entries) + fit.added, 1)
 
 
-def _rank(fit: Fit, unexplained: set[Entry], chosen: Sequence[Choice]) -> tuple[float, ...]:
+def _rank(fit: Fit, unexplained: set[ListedEntry], chosen: Sequence[Choice]) -> tuple[float, ...]:
     terms = [slot.term for slot in fit.candidate.slots]
     return (
         _has_telling_dates(fit),
@@ -103,7 +105,7 @@ def _rank(fit: Fit, unexplained: set[Entry], chosen: Sequence[Choice]) -> tuple[
     )
 
 
-def _doubt(fit: Fit, runner_up: float, unexplained: set[Entry], chosen: Sequence[Choice]) -> str:
+def _doubt(fit: Fit, runner_up: float, unexplained: set[ListedEntry], chosen: Sequence[Choice]) -> str:
     """Say why a route may be wrong. Give no words if the evidence for it is enough.
 
     `runner_up` is the second best score among the route and its rivals.
@@ -127,7 +129,7 @@ def _doubt(fit: Fit, runner_up: float, unexplained: set[Entry], chosen: Sequence
     return too_many_added(fit.added, explained) if fit.frame.is_whole or fit.added > 4 * explained else ""
 
 
-def _worth_showing(doubtful: Sequence[Choice], unexplained: set[Entry]) -> Iterator[Choice]:
+def _worth_showing(doubtful: Sequence[Choice], unexplained: set[ListedEntry]) -> Iterator[Choice]:
     """Yield the doubtful routes that explain most of the remaining URLs of their form."""
     for choice in sorted(doubtful, key=lambda choice: (choice.is_chance, -_score(choice.fit, unexplained))):
         gain = len(choice.fit.entries & unexplained)
@@ -136,7 +138,7 @@ def _worth_showing(doubtful: Sequence[Choice], unexplained: set[Entry]) -> Itera
             yield choice
 
 
-def _share_of_its_form(fit: Fit, unexplained: set[Entry]) -> float:
+def _share_of_its_form(fit: Fit, unexplained: set[ListedEntry]) -> float:
     """Of the unexplained entries that look like a route's, give the share that it explains."""
     forms = {locale: template_regex(template) for locale, template in fit.templates.items()}
     alike = {entry for entry in unexplained if entry.locale in forms and forms[entry.locale].fullmatch(entry.path)}

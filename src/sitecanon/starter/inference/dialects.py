@@ -11,7 +11,7 @@ from sitecanon.sources.sql.sqlite import SQLite
 
 
 @dataclass(frozen=True)
-class Dialect:
+class SqlDialect:
     foreign_keys: str
     """A query for the keys of one column: schema, table and column, and then the same for the parent."""
     as_text: str
@@ -35,16 +35,16 @@ class Dialect:
         return text if is_number else f"'{text}'"
 
 
-_DIALECTS: dict[type[Database], Dialect] = {
+_DIALECTS: dict[type[Database], SqlDialect] = {
     # A key that names no column of its parent means the primary key.
-    SQLite: Dialect(
+    SQLite: SqlDialect(
         foreign_keys="""
             SELECT '', t.name, k."from", '', k."table", k."to" FROM sqlite_master t, pragma_foreign_key_list(t.name) k
             WHERE t.type = 'table' AND t.sql NOT LIKE 'CREATE VIRTUAL%' GROUP BY t.name, k.id HAVING count(*) = 1""",
         as_text="CAST({} AS TEXT)",
         position_function="instr",
     ),
-    PostgreSQL: Dialect(
+    PostgreSQL: SqlDialect(
         foreign_keys="""
             WITH named AS (
                 SELECT t.oid, a.attnum, t.relname::text, a.attname::text,
@@ -58,7 +58,7 @@ _DIALECTS: dict[type[Database], Dialect] = {
         position_function="strpos",
         has_booleans=True,
     ),
-    MySQL: Dialect(
+    MySQL: SqlDialect(
         foreign_keys="""
             SELECT '', table_name, min(column_name), '', min(referenced_table_name), min(referenced_column_name)
             FROM information_schema.key_column_usage
@@ -71,5 +71,5 @@ _DIALECTS: dict[type[Database], Dialect] = {
 }
 
 
-def dialect_of(database: Database) -> Dialect:
+def dialect_of(database: Database) -> SqlDialect:
     return _DIALECTS[type(database)]

@@ -4,20 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sitecanon.starter.files import rule_text
-from sitecanon.starter.inference.learning import Draft
+from sitecanon.starter.inference.learning import RuleDraft
 from sitecanon.starter.inference.locales import SiteLocale
 from sitecanon.starter.inference.routes import DraftRoute
-from sitecanon.starter.inference.sitemap import Sitemap
+from sitecanon.starter.inference.sitemap import PresentSitemap
 from sitecanon.urls.hreflang import code_fault
 
 
 @dataclass(frozen=True)
 class DocumentWriter:
-    sitemap: Sitemap
+    sitemap: PresentSitemap
     origin: str
     """The site's public address, with its base path."""
 
-    def write(self, draft: Draft, url: str | None) -> str:
+    def write(self, draft: RuleDraft, url: str | None) -> str:
         """Write the rule file for the database at `url`. With None, the URL comes from the environment."""
         active = [route for route in draft.routes if not route.doubt]
         return rule_text(

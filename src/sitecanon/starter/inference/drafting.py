@@ -21,12 +21,12 @@ from sitecanon.scratch import Scratch
 from sitecanon.starter.catalogue import Catalogue, open_catalogue
 from sitecanon.starter.files import BUILD_COMMAND, RULE_FILE, SAMPLE_ORIGIN, Starter, refuse_existing
 from sitecanon.starter.inference.choice import too_many_added
-from sitecanon.starter.inference.comparison import Comparison, compare_draft
+from sitecanon.starter.inference.coverage import DraftCoverage, compare_draft
 from sitecanon.starter.inference.document import DocumentWriter
-from sitecanon.starter.inference.learning import Draft, learn
+from sitecanon.starter.inference.learning import RuleDraft, learn
 from sitecanon.starter.inference.links import find_links
 from sitecanon.starter.inference.routes import DraftRoute
-from sitecanon.starter.inference.sitemap import Sitemap
+from sitecanon.starter.inference.sitemap import PresentSitemap
 from sitecanon.starter.inference.summary import summary_json, summary_lines
 from sitecanon.starter.inference.tables import QUERY_SECONDS, TableReader
 from sitecanon.starter.inference.terms import Schema
@@ -56,17 +56,17 @@ def draft_from_sitemap(
         closing(TableReader(catalogue)) as reader,
     ):
         read_whole_sitemaps(facts, targets, access, progress, _UNREAD_ADVICE)
-        sitemap = Sitemap(facts, path_of(origin or ""))
+        sitemap = PresentSitemap(facts, path_of(origin or ""))
         writer = DocumentWriter(sitemap, origin or _public_origin(sitemap))
         trial = _Trial(catalogue, writer, scratch, folder, progress)
-        draft, comparison = trial.without_overreach(*_learn_in_rounds(reader, trial))
-        text = writer.write(draft, catalogue.url)
+        draft, coverage = trial.without_overreach(*_learn_in_rounds(reader, trial))
+        text = writer.write(_with_additions_noted(draft, coverage), catalogue.url)
     return Starter(
         {RULE_FILE: text.encode()},
         [*_unread_notes(reader), *catalogue.notes],
-        summary=list(summary_lines(draft.routes, comparison)),
-        details=summary_json(draft.routes, comparison),
-        next_step=_next_step(targets, comparison),
+        summary=list(summary_lines(draft.routes, coverage)),
+        details=summary_json(draft.routes, coverage),
+        next_step=_next_step(targets, coverage),
     )
 
 
@@ -80,23 +80,23 @@ class _Trial:
     folder: Path
     progress: Progress
 
-    def without_refused(self, draft: Draft) -> Draft:
+    def without_refused(self, draft: RuleDraft) -> RuleDraft:
         """Comment out the routes that a rule file cannot have."""
         return replace(draft, routes=[self._checked(draft, route) for route in draft.routes])
 
-    def compare(self, draft: Draft) -> Comparison:
+    def compare(self, draft: RuleDraft) -> DraftCoverage:
         return compare_draft(self._load(draft), self.writer.sitemap, self.scratch, self.progress)
 
-    def without_overreach(self, draft: Draft, comparison: Comparison) -> tuple[Draft, Comparison]:
+    def without_overreach(self, draft: RuleDraft, coverage: DraftCoverage) -> tuple[RuleDraft, DraftCoverage]:
         """Comment out the routes that add too much when all their rows are read, and then compare again."""
-        doubts = {name: too_many_added(count.added, count.explained) for name, count in comparison.routes.items()}
+        doubts = {name: too_many_added(count.added, count.explained) for name, count in coverage.routes.items()}
         if not any(doubts.values()):
-            return draft, comparison
+            return draft, coverage
         routes = [replace(route, doubt=doubts.get(route.name, route.doubt)) for route in draft.routes]
         cautious = replace(draft, routes=routes)
         return cautious, self.compare(cautious)
 
-    def _checked(self, draft: Draft, route: DraftRoute) -> DraftRoute:
+    def _checked(self, draft: RuleDraft, route: DraftRoute) -> DraftRoute:
         try:
             self._load(replace(draft, routes=[route]))
         except RuleError as error:
@@ -106,13 +106,13 @@ class _Trial:
             return replace(route, doubt=f"The rules refuse it: {str(error).splitlines()[0].partition(': routes.')[2]}")
         return route
 
-    def _load(self, draft: Draft) -> Rules:
+    def _load(self, draft: RuleDraft) -> Rules:
         text = self.writer.write(draft, url=None)
         environment = {"DATABASE_URL": self.catalogue.given_url}
         return parse_rules(text, Path(RULE_FILE), folder=self.folder, environment=environment)
 
 
-def _learn_in_rounds(reader: TableReader, trial: _Trial) -> tuple[Draft, Comparison]:
+def _learn_in_rounds(reader: TableReader, trial: _Trial) -> tuple[RuleDraft, DraftCoverage]:
     """Learn a draft. Where the whole comparison shows URLs that the sample lacked, add those and learn again."""
     sitemap = trial.writer.sitemap
     tables = reader.catalogue.tables()
@@ -126,15 +126,28 @@ def _learn_in_rounds(reader: TableReader, trial: _Trial) -> tuple[Draft, Compari
             raise SourceError(_no_match_message(reader, sitemap, draft))
         if draft == previous:
             break
-        comparison = trial.compare(draft)
-        if comparison.counterexamples <= paths:
+        coverage = trial.compare(draft)
+        if coverage.counterexamples <= paths:
             break
-        paths |= comparison.counterexamples
+        paths |= coverage.counterexamples
     assert draft
-    return draft, comparison
+    return draft, coverage
 
 
-def _public_origin(sitemap: Sitemap) -> str:
+def _with_additions_noted(draft: RuleDraft, coverage: DraftCoverage) -> RuleDraft:
+    """Put a comment above each route that lists more than the sitemap does."""
+
+    def noted(route: DraftRoute) -> DraftRoute:
+        count = coverage.routes.get(route.name)
+        if not (count and count.added):
+            return route
+        note = f"This adds {counted(count.added, 'URL')}, such as {count.added_example}. Check that they are public."
+        return replace(route, comments=[*route.comments, note])
+
+    return replace(draft, routes=list(map(noted, draft.routes)))
+
+
+def _public_origin(sitemap: PresentSitemap) -> str:
     if is_local_host(host_of(sitemap.origin)):
         raise RuleError(
             f"--sitemap: its URLs are on {sitemap.origin}, which is not a public address."
@@ -143,16 +156,16 @@ def _public_origin(sitemap: Sitemap) -> str:
     return sitemap.origin
 
 
-def _next_step(targets: Sequence[str], comparison: Comparison) -> str:
+def _next_step(targets: Sequence[str], coverage: DraftCoverage) -> str:
     """Name the build and, where the draft differs from a sitemap, the command that lists every difference."""
-    if len(targets) > 1 or (comparison.explained == comparison.listed and not comparison.added):
+    if len(targets) > 1 or (coverage.explained == coverage.listed and not coverage.added):
         return BUILD_COMMAND
     target = as_target(targets[0])
     shown = without_secrets(target) if isinstance(target, str) else str(target)
     return f"{BUILD_COMMAND} && sitecanon compare {shlex.quote(shown)} sitemaps/public --all"
 
 
-def _no_match_message(reader: TableReader, sitemap: Sitemap, draft: Draft) -> str:
+def _no_match_message(reader: TableReader, sitemap: PresentSitemap, draft: RuleDraft) -> str:
     urls = f"{counted(sitemap.size, 'URL')} on {sitemap.origin}"
     sentences = [
         f"--sitemap: no table of {reader.catalogue.database.url} is shown to fill its {urls}, so no file was written."

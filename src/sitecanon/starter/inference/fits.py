@@ -6,23 +6,23 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sitecanon.starter.inference.candidates import Candidate
-from sitecanon.starter.inference.conditions import Condition, Examples, find_conditions
+from sitecanon.starter.inference.conditions import Examples, RowCondition, find_conditions
 from sitecanon.starter.inference.paging import Paging, find_paging
-from sitecanon.starter.inference.sitemap import Entry, Sitemap
-from sitecanon.starter.inference.templates import Template
+from sitecanon.starter.inference.sitemap import ListedEntry, PresentSitemap
+from sitecanon.starter.inference.templates import SlotTemplate
 from sitecanon.starter.inference.terms import Frame, Term
 from sitecanon.starter.inference.times import Lastmod, find_lastmod
-from sitecanon.starter.inference.versions import LocaleColumn, Page, find_group, find_locale_column
+from sitecanon.starter.inference.versions import BuiltPage, LocaleColumn, find_group, find_locale_column
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     candidate: Candidate
-    templates: dict[str, Template]
+    templates: dict[str, SlotTemplate]
     """For each locale that serves the route."""
     locale_column: LocaleColumn | None
-    conditions: Sequence[Condition]
-    pages: Sequence[Page]
+    conditions: Sequence[RowCondition]
+    pages: Sequence[BuiltPage]
     """Those of the rows that meet the conditions."""
 
     @property
@@ -30,12 +30,12 @@ class Fit:
         return self.candidate.speller.frame
 
     @cached_property
-    def listed(self) -> list[tuple[int, Entry]]:
+    def listed(self) -> list[tuple[int, ListedEntry]]:
         """Each listed page's row and entry."""
         return [(page.row, page.entry) for page in self.pages if page.entry]
 
     @cached_property
-    def entries(self) -> frozenset[Entry]:
+    def entries(self) -> frozenset[ListedEntry]:
         return frozenset(entry for _, entry in self.listed)
 
     @cached_property
@@ -62,7 +62,7 @@ class Fit:
         return find_paging(self.frame, {row: entry.last_page for row, entry in self.listed})
 
 
-def fit(candidate: Candidate, sitemap: Sitemap) -> Fit:
+def fit(candidate: Candidate, sitemap: PresentSitemap) -> Fit:
     """Find out which of a candidate's pages the whole sitemap lists, and what sets those apart."""
     frame = candidate.speller.frame
     templates = _for_every_locale(candidate, sitemap)
@@ -83,27 +83,27 @@ def fit(candidate: Candidate, sitemap: Sitemap) -> Fit:
     return Fit(candidate, served, locale_column, conditions, [page for page in public if page.locale in served])
 
 
-def _for_every_locale(candidate: Candidate, sitemap: Sitemap) -> dict[str, Template]:
+def _for_every_locale(candidate: Candidate, sitemap: PresentSitemap) -> dict[str, SlotTemplate]:
     if "" in candidate.templates:
         return dict(candidate.templates)
     usual = next(iter(candidate.templates.values()))
     return {code: candidate.templates.get(code, usual) for code in sitemap.locales.codes}
 
 
-def _build_pages(candidate: Candidate, templates: dict[str, Template], sitemap: Sitemap) -> list[Page]:
+def _build_pages(candidate: Candidate, templates: dict[str, SlotTemplate], sitemap: PresentSitemap) -> list[BuiltPage]:
     rows = range(len(candidate.speller.frame.rows))
     paths = {template: [candidate.speller.path(template, row) for row in rows] for template in set(templates.values())}
     entries = sitemap.find({path for built in paths.values() for path in built if path})
     return [
-        Page(row, locale, path, entries.get(path, {}).get(locale))
+        BuiltPage(row, locale, path, entries.get(path, {}).get(locale))
         for locale, template in templates.items()
         for row, path in enumerate(paths[template])
         if path
     ]
 
 
-def _examples(pages: Sequence[Page]) -> Examples:
-    rows_of: defaultdict[Entry, set[int]] = defaultdict(set)
+def _examples(pages: Sequence[BuiltPage]) -> Examples:
+    rows_of: defaultdict[ListedEntry, set[int]] = defaultdict(set)
     for page in pages:
         if page.entry:
             rows_of[page.entry].add(page.row)

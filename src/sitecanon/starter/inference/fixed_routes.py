@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from sitecanon.starter.inference.choice import Choice
 from sitecanon.starter.inference.routes import DraftRoute, literal_text, locales_of, path_keys
-from sitecanon.starter.inference.sitemap import Entry, Sitemap
+from sitecanon.starter.inference.sitemap import ListedEntry, PresentSitemap
 from sitecanon.starter.inference.templates import slots_of, template_regex
 from sitecanon.starter.names import free_name
 
@@ -16,12 +16,12 @@ _MAX_PAGES = 50
 _MIN_SIBLINGS = 3
 _IN_FOLDER = re.compile(r"(.*/)([\w-]+)(/?)", re.ASCII)
 
-Versions = dict[str, Entry]
+Versions = dict[str, ListedEntry]
 """One page's entries, by locale."""
 
 
 def fixed_routes(
-    sample: Iterable[Entry], choices: Sequence[Choice], sitemap: Sitemap, taken: Collection[str]
+    sample: Iterable[ListedEntry], choices: Sequence[Choice], sitemap: PresentSitemap, taken: Collection[str]
 ) -> list[DraftRoute]:
     """Write routes for the entries that no choice accounts for, under names that are not `taken`."""
     leftovers = set(sample).difference(*(choice.fit.candidate.entries for choice in choices))
@@ -42,7 +42,7 @@ def _forms_of_rows(choices: Sequence[Choice]) -> Iterator[re.Pattern[str]]:
                 yield template_regex(template)
 
 
-def _group_versions(entries: Iterable[Entry], sitemap: Sitemap) -> list[Versions]:
+def _group_versions(entries: Iterable[ListedEntry], sitemap: PresentSitemap) -> list[Versions]:
     order = ["", *sitemap.locales.codes]
     pages: defaultdict[object, Versions] = defaultdict(dict)
     for entry in sorted(entries, key=lambda entry: (order.index(entry.locale), entry.path)):
@@ -76,7 +76,7 @@ def _group_siblings(pages: Sequence[Versions]) -> Iterator[list[Versions]]:
         yield from [group] if len(group) >= _MIN_SIBLINGS else ([page] for page in group)
 
 
-def _route(siblings: Sequence[Versions], sitemap: Sitemap, taken: Collection[str]) -> DraftRoute:
+def _route(siblings: Sequence[Versions], sitemap: PresentSitemap, taken: Collection[str]) -> DraftRoute:
     page = siblings[0]
     paths = {locale: literal_text(entry.path) for locale, entry in page.items()}
     words = _first(page).path
@@ -96,5 +96,5 @@ def _route(siblings: Sequence[Versions], sitemap: Sitemap, taken: Collection[str
     return DraftRoute(name, path_keys(paths, sitemap) | keys, locales_of(paths, sitemap), comments=comments)
 
 
-def _first(page: Versions) -> Entry:
+def _first(page: Versions) -> ListedEntry:
     return next(iter(page.values()))

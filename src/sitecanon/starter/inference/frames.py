@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import cache
 
 from sitecanon.starter.catalogue import DatabaseTable
-from sitecanon.starter.inference.sitemap import Sitemap
-from sitecanon.starter.inference.tables import LONG_TEXT, Row
-from sitecanon.starter.inference.templates import PathIndex
+from sitecanon.starter.inference.path_index import PathIndex
+from sitecanon.starter.inference.sitemap import PresentSitemap
+from sitecanon.starter.inference.tables import LONG_TEXT, SampledRow
 from sitecanon.starter.inference.terms import Frame, Schema
 from sitecanon.starter.inference.times import holds_times
 from sitecanon.urls.columns import is_digits
@@ -20,7 +20,7 @@ _MIN_KNOWN_SHARE = 0.02
 
 
 class FrameReader:
-    def __init__(self, schema: Schema, sitemap: Sitemap, index: PathIndex) -> None:
+    def __init__(self, schema: Schema, sitemap: PresentSitemap, index: PathIndex) -> None:
         self._schema = schema
         self._sitemap = sitemap
         self._index = index
@@ -42,7 +42,7 @@ class FrameReader:
                 rows += reader.find(frame.table, link.column, self._named_keys(link.parent, link.key))
         return replace(frame, rows=list(dict.fromkeys(rows)))
 
-    def _named_rows(self, table: DatabaseTable) -> list[Row]:
+    def _named_rows(self, table: DatabaseTable) -> list[SampledRow]:
         reader = self._schema.reader
         probes = _probes(table, reader.sample(table).rows, self._sitemap, self._index)
         return [row for column, values in probes for row in reader.find(table, column, values)]
@@ -53,7 +53,7 @@ class FrameReader:
 
 
 def _probes(
-    table: DatabaseTable, rows: Sequence[Row], sitemap: Sitemap, index: PathIndex
+    table: DatabaseTable, rows: Sequence[SampledRow], sitemap: PresentSitemap, index: PathIndex
 ) -> Iterator[tuple[str, set[str]]]:
     """Yield each column that is worth a query, with the values to look for.
 

@@ -10,17 +10,19 @@ from sitecanon.starter.inference.candidates import Candidate, find_candidates
 from sitecanon.starter.inference.choice import Choice, choose_routes
 from sitecanon.starter.inference.fixed_routes import fixed_routes
 from sitecanon.starter.inference.frames import FrameReader
+from sitecanon.starter.inference.path_index import PathIndex
 from sitecanon.starter.inference.routes import DraftRoute
-from sitecanon.starter.inference.sitemap import Entries, Sitemap
+from sitecanon.starter.inference.search import TemplateSearch
+from sitecanon.starter.inference.sitemap import ListedEntries, PresentSitemap
+from sitecanon.starter.inference.speller import Speller
 from sitecanon.starter.inference.table_routes import table_routes
-from sitecanon.starter.inference.templates import PathIndex, Speller, TemplateSearch
 from sitecanon.starter.inference.terms import Schema
 from sitecanon.starter.inference.times import fit_zone, written_offsets
 from sitecanon.starter.inference.versions import has_locales
 
 
 @dataclass(frozen=True)
-class Draft:
+class RuleDraft:
     routes: Sequence[DraftRoute]
     timezone: str
     lowers_case: bool
@@ -29,8 +31,8 @@ class Draft:
 
 
 def learn(
-    schema: Schema, tables: Sequence[DatabaseTable], sitemap: Sitemap, paths: Collection[str], progress: Progress
-) -> Draft:
+    schema: Schema, tables: Sequence[DatabaseTable], sitemap: PresentSitemap, paths: Collection[str], progress: Progress
+) -> RuleDraft:
     """Draft the routes that explain some paths. A path that the sitemap lacks leads to a row that must be left out."""
     sample = sitemap.find(paths)
     entries = [entry for versions in sample.values() for entry in versions.values()]
@@ -47,7 +49,7 @@ def learn(
     fixed = fixed_routes(entries, choices, sitemap, [route.name for route in routes])
     lastmods = [choice.fit.lastmod for choice in choices if choice.fit.lastmod and not choice.doubt]
     stored_offsets = [offset for lastmod in lastmods for offset in lastmod.offsets]
-    return Draft(
+    return RuleDraft(
         routes=[*fixed, *routes],
         timezone=fit_zone(stored_offsets) if stored_offsets else listed_zone,
         lowers_case=sitemap.is_lower_case and any(map(_lists_capitals, choices)),
@@ -58,8 +60,8 @@ def learn(
 @dataclass(frozen=True)
 class _Search:
     frames: FrameReader
-    sitemap: Sitemap
-    sample: Entries
+    sitemap: PresentSitemap
+    sample: ListedEntries
     index: PathIndex
     zone: ZoneInfo
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from sitecanon.starter.catalogue import DatabaseTable
-from sitecanon.starter.inference.tables import TableReader, Value
+from sitecanon.starter.inference.tables import SampledValue, TableReader
 from sitecanon.starter.names import link_subject, snake_case, stem
 
 
@@ -21,7 +21,7 @@ class Link:
     def name(self) -> str:
         return link_subject(self.column) or self.column
 
-    def parent_key(self, value: Value) -> Value:
+    def parent_key(self, value: SampledValue) -> SampledValue:
         return value[: -self.cut] if value and self.cut else value
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from sitecanon.starter.inference.conditions import Condition
+from sitecanon.starter.inference.conditions import RowCondition
 from sitecanon.starter.inference.links import Link
 from sitecanon.starter.inference.terms import Frame, Term
 from sitecanon.starter.names import free_name, snake_case
@@ -16,7 +16,7 @@ _MAX_LINE = 100
 def write_query(
     frame: Frame,
     columns: Mapping[str, Expression],
-    conditions: Sequence[Condition],
+    conditions: Sequence[RowCondition],
     required: Collection[Term],
     is_distinct: bool,
 ) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sitecanon.starter.inference.sitemap import Sitemap
+from sitecanon.starter.inference.sitemap import PresentSitemap
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def literal_text(decoded: str) -> str:
     return re.sub("[%{}#<>*\\[\\]]", lambda character: f"%{ord(character[0]):02X}", decoded)
 
 
-def path_keys(paths: Mapping[str, str], sitemap: Sitemap, has_locale_column: bool = False) -> dict[str, object]:
+def path_keys(paths: Mapping[str, str], sitemap: PresentSitemap, has_locale_column: bool = False) -> dict[str, object]:
     """Write the keys that give a route these templates, by locale."""
     usual = max(paths.values(), key=list(paths.values()).count)
     keys: dict[str, object] = {"paths": [usual]}
@@ -44,7 +44,7 @@ def path_keys(paths: Mapping[str, str], sitemap: Sitemap, has_locale_column: boo
     return keys
 
 
-def locales_of(paths: Mapping[str, str], sitemap: Sitemap, has_locale_column: bool = False) -> list[str]:
+def locales_of(paths: Mapping[str, str], sitemap: PresentSitemap, has_locale_column: bool = False) -> list[str]:
     """List the locales that serve a route. One that only an unprefixed default locale has is outside them."""
     default = sitemap.locales.all[0] if sitemap.locales.all else None
     is_default_only = default and not default.prefix and list(paths) == [default.code] and not has_locale_column

@@ -102,7 +102,7 @@ FROM listed SEMI JOIN asked ON path = text ORDER BY url
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListedEntry:
     """A listed page, with the later pages of its list."""
 
     written: str
@@ -117,12 +117,12 @@ class Entry:
     shape: str
 
 
-Entries = dict[str, dict[str, Entry]]
+ListedEntries = dict[str, dict[str, ListedEntry]]
 """Entries by path, and then by locale."""
 
 
-class Sitemap:
-    """The tables `urls` and `listed` of an audit's facts. `urls` has every URL, and `listed` each `Entry`."""
+class PresentSitemap:
+    """The tables `urls` and `listed` of an audit's facts. `urls` has every URL, and `listed` each `ListedEntry`."""
 
     def __init__(self, facts: Facts, base: str) -> None:
         self.facts = facts
@@ -165,11 +165,11 @@ class Sitemap:
             ORDER BY hash(versions) LIMIT {SAMPLE_PATHS // 4}"""
         return {path for (path,) in self.facts.rows(f"WITH drawn AS ({drawn}) FROM drawn UNION ({versions})")}
 
-    def find(self, paths: Collection[str]) -> Entries:
+    def find(self, paths: Collection[str]) -> ListedEntries:
         """Find the entries of those paths that are listed."""
-        entries: defaultdict[str, dict[str, Entry]] = defaultdict(dict)
+        entries: defaultdict[str, dict[str, ListedEntry]] = defaultdict(dict)
         for row in self._query_among(_FIND, paths):
-            entry = Entry(*row)
+            entry = ListedEntry(*row)
             entries[entry.path][entry.locale] = entry
         return dict(entries)
 

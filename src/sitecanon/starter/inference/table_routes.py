@@ -9,8 +9,8 @@ from sitecanon.starter.inference.choice import Choice
 from sitecanon.starter.inference.fits import Fit
 from sitecanon.starter.inference.query import Expression, write_query
 from sitecanon.starter.inference.routes import DraftRoute, literal_text, locales_of, path_keys
-from sitecanon.starter.inference.sitemap import Sitemap
-from sitecanon.starter.inference.templates import Slot, Template, slots_of
+from sitecanon.starter.inference.sitemap import PresentSitemap
+from sitecanon.starter.inference.templates import Slot, SlotTemplate, slots_of
 from sitecanon.starter.inference.terms import Term
 from sitecanon.starter.names import free_name
 from sitecanon.urls.encoding import DELIMITERS, MARKS
@@ -20,7 +20,7 @@ _PLAIN_KEY = "[A-Za-z0-9]+"
 _BOUNDARY = re.compile("([/?&=])")
 
 
-def table_routes(choices: Sequence[Choice], sitemap: Sitemap) -> list[DraftRoute]:
+def table_routes(choices: Sequence[Choice], sitemap: PresentSitemap) -> list[DraftRoute]:
     routes: list[DraftRoute] = []
     for choice in choices:
         of_table = [other.fit for other in choices if other.fit.frame is choice.fit.frame]
@@ -30,7 +30,7 @@ def table_routes(choices: Sequence[Choice], sitemap: Sitemap) -> list[DraftRoute
 
 
 class _RouteWriter:
-    def __init__(self, choice: Choice, of_table: Sequence[Fit], sitemap: Sitemap) -> None:
+    def __init__(self, choice: Choice, of_table: Sequence[Fit], sitemap: PresentSitemap) -> None:
         self._choice = choice
         self._fit = choice.fit
         self._of_table = of_table
@@ -100,7 +100,7 @@ class _RouteWriter:
         codes = self._fit.locale_column.codes if self._fit.locale_column else {}
         return {code: value for value, code in codes.items() if value and locale_value(value) != locale_value(code)}
 
-    def _template_text(self, template: Template) -> str:
+    def _template_text(self, template: SlotTemplate) -> str:
         texts = []
         is_in_query = False
         for segment in _segments(template):
@@ -108,7 +108,7 @@ class _RouteWriter:
             texts.append(self._segment_text(segment, is_in_query))
         return "".join(texts)
 
-    def _segment_text(self, segment: Template, is_in_query: bool) -> str:
+    def _segment_text(self, segment: SlotTemplate, is_in_query: bool) -> str:
         """Write a segment, or a query's value, in a form in which a request can be told to name one row."""
         slots = slots_of(segment)
         texts = [slot for slot in slots if slot.is_text]
@@ -138,13 +138,13 @@ class _RouteWriter:
         self._set(fallback, {"type": "id"})
         return f"{{{name}|{fallback}}}"
 
-    def _joined_placeholder(self, segment: Template) -> str:
+    def _joined_placeholder(self, segment: SlotTemplate) -> str:
         name = free_name("slug", self._columns, "")
         self._columns[name] = tuple(part if isinstance(part, str) else part.term for part in segment)
         self._set(name, self._type_settings(segment))
         return f"{{{name}}}"
 
-    def _type_settings(self, parts: Template) -> dict[str, object]:
+    def _type_settings(self, parts: SlotTemplate) -> dict[str, object]:
         """Choose a column's type, and its escapes, by how the listed URLs of any route spell its values."""
         first = parts[0]
         if isinstance(first, Slot) and len(parts) == 1 and (first.is_url or first.term.is_integer):
@@ -190,7 +190,7 @@ def _wanted_column_name(term: Term) -> str:
     return f"{term.links[-1].name}_{name}" if term.links else name
 
 
-def _segments(template: Template) -> Iterator[Template]:
+def _segments(template: SlotTemplate) -> Iterator[SlotTemplate]:
     """Split a template at its boundaries, each of which becomes a segment of its own."""
     parts = [
         piece for part in template for piece in (_BOUNDARY.split(part) if isinstance(part, str) else [part]) if piece

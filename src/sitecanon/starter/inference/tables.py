@@ -12,8 +12,8 @@ from sitecanon.starter.catalogue import Catalogue, DatabaseTable
 from sitecanon.starter.inference.dialects import dialect_of
 from sitecanon.urls.cells import cell
 
-Value = str | None
-Row = tuple[Value, ...]
+SampledValue = str | None
+SampledRow = tuple[SampledValue, ...]
 """The text of each of a table's `columns`."""
 
 SAMPLE_ROWS = 1000
@@ -29,7 +29,7 @@ _VALUES_AT_ONCE = 10_000  # SQLite takes 32,766 parameters, and a number is pass
 
 @dataclass(frozen=True)
 class Sample:
-    rows: list[Row]
+    rows: list[SampledRow]
     is_whole: bool
 
 
@@ -50,7 +50,7 @@ class TableReader:
             self._connection.close()
         self._connection = None
 
-    def find(self, table: DatabaseTable, column: str, values: Collection[str]) -> list[Row]:
+    def find(self, table: DatabaseTable, column: str, values: Collection[str]) -> list[SampledRow]:
         """Find the rows whose column holds one of `values`."""
         sample = self.sample(table)
         if sample.is_whole:
@@ -58,9 +58,9 @@ class TableReader:
             return [row for row in sample.rows if row[position] in values]
         return self._select_among(table, column, values)
 
-    def count(self, table: DatabaseTable, column: str, values: Collection[str]) -> dict[Value, int] | None:
+    def count(self, table: DatabaseTable, column: str, values: Collection[str]) -> dict[SampledValue, int] | None:
         """Count the rows for each of `values` in a column. Return None where the database does not answer."""
-        counts: dict[Value, int] = {}
+        counts: dict[SampledValue, int] = {}
         for condition, parameters in self._among(table, column, values):
             key = self._source_column(column)
             sql = f"SELECT {self.dialect.text(key)}, count(*) FROM {self._source(table)}"
@@ -89,7 +89,7 @@ class TableReader:
                 return set(map(str, keys[:: step | 1]))  # An even step might meet only one of two alternating kinds.
         return set()
 
-    def _select_among(self, table: DatabaseTable, column: str, values: Collection[str]) -> list[Row]:
+    def _select_among(self, table: DatabaseTable, column: str, values: Collection[str]) -> list[SampledRow]:
         clauses = self._among(table, column, values)
         return [row for clause in clauses for row in self._select(table, clause, _MAX_FOUND_ROWS)]
 
@@ -99,7 +99,7 @@ class TableReader:
         for start in range(0, len(ordered), _VALUES_AT_ONCE):
             yield self.catalogue.database.among(field, ordered[start : start + _VALUES_AT_ONCE])
 
-    def _select(self, table: DatabaseTable, where: WhereClause, limit: int) -> list[Row]:
+    def _select(self, table: DatabaseTable, where: WhereClause, limit: int) -> list[SampledRow]:
         if not table.columns:
             return []
         texts = (self.dialect.text(self._source_column(column), table.types[column]) for column in table.columns)
@@ -122,7 +122,7 @@ class TableReader:
             self.close()
             return {}
 
-    def _query(self, table: DatabaseTable, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+    def _query(self, table: DatabaseTable, sql: str, parameters: Sequence[object] = ()) -> list[SampledRow]:
         """Run a query on a table. After a failure there are no rows, and no message, which might quote a value."""
         if table in self.unread or self._seconds_left <= 0:
             self.unread.add(table)
@@ -154,7 +154,7 @@ class TableReader:
         return self._connection
 
 
-def _value(stored: object) -> Value:
+def _value(stored: object) -> SampledValue:
     if stored is None:
         return None
     text = cell(stored)

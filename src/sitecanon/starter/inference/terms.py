@@ -7,7 +7,7 @@ from functools import cached_property
 
 from sitecanon.starter.catalogue import DatabaseTable
 from sitecanon.starter.inference.links import Link
-from sitecanon.starter.inference.tables import LONG_TEXT, Row, TableReader, Value
+from sitecanon.starter.inference.tables import LONG_TEXT, SampledRow, SampledValue, TableReader
 from sitecanon.starter.names import PRIVATE, is_named
 
 _MAX_LINKS = 2
@@ -53,7 +53,7 @@ class Term:
         return len(self.links) + bool(self.tree) + self.is_tail + 3 * bool(self.children)
 
 
-Columns = dict[Term, list[Value]]
+TermValues = dict[Term, list[SampledValue]]
 """Each term's value for each of some rows."""
 
 
@@ -73,15 +73,15 @@ class Schema:
         is_link = any(link.column == term.column for link in self.to_parents[term.table])
         return term.is_key or (term.is_column and is_link)
 
-    def own_terms(self, table: DatabaseTable, rows: Sequence[Row]) -> Columns:
+    def own_terms(self, table: DatabaseTable, rows: Sequence[SampledRow]) -> TermValues:
         columns = {Term(table, column): [row[n] for row in rows] for n, column in enumerate(table.columns)}
         for link in self.to_parents[table]:
             if link.parent is table:
                 columns |= self._tree_terms(link, rows)
         return columns | dict(_tails(columns))
 
-    def parent_terms(self, table: DatabaseTable, rows: Sequence[Row], max_links: int = _MAX_LINKS) -> Columns:
-        columns: Columns = {}
+    def parent_terms(self, table: DatabaseTable, rows: Sequence[SampledRow], max_links: int = _MAX_LINKS) -> TermValues:
+        columns: TermValues = {}
         for link in self.to_parents[table] if max_links else ():
             if link.cut:
                 continue
@@ -101,8 +101,8 @@ class Schema:
                     columns[linked] = [None if number is None else values[number] for number in parent_numbers]
         return columns
 
-    def child_counts(self, table: DatabaseTable, rows: Sequence[Row]) -> Columns:
-        columns: Columns = {}
+    def child_counts(self, table: DatabaseTable, rows: Sequence[SampledRow]) -> TermValues:
+        columns: TermValues = {}
         for link in self.from_children[table]:
             position = table.columns.index(link.key)
             keys = [row[position] for row in rows]
@@ -111,28 +111,28 @@ class Schema:
                 columns[Term(table, link.key, children=link)] = [str(counts.get(key, 0)) for key in keys]
         return columns
 
-    def _find_parents(self, link: Link, keys: Sequence[Value]) -> dict[Value, Row]:
+    def _find_parents(self, link: Link, keys: Sequence[SampledValue]) -> dict[SampledValue, SampledRow]:
         position = link.parent.columns.index(link.key)
         return {row[position]: row for row in self.reader.find(link.parent, link.key, set(filter(None, keys)))}
 
-    def _tree_terms(self, link: Link, rows: Sequence[Row]) -> Columns:
+    def _tree_terms(self, link: Link, rows: Sequence[SampledRow]) -> TermValues:
         """Make a term of each column that could be a slug, with the row's path in the tree that `link` forms."""
         table = link.table
         lineages = self._lineages(link, rows)
         if all(len(lineage) < 2 for lineage in lineages):
             return {}
-        columns: Columns = {}
+        columns: TermValues = {}
         for position, column in enumerate(table.columns):
             is_path = any("/" in (row[position] or "") for row in rows)
             if not (table.is_integer(column) or is_path or column == link.column):
                 columns[Term(table, column, tree=link)] = [_join_slugs(lineage, position) for lineage in lineages]
         return columns
 
-    def _lineages(self, link: Link, rows: Sequence[Row]) -> list[list[Row]]:
+    def _lineages(self, link: Link, rows: Sequence[SampledRow]) -> list[list[SampledRow]]:
         """List each row's ancestors and then the row. The list is empty where it leads to no root."""
         position = link.table.columns.index(link.column)
 
-        def next_key(lineage: list[Row]) -> Value:
+        def next_key(lineage: list[SampledRow]) -> SampledValue:
             key = link.parent_key(lineage[0][position]) if lineage else None
             return None if key in ("", "0") else key
 
@@ -152,7 +152,7 @@ class Frame:
 
     schema: Schema
     table: DatabaseTable
-    rows: Sequence[Row]
+    rows: Sequence[SampledRow]
     is_whole: bool
 
     @property
@@ -162,27 +162,27 @@ class Frame:
         return len(links) == 2 and len(self.table.columns) <= _MAX_JUNCTION_COLUMNS
 
     @cached_property
-    def own(self) -> Columns:
+    def own(self) -> TermValues:
         return self.schema.own_terms(self.table, self.rows)
 
     @cached_property
-    def columns(self) -> Columns:
+    def columns(self) -> TermValues:
         """The row's own terms and its parents', the simplest first."""
         terms = self.own | self.schema.parent_terms(self.table, self.rows)
         return dict(sorted(terms.items(), key=lambda item: item[0].complexity))
 
     @cached_property
-    def counts(self) -> Columns:
+    def counts(self) -> TermValues:
         """The numbers of children. They are apart because each may take a scan of another table."""
         return self.schema.child_counts(self.table, self.rows)
 
 
-def _join_slugs(lineage: Sequence[Row], position: int) -> Value:
+def _join_slugs(lineage: Sequence[SampledRow], position: int) -> SampledValue:
     slugs = [row[position] for row in lineage]
     return "/".join(map(str, slugs)) if slugs and None not in slugs and LONG_TEXT not in slugs else None
 
 
-def _tails(columns: Columns) -> Iterator[tuple[Term, list[Value]]]:
+def _tails(columns: TermValues) -> Iterator[tuple[Term, list[SampledValue]]]:
     """Give each term that holds paths again, without their first segments."""
     for term, values in columns.items():
         paths = [value for value in values if value and "/" in value[1:]]

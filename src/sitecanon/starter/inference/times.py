@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
 from zoneinfo import ZoneInfo, available_timezones
 
-from sitecanon.starter.inference.tables import Value
+from sitecanon.starter.inference.tables import SampledValue
 from sitecanon.starter.inference.terms import Frame, Term
 from sitecanon.starter.names import LASTMOD, is_named
 from sitecanon.urls.times import Calendar
@@ -32,18 +32,18 @@ class Lastmod:
     """For a column that has no zone, the offsets that make its times the sitemap's."""
 
 
-def holds_times(values: Iterable[Value]) -> bool:
+def holds_times(values: Iterable[SampledValue]) -> bool:
     first = next(filter(None, values), "")
     return bool(_TIME.fullmatch(first))
 
 
 @lru_cache(maxsize=2**16)
-def read_time(text: Value) -> date | None:
+def read_time(text: SampledValue) -> date | None:
     """Read a stored or listed time. One that has no zone is marked as such."""
     return Calendar(_NO_ZONE).read(text, "") if text and _TIME.fullmatch(text) else None
 
 
-def local_time(text: Value, zone: tzinfo) -> datetime | None:
+def local_time(text: SampledValue, zone: tzinfo) -> datetime | None:
     moment = read_time(text)
     if moment is None:
         return None
@@ -68,7 +68,7 @@ def find_lastmod(frame: Frame, listed: Sequence[tuple[int, str]], zone: tzinfo) 
     return best
 
 
-def written_offsets(lastmods: Iterable[Value]) -> list[Offset]:
+def written_offsets(lastmods: Iterable[SampledValue]) -> list[Offset]:
     moments = (moment for moment in map(read_time, lastmods) if isinstance(moment, datetime))
     return [(moment, moment.utcoffset() or timedelta()) for moment in moments]
 
@@ -89,7 +89,7 @@ def fit_zone(offsets: Sequence[Offset]) -> str:
     return best if 10 * hits(best) >= 9 * len(spread) else "UTC"
 
 
-def _agree(stored: Value, lastmod: str, zone: tzinfo) -> bool:
+def _agree(stored: SampledValue, lastmod: str, zone: tzinfo) -> bool:
     """Tell whether a stored time is a listed one. One with no zone may be in any."""
     listed = read_time(lastmod)
     local = local_time(stored, zone)
@@ -101,7 +101,7 @@ def _agree(stored: Value, lastmod: str, zone: tzinfo) -> bool:
     return abs(difference) <= _MAX_OFFSET and difference % _OFFSET_STEP < timedelta(minutes=1)
 
 
-def _offset(stored: Value, lastmod: str) -> Offset | None:
+def _offset(stored: SampledValue, lastmod: str) -> Offset | None:
     moment = read_time(stored)
     listed = read_time(lastmod)
     if isinstance(moment, datetime) and moment.tzinfo is _NO_ZONE and isinstance(listed, datetime):

@@ -7,33 +7,33 @@ from itertools import islice
 
 from sitecanon.rules.schema.locales import locale_value
 from sitecanon.starter.inference.locales import Locales
-from sitecanon.starter.inference.sitemap import Entry
-from sitecanon.starter.inference.tables import Value
+from sitecanon.starter.inference.sitemap import ListedEntry
+from sitecanon.starter.inference.tables import SampledValue
 from sitecanon.starter.inference.terms import Frame, Term
 
 _MAX_LOCALES = 200
 
 
 @dataclass(frozen=True)
-class Page:
+class BuiltPage:
     """What a row builds in one locale."""
 
     row: int
     locale: str
     path: str
-    entry: Entry | None
+    entry: ListedEntry | None
     """None where the sitemap does not list it."""
 
 
 @dataclass(frozen=True)
 class LocaleColumn:
     term: Term
-    codes: Mapping[Value, str]
+    codes: Mapping[SampledValue, str]
     """The locale of each value."""
     is_named: bool
     """Whether the values are spelled like their locales."""
 
-    def keep(self, frame: Frame, pages: Iterable[Page]) -> list[Page]:
+    def keep(self, frame: Frame, pages: Iterable[BuiltPage]) -> list[BuiltPage]:
         """Keep the pages that are in their rows' own locales."""
         values = frame.columns[self.term]
         return [page for page in pages if self.codes.get(values[page.row]) == page.locale]
@@ -49,13 +49,13 @@ def has_locales(frame: Frame, locales: Locales) -> bool:
     return False
 
 
-def find_locale_column(frame: Frame, pages: Sequence[Page], locales: Locales) -> LocaleColumn | None:
+def find_locale_column(frame: Frame, pages: Sequence[BuiltPage], locales: Locales) -> LocaleColumn | None:
     """Find the term that best tells in which locale a listed row is. Return None if rows are in every locale."""
     listed_rows = {page.row for page in pages if page.entry}
     studied = [page for page in pages if page.row in listed_rows]
     entries = {page.entry for page in studied if page.entry}
 
-    def mistakes(kept: Sequence[Page]) -> int:
+    def mistakes(kept: Sequence[BuiltPage]) -> int:
         lost = entries.difference(page.entry for page in kept)
         return len(lost) + sum(not page.entry for page in kept)
 
@@ -72,7 +72,7 @@ def find_locale_column(frame: Frame, pages: Sequence[Page], locales: Locales) ->
     return best
 
 
-def find_group(frame: Frame, pages: Sequence[Page]) -> Term:
+def find_group(frame: Frame, pages: Sequence[BuiltPage]) -> Term:
     """Find the term whose value two rows share when the sitemap makes their pages alternates, and only then.
 
     Without hreflang, that is the term which most rows share, though never two of one locale.
@@ -94,12 +94,14 @@ def find_group(frame: Frame, pages: Sequence[Page]) -> Term:
     return max((term for term in frame.columns if term.is_column), key=rank)
 
 
-def _as_locale_column(term: Term, values: Sequence[Value], pages: Sequence[Page], locales: Locales) -> LocaleColumn:
+def _as_locale_column(
+    term: Term, values: Sequence[SampledValue], pages: Sequence[BuiltPage], locales: Locales
+) -> LocaleColumn:
     """Give each value the locale that it names, or else the one in which its rows are listed most."""
     named = {value: _locale_named(value, locales) for value in set(values)}
     codes = {value: code for value, code in named.items() if code}
     is_named = any(codes)
-    votes: defaultdict[Value, Counter[str]] = defaultdict(Counter)
+    votes: defaultdict[SampledValue, Counter[str]] = defaultdict(Counter)
     for page in pages:
         if page.entry and not named[values[page.row]]:
             votes[values[page.row]][page.locale] += 1
@@ -110,7 +112,7 @@ def _as_locale_column(term: Term, values: Sequence[Value], pages: Sequence[Page]
     return LocaleColumn(term, codes, is_named)
 
 
-def _locale_named(value: Value, locales: Locales) -> str | None:
+def _locale_named(value: SampledValue, locales: Locales) -> str | None:
     """Find the locale with this code, or else with this prefix. An empty value means the default locale."""
     if not value:
         return locales.all[0].code

@@ -12,7 +12,7 @@ from sitecanon.progress import Progress
 from sitecanon.rules.model import Rules
 from sitecanon.scratch import Scratch
 from sitecanon.sources.snapshot import Snapshot
-from sitecanon.starter.inference.sitemap import SAMPLE_PATHS, Sitemap
+from sitecanon.starter.inference.sitemap import SAMPLE_PATHS, PresentSitemap
 
 _MAX_SHAPES = 10
 
@@ -58,7 +58,7 @@ class Missing:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class DraftCoverage:
     listed: int
     routes: Mapping[str, RouteCount]
     missing: Sequence[Missing]
@@ -75,7 +75,7 @@ class Comparison:
         return sum(route.added for route in self.routes.values())
 
 
-def compare_draft(rules: Rules, sitemap: Sitemap, scratch: Scratch, progress: Progress) -> Comparison:
+def compare_draft(rules: Rules, sitemap: PresentSitemap, scratch: Scratch, progress: Progress) -> DraftCoverage:
     facts = sitemap.facts
     facts.execute("CREATE OR REPLACE TABLE drafted (route INTEGER, host INTEGER, other_origin VARCHAR, rest VARCHAR)")
     with open_workspace(scratch, progress) as workspace, Snapshot(rules, {}).opened() as snapshot:
@@ -88,9 +88,9 @@ def compare_draft(rules: Rules, sitemap: Sitemap, scratch: Scratch, progress: Pr
     names = list(rules.routes)
     counts = {names[route]: RouteCount(*numbers) for route, *numbers in facts.rows(_BY_ROUTE)}
     missing = [Missing(count, example) for _, count, example in facts.rows(_MISSING)]
-    return Comparison(sitemap.size, counts, missing, set(_counterexamples(sitemap)))
+    return DraftCoverage(sitemap.size, counts, missing, set(_counterexamples(sitemap)))
 
 
-def _counterexamples(sitemap: Sitemap) -> Iterator[str]:
+def _counterexamples(sitemap: PresentSitemap) -> Iterator[str]:
     yield from sitemap.sample("SEMI JOIN (FROM differences WHERE route IS NULL) USING (url)")
     yield from (path for (path,) in sitemap.facts.rows(_ADDED_PATHS) if path)

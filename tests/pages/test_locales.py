@@ -36,6 +36,14 @@ def clusters(site, out):
     }
 
 
+def test_short_codes_keep_a_region_only_where_a_set_has_its_language_twice(make_site, out):
+    rows = posts((1, "en-US", "a"), (1, "en-GB", "b"), (1, "de-DE", "c"), (2, "en-GB", "d"), (2, "de-DE", "e"))
+    locales = 'list = ["en-US", "en-GB", "de-DE"]\nx_default = "en-GB"\nshort_codes = true'
+    sets = clusters(make_site(POSTS + locales, posts=rows), out)
+    assert sets["/a/"] == {"en-US": "/a/", "en-GB": "/en-GB/b/", "de": "/de-DE/c/", "x-default": "/en-GB/b/"}
+    assert sets["/en-GB/d/"] == {"en": "/en-GB/d/", "de": "/de-DE/e/", "x-default": "/en-GB/d/"}
+
+
 def test_a_slug_that_starts_like_a_prefix(make_site, out):
     make_site('[routes.a]\npaths = ["/french-press/"]\n[locales]\nlist = ["en", "fr"]').build()
     assert paths(out) == {"/french-press/", "/fr/french-press/"}

@@ -93,6 +93,7 @@ KEYS = {
         "prefix_default": st.booleans(),
         "x_default": one_of("en", "de", "first"),
         "hreflang": one_of(["sitemap"], ["sitemap", "head", "header"]),
+        "short_codes": st.booleans(),
         "redirect_status": one_of(301, 307),
     },
     LocaleRule: {
@@ -234,7 +235,7 @@ def random_rows(rng, count):
 def locales(draw):
     entries = [draw(table(LocaleRule, "code", code=st.just(code))) for code in CODES[: draw(st.integers(2, 4))]]
     entries[0].pop("routes", None)
-    entries[1] |= draw(one_of({}, {}, {"extra_codes": ["de-AT"]}, {"value": "deutsch"}))
+    entries[1] |= draw(one_of({}, {}, {"extra_codes": ["de-AT"]}, {"extra_codes": ["zh-TW"]}, {"value": "deutsch"}))
     if draw(st.booleans()):  # Some locales share a value, which may be the default's, or the code of one of them.
         value = draw(one_of("en", "de", "deutsch"))
         for entry in draw(st.permutations(entries))[: draw(st.integers(2, 3))]:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from sitecanon.pages.table import PageLayout
 from sitecanon.rules.schema.locales import Locale
-from sitecanon.urls.hreflang import X_DEFAULT
+from sitecanon.urls.hreflang import X_DEFAULT, language_of
 
 COLUMNS = ("route", "locale", "host", "number", "group_key", "path", "first_path", "order_number", "order_text")
 """What `hreflang_sets` reads of the page table."""
@@ -80,8 +80,11 @@ def _links(versions: pa.RecordBatch, sets: np.ndarray, layout: PageLayout) -> tu
     rows = np.concatenate(rows_by_code)
     code_positions = np.repeat(np.arange(len(codes)), list(map(len, rows_by_code)))
     link_codes = pa.array([code for _, code in codes]).take(code_positions)
-    links = versions.select(["host", "path"]).take(rows).append_column("code", link_codes)
     link_sets = sets[rows]
+    if layout.short_codes:
+        languages = pa.array([language_of(code) for _, code in codes]).take(code_positions)
+        link_codes = pc.if_else(_is_alone_in_set(languages, link_sets), languages, link_codes)
+    links = versions.select(["host", "path"]).take(rows).append_column("code", link_codes)
     if isinstance(layout.x_default, str):
         chooser = {"host": [0], "path": [layout.x_default.removeprefix(layout.origins[0])], "code": [X_DEFAULT]}
         all_sets = np.unique(sets)
@@ -90,3 +93,10 @@ def _links(versions: pa.RecordBatch, sets: np.ndarray, layout: PageLayout) -> tu
         link_sets = np.append(link_sets, all_sets)
     order = np.argsort(link_sets, kind="stable")
     return links.take(order), link_sets[order]
+
+
+def _is_alone_in_set(languages: pa.Array, link_sets: np.ndarray) -> pa.Array:
+    """Tell for each link whether no other link of its set has its language."""
+    keys = link_sets.astype(np.int64) << 32 | languages.dictionary_encode().indices.to_numpy()
+    _, positions, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return pa.array(counts[positions] == 1)

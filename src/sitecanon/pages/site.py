@@ -89,6 +89,7 @@ def site_rows(workspace: Workspace, rules: Rules, open_source: Callable[[str], S
         locales=tuple(dict.fromkeys((*rules.locales, NO_LOCALE))),
         origins=rules.origins(origin),
         x_default=chooser_url(rules.x_default, origin) if isinstance(rules.x_default, Route) else rules.x_default,
+        short_codes=rules.languages.short_codes,
     )
     rows = {route: sources[route.source] for route in routes if route.source}
     rows |= {

@@ -65,6 +65,8 @@ class PageLayout:
     """The origin of each host. The site's own comes first."""
     x_default: Locale | str | None = None
     """The locale that `x-default` points at, or the URL of a language chooser."""
+    short_codes: bool = False
+    """Whether a code that is the only one of its language in a set is written as that language."""
 
     def host_number(self, origin: str) -> int:
         """Give the position of an origin, for the column `host`. An empty origin is the site's."""

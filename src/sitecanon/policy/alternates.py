@@ -1,5 +1,6 @@
 """A page's hreflang set."""
 
+from collections import Counter
 from dataclasses import replace
 
 from sitecanon.policy.locator import Locator
@@ -8,7 +9,7 @@ from sitecanon.policy.parameters import with_query
 from sitecanon.rules.model import Route
 from sitecanon.rules.schema.locales import NO_LOCALE, Locale
 from sitecanon.urls.cells import CellError
-from sitecanon.urls.hreflang import X_DEFAULT
+from sitecanon.urls.hreflang import X_DEFAULT, language_of
 
 
 def alternates_of(page: Page, locator: Locator, query: str) -> dict[str, str]:
@@ -25,7 +26,7 @@ def alternates_of(page: Page, locator: Locator, query: str) -> dict[str, str]:
     default = _x_default_url(locator.rules.x_default, urls, origin)
     if default:
         urls[X_DEFAULT] = default
-    return urls
+    return _with_short_codes(urls) if locator.rules.languages.short_codes else urls
 
 
 def chooser_url(route: Route, origin: str) -> str | None:
@@ -45,6 +46,12 @@ def _members(page: Page, locator: Locator) -> list[Page]:
         if version.locale.alternates and version.locale.code not in by_code and _is_member(version, page, locator):
             by_code[version.locale.code] = version
     return list(by_code.values())
+
+
+def _with_short_codes(urls: dict[str, str]) -> dict[str, str]:
+    """Shorten each code that is the only one of its language."""
+    counts = Counter(map(language_of, urls))
+    return {language_of(code) if counts[language_of(code)] == 1 else code: url for code, url in urls.items()}
 
 
 def _x_default_url(target: Locale | Route | None, urls: dict[str, str], origin: str) -> str | None:

@@ -20,6 +20,11 @@ def spell_code(code: str) -> str:
     return "-".join([language.lower(), *(part.title() if len(part) == 4 else part.upper() for part in rest)])
 
 
+def language_of(code: str) -> str:
+    """Give a code without its script and region. `x-default` stays whole."""
+    return code if code == X_DEFAULT else code.partition("-")[0]
+
+
 @lru_cache(maxsize=4096)
 def code_fault(code: str) -> str | None:
     """Explain why `code` is not a language's hreflang value, with the fix. Return None if it is, in any letter case."""

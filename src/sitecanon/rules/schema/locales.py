@@ -57,6 +57,8 @@ class LocalesRule(TomlTable):
     """A JSON file with the list: an array, or an object with `locales` and `defaultLocale`, such as gt.config.json."""
     hreflang: tuple[Carrier, ...] = ("sitemap",)
     """What carries the alternates: any of `sitemap`, `head` and `header`."""
+    short_codes: bool = False
+    """Within each hreflang set, write only the language of a code that shares it with no other: `en` for `en-GB`."""
     redirect_status: Literal[301, 302, 307, 308] = 307
     """The status of the redirects that follow from locales."""
 

@@ -187,6 +187,31 @@ def test_locale_redirects_and_alternates_in_the_head(tmp_path, changes, code):
         assert site.verify(via=server.url, rate=0).counts == ({code: 1} if code else {})
 
 
+@pytest.mark.parametrize(("carrier", "paths"), [("sitemap", ["/"]), ("head", ["/", "/unlisted/"])])
+def test_the_head_of_an_unlisted_page_is_compared_only_if_it_is_a_carrier(tmp_path, carrier, paths):
+    rules = f'''
+        [locales]
+        list = ["en"]
+        hreflang = ["{carrier}"]
+        [routes.home]
+        paths = ["/"]
+        [routes.unlisted]
+        paths = ["/unlisted/"]
+        sitemap = false
+    '''
+
+    def pages(path, query):
+        link = "" if query else f'<link rel="alternate" hreflang="en" href="{ORIGIN}{path}">'
+        return 200, {}, page(path)[2] + link
+
+    site = sitecanon.load(write_rules(tmp_path, rules))
+    site.build()
+    with front_end(tmp_path, pages, {}) as server:
+        findings = site.verify(via=server.url, rate=0).findings
+    differing = [finding.url for finding in findings if finding.code == "hreflang-page-differs"]
+    assert sorted(differing) == [ORIGIN + path for path in paths]
+
+
 @pytest.mark.heavy
 def test_a_site_that_is_down(built):
     done = running.sitecanon("verify", built[0] / "site.toml", "--via", f"http://127.0.0.1:{free_port()}", "--rate", 0)

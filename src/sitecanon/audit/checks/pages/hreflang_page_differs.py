@@ -3,9 +3,11 @@
 from sitecanon.audit.check import PAGE_MODES, Check, Query, Values
 
 # A Link header stands in for the head, which a page that is cached for every query must leave bare.
+# Where only the sitemap carries the sets, a URL that it does not list has none for its page to contradict.
 _DIFFERING_SETS = """
 WITH carried AS (
-    SELECT file, line, url, expected_set, unnest(['head', 'header', 'body']) AS carrier,
+    SELECT file, line, url, if(listed OR head_required OR header_required, expected_set, NULL) AS expected_set,
+        unnest(['head', 'header', 'body']) AS carrier,
         unnest([head_set, header_set, body_set]) AS found_set,
         unnest([head_required AND header_set IS NULL, header_required, false]) AS required
     FROM compared WHERE open_to_indexing AND (is_html OR header_set IS NOT NULL OR header_required)),

@@ -1,6 +1,7 @@
 """Real WordPress on MariaDB and PHP's own web server, on loopback. It sends no request and no mail."""
 
 import http.client
+import os
 import re
 import shutil
 import subprocess
@@ -10,7 +11,7 @@ from html import unescape
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from tests.running import unavailable
+from tests.running import corpus, unavailable
 from tests.servers import free_port, open_folder, wait_for_port
 from tests.servers.mariadb import MariaDB, mariadb
 
@@ -34,6 +35,13 @@ require_once ABSPATH . 'wp-settings.php';
 """
 
 ROUTER = """<?php
+clearstatcache(true);
+$published = __DIR__ . "/release/hosts/{$_SERVER['HTTP_HOST']}{$_SERVER['REQUEST_URI']}";
+if (is_file($published)) { header('Content-Type: application/xml'); readfile($published); exit; }
+if ($_SERVER['REQUEST_URI'] === '/robots.txt' && is_dir(dirname($published))) {
+    header('Content-Type: text/plain');
+    exit("Sitemap: https://{$_SERVER['HTTP_HOST']}/sitemap.xml\\n");
+}
 $_SERVER['SCRIPT_NAME'] = $_SERVER['PHP_SELF'] = '/index.php';
 $_SERVER['SCRIPT_FILENAME'] = __DIR__ . '/index.php';
 unset($_SERVER['PATH_INFO']);
@@ -45,6 +53,13 @@ require ABSPATH . 'wp-admin/includes/upgrade.php';
 wp_install('Blog', 'admin', 'admin@example.com', true, '', 'test-only');
 update_option('home', '{ORIGIN}'); update_option('siteurl', '{ORIGIN}');
 update_option('posts_per_page', 5); update_option('timezone_string', 'Europe/Athens');
+"""
+
+ACTIVATE = """
+require_once ABSPATH . 'wp-admin/includes/admin.php';
+wp_set_current_user(1);
+$result = activate_plugin('{plugin}');
+if (is_wp_error($result) && $result->get_error_code() !== 'unexpected_output') {{ print_r($result); exit(1); }}
 """
 
 SEED = """
@@ -104,6 +119,19 @@ class WordPress:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
+    def activate(self, *plugins):
+        """Install plugins from the corpus, by their main files, and activate them in that order."""
+        for plugin in plugins:
+            name = plugin.partition("/")[0]
+            (self.folder / "wp-content/plugins" / name).symlink_to(corpus(f"wordpress/plugins/{name}"))
+            self.php(ACTIVATE.format(plugin=plugin))
+
+    def serve(self, release):
+        """Serve the sitemaps of a release folder, and declare them in robots.txt."""
+        link = self.folder / "release"
+        link.unlink(missing_ok=True)
+        link.symlink_to(release)
+
     def set_permalinks(self, structure, **options):
         updates = "".join(f"update_option('{name}', '{value}');" for name, value in options.items())
         self.php(f"$wp_rewrite->set_permalink_structure('{structure}'); {updates} delete_option('rewrite_rules');")
@@ -113,21 +141,29 @@ class WordPress:
         parts = urlsplit(url)
         connection = http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=60)
         try:
-            headers = {"Host": urlsplit(self.origin).netloc, "X-Forwarded-Proto": "https"}
+            headers = {"Host": parts.netloc or urlsplit(self.origin).netloc, "X-Forwarded-Proto": "https"}
             connection.request("GET", parts.path + (f"?{parts.query}" if parts.query else ""), headers=headers)
             response = connection.getresponse()
             return response.status, response.read().decode()
         finally:
             connection.close()
 
-    def listed(self):
-        """The URLs of WordPress's own sitemap."""
+    def listed(self, index=None):
+        """The URLs of WordPress's own sitemap, or of the one whose index is at the URL `index`."""
 
         def locations(url):
             return [unescape(loc) for loc in re.findall("<loc>(.*?)</loc>", self.get(url)[1])]
 
-        index = self.php("echo get_sitemap_url('index');")
+        index = index or self.php("echo get_sitemap_url('index');")
         return [url for sitemap in locations(index) for url in locations(sitemap)]
+
+
+def _core():
+    """Debian's WordPress, unless the corpus has one that suits its plugins."""
+    folder = os.environ.get("SITECANON_CORPUS")
+    if folder and Path(folder, "wordpress/core").is_dir():
+        return Path(folder, "wordpress/core")
+    return TREE
 
 
 @contextmanager
@@ -138,8 +174,8 @@ def wordpress(permalinks="/%category%/%postname%/", prefix="wp_"):
     port = free_port()
     with mariadb() as database, open_folder() as folder:
         site = WordPress(f"http://127.0.0.1:{port}", database, folder / "wordpress")
-        leave_out = shutil.ignore_patterns("wp-config.php", ".htaccess", "js")
-        shutil.copytree(TREE, site.folder, ignore=leave_out)
+        leave_out = shutil.ignore_patterns("wp-config.php", ".htaccess", "*.js")
+        shutil.copytree(_core(), site.folder, ignore=leave_out)
         (site.folder / "wp-config.php").write_text(CONFIG.format(db=database, prefix=prefix))
         (site.folder / "router.php").write_text(ROUTER)
         site.php(INSTALL, before="define('WP_INSTALLING', true);")

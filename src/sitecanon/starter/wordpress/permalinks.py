@@ -63,7 +63,7 @@ def path_template(structure: str, tags: Mapping[str, str], setting: str) -> str:
         if match[0] not in tags:
             raise RuleError(
                 f"--wordpress: {setting} holds {match[0]}, which a plugin fills in."
-                " Start from `sitecanon init --database` instead."
+                " Start from `sitecanon init --database URL --sitemap TARGET` instead."
             )
         return tags[match[0]]
 

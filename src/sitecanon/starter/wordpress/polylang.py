@@ -20,7 +20,7 @@ _SUBDOMAIN = "2"
 _DOMAIN = "3"
 
 _ALWAYS_TRANSLATED = ("post", "page", "category", "post_tag", "author", "home")
-_OTHER_WAY = "Start from `sitecanon init --database` instead."
+_OTHER_WAY = "Start from `sitecanon init --database URL --sitemap TARGET` instead."
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,7 @@ def test_nothing_is_overwritten_and_nothing_half_written(tmp_path, name):
         (["--example", "blog", "--schema"], "only one"),
         (["--origin", "example.com"], "--origin: it does not start with http"),
         (["--database", "sqlite:///gone.db"], "no such file"),
+        (["--database", "gone.db"], "no such file"),
         (["--database", "oracle://me:s3cret@db/site"], "--database: not a database URL"),
         (["--sitemap", "sitemap.xml"], "--sitemap goes with --database"),
         (["--database", "shop.db", "--via", "http://127.0.0.1"], "go with --sitemap"),
@@ -90,8 +91,8 @@ CREATE TABLE "it's ${odd} 文" ("no." BIGINT PRIMARY KEY, slug VARCHAR(10));
 INSERT INTO "it's ${odd} 文" VALUES (7, NULL);
 CREATE TABLE bank_cards (id INTEGER PRIMARY KEY);
 INSERT INTO bank_cards VALUES (1);
-CREATE TABLE members (id INTEGER PRIMARY KEY, slug VARCHAR(10), email VARCHAR(50));
-INSERT INTO members VALUES (1, 'ann', 'a@example.com');
+CREATE TABLE accounts (id INTEGER PRIMARY KEY, slug VARCHAR(10), email VARCHAR(50));
+INSERT INTO accounts VALUES (1, 'ann', 'a@example.com');
 CREATE TABLE api_keys (id VARCHAR(20) PRIMARY KEY);
 INSERT INTO api_keys VALUES ('s3cret');
 CREATE VIEW featured AS SELECT id, slug FROM "BlogPosts" WHERE id = 1;

@@ -12,7 +12,8 @@ from sitecanon.progress import Progress
 # The defect that ends a file's reading is its last.
 _FIRST_UNREAD = """
 SELECT name, redacted(reason) FROM (
-    SELECT file, line, concat_ws(': ', url, reason) AS reason FROM fetch_failures
+    SELECT file, line, concat_ws(': ', nullif(url, name), reason) AS reason
+    FROM fetch_failures LEFT JOIN files USING (file)
     UNION ALL
     SELECT NULL, NULL, format('{:,} more files were not read', files) FROM skipped_sitemaps
     UNION ALL

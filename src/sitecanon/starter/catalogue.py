@@ -138,7 +138,7 @@ def open_catalogue(url: str, option: str, folder: Path) -> Iterator[Catalogue]:
 
     `option` is the command-line option that gave `url`, for messages.
     """
-    if "://" not in url and (folder / url).is_file():
+    if re.fullmatch(r"[\w./-]+", url) or ("://" not in url and (folder / url).is_file()):
         url = f"sqlite:///{url}"
     database = _database(url, option, folder)
     with _reporting_driver_errors(database, option):

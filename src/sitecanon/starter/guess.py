@@ -54,9 +54,10 @@ def guess(url: str, origin: str | None, folder: Path) -> Starter:
 
 def _likely_pages(catalogue: Catalogue, tables: list[DatabaseTable]) -> dict[DatabaseTable, dict[str, str]]:
     """Give the tables that have a slug or, if none has, those that have a key. Each comes with its path's columns."""
-    public = [table for table in tables if not _looks_private(table)]
+    public = [table for table in tables if not names.is_named(table.name, _PRIVATE_TABLE)]
     slugs = {table: _slug_column(catalogue, table) for table in public}
-    chosen = [table for table in public if slugs[table]] or [table for table in public if table.single_key]
+    chosen = [table for table in public if slugs[table]]
+    chosen = chosen or [table for table in public if table.single_key and not _columns_named(table, names.PRIVATE)]
     return {table: _path_columns(table, slugs[table]) for table in chosen}
 
 
@@ -134,11 +135,6 @@ def _public_conditions_sql(catalogue: Catalogue, table: DatabaseTable) -> list[s
         if unpublished:
             conditions.append(f"({status} IS NULL OR {status} NOT IN ({unpublished}))")
     return conditions
-
-
-def _looks_private(table: DatabaseTable) -> bool:
-    has_private_column = any(names.is_named(column, names.PRIVATE) for column in table.types)
-    return has_private_column or names.is_named(table.name, _PRIVATE_TABLE)
 
 
 def _columns_named(table: DatabaseTable, pattern: str, unless_of_type: str | None = None) -> list[str]:

@@ -6,10 +6,16 @@ from functools import lru_cache
 
 # Patterns for whole names, in snake case.
 LASTMOD = r"(date_|last_)?(updated?|modified|changed)(_at|_on|_date|_time)?|lastmod"
-HIDING = r"(is_)?(draft|hidden|private|deleted|no_?index)"
-SHOWING = r"(is_)?(published|public|visible|active|enabled|live|indexable)"
-DELETED = r"deleted_(at|on)"
-STATUS = r"(post_)?(status|state)"
+HIDING = (
+    r"(is_)?(draft|hidden|private|deleted|trashed|removed|archived|disabled|banned|suspended|spam|unlisted|no_?index)"
+    r"|(login|registration)_required|members_only"
+)
+SHOWING = r"(is_)?(published|public|visible|active|enabled|live|approved|indexable)"
+DELETED = r"(deleted|discarded|trashed|removed|archived|banned|suspended)_(at|on)"
+STATUS = r"(post_)?(status|state|visibility)"
+PUBLICATION_TIME = r"(pub|publish|published|publication|go_live)(_at|_on|_date|_time)|published|date_published"
+EXPIRY_TIME = r"(expire|expires|expiry|unpublish)(_at|_on|_date|_time)"
+PAGE_PASSWORD = r"(post|page)_password"
 PRIVATE = r"(\w+_)?(e_?mail|pass|password|passwd|pwd|token|secret|api_?key|phone)(_\w+)?"
 # Patterns for the values of a status.
 PUBLISHED = r"publish(ed)?|public|active|live|online"

@@ -1,7 +1,10 @@
 """`init --database --sitemap` on sites of the shapes that real ones have."""
 
+import re
 import tomllib
+from datetime import UTC, datetime, timedelta
 from urllib.parse import quote
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -91,6 +94,66 @@ def test_rows_that_no_general_condition_tells_apart_are_commented_out(init, tmp_
     assert posts["commented_out"].startswith("It explains 56 URLs and would add 56")
     assert '# sql = "SELECT id, slug FROM posts"' in (tmp_path / "site.toml").read_text()
     assert built_paths(tmp_path) == {"/"}
+
+
+@pytest.mark.heavy
+def test_a_few_old_rows_that_are_left_out_for_no_known_reason_keep_a_route_commented_out(init):
+    done = init([POSTS], [path for number, path in enumerate(POST_PATHS) if number not in (10, 40, 70)])
+    assert "would add 3, and no simple condition tells those rows apart. They may be private." in done.stdout
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(("column", "shown", "hidden"), [("status", "published", "draft"), ("phase", "on", "off")])
+def test_hidden_rows_that_the_sitemap_still_lists_do_not_cost_the_condition(init, tmp_path, column, shown, hidden):
+    rows = ((n, slug, hidden if n % 10 == 0 else shown) for n, slug in SLUGS.items())
+    listed = {n: path for n, path in enumerate(POST_PATHS, 1) if n % 10 or n <= 30}
+    init([table(f"posts (id INTEGER PRIMARY KEY, slug TEXT, {column} TEXT)", rows)], listed.values())
+    assert built_paths(tmp_path) == {path for n, path in listed.items() if n % 10}
+
+
+@pytest.mark.heavy
+def test_a_condition_is_learned_beside_many_conventional_ones(init, tmp_path):
+    flags = ["draft", "hidden", "private", "deleted", "archived", "banned", "spam", "odd"]
+    rows = ((slug, *[0] * 7, n % 2) for n, slug in SLUGS.items())
+    init([table(f"posts (slug TEXT, {' INTEGER, '.join(flags)} INTEGER)", rows)], POST_PATHS[::2])
+    assert re.findall(r"(\w+) = [01]", drafted(tmp_path)["sources"]["posts"]["sql"]) == flags
+
+
+ZONE = ZoneInfo("America/Los_Angeles")
+
+
+def local(moment):
+    return f"{moment.astimezone(ZONE):%Y-%m-%d %H:%M:%S}"
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("kind", ["local", "instant", "seconds", "milliseconds"])
+def test_a_post_that_is_scheduled_later_appears_only_when_it_is_due(tmp_path, database, kind):
+    scheme = database.url.partition(":")[0]
+    local_type = {"postgresql": "TIMESTAMP"}.get(scheme, "DATETIME")
+    instant_type = {"postgresql": "TIMESTAMPTZ", "mysql": "TIMESTAMP NULL"}.get(scheme, "TEXT")
+    in_session = "%Y-%m-%d %H:%M:%S" if scheme == "mysql" else "%Y-%m-%dT%H:%M:%S.000Z"
+    declared, stored = {
+        "local": (local_type, local),
+        "instant": (instant_type, lambda moment: moment.strftime(in_session)),
+        "seconds": ("BIGINT", lambda moment: int(moment.timestamp())),
+        "milliseconds": ("BIGINT", lambda moment: int(moment.timestamp()) * 1000),
+    }[kind]
+    in_utc = "SET time_zone = '+00:00'; " if scheme == "mysql" else ""
+    now = datetime.now(UTC).replace(microsecond=0)
+    times = {n: now - timedelta(days=3 * n) for n in SLUGS}
+    rows = ((n, slug, stored(times[n]), local(times[n])) for n, slug in SLUGS.items())
+    columns = f"id INTEGER PRIMARY KEY, slug VARCHAR(80), published_at {declared}, changed {local_type}"
+    database.run(in_utc + table(f"posts ({columns})", rows))
+    lastmods = {n: f"<lastmod>{times[n].astimezone(ZONE).isoformat()}</lastmod>" for n in SLUGS}
+    (tmp_path / "present.xml").write_text(urlset(*(url(f"{ORIGIN}/blog/{SLUGS[n]}/", lastmods[n]) for n in SLUGS)))
+    sitecanon("init", "--database", database.url, "--sitemap", "present.xml", cwd=tmp_path)
+    assert drafted(tmp_path)["site"]["timezone"] == "America/Los_Angeles"
+
+    for number, slug, hours in ((500, "due", -2), (501, "not-yet", 1)):
+        time = stored(now + timedelta(hours=hours))
+        database.run(f"{in_utc}INSERT INTO posts VALUES ({number}, '{slug}', '{time}', NULL)")
+    assert built_paths(tmp_path, database) == {*POST_PATHS, "/blog/due/"}
 
 
 CATEGORIES = ["news", "how-to", "reviews"]

@@ -12,9 +12,9 @@ from sitecanon.starter.inference.sitemap import ListedEntry, PresentSitemap
 from sitecanon.starter.inference.templates import template_regex
 from sitecanon.starter.names import snake_case, stem
 
-MAX_ADDED_SHARE = 0.05
-"""A route may add this much to the URLs that it explains, since rows may be newer than the sitemap."""
-
+# What a route may add to the URLs that it explains: in all, and of rows that are older than the sitemap.
+_MAX_ADDED_SHARE = 0.05
+_MAX_OLDER_SHARE = 0.01
 _RIVAL_SHARE = 0.9
 """A candidate that explains this much of what the best does is its rival."""
 _MIN_TELLING_DATES = 3
@@ -57,14 +57,15 @@ def choose_routes(
             waiting = [candidate for candidate in waiting if candidate not in rivals]
 
 
-def too_many_added(added: int, explained: int) -> str:
+def too_many_added(added: int, explained: int, older_share: float) -> str:
     """Give the doubt about a route that adds so many URLs, if there is one."""
-    if added <= MAX_ADDED_SHARE * explained:
+    has_older = round(added * older_share) > max(_MAX_OLDER_SHARE * explained, 1)
+    if added <= _MAX_ADDED_SHARE * explained and not has_older:
         return ""
-    return (
-        f"It explains {counted(explained, 'URL')} and would add {added:,}, and no simple condition tells those rows"
-        " apart. If they are only newer than the sitemap, the route is right."
-    )
+    counts = f"It explains {counted(explained, 'URL')} and would add {added:,}"
+    if older_share:
+        return f"{counts}, and no simple condition tells those rows apart. They may be private."
+    return f"{counts}. Those rows are the newest, so if the sitemap is only old, the route is right."
 
 
 def _best_and_rivals(candidates: Sequence[Candidate], unexplained: set[ListedEntry]) -> list[Candidate]:
@@ -126,7 +127,9 @@ def _doubt(fit: Fit, runner_up: float, unexplained: set[ListedEntry], chosen: Se
     if _learned_conditions(fit) > max(1, explained // 2):
         return f"It needs {_learned_conditions(fit)} conditions for {counted(explained, 'URL')}, so they may be chance."
     # The rows of a large table are no fair sample. There, the final comparison has the last word.
-    return too_many_added(fit.added, explained) if fit.frame.is_whole or fit.added > 4 * explained else ""
+    if not fit.frame.is_whole and fit.added <= 4 * explained:
+        return ""
+    return too_many_added(fit.added, explained, fit.older_share)
 
 
 def _worth_showing(doubtful: Sequence[Choice], unexplained: set[ListedEntry]) -> Iterator[Choice]:

@@ -4,18 +4,21 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from sitecanon.starter.inference.predicates import STALE_SHARE, Plausibility, Predicates
+from sitecanon.starter.inference.predicates import Plausibility, Predicates
 from sitecanon.starter.inference.terms import Frame, Term, TermValues
 
-_MAX_CONDITIONS = 6
-_COST_OF_A_LOST_URL = 5
+_MAX_LEARNED = 6
+_COST_OF_A_LOST_URL = 2
+# So many listed URLs may be of rows that have been withdrawn since the sitemap was made.
+_STALE_SHARE = 0.05
+_FEW_STALE = 3
 
 
 @dataclass(frozen=True)
 class RowCondition:
     term: Term
     sql: str
-    """With `{0}` for the term."""
+    """As in a `Predicate`."""
     rows: frozenset[int]
     """The rows for which it holds."""
     plausibility: Plausibility
@@ -42,6 +45,10 @@ class Examples:
         """Count the listed URLs that none of `rows` builds."""
         return sum(map(rows.isdisjoint, self.listed))
 
+    def can_spare(self, lost: int) -> bool:
+        """Tell whether so many listed URLs may be stale ones."""
+        return lost <= max(_STALE_SHARE * len(self.listed), min(_FEW_STALE, len(self.listed) // 10))
+
     @property
     def repeats(self) -> int:
         """The number of rows that build a URL which another row builds too."""
@@ -51,19 +58,20 @@ class Examples:
 def find_conditions(frame: Frame, examples: Examples, in_path: Collection[Term]) -> list[RowCondition]:
     """Choose conditions one at a time, each the one that leaves out the most unlisted rows.
 
-    A conventional one that holds for every listed row is taken in any case, for the day when a row is hidden.
+    A conventional one is taken even before it hides a row, unless the sitemap lists most of those that it hides.
     """
     offered = list(_offer(frame, frame.columns, examples, in_path))
     chosen: list[RowCondition] = []
-    for condition in filter(lambda condition: condition.is_conventional, offered):
-        keeps_all = not examples.lost_to(condition.rows)
+    conventional = [condition for condition in offered if condition.is_conventional]
+    for condition in sorted(conventional, key=lambda condition: -_gain(examples, condition)):
+        is_followed = examples.lost_to(condition.rows) <= len(examples.unlisted - condition.rows)
         is_new = all(other.term != condition.term for other in chosen)
-        if keeps_all and is_new and not condition.term.links:
+        if is_followed and is_new and not condition.term.links:
             chosen.append(condition)
             examples = examples.within(condition.rows)
     if examples.unlisted:
         offered += _offer(frame, frame.counts, examples, ())
-    while examples.unlisted and len(chosen) < _MAX_CONDITIONS:
+    for _ in range(_MAX_LEARNED):
         best = max(offered, key=lambda condition: _gain(examples, condition), default=None)
         if not best or _gain(examples, best) <= 0:
             break
@@ -89,7 +97,7 @@ def _against_repeats(examples: Examples, offered: Sequence[RowCondition]) -> lis
 
 def _gain(examples: Examples, condition: RowCondition) -> float:
     lost = examples.lost_to(condition.rows)
-    if lost > STALE_SHARE * len(examples.listed):
+    if not examples.can_spare(lost):
         return 0
     left_out = len(examples.unlisted - condition.rows)
     return (left_out - _COST_OF_A_LOST_URL * lost) * condition.weight
@@ -102,5 +110,5 @@ def _offer(frame: Frame, columns: TermValues, examples: Examples, in_path: Colle
         predicates = Predicates(frame, term, values, Counter(values[row] for row in surely_listed))
         for plausibility, sql, kept in predicates.offer(in_path):
             rows = frozenset(row for row, value in enumerate(values) if value in kept)
-            if examples.lost_to(rows) <= STALE_SHARE * len(examples.listed):
+            if examples.can_spare(examples.lost_to(rows)):
                 yield RowCondition(term, sql, rows, plausibility)

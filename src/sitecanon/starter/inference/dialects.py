@@ -1,8 +1,8 @@
 """The SQL in which the three databases differ, as far as a draft needs it."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from sitecanon.sources.sql.database import Database
 from sitecanon.sources.sql.mysql import MySQL
@@ -16,13 +16,29 @@ class SqlDialect:
     """A query for the keys of one column: schema, table and column, and then the same for the parent."""
     as_text: str
     position_function: str
+    unix_now: str
+    local_now: str
+    """The time on a clock that is `{}` minutes ahead of UTC."""
+    utc_local_now: str
+    """The same for no minutes."""
+    as_time: str = "{}"
     concat_function: str = ""
     """Empty where the operator `||` joins texts."""
     has_booleans: bool = False
+    readable: Mapping[str, str] = field(default_factory=dict)
+    """By type, what a value needs before its text can be read."""
+
+    @property
+    def has_text_times(self) -> bool:
+        return self.as_time != "{}"
 
     def text(self, sql: str, declared_type: str = "") -> str:
         """Write the SQL for a value of any type as text."""
-        return self.as_text.format(f"{sql} + 0" if declared_type == "bit" and self.concat_function else sql)
+        return self.as_text.format(self.readable.get(declared_type, "{}").format(sql))
+
+    def now(self, minutes_ahead: int) -> str:
+        """Write the present as a column with no zone holds it."""
+        return self.local_now.format(minutes_ahead) if minutes_ahead else self.utc_local_now
 
     def concat(self, parts: Sequence[str]) -> str:
         return f"{self.concat_function}({', '.join(parts)})" if self.concat_function else " || ".join(parts)
@@ -43,6 +59,10 @@ _DIALECTS: dict[type[Database], SqlDialect] = {
             WHERE t.type = 'table' AND t.sql NOT LIKE 'CREATE VIRTUAL%' GROUP BY t.name, k.id HAVING count(*) = 1""",
         as_text="CAST({} AS TEXT)",
         position_function="instr",
+        unix_now="CAST(strftime('%s', 'now') AS INTEGER)",
+        local_now="datetime('now', '{:+} minutes')",
+        utc_local_now="CURRENT_TIMESTAMP",
+        as_time="datetime({})",  # Times are compared as text, so they need one spelling.
     ),
     PostgreSQL: SqlDialect(
         foreign_keys="""
@@ -56,6 +76,9 @@ _DIALECTS: dict[type[Database], SqlDialect] = {
             WHERE k.contype = 'f' AND cardinality(k.conkey) = 1""",
         as_text="{}::text",
         position_function="strpos",
+        unix_now="extract(epoch FROM CURRENT_TIMESTAMP)",
+        local_now="CURRENT_TIMESTAMP",  # A build's session is in the site's zone.
+        utc_local_now="CURRENT_TIMESTAMP",
         has_booleans=True,
     ),
     MySQL: SqlDialect(
@@ -66,7 +89,11 @@ _DIALECTS: dict[type[Database], SqlDialect] = {
             GROUP BY table_name, constraint_name HAVING count(*) = 1""",
         as_text="CAST({} AS CHAR(2000))",  # The first step of a recursive query sets the width of its columns.
         position_function="instr",
+        unix_now="UNIX_TIMESTAMP()",
+        local_now="UTC_TIMESTAMP() + INTERVAL {} MINUTE",  # A zone's name needs tables that many servers lack.
+        utc_local_now="UTC_TIMESTAMP()",
         concat_function="concat",
+        readable={"bit": "{} + 0", "timestamp": "concat(convert_tz({}, @@time_zone, '+00:00'), 'Z')"},
     ),
 }
 

@@ -34,8 +34,8 @@ from sitecanon.urls.origin import host_of, is_local_host, path_of
 
 _MAX_ROUNDS = 3
 _UNREAD_ADVICE = (
-    "Its rows would pass for unlisted ones, so no file was written."
-    " If that file is another system's, name each of the others with its own --sitemap."
+    "Only a whole sitemap shows which rows are listed, so no file was written."
+    " To do without one file of an index, name each of the others with --sitemap."
 )
 
 
@@ -66,7 +66,7 @@ def draft_from_sitemap(
         [*_unread_notes(reader), *catalogue.notes],
         summary=list(summary_lines(draft.routes, coverage)),
         details=summary_json(draft.routes, coverage),
-        next_step=_next_step(targets, coverage),
+        next_step=_next_step(targets, access, coverage),
     )
 
 
@@ -89,7 +89,11 @@ class _Trial:
 
     def without_overreach(self, draft: RuleDraft, coverage: DraftCoverage) -> tuple[RuleDraft, DraftCoverage]:
         """Comment out the routes that add too much when all their rows are read, and then compare again."""
-        doubts = {name: too_many_added(count.added, count.explained) for name, count in coverage.routes.items()}
+        older_shares = {route.name: route.older_share for route in draft.routes}
+        doubts = {
+            name: too_many_added(count.added, count.explained, older_shares.get(name, 0))
+            for name, count in coverage.routes.items()
+        }
         if not any(doubts.values()):
             return draft, coverage
         routes = [replace(route, doubt=doubts.get(route.name, route.doubt)) for route in draft.routes]
@@ -156,9 +160,10 @@ def _public_origin(sitemap: PresentSitemap) -> str:
     return sitemap.origin
 
 
-def _next_step(targets: Sequence[str], coverage: DraftCoverage) -> str:
+def _next_step(targets: Sequence[str], access: Access, coverage: DraftCoverage) -> str:
     """Name the build and, where the draft differs from a sitemap, the command that lists every difference."""
-    if len(targets) > 1 or (coverage.explained == coverage.listed and not coverage.added):
+    is_exact = coverage.explained == coverage.listed and not coverage.added
+    if is_exact or len(targets) > 1 or access.via or access.headers or access.allow_hosts:
         return BUILD_COMMAND
     target = as_target(targets[0])
     shown = without_secrets(target) if isinstance(target, str) else str(target)

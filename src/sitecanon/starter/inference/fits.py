@@ -11,7 +11,7 @@ from sitecanon.starter.inference.paging import Paging, find_paging
 from sitecanon.starter.inference.sitemap import ListedEntry, PresentSitemap
 from sitecanon.starter.inference.templates import SlotTemplate
 from sitecanon.starter.inference.terms import Frame, Term
-from sitecanon.starter.inference.times import Lastmod, find_lastmod
+from sitecanon.starter.inference.times import Lastmod, find_lastmod, holds_times
 from sitecanon.starter.inference.versions import BuiltPage, LocaleColumn, find_group, find_locale_column
 
 
@@ -42,6 +42,13 @@ class Fit:
     def added(self) -> int:
         """The number of URLs that the frame's rows would add to the sitemap."""
         return len({(page.locale, page.path) for page in self.pages if not page.entry})
+
+    @cached_property
+    def older_share(self) -> float:
+        """Of the rows that would add URLs, the share that the sitemap must have left out on purpose."""
+        adding = {page.row for page in self.pages if not page.entry}
+        newer = _newer_rows(self.frame, {row for row, _ in self.listed})
+        return len(adding - newer) / len(adding) if adding else 0
 
     @property
     def has_duplicates(self) -> bool:
@@ -81,6 +88,18 @@ def fit(candidate: Candidate, sitemap: PresentSitemap) -> Fit:
     unserved = {page.locale for page in public} - listing
     served = {locale: template for locale, template in templates.items() if locale not in unserved}
     return Fit(candidate, served, locale_column, conditions, [page for page in public if page.locale in served])
+
+
+def _newer_rows(frame: Frame, listed: set[int]) -> set[int]:
+    """Find the rows that come after all the listed ones, by their key or by any of their times."""
+    newer = set()
+    for term, values in frame.own.items():
+        if term.is_column and ((term.is_key and term.is_integer) or holds_times(values)):
+            # Within a column, a longer number is a greater one, and times are spelled alike.
+            ranks = [(len(value or "") * term.is_integer, value or "") for value in values]
+            last = max((ranks[row] for row in listed if values[row]), default=None)
+            newer |= {row for row, rank in enumerate(ranks) if last and rank > last}
+    return newer
 
 
 def _for_every_locale(candidate: Candidate, sitemap: PresentSitemap) -> dict[str, SlotTemplate]:

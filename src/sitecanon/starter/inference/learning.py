@@ -45,13 +45,14 @@ def learn(
         candidates += search.candidates(table)
     progress("Choosing routes", 0, None)
     choices = choose_routes(candidates, entries, sitemap)
-    routes = table_routes(choices, sitemap)
-    fixed = fixed_routes(entries, choices, sitemap, [route.name for route in routes])
     lastmods = [choice.fit.lastmod for choice in choices if choice.fit.lastmod and not choice.doubt]
     stored_offsets = [offset for lastmod in lastmods for offset in lastmod.offsets]
+    timezone = fit_zone(stored_offsets) if stored_offsets else listed_zone
+    routes = table_routes(choices, sitemap, timezone)
+    fixed = fixed_routes(entries, choices, sitemap, [route.name for route in routes])
     return RuleDraft(
         routes=[*fixed, *routes],
-        timezone=fit_zone(stored_offsets) if stored_offsets else listed_zone,
+        timezone=timezone,
         lowers_case=sitemap.is_lower_case and any(map(_lists_capitals, choices)),
         has_evidence=not all(choice.is_chance for choice in choices),
     )

@@ -4,18 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from enum import Enum
 
 from sitecanon.starter import names
 from sitecanon.starter.inference.tables import SampledValue
 from sitecanon.starter.inference.terms import Frame, Term
-from sitecanon.starter.inference.times import holds_times, local_time
+from sitecanon.starter.inference.times import has_zone, holds_times, is_past
 from sitecanon.urls.cells import FALSE_WORDS, TRUE_WORDS
 
-STALE_SHARE = 0.02
-"""So many of a sitemap's URLs may be of rows that have been withdrawn since it was made."""
-
+_RARE_SHARE = 0.02
+"""A value that so few listed rows have may be of rows that were withdrawn after the sitemap was made."""
 _MAX_KINDS = 12
 """A column with more different values is not a status."""
 _PLAIN_VALUE = re.compile(r"[\w .:/-]{0,40}")
@@ -35,7 +33,10 @@ class Plausibility(Enum):
 
 
 Predicate = tuple[Plausibility, str, set[SampledValue]]
-"""A condition's plausibility, its SQL, and the values that pass."""
+"""A condition's plausibility, its SQL, and the values that pass.
+
+In the SQL, `{0}` is the term, and `{local_now}` the present in the site's zone.
+"""
 
 
 class Predicates:
@@ -73,29 +74,49 @@ class Predicates:
         is_deletion = names.is_named(self.term.column, names.DELETED)
         yield Plausibility.CONVENTIONAL if is_deletion else Plausibility.PRESENCE, "{0} IS NULL", {None}
         if "" in self.seen:
+            is_password = names.is_named(self.term.column, names.PAGE_PASSWORD)
             yield Plausibility.PRESENCE, "{0} <> ''", self.seen - {None, ""}
-            yield Plausibility.PRESENCE, "coalesce({0}, '') = ''", {None, ""}
+            yield (
+                Plausibility.CONVENTIONAL if is_password else Plausibility.PRESENCE,
+                "coalesce({0}, '') = ''",
+                {None, ""},
+            )
         elif None in self.seen:
             yield Plausibility.PRESENCE, "{0} IS NOT NULL", self.seen - {None}
-        if self.term.is_integer and "0" in self.seen and not (self.is_flag or self.term.links):
+        if self.term.is_integer and "0" in self.seen and not (self.is_flag or self.term.links or self.term.is_key):
             positive: set[SampledValue] = {value for value in self.present if value.isdigit() and value != "0"}
             yield Plausibility.PRESENCE, "{0} > 0", positive
 
     def _of_time(self) -> Iterator[Predicate]:
-        if "-" not in next(iter(self.present)):  # A number cannot be compared with the database's clock.
+        """Test a time of publication, or of expiry."""
+        sides = self._time_and_now_sql()
+        if not sides:
             return
-        now = datetime.now(UTC)
-        moments = {value: local_time(value, UTC) for value in self.present}
-        past: set[SampledValue] = {
-            value for value, moment in moments.items() if moment and moment.replace(tzinfo=UTC) <= now
-        }
-        if past != self.present:
-            yield Plausibility.STATUS, "{0} <= CURRENT_TIMESTAMP", past
-        yield (
-            Plausibility.PRESENCE if self.present - past else Plausibility.ODD,
-            "({0} IS NULL OR {0} > CURRENT_TIMESTAMP)",
-            self.seen - past | {None},
-        )
+        time, now = sides
+        past: set[SampledValue] = {value for value in self.present if is_past(value)}
+        is_publication = names.is_named(self.term.column, names.PUBLICATION_TIME)
+        if is_publication or past != self.present:
+            plausibility = Plausibility.CONVENTIONAL if is_publication else Plausibility.STATUS
+            yield plausibility, f"{time} <= {now}", past
+            yield plausibility, f"({{0}} IS NULL OR {time} <= {now})", past | {None}
+        plausibility = Plausibility.ODD if past == self.present else Plausibility.PRESENCE
+        if names.is_named(self.term.column, names.EXPIRY_TIME):
+            plausibility = Plausibility.CONVENTIONAL
+        yield plausibility, f"({{0}} IS NULL OR {time} > {now})", self.seen - past | {None}
+
+    def _time_and_now_sql(self) -> tuple[str, str] | None:
+        """Write the term and the present so that they can be compared. Give None where the database cannot."""
+        dialect = self.frame.schema.reader.dialect
+        example = max(self.present)
+        is_text = re.search("char|text|binary", self.term.table.types[self.term.column])
+        if example.isdigit():
+            factors = {len("1700000000"): "", len("1700000000000"): " * 1000"}
+            return (
+                ("{0}", dialect.unix_now + factors[len(example)]) if len(example) in factors and not is_text else None
+            )
+        if is_text and not dialect.has_text_times:
+            return None
+        return dialect.as_time.format("{0}"), "CURRENT_TIMESTAMP" if has_zone(example) else "{local_now}"
 
     def _of_first_segment(self, is_cut_off: bool) -> Iterator[Predicate]:
         """Test a stored path. Where URLs lack its first segment, rows under another would pass for the site's."""
@@ -112,9 +133,9 @@ class Predicates:
         is_plain = all(_PLAIN_VALUE.fullmatch(value) for value in self.present)
         if len(self.present) > _MAX_KINDS or not is_plain or not (self.is_flag or is_status or repeats):
             return
-        usual = {value for value, count in self.listed.items() if count > STALE_SHARE * self.listed.total()}
+        usual = {value for value, count in self.listed.items() if count > _RARE_SHARE * self.listed.total()}
         singles: list[set[SampledValue]] = [{value} for value in sorted(self.present)]
-        for kept in filter(None, [set(self.listed), usual, *singles]):
+        for kept in filter(None, [set(self.listed), usual, *singles, *(self.seen - single for single in singles)]):
             named = kept - {None}
             dropped = self.present - kept
             length = len(kept) if self.is_identifier else min(len(named), len(dropped))

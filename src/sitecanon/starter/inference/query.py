@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from sitecanon.starter.inference.conditions import RowCondition
 from sitecanon.starter.inference.links import Link
 from sitecanon.starter.inference.terms import Frame, Term
+from sitecanon.starter.inference.times import standard_offset
 from sitecanon.starter.names import free_name, snake_case
 
 Expression = tuple[str | Term, ...]
@@ -19,12 +20,14 @@ def write_query(
     conditions: Sequence[RowCondition],
     required: Collection[Term],
     is_distinct: bool,
+    timezone: str,
 ) -> str:
     """Write the SELECT for named `columns`. A row that lacks a parent for one of the `required` terms is left out."""
     selected = [part for expression in columns.values() for part in expression if isinstance(part, Term)]
     query = _Query(frame, [*selected, *(condition.term for condition in conditions)], required)
     select = ", ".join(query.column(name, expression) for name, expression in columns.items())
-    tests = [condition.sql.format(query.term(condition.term)) for condition in conditions]
+    local_now = frame.schema.reader.dialect.now(standard_offset(timezone))
+    tests = [condition.sql.format(query.term(condition.term), local_now=local_now) for condition in conditions]
     lines = [
         *query.trees(),
         f"SELECT {'DISTINCT ' if is_distinct else ''}{select}",

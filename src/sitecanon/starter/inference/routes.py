@@ -21,6 +21,8 @@ class DraftRoute:
     comments: Sequence[str] = ()
     doubt: str = ""
     """Why it is commented out."""
+    older_share: float = 0
+    """Of the sampled rows that it would add, the share that is older than the sitemap."""
 
 
 def literal_text(decoded: str) -> str:

@@ -25,6 +25,9 @@ def summary_lines(routes: Sequence[DraftRoute], coverage: DraftCoverage) -> Iter
             yield f"Commented out: {route.name}. {route.doubt}"
     for missing in coverage.missing:
         yield f"Not reproduced: {counted(missing.count, 'URL')}, such as {missing.example}"
+    others = coverage.listed - coverage.explained - sum(missing.count for missing in coverage.missing)
+    if others:
+        yield f"Not reproduced: {others:,} more"
 
 
 def summary_json(routes: Sequence[DraftRoute], coverage: DraftCoverage) -> dict[str, object]:

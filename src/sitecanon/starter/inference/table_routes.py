@@ -20,21 +20,22 @@ _PLAIN_KEY = "[A-Za-z0-9]+"
 _BOUNDARY = re.compile("([/?&=])")
 
 
-def table_routes(choices: Sequence[Choice], sitemap: PresentSitemap) -> list[DraftRoute]:
+def table_routes(choices: Sequence[Choice], sitemap: PresentSitemap, timezone: str) -> list[DraftRoute]:
     routes: list[DraftRoute] = []
     for choice in choices:
         of_table = [other.fit for other in choices if other.fit.frame is choice.fit.frame]
         taken = {"home", *(route.name for route in routes)}
-        routes.append(_RouteWriter(choice, of_table, sitemap).write(taken))
+        routes.append(_RouteWriter(choice, of_table, sitemap, timezone).write(taken))
     return routes
 
 
 class _RouteWriter:
-    def __init__(self, choice: Choice, of_table: Sequence[Fit], sitemap: PresentSitemap) -> None:
+    def __init__(self, choice: Choice, of_table: Sequence[Fit], sitemap: PresentSitemap, timezone: str) -> None:
         self._choice = choice
         self._fit = choice.fit
         self._of_table = of_table
         self._sitemap = sitemap
+        self._timezone = timezone
         self._columns: dict[str, Expression] = {}
         self._settings: dict[str, dict[str, object]] = {}
         self._comments: list[str] = []
@@ -62,6 +63,7 @@ class _RouteWriter:
             self._locale_values(),
             self._comments,
             self._choice.doubt,
+            fit.older_share,
         )
 
     def _wanted_name(self) -> str:
@@ -93,7 +95,10 @@ class _RouteWriter:
         in_every_path = set.intersection(*({slot.term for slot in slots_of(path)} for path in fit.templates.values()))
         # Conditions quote values, and nothing says yet that this table is any of the site's business.
         conditions = () if self._choice.is_chance else fit.conditions
-        sql = write_query(fit.frame, self._columns, conditions, in_every_path, fit.has_duplicates)
+        sql = write_query(fit.frame, self._columns, conditions, in_every_path, fit.has_duplicates, self._timezone)
+        terms = [*(condition.term for condition in conditions), *([fit.paging.total] if fit.paging else [])]
+        for table in dict.fromkeys(term.children.table.name for term in terms if term.children):
+            self._comments.append(f"This counts all rows of {table}. If some are of drafts, leave those out.")
         return {"sql": sql} if "id" in self._columns else {"sql": sql, "order": next(iter(self._columns))}
 
     def _locale_values(self) -> dict[str, str]:
@@ -129,6 +134,10 @@ class _RouteWriter:
         name = self._select(slot.term)
         if slot.date_format:
             self._set(name, {"type": "date", **extras})
+            if self._fit.added and self._fit.older_share:
+                self._comments.append(
+                    "If the added URLs are a day off, the site writes its dates in another time zone."
+                )
             return f"{{{name}:{slot.date_format}}}"
         pattern = {"pattern": slot.pattern} if slot.pattern else {}
         self._set(name, {**self._type_settings((slot,)), **pattern, **extras})

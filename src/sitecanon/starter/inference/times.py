@@ -21,6 +21,10 @@ _NO_ZONE = timezone(timedelta(), "none")
 _MAX_OFFSET = timedelta(hours=14)
 _OFFSET_STEP = timedelta(minutes=15)
 _MAX_OFFSETS = 50
+_WELL_KNOWN_ZONES = {
+    *("America/Los_Angeles", "America/Denver", "America/Chicago", "America/New_York", "Australia/Sydney"),
+    *("Europe/London", "Europe/Berlin", "Europe/Athens", "Asia/Kolkata", "Pacific/Auckland"),
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,25 @@ def holds_times(values: Iterable[SampledValue]) -> bool:
 def read_time(text: SampledValue) -> date | None:
     """Read a stored or listed time. One that has no zone is marked as such."""
     return Calendar(_NO_ZONE).read(text, "") if text and _TIME.fullmatch(text) else None
+
+
+def has_zone(text: str) -> bool:
+    moment = read_time(text)
+    return isinstance(moment, datetime) and moment.tzinfo is not _NO_ZONE
+
+
+def is_past(text: str) -> bool:
+    """Tell whether a time has passed. For one with no zone, it is enough that it has passed somewhere."""
+    moment = local_time(text, UTC)
+    margin = timedelta() if has_zone(text) else _MAX_OFFSET
+    return bool(moment and moment.replace(tzinfo=UTC) <= datetime.now(UTC) + margin)
+
+
+def standard_offset(zone: str) -> int:
+    """Give the minutes by which a zone is ahead of UTC in winter. By that clock, nothing is published early."""
+    year = datetime.now(UTC).year
+    offsets = (datetime(year, month, 1, tzinfo=ZoneInfo(zone)).utcoffset() or timedelta() for month in (1, 7))
+    return min(offsets) // timedelta(minutes=1)
 
 
 def local_time(text: SampledValue, zone: tzinfo) -> datetime | None:
@@ -85,7 +108,7 @@ def fit_zone(offsets: Sequence[Offset]) -> str:
         return sum(instant.astimezone(zone).utcoffset() == offset for instant, offset in spread)
 
     names = sorted(name for name in available_timezones() if "/" in name)
-    best = max(names, key=lambda name: (hits(name), name.startswith("Etc/"), name.startswith("Europe/")))
+    best = max(names, key=lambda name: (hits(name), name.startswith("Etc/"), name in _WELL_KNOWN_ZONES))
     return best if 10 * hits(best) >= 9 * len(spread) else "UTC"
 
 

@@ -35,37 +35,22 @@ def load_rules(
     base_path: str | None = None,
     folder: Path | None = None,
     environment: Mapping[str, str] | None = None,
+    text: str | None = None,
 ) -> Rules:
     """Read, validate and compile a rule file.
 
     `objects` names the sources that the caller passes. `origin` and `base_path` stand in for the keys of `[site]`.
     Relative paths start at `folder`, by default the file's own. A `locales.file` beside the rule file is used first.
-    Variables come from `environment`, by default the process's.
+    Variables come from `environment`, by default the process's. `text` stands in for the file's content.
     """
+    overrides = {key: value for key, value in (("origin", origin), ("base_path", base_path)) if value is not None}
+    site = validate(SiteRule, overrides)
     try:
-        text = read_whole(path, max_mib=16).decode("utf-8-sig")
+        written = tomllib.loads(text or read_whole(path, max_mib=16).decode("utf-8-sig"))
     except OSError as error:
         raise RuleError(f"{path}: {error.strerror}. Check the path; `sitecanon init` writes a rule file.") from None
     except UnicodeDecodeError:
         raise RuleError(f"{path}: the file is not UTF-8. Save it as UTF-8, as TOML requires.") from None
-    return parse_rules(text, path, objects, origin=origin, base_path=base_path, folder=folder, environment=environment)
-
-
-def parse_rules(
-    text: str,
-    path: Path,
-    objects: Collection[str] = (),
-    *,
-    origin: str | None = None,
-    base_path: str | None = None,
-    folder: Path | None = None,
-    environment: Mapping[str, str] | None = None,
-) -> Rules:
-    """Validate and compile the text of a rule file at `path`. The other arguments are those of `load_rules`."""
-    overrides = {key: value for key, value in (("origin", origin), ("base_path", base_path)) if value is not None}
-    site = validate(SiteRule, overrides)
-    try:
-        written = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise RuleError(f"{path}: not valid TOML: {error}. Fix the syntax there.") from None
     try:

@@ -119,6 +119,15 @@ def test_a_condition_is_learned_beside_many_conventional_ones(init, tmp_path):
     assert re.findall(r"(\w+) = [01]", drafted(tmp_path)["sources"]["posts"]["sql"]) == flags
 
 
+@pytest.mark.heavy
+def test_a_status_that_no_row_has_yet_is_not_listed(init, tmp_path, sqlite):
+    rows = ((slug, ("draft", "sold", "offered")[n % 3]) for n, slug in SLUGS.items())
+    listed = [path for n, path in enumerate(POST_PATHS, 1) if n % 3]
+    init([table("posts (slug TEXT, status TEXT)", rows)], listed)
+    sqlite.run("INSERT INTO posts VALUES ('thrown-away', 'trash')")
+    assert built_paths(tmp_path) == set(listed)
+
+
 ZONE = ZoneInfo("America/Los_Angeles")
 
 

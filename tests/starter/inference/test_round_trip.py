@@ -1,6 +1,6 @@
 """Make a site, build its sitemap, and infer the rules from that. They must give the same sitemap, for new rows too.
 
-SITECANON_FUZZ is a number of further sites to try.
+SITECANON_FUZZ is the number of sites to try.
 """
 
 import os

@@ -15,7 +15,7 @@ from sitecanon.errors import RuleError, SourceError
 from sitecanon.net.faults import without_secrets
 from sitecanon.plurals import counted
 from sitecanon.progress import Progress
-from sitecanon.rules.loader import parse_rules
+from sitecanon.rules.loader import load_rules
 from sitecanon.rules.model import Rules
 from sitecanon.scratch import Scratch
 from sitecanon.starter.catalogue import Catalogue, open_catalogue
@@ -113,7 +113,7 @@ class _Trial:
     def _load(self, draft: RuleDraft) -> Rules:
         text = self.writer.write(draft, url=None)
         environment = {"DATABASE_URL": self.catalogue.given_url}
-        return parse_rules(text, Path(RULE_FILE), folder=self.folder, environment=environment)
+        return load_rules(Path(RULE_FILE), folder=self.folder, environment=environment, text=text)
 
 
 def _learn_in_rounds(reader: TableReader, trial: _Trial) -> tuple[RuleDraft, DraftCoverage]:

@@ -168,9 +168,10 @@ class Predicates:
         return Plausibility.ODD if is_bare_number else Plausibility.STATUS
 
     def _among_sql(self, kept: set[SampledValue], dropped: set[str]) -> str:
-        """Name the values that pass or those that fail, whichever are fewer."""
+        """Name the values that pass or those that fail, whichever are fewer. A status that is new does not pass."""
         named = {value for value in kept if value is not None}
-        if dropped and (None in kept or len(dropped) < len(named)):
+        is_status = names.is_named(self.term.column, names.STATUS)
+        if dropped and not is_status and (None in kept or len(dropped) < len(named)):
             test = self._compare("<>", "NOT IN", dropped)
         else:
             test = self._compare("=", "IN", named)

@@ -18,6 +18,8 @@ _MAX_KINDS = 12
 """A column with more different values is not a status."""
 _PLAIN_VALUE = re.compile(r"[\w .:/-]{0,40}")
 _KIND = r"(\w+_)?(status|state|stage|type|kind|namespace|visibility|level)"
+_UNIX_FACTORS = {10: "", 13: " * 1000"}
+"""By the number of digits: seconds, or milliseconds."""
 _FLAG_WORDS = {*TRUE_WORDS, *FALSE_WORDS, "y", "n"}
 
 
@@ -76,11 +78,8 @@ class Predicates:
         if "" in self.seen:
             is_password = names.is_named(self.term.column, names.PAGE_PASSWORD)
             yield Plausibility.PRESENCE, "{0} <> ''", self.seen - {None, ""}
-            yield (
-                Plausibility.CONVENTIONAL if is_password else Plausibility.PRESENCE,
-                "coalesce({0}, '') = ''",
-                {None, ""},
-            )
+            plausibility = Plausibility.CONVENTIONAL if is_password else Plausibility.PRESENCE
+            yield plausibility, "coalesce({0}, '') = ''", {None, ""}
         elif None in self.seen:
             yield Plausibility.PRESENCE, "{0} IS NOT NULL", self.seen - {None}
         if self.term.is_integer and "0" in self.seen and not (self.is_flag or self.term.links or self.term.is_key):
@@ -110,10 +109,8 @@ class Predicates:
         example = max(self.present)
         is_text = re.search("char|text|binary", self.term.table.types[self.term.column])
         if example.isdigit():
-            factors = {len("1700000000"): "", len("1700000000000"): " * 1000"}
-            return (
-                ("{0}", dialect.unix_now + factors[len(example)]) if len(example) in factors and not is_text else None
-            )
+            is_unix_time = len(example) in _UNIX_FACTORS and not is_text
+            return ("{0}", dialect.unix_now + _UNIX_FACTORS[len(example)]) if is_unix_time else None
         if is_text and not dialect.has_text_times:
             return None
         return dialect.as_time.format("{0}"), "CURRENT_TIMESTAMP" if has_zone(example) else "{local_now}"

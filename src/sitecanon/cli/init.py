@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     "sitemaps",
     metavar="PATH_OR_URL",
     multiple=True,
-    help="With --database, the site's present sitemap, or its address. The draft then gives the same URLs.",
+    help="With --database, the site's present sitemap, or its address, to learn the rules from.",
 )
 @click.option("--wordpress", metavar="URL", help="The rules for the WordPress site in this mysql:// database.")
 @click.option("--table-prefix", metavar="PREFIX", help="Which site, where the database holds several WordPress sites.")

@@ -1,4 +1,4 @@
-"""Reading a set of sitemaps for a job that a part of them would mislead."""
+"""Reading a set of sitemaps to its end, for jobs in which a missing file would give a wrong result."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack

@@ -89,7 +89,7 @@ def _path_columns(table: DatabaseTable, slug: str | None) -> dict[str, str]:
 def _slug_column(catalogue: Catalogue, table: DatabaseTable) -> str | None:
     """Find a column that is named like a slug, and whose values are single path segments."""
     # In a table of products, product_slug is the row's own and category_slug is another's.
-    stem = names.stem(names.snake_case(table.name).rpartition("_")[2])
+    stem = names.stem(names.last_word(table.name))
     for column in _columns_named(table, rf"{_SLUG}|{stem}(y|e|s)?_slug"):
         if not any("/" in value for value in _sample_values(catalogue, table, column)):
             return column

@@ -32,6 +32,10 @@ def is_named(name: str, pattern: str) -> bool:
     return bool(re.fullmatch(pattern, snake_case(name)))
 
 
+def last_word(name: str) -> str:
+    return snake_case(name).rpartition("_")[2]
+
+
 def link_subject(column: str) -> str | None:
     """Give what a column such as `author_id`, `id_author` or `parent` refers to. Give None for any other name."""
     match = re.fullmatch("(.+)_(?:id|uuid)|id_(.+)|(parent)", snake_case(column))

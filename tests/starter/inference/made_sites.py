@@ -37,14 +37,14 @@ class Table:
             for name, (_, make) in self.columns.items():
                 row[name] = make(row)
             self.rows.append(row)
-        values = (", ".join(map(_literal, row.values())) for row in self.rows[-count:])
+        values = (", ".join(map(sql_literal, row.values())) for row in self.rows[-count:])
         return f"INSERT INTO {self.name} VALUES {', '.join(f'({row})' for row in values)}"
 
 
-def _literal(value):
+def sql_literal(value):
     if value is None:
         return "NULL"
-    return str(value) if isinstance(value, int) else f"'{value}'"
+    return str(value) if isinstance(value, int) else "'" + value.replace("'", "''") + "'"
 
 
 class MadeSite:

@@ -12,18 +12,14 @@ from tests.audit.writing import url, urlset
 from tests.net.serving import serving
 from tests.running import sitecanon
 from tests.sites import EXAMPLES, ORIGIN, entries, example, paths, run_sql
+from tests.starter.inference.made_sites import sql_literal
 
 WORDS = "tea pot green kettle leaf cup brew china black oolong milk sugar spoon water".split()  # noqa: SIM905
 SLUGS = dict(enumerate((f"{first}-{second}" for first in WORDS for second in WORDS[:8]), 1))
 
 
 def table(declaration, rows):
-    def literal(value):
-        return (
-            "NULL" if value is None else str(value) if isinstance(value, int) else "'" + value.replace("'", "''") + "'"
-        )
-
-    values = ", ".join(f"({', '.join(map(literal, row))})" for row in rows)
+    values = ", ".join(f"({', '.join(map(sql_literal, row))})" for row in rows)
     return f"CREATE TABLE {declaration}; INSERT INTO {declaration.split()[0]} VALUES {values}"
 
 

@@ -26,10 +26,10 @@ class Candidate:
 
     @cached_property
     def has_text(self) -> bool:
-        """Whether its URLs hold more of their rows than numbers, which fit many tables."""
+        """Whether its URLs hold some text of their rows. Numbers alone fit many tables."""
         template = next(iter(self.templates.values()))
         paths = {entry.path for entry in self.entries}
-        rows = (row for row in range(len(self.speller.frame.rows)) if self.speller.path(template, row) in paths)
+        rows = (row for row, path in enumerate(self.speller.paths(template)) if path in paths)
         texts = [slot for slot in slots_of(template) if slot.is_text]
         pieces = (self.speller.piece(slot, row) or "" for row in rows for slot in texts)
         return bool(texts) and not all(map(str.isdigit, pieces))
@@ -94,7 +94,6 @@ def _by_locale(entries: Mapping[SlotTemplate, set[ListedEntry]]) -> dict[str, Sl
 def _built_entries(
     speller: Speller, templates: Mapping[str, SlotTemplate], sample: ListedEntries
 ) -> frozenset[ListedEntry]:
-    rows = range(len(speller.frame.rows))
-    paths = {template: {speller.path(template, row) for row in rows} for template in set(templates.values())}
+    paths = {template: set(speller.paths(template)) for template in set(templates.values())}
     listed = (sample[path].get(locale) for locale in templates for path in paths[templates[locale]] if path in sample)
     return frozenset(filter(None, listed))

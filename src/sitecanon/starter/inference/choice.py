@@ -10,7 +10,7 @@ from sitecanon.starter.inference.candidates import Candidate
 from sitecanon.starter.inference.fits import Fit, fit
 from sitecanon.starter.inference.sitemap import ListedEntry, PresentSitemap
 from sitecanon.starter.inference.templates import template_regex
-from sitecanon.starter.names import snake_case, stem
+from sitecanon.starter.names import last_word, stem
 
 # What a route may add to the URLs that it explains: in all, and of rows that are older than the sitemap.
 _MAX_ADDED_SHARE = 0.05
@@ -167,7 +167,7 @@ def _has_telling_gaps(fit: Fit) -> bool:
 def _is_named_in_path(fit: Fit) -> bool:
     """Tell whether the last word of the table's name is in the path, as `forum_topics` has in `/viewtopic.php`."""
     literals = " ".join(part for template in fit.templates.values() for part in template if isinstance(part, str))
-    name = stem(snake_case(fit.frame.table.name).rpartition("_")[2])
+    name = stem(last_word(fit.frame.table.name))
     words = map(stem, re.findall("[a-z]{3,}", literals.lower()))
     return any(word == name or (len(name) > 3 and word.endswith(name)) for word in words)
 

@@ -33,11 +33,11 @@ FROM differences WHERE route IS NOT NULL GROUP BY route
 """
 # A URL that has no shape is on another host, or a later page of a list. Those are counted by their origin.
 _MISSING = f"""
-SELECT coalesce(shape, regexp_extract(url, '^[^/]+//[^/]+')), count(*), min(url)
+SELECT coalesce(shape, root_of(url)), count(*), min(url)
 FROM differences LEFT JOIN listed USING (url) WHERE route IS NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {_MAX_SHAPES}
 """
 _ADDED_PATHS = f"""
-SELECT try(url_decode(regexp_replace(url, '^[^/]+//[^/]+', ''))) AS path FROM differences WHERE NOT is_listed
+SELECT try(url_decode(path_of(url))) AS path FROM differences WHERE NOT is_listed
 ORDER BY row_number() OVER (PARTITION BY route ORDER BY hash(url)), hash(url) LIMIT {SAMPLE_PATHS // 4}
 """
 

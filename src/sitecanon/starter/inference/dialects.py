@@ -20,7 +20,7 @@ class SqlDialect:
     local_now: str
     """The time on a clock that is `{}` minutes ahead of UTC."""
     utc_local_now: str
-    """The same for no minutes."""
+    """The same where that clock is UTC."""
     as_time: str = "{}"
     concat_function: str = ""
     """Empty where the operator `||` joins texts."""

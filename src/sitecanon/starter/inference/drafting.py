@@ -12,7 +12,6 @@ from sitecanon.crawl.discovery import as_target
 from sitecanon.crawl.facts import open_facts
 from sitecanon.crawl.whole_sitemaps import read_whole_sitemaps
 from sitecanon.errors import RuleError, SourceError
-from sitecanon.net.faults import without_secrets
 from sitecanon.plurals import counted
 from sitecanon.progress import Progress
 from sitecanon.rules.loader import load_rules
@@ -166,8 +165,11 @@ def _next_step(targets: Sequence[str], access: Access, coverage: DraftCoverage) 
     if is_exact or len(targets) > 1 or access.via or access.headers or access.allow_hosts:
         return BUILD_COMMAND
     target = as_target(targets[0])
-    shown = without_secrets(target) if isinstance(target, str) else str(target)
-    return f"{BUILD_COMMAND} && sitecanon compare {shlex.quote(shown)} sitemaps/public --all"
+    if isinstance(target, str):
+        from sitecanon.net.faults import without_secrets  # Only now, because aiohttp is slow to import.
+
+        target = without_secrets(target)
+    return f"{BUILD_COMMAND} && sitecanon compare {shlex.quote(str(target))} sitemaps/public --all"
 
 
 def _no_match_message(reader: TableReader, sitemap: PresentSitemap, draft: RuleDraft) -> str:

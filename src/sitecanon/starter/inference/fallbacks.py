@@ -35,7 +35,7 @@ def with_fallbacks(speller: Speller, votes: Mapping[SlotTemplate, set[str]]) -> 
 def _needed_pattern(speller: Speller, template: SlotTemplate, slug: Term, by_slug: set[str], by_id: set[str]) -> str:
     """Give the pattern of the slugs in use, if a row that has a slug is listed by its id all the same."""
     values = speller.frame.columns[slug]
-    paths = [speller.path(template, row) for row in range(len(values))]
+    paths = speller.paths(template)
     if by_id.issubset(paths):
         return ""
     return _slug_pattern([trim(value) for value, path in zip(values, paths, strict=True) if value and path in by_slug])

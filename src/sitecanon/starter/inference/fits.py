@@ -110,8 +110,7 @@ def _for_every_locale(candidate: Candidate, sitemap: PresentSitemap) -> dict[str
 
 
 def _build_pages(candidate: Candidate, templates: dict[str, SlotTemplate], sitemap: PresentSitemap) -> list[BuiltPage]:
-    rows = range(len(candidate.speller.frame.rows))
-    paths = {template: [candidate.speller.path(template, row) for row in rows] for template in set(templates.values())}
+    paths = {template: candidate.speller.paths(template) for template in set(templates.values())}
     entries = sitemap.find({path for built in paths.values() for path in built if path})
     return [
         BuiltPage(row, locale, path, entries.get(path, {}).get(locale))

@@ -24,7 +24,7 @@ class FrameReader:
         self._schema = schema
         self._sitemap = sitemap
         self._index = index
-        self._named_keys = cache(self._find_named_keys)
+        self._named_rows = cache(self._find_named_rows)
 
     def read(self, table: DatabaseTable) -> Frame:
         sample = self._schema.reader.sample(table)
@@ -39,17 +39,15 @@ class FrameReader:
         rows = list(frame.rows)
         for link in self._schema.to_parents[frame.table]:
             if not reader.sample(link.parent).is_whole:
-                rows += reader.find(frame.table, link.column, self._named_keys(link.parent, link.key))
+                position = link.parent.columns.index(link.key)
+                keys = set(filter(None, (row[position] for row in self._named_rows(link.parent))))
+                rows += reader.find(frame.table, link.column, keys)
         return replace(frame, rows=list(dict.fromkeys(rows)))
 
-    def _named_rows(self, table: DatabaseTable) -> list[SampledRow]:
+    def _find_named_rows(self, table: DatabaseTable) -> list[SampledRow]:
         reader = self._schema.reader
         probes = _probes(table, reader.sample(table).rows, self._sitemap, self._index)
         return [row for column, values in probes for row in reader.find(table, column, values)]
-
-    def _find_named_keys(self, table: DatabaseTable, key: str) -> set[str]:
-        position = table.columns.index(key)
-        return set(filter(None, (row[position] for row in self._named_rows(table))))
 
 
 def _probes(

@@ -1,7 +1,7 @@
 """A sitemap's locales: from its hreflang links or, without any, from first segments that mirror each other."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -85,7 +85,7 @@ def find_locales(facts: Facts, origin: str) -> Locales:
         return Locales(_mirrored_locales(facts, origin))
     [(default_code,)] = facts.rows(_X_DEFAULT)
     x_default = spell_code(default_code) if default_code else None
-    hosts = Counter(locale.origin for locale in declared if locale.code == x_default) or Counter([origin])
+    hosts = {locale.origin for locale in declared if locale.code == x_default} or {origin}
     ordered = sorted(
         declared, key=lambda locale: (locale.origin not in hosts, bool(locale.prefix), locale.code != x_default)
     )

@@ -6,7 +6,7 @@ from sitecanon.starter.inference.conditions import RowCondition
 from sitecanon.starter.inference.links import Link
 from sitecanon.starter.inference.terms import Frame, Term
 from sitecanon.starter.inference.times import standard_offset
-from sitecanon.starter.names import free_name, snake_case
+from sitecanon.starter.names import free_name, last_word
 
 Expression = tuple[str | Term, ...]
 """Terms and literal texts, which are joined into one value."""
@@ -53,7 +53,7 @@ class _Query:
         self.joins: list[str] = []
         self.source = self._table(frame.table.schema, frame.table.name)
         if any(term.links or term.tree or term.children for term in terms):
-            self._aliases[()] = self._new_alias(snake_case(frame.table.name).rpartition("_")[2][:1])
+            self._aliases[()] = self._new_alias(last_word(frame.table.name)[:1])
             self.source += f" {self._aliases[()]}"
 
     def column(self, name: str, expression: Expression) -> str:

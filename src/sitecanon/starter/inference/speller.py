@@ -27,6 +27,10 @@ class Speller:
         pieces = [part if isinstance(part, str) else self.piece(part, row) for part in template]
         return "".join(filter(None, pieces)) if all(pieces) else None
 
+    def paths(self, template: SlotTemplate) -> list[str | None]:
+        """Build each row's path."""
+        return [self.path(template, row) for row in range(len(self.frame.rows))]
+
     def piece(self, slot: Slot, row: int) -> str | None:
         return self.spell(slot, self.frame.columns[slot.term][row]) or self._fallback_piece(slot, row)
 

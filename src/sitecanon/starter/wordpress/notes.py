@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from sitecanon.starter.wordpress import rank_math
 from sitecanon.starter.wordpress.installation import Installation
 
 # The plugins that change URLs, canonicals or robots, by their folders.
@@ -76,6 +77,6 @@ def unrouted_post_types(site: Installation, routed: Collection[str]) -> list[str
 
 def _has_rank_math_redirects(site: Installation) -> bool:
     table = f"{site.prefix}rank_math_redirections"
-    if "seo-by-rank-math" not in site.plugins or table not in site.tables:
+    if rank_math.FOLDER not in site.plugins or table not in site.tables:
         return False
     return bool(site.catalogue.query_rows(f"SELECT 1 FROM {table} WHERE status = 'active' LIMIT 1"))

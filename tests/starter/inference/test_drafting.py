@@ -258,6 +258,16 @@ def test_neither_an_amount_nor_a_secret_becomes_a_condition(init, tmp_path):
     assert "WHERE" not in (tmp_path / "site.toml").read_text().partition("[routes.posts]")[2]
 
 
+@pytest.mark.heavy
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_an_unlisted_rows_token_is_not_shown_as_an_example(init, tmp_path, options):
+    rows = [*SLUGS.items(), (500, "s3cret")]
+    done = init([table("docs (id INTEGER PRIMARY KEY, share_token TEXT)", rows)], POST_PATHS, *options)
+    draft = (tmp_path / "site.toml").read_text()
+    assert "# This adds 1 URL. Check" in draft
+    assert "s3cret" not in draft + done.stdout + done.stderr
+
+
 def test_it_only_reads_and_leaves_out_a_table_that_is_slow_or_broken(init, tmp_path, postgres):
     reader = "DROP ROLE IF EXISTS reader; CREATE ROLE reader LOGIN PASSWORD 'r3ader'"
     postgres.run(f"""{POSTS}; {USERS}; {reader};

@@ -1,8 +1,9 @@
 """A draft's URLs beside the sitemap's. The URLs come from the same code as a build's, and from every row."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from typing import Self
 
 from sitecanon.pages.site import page_table, site_rows, source_rows
 from sitecanon.pages.table import IS_LISTED
@@ -73,6 +74,10 @@ class DraftCoverage:
     @property
     def added(self) -> int:
         return sum(route.added for route in self.routes.values())
+
+    def without_examples_of(self, names: Collection[str]) -> Self:
+        hidden = {name: replace(count, added_example=None) for name, count in self.routes.items() if name in names}
+        return replace(self, routes={**self.routes, **hidden})
 
 
 def compare_draft(rules: Rules, sitemap: PresentSitemap, scratch: Scratch, progress: Progress) -> DraftCoverage:

@@ -84,7 +84,8 @@ class _Trial:
         return replace(draft, routes=[self._checked(draft, route) for route in draft.routes])
 
     def compare(self, draft: RuleDraft) -> DraftCoverage:
-        return compare_draft(self._load(draft), self.writer.sitemap, self.scratch, self.progress)
+        coverage = compare_draft(self._load(draft), self.writer.sitemap, self.scratch, self.progress)
+        return coverage.without_examples_of({route.name for route in draft.routes if route.has_private_path})
 
     def without_overreach(self, draft: RuleDraft, coverage: DraftCoverage) -> tuple[RuleDraft, DraftCoverage]:
         """Comment out the routes that add too much when all their rows are read, and then compare again."""
@@ -144,7 +145,8 @@ def _with_additions_noted(draft: RuleDraft, coverage: DraftCoverage) -> RuleDraf
         count = coverage.routes.get(route.name)
         if not (count and count.added):
             return route
-        note = f"This adds {counted(count.added, 'URL')}, such as {count.added_example}. Check that they are public."
+        example = f", such as {count.added_example}" if count.added_example else ""
+        note = f"This adds {counted(count.added, 'URL')}{example}. Check that they are public."
         return replace(route, comments=[*route.comments, note])
 
     return replace(draft, routes=list(map(noted, draft.routes)))

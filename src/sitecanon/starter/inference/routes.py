@@ -23,6 +23,8 @@ class DraftRoute:
     """Why it is commented out."""
     older_share: float = 0
     """Of the sampled rows that it would add, the share that is older than the sitemap."""
+    has_private_path: bool = False
+    """Whether its URLs hold a column such as a token, so that an unlisted one must not be shown."""
 
 
 def literal_text(decoded: str) -> str:

@@ -12,7 +12,7 @@ def summary_lines(routes: Sequence[DraftRoute], coverage: DraftCoverage) -> Iter
     width = max(map(len, ["Route", *counts]))
     yield f"{'Route':{width}}  {'Explains':>10}  {'Would add':>10}"
     for name, count in counts.items():
-        example = f"  such as {count.added_example}" if count.added else ""
+        example = f"  such as {count.added_example}" if count.added_example else ""
         yield f"{name:{width}}  {count.explained:10,}  {count.added:10,}{example}"
     yield ""
     tenths = 1000 * coverage.explained // coverage.listed  # Rounded down, so that 100% means all.

@@ -64,6 +64,7 @@ class _RouteWriter:
             self._comments,
             self._choice.doubt,
             fit.older_share,
+            has_private_path=any(slot.term.is_private for slot in fit.candidate.slots),
         )
 
     def _wanted_name(self) -> str:

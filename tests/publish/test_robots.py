@@ -2,6 +2,8 @@
 
 import pytest
 
+import sitecanon
+from sitecanon.formats.robots import RobotsTxt
 from tests.publish.engines import turn_on
 from tests.publish.shop import ORIGIN, files, locs
 
@@ -20,6 +22,42 @@ def test_robots_txt_has_the_rules_and_goes_with_its_table(shop):
     shop.configure(more="")
     assert shop.build().outcome == "published"
     assert "/robots.txt" not in files(shop.public)
+
+
+def test_a_crawl_delay_and_clean_params_open_no_forbidden_path(shop):
+    rules = """
+        disallow = ["/cart"]
+        crawl_delay = 0.5
+        clean_param = ["utm_source&utm_medium", "ref /item/*.html"]
+        agents.Bingbot.crawl_delay = 5
+        agents.Mirror = { crawl_delay = 1, disallow = [] }
+    """
+    shop.configure(more=f"[robots]\n{rules}")
+    shop.build()
+    content = shop.read("/robots.txt")
+    assert content.decode().split("\n", 1)[1].split("\n\n")[:-1] == [
+        "User-agent: *\nDisallow: /cart\nCrawl-delay: 0.5",
+        "User-agent: Bingbot\nDisallow: /cart\nCrawl-delay: 5",
+        "User-agent: Mirror\nDisallow:\nCrawl-delay: 1",
+        "Clean-param: utm_source&utm_medium\nClean-param: ref /item/*.html",
+    ]
+    assert RobotsTxt(content).warnings == []
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        'clean_param = ["a\\nDisallow: /"]',
+        'clean_param = ["a, b"]',
+        f'clean_param = ["{"a" * 500}"]',
+        "crawl_delay = 0",
+    ],
+    ids=["two lines", "commas", "too long", "no delay"],
+)
+def test_a_value_that_no_crawler_reads_is_refused(shop, rule):
+    with pytest.raises(sitecanon.RuleError, match=f"robots.{rule.split()[0]}"):
+        shop.configure(more=f"[robots]\n{rule}")
+        shop.build()
 
 
 @pytest.mark.parametrize(

@@ -18,12 +18,23 @@ def robots_txt(rule: RobotsRule, index_urls: Sequence[str]) -> str:
     """Render the robots.txt of a host whose sitemap indexes are at `index_urls`."""
     if rule.closed:
         return f"{ROBOTS_MARK}User-agent: *\nDisallow: /\n"
-    groups = []
-    for agent, paths in [("*", AgentRule(allow=rule.allow, disallow=rule.disallow)), *rule.agents.items()]:
-        lines = [*(f"Allow: {path}" for path in paths.allow), *(f"Disallow: {path}" for path in paths.disallow)]
-        groups.append([f"User-agent: {agent}", *(lines or ["Disallow:"])])
+    groups = [_group("*", rule, rule.crawl_delay)]
+    for agent, own in rule.agents.items():
+        # A crawler obeys one group alone, so one with just a delay would open every forbidden path to it.
+        has_only_a_delay = own.model_fields_set == {"crawl_delay"}
+        groups.append(_group(agent, rule if has_only_a_delay else own, own.crawl_delay))
+    groups.append([f"Clean-param: {value}" for value in rule.clean_param])
     groups.append([f"Sitemap: {url}" for url in dict.fromkeys([*index_urls, *rule.sitemaps])])
     return ROBOTS_MARK + "\n".join("".join(f"{line}\n" for line in group) for group in groups if group)
+
+
+def _group(agent: str, paths: RobotsRule | AgentRule, crawl_delay: float | None) -> list[str]:
+    """Write the lines for one crawler. Without a rule of its own, Google would join the group to the next."""
+    rules = [*(f"Allow: {path}" for path in paths.allow), *(f"Disallow: {path}" for path in paths.disallow)]
+    lines = [f"User-agent: {agent}", *(rules or ["Disallow:"])]
+    if crawl_delay:
+        lines.append(f"Crawl-delay: {crawl_delay:g}")
+    return lines
 
 
 def forbidden_pages(workspace: Workspace, pages: Table, rules: AgentRules) -> Iterator[tuple[int, str]]:

@@ -124,6 +124,14 @@ def test_one_date_for_every_page(tmp_path, date, count, found):
     assert checked(tmp_path, urlset(*entries)).counts == ({"lastmod-all-same": 1} if found else {})
 
 
+@pytest.mark.parametrize(("same", "found"), [(39, True), (36, False)])
+def test_one_date_for_nearly_every_page(tmp_path, same, found):
+    dates = [f"2025-0{n + 1}-01T09:00:00Z" for n in range(40 - same)] + ["2026-01-01T09:00:00Z"] * same
+    report = checked(tmp_path, urlset(*(url(f"{SITE}/{n}", f"<lastmod>{d}</lastmod>") for n, d in enumerate(dates))))
+    assert report.counts == ({"lastmod-all-same": 1} if found else {})
+    assert all("2026-01-01T09:00:00Z, in 39 of 40" in finding.message for finding in report.findings)
+
+
 def block(prefix, name, fields):
     inner = "".join(f"<{prefix}:{key}>{text}</{prefix}:{key}>" for key, text in fields.items() if text is not None)
     return f"<{prefix}:{name}>{inner}</{prefix}:{name}>"

@@ -27,10 +27,10 @@ def test_tags_count_only_in_the_head():
         '<title> A\n page </title><noscript><img src="p.gif"></noscript><link REL="Canonical" href="../a">'
         '<link rel="canonical" media="print" href="/print"><link rel="alternate" hreflang="de" href="./">'
         '<link rel="alternate" hreflang="de" type="application/rss+xml" href="/feed">'
-        '<meta property="article:modified_time" content="2026-01-02"><img>'
+        "<img>"
         '<link rel="canonical" href="/b"><link rel="alternate" hreflang="fr" href="/fr/">'
     )
-    assert (tags.title, tags.modified) == ("A page", "2026-01-02")
+    assert tags.title == "A page"
     assert (tags.canonicals, tags.body_canonicals) == ([f"{SITE}/a"], [f"{SITE}/b"])
     assert tags.alternates == [Hreflang("de", f"{SITE}/guide/", "./")]
     assert tags.body_alternates == [Hreflang("fr", f"{SITE}/fr/", "/fr/")]
@@ -90,9 +90,9 @@ def test_robots_values(value, expected):
 @pytest.mark.parametrize(
     ("value", "expected"),
     [
-        ("0; url=/new/", Refresh(f"{SITE}/new/", True)),
-        (" 5 , URL = '/new/' x", Refresh(f"{SITE}/new/", False)),
-        ("0.5;new", Refresh(f"{SITE}/guide/new", True)),
+        ("0; url=/new/", Refresh(f"{SITE}/new/", "/new/", True)),
+        (" 5 , URL = '/new/' x", Refresh(f"{SITE}/new/", "/new/", False)),
+        ("0.5;new", Refresh(f"{SITE}/guide/new", "new", True)),
         ("300", None),
         ("30; url=page?x=1#top", None),
         ("url=/new/", None),

@@ -58,7 +58,7 @@ def test_each_pages_own_tags_decide(build, out):
         }
     )
     assert paths(out) == {"/", "/a/", "/b.HTM", "/100%25%20%C3%BC%3F%23.html", "/bare"}
-    assert result.excluded == {"canonical_elsewhere": 1, "noindex": 1, "not_found": 3, "redirect": 1}
+    assert result.excluded == {"canonical_elsewhere": 1, "noindex": 1, "not_found": 2, "not_a_page": 1, "redirect": 1}
     assert {url: e["lastmod"] for url, e in entries(out).items() if e["lastmod"]} == {
         f"{ORIGIN}/": "2025-03-04T05:06:07Z"
     }

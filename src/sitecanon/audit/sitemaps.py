@@ -16,7 +16,8 @@ from sitecanon.crawl.discovery import Discovery, Sitemap, Target, as_target
 from sitecanon.crawl.facts import open_facts
 from sitecanon.crawl.options import CrawlOptions
 from sitecanon.errors import RuleError
-from sitecanon.formats.redirect_map import RedirectMap, read_map
+from sitecanon.formats.maps.reading import is_map, read_map
+from sitecanon.formats.maps.redirect_map import RedirectMap
 from sitecanon.progress import Progress, quiet
 from sitecanon.scratch import Scratch
 from sitecanon.urls.keys import resolved
@@ -71,7 +72,9 @@ def check_sitemaps(
         raise RuleError("--render runs the scripts of the pages that are requested. Add --live, --crawl or --moved.")
     named = [as_target(target) for target in targets]
     named_urls = [target for target in named if isinstance(target, str)]
-    redirect_map = read_map(options.map) if options.map else None
+    named_maps = [target for target in named if moved and isinstance(target, Path) and is_map(target)]
+    named_sitemaps = [target for target in named if target not in named_maps]
+    maps = _read_maps([options.map, *named_maps], has_sitemaps=bool(named_sitemaps))
     access = Access(
         via,
         allow_hosts,
@@ -79,7 +82,7 @@ def check_sitemaps(
         timeout,
         rate,
         concurrency,
-        map_origins=redirect_map.origins if redirect_map else (),
+        map_origins=[origin for redirect_map in maps for origin in redirect_map.origins],
         via_host=via_host,
         exclude=[exclude] if isinstance(exclude, str) else exclude,
         staging=staging,
@@ -96,21 +99,32 @@ def check_sitemaps(
             from sitecanon.crawl.server import connect  # Only now, because aiohttp is slow to import.
 
             server = stack.enter_context(connect(named_urls, access, facts))
-        sitemaps = Discovery(facts, server, threads, progress, with_media=live or crawl).read(named, optional=crawl)
+        discovery = Discovery(facts, server, threads, progress, with_media=live or crawl)
+        sitemaps = discovery.read(named_sitemaps, optional=crawl)
         if server:
             reporter.identify_sites(facts, list(filter(server.public_url, server.sites.values())), server.named_roots)
         else:
             reporter.identify_sites(facts, [])
-        coverage = _request_pages(server, sitemaps, redirect_map, options, progress) if server else None
+        coverage = _request_pages(server, sitemaps, maps, options, progress) if server else None
         progress("Comparing entries", 0, None)
         subjects = [_shown(target) for target in named]
         return reporter.report(facts, coverage, files=len(sitemaps), urls=facts.count("entries"), subjects=subjects)
 
 
+def _read_maps(files: Sequence[Path | None], has_sitemaps: bool) -> list[RedirectMap]:
+    """Read each map once. Raises RuleError if neither they nor a sitemap could name an old URL."""
+    distinct = {file.resolve(): file for file in files if file}
+    maps = [read_map(file) for file in distinct.values()]
+    if not (has_sitemaps or any(redirect_map.old_urls for redirect_map in maps)):
+        file = maps[0].path
+        raise RuleError(f"{file} has no rule for a single URL. Name the old sitemap in its place, with --map {file}.")
+    return maps
+
+
 def _request_pages(
     server: "Server",
     sitemaps: Sequence[Sitemap],
-    redirect_map: RedirectMap | None,
+    maps: Sequence[RedirectMap],
     options: CrawlOptions,
     progress: Progress,
 ) -> Coverage | None:
@@ -120,7 +134,7 @@ def _request_pages(
     from sitecanon.crawl.site_crawl import crawl_site, record_sitemaps_forbidden_so_far
 
     if options.moved:
-        return with_conditions(crawl_old_urls(server, redirect_map, options, progress), server)
+        return with_conditions(crawl_old_urls(server, maps, options, progress), server)
     coverage = crawl_site(server, sitemaps, options, progress) if options.requests_pages else None
     record_sitemaps_forbidden_so_far(server, sitemaps)
     return coverage and with_conditions(coverage, server)

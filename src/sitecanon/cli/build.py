@@ -19,7 +19,17 @@ from sitecanon.plurals import counted
 if TYPE_CHECKING:
     from sitecanon.publish import BuildResult
 
-_LIST_OPTIONS = ("origin", "clean_urls", "exclude", "timezone", "x_default", "date_order", "encoding", "sheet")
+_LIST_OPTIONS = (
+    "origin",
+    "clean_urls",
+    "lastmod",
+    "exclude",
+    "timezone",
+    "x_default",
+    "date_order",
+    "encoding",
+    "sheet",
+)
 _HEADLINES = {"published": "Published", "unchanged": "Unchanged:", "dry_run": "Dry run:", "held": "Held:"}
 
 
@@ -41,6 +51,7 @@ _HEADLINES = {"published": "Published", "unchanged": "Unchanged:", "dry_run": "D
 @click.option("--origin", metavar="URL", multiple=True, help="The site's address, where there is no rule file.")
 @click.option("--base-path", metavar="PATH", help="The folder that the site lives under, such as /docs/.")
 @click.option("--clean-urls", is_flag=True, help="For a folder: leave .html out of its URLs.")
+@click.option("--lastmod", type=click.Choice(["git"]), help="For a folder: date each file by its last commit.")
 @click.option(
     "--exclude", metavar="PATTERN", multiple=True, help="For a list or a folder: paths to leave out, as in robots.txt."
 )

@@ -93,7 +93,10 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
 )
 @click.option("--moved", is_flag=True, help="Take the URLs for old ones, and follow each to its new page.")
 @click.option(
-    "--map", type=click.Path(path_type=Path), metavar="FILE", help="With --moved, a CSV with old and new URLs."
+    "--map",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="With --moved, a CSV of old and new URLs, or _redirects.",
 )
 @click.option("--sample", type=_AT_LEAST_ONE, metavar="N", help="Fetch only this many listed URLs. Default: all.")
 @click.option("--exclude", metavar="PATTERN", multiple=True, help="Leave out these paths, written as in robots.txt.")

@@ -36,6 +36,11 @@ class Access:
         if self.via_host and not (self.via and self.via_host in ("site", "own")):
             raise RuleError('--via-host is "site" or "own", and needs --via.')
 
+    @property
+    def allowed_origins(self) -> list[str]:
+        """The `allow_hosts` as URLs."""
+        return [host if "://" in host else f"https://{host}" for host in self.allow_hosts]
+
     @cached_property
     def exclusions(self) -> AgentRules:
         """The rules that forbid what `exclude` matches."""

@@ -46,6 +46,11 @@ class Coverage:
         return self.cut_short == INTERRUPTED
 
     @property
+    def gap(self) -> str | None:
+        """Why the check did not see every page that it could have, as a clause. None where it did."""
+        return self.cut_short or ("it was of a sample" if self.sampled < self.listed and not self.excluded else None)
+
+    @property
     def notes(self) -> list[str]:
         """Sentences on how the site was seen, where that was not plainly."""
         notes = []

@@ -24,6 +24,7 @@ class ResponseRow(TypedDict, total=False):
     refresh: str
     permanent: bool
     is_html: bool
+    content_type: str
     canonicals: list[str]
     body_canonical: str | None
     noindex_in: list[str]
@@ -80,6 +81,7 @@ def read_page(response: Response, tags: PageTags, sets: AlternateSets, now: date
         return PageFacts(ResponseRow(status=response.status, redirect=page_key(target), permanent=permanent), target)
 
     row = ResponseRow(status=response.status, is_html=is_html(response.content_type))
+    row["content_type"] = response.content_type.partition(";")[0].strip().lower()
     header_refresh = (
         read_refresh(with_escaped_bytes(headers["Refresh"]), response.url) if "Refresh" in headers else None
     )

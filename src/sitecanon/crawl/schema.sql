@@ -141,6 +141,7 @@ CREATE TABLE responses (
     refresh VARCHAR,          -- 'meta', 'header' or 'script', where that redirects a page that answers 200
     permanent BOOLEAN,
     is_html BOOLEAN,
+    content_type VARCHAR,     -- without its parameters
     canonicals VARCHAR[],     -- of the head and the header. One that both give counts once
     body_canonical VARCHAR,
     noindex_in VARCHAR[],     -- 'meta' and 'header'; with '_date' after it for a past unavailable_after
@@ -167,8 +168,9 @@ CREATE TABLE unfollowed_links (url VARCHAR, targets VARCHAR[]);  -- of each page
 CREATE TABLE link_texts (source INTEGER, targets INTEGER[], texts VARCHAR);
 CREATE TABLE depths (id INTEGER, depth INTEGER);  -- the fewest clicks from a home page
 
--- The redirect map of `--moved`. `new` is NULL for a page that is meant to be gone.
-CREATE TABLE map_rows (old VARCHAR, written VARCHAR, new VARCHAR, line INTEGER);
+-- The redirect maps of `--moved`, with each `*` expanded. `new` is NULL for a page that is meant to be gone.
+CREATE TABLE map_rows (old VARCHAR, written VARCHAR, new VARCHAR, file INTEGER, line INTEGER);
+CREATE TABLE unchecked_map_rules (file INTEGER, line INTEGER, reason VARCHAR);
 
 ------------------------------------------------------------------------------------------------------------------------
 -- Recorded: a release, for `verify`
@@ -592,7 +594,7 @@ GROUP BY ALL;
 -- Derived: moved URLs
 ------------------------------------------------------------------------------------------------------------------------
 
-CREATE VIEW listed_olds AS SELECT DISTINCT without_fragment(url) AS old FROM entries;
+CREATE VIEW listed_olds AS SELECT url AS old FROM expected WHERE listed;
 
 -- A listed URL with no row of its own in the map takes the row that differs from it only in Unicode normalisation.
 CREATE TABLE respelled_olds AS

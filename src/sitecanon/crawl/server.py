@@ -179,7 +179,7 @@ def describe_refusal(url: str, count: int | None = None) -> str:
 @contextmanager
 def connect(urls: Sequence[str], access: Access, facts: Facts) -> Iterator[Server]:
     """Connect to the hosts of `urls`, which are the targets that the user named, and to those that `access` allows."""
-    other_hosts = [host if "://" in host else f"https://{host}" for host in access.allow_hosts]
+    other_hosts = access.allowed_origins
     allowed = [checked_url(url, "https://www.example.com/") for url in (*urls, *other_hosts, *access.map_origins)]
     recipients = urls or other_hosts  # A local file names no host.
     if access.headers and not (recipients or access.via):

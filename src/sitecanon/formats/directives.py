@@ -27,6 +27,8 @@ class Refresh:
     """A redirect by `<meta http-equiv="refresh">` or by a `Refresh` header."""
 
     url: str
+    reference: str
+    """The URL as it is written."""
     permanent: bool
     """Google takes an instant refresh for a permanent redirect, and a delayed one for a temporary one."""
 
@@ -88,4 +90,4 @@ def read_refresh(value: str, url: str, base: str | None = None) -> Refresh | Non
     target = absolute(reference, base or url)
     if target.partition("#")[0] == absolute("", url):
         return None
-    return Refresh(target, permanent=not delay.strip("0"))
+    return Refresh(target, reference, permanent=not delay.strip("0"))

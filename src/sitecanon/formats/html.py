@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from w3lib.encoding import html_to_unicode
 
 from sitecanon.formats.directives import Refresh, read_refresh, restrictions
+from sitecanon.formats.html_dates import modified_time
 from sitecanon.formats.html_limits import MAX_BYTES, TOO_LONG, readable_part
 from sitecanon.formats.main_text import MEDIA, UNSEEN_TAGS, MainText, read_main_text
 from sitecanon.urls.references import absolute, with_encoded_query
@@ -20,9 +21,12 @@ NOT_FOR_CANONICALS = frozenset({"hreflang", "lang", "media", "type"})
 """The attributes with which Google does not use a canonical link."""
 
 _UNFOLLOWED = frozenset({"nofollow", "ugc", "sponsored"})
+_UTF_8_HTML = "text/html; charset=utf-8"
 _MAX_LINK_TEXT = 100
 _MAX_LINK_NODES = 40
 _SHOWS_SOMETHING = f"script, body :is({MEDIA}), frameset"
+# The whole title, or its part before the site's name. An article about such errors has more to say.
+_ERROR_TITLE = re.compile(r"((error )?404\W*(page )?not found|page not found)[.!]?( ?[-–—|:·] .*)?", re.IGNORECASE)
 # A path that a browser appends to the origin unchanged: no dot segment, and no character to escape.
 _PLAIN_PATH = re.compile(r"(?=/)(?:/[-A-Za-z0-9_~][-A-Za-z0-9_~.%]*+)*+/?")
 
@@ -50,8 +54,10 @@ class PageTags:
     robots: set[str] = field(default_factory=set)
     """The restrictions of its robots tags, as `restrictions` gives them."""
     refresh: Refresh | None = None
+    noscript_refresh: Refresh | None = None
+    """A refresh inside `noscript`, which Googlebot does not follow."""
     modified: str | None = None
-    """`article:modified_time`, as it is written."""
+    """When the page says that it last changed, as it is written."""
     title: str = ""
     language: str | None = None
     """The primary subtag of the `lang` of its `html` element, in lower case."""
@@ -70,7 +76,7 @@ class PageTags:
     """What the page has too much of, if only its start was read."""
 
 
-class _Page(NamedTuple):
+class ParsedPage(NamedTuple):
     document: LexborHTMLParser
     encoding: str
     excess: str | None
@@ -85,21 +91,26 @@ def read_html(
     links: bool = False,
     link_texts: bool = False,
     text: bool = False,
+    modified: bool = False,
 ) -> PageTags:
-    """Read the tags of the page at `url`. The flags ask for its links, their texts and its main text too."""
-    document, encoding, excess = _parse_html(content, url, content_type)
+    """Read the tags of the page at `url`. The flags ask for its links, their texts, its main text and its date too."""
+    document, encoding, excess = parse_html(content, url, content_type)
     _encode_queries(document, encoding)
     tags = PageTags(excess=excess, language=_language(document))
     base_element = document.css_first("base[href]")
     base = absolute(base_element.attrs.sget("href"), url) if base_element else url
-    for node in document.css("link, meta"):
+    for node in document.css("link, meta, noscript"):
         if node.tag == "meta":
             _read_meta(node.attributes, tags, url, base, now)
-        else:
+        elif node.tag == "link":
             _read_link(node, tags, base)
+        else:
+            tags.noscript_refresh = tags.noscript_refresh or _refresh_within(node.text(), url, base)
     title = document.css_first("head > title")
     if title:
         tags.title = " ".join(title.text().split())
+    if modified:
+        tags.modified = modified_time(document)
     if links:
         _read_anchors(document, tags, base)
     if link_texts:
@@ -112,18 +123,22 @@ def read_html(
 
 def visible_text(content: bytes, url: str, content_type: str | None = None) -> str:
     """Give the words of the page's body, with single spaces."""
-    document = _parse_html(content, url, content_type).document
+    document = parse_html(content, url, content_type).document
     document.strip_tags(UNSEEN_TAGS)
     return " ".join(document.body.text(separator=" ").split()) if document.body else ""
 
 
-def _parse_html(content: bytes, url: str, content_type: str | None) -> _Page:
+def is_error_title(title: str) -> bool:
+    return bool(_ERROR_TITLE.fullmatch(title))
+
+
+def parse_html(content: bytes, url: str, content_type: str | None = None) -> ParsedPage:
     """Decode and parse as much of a page as is within the limits."""
     encoding, markup = html_to_unicode(content_type, content[:MAX_BYTES], url=url)
     part = readable_part(markup.encode())
     # As for a crawler that runs scripts, a tracking pixel in a noscript element does not end the head.
     document = LexborHTMLParser(part.content, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
-    return _Page(document, encoding, part.excess or (TOO_LONG if len(content) > MAX_BYTES else None))
+    return ParsedPage(document, encoding, part.excess or (TOO_LONG if len(content) > MAX_BYTES else None))
 
 
 def _encode_queries(document: LexborHTMLParser, encoding: str) -> None:
@@ -141,15 +156,21 @@ def _language(document: LexborHTMLParser) -> str | None:
 
 
 def _read_meta(attributes: dict[str, str | None], tags: PageTags, url: str, base: str, now: datetime) -> None:
-    """Record in `tags` the robots rules, the modification time or the refresh that a `<meta>` gives."""
+    """Record in `tags` the robots rules or the refresh that a `<meta>` gives."""
     content = attributes.get("content") or ""
     name = (attributes.get("name") or "").strip().lower()
     if name in ("robots", "googlebot"):
         tags.robots |= restrictions(content, now)
-    elif "article:modified_time" in (name, attributes.get("property")):
-        tags.modified = tags.modified or content.strip() or None
     elif (attributes.get("http-equiv") or "").strip().lower() == "refresh":
         tags.refresh = tags.refresh or read_refresh(content, url, base)
+
+
+def _refresh_within(markup: str, url: str, base: str) -> Refresh | None:
+    """Read the refresh in the text of a `noscript` element, which the parser has left as it is."""
+    if "refresh" not in markup.lower():
+        return None
+    meta = parse_html(markup.encode(), url, _UTF_8_HTML).document.css_first("meta[http-equiv=refresh i]")
+    return read_refresh(meta.attrs.sget("content"), url, base) if meta else None
 
 
 def _read_link(node: LexborNode, tags: PageTags, base: str) -> None:

@@ -1,23 +1,17 @@
 """Which of a URL list's columns have a meaning, however their names are spelled."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
 from sitecanon.errors import RuleError
-from sitecanon.formats.tables.header import folded
-from sitecanon.formats.tables.reader import Reader
+from sitecanon.formats.tables.header import folded, joined
 from sitecanon.pages.report import printable
-from sitecanon.urls.cells import cell
+from sitecanon.sources.crawl_export import INDEXABILITY
 
 OPTIONAL_COLUMNS = ("lastmod", "noindex", "locale", "group")
 
 _KNOWN = ("url", "id", *OPTIONAL_COLUMNS)
 _SYNONYMS = {"lastmodified": "lastmod", "isnoindex": "noindex"}
-_ABOUT_INDEXING = re.compile(r"(is)?index(able|ability)?|(meta|x)?robots(tag)?[0-9]*")
-_ABOUT_STATUS = re.compile(r"(http)?(status|statuscode|responsecode)|httpcode")
-_FAILING_STATUS = re.compile(r"[345][0-9][0-9]")
-_NOT_INDEXED = re.compile(r".*noindex.*|none|non-?indexable|false|no", re.IGNORECASE)
 
 
 def known_columns(header: Sequence[str], place: str) -> dict[str, str]:
@@ -38,38 +32,15 @@ def column_warnings(header: Sequence[str], known: Mapping[str, str]) -> Iterator
     for column in header:
         meaning = _meaning(column)
         meant = get_close_matches(meaning, absent, n=1, cutoff=0.7)
-        if meant and not _ABOUT_INDEXING.fullmatch(meaning):  # Its values mean the opposite.
+        if meant and not INDEXABILITY.fullmatch(meaning):  # Its values mean the opposite.
             yield f'The column "{column}" is not used. If it stands for "{meant[0]}", give it that name.'
     if ("locale" in known) != ("group" in known):
         yield 'There is no hreflang, because that needs both of the columns "locale" and "group".'
 
 
-def refuse_unread_directives(reader: Reader, place: str) -> None:
-    """Refuse a list that keeps pages out by a column that is not read, such as `robots` or `Status Code`."""
-    for column in reader.columns() or ():
-        name = _meaning(column)
-        is_status = bool(_ABOUT_STATUS.fullmatch(name))
-        if not (is_status or _ABOUT_INDEXING.fullmatch(name)):
-            continue
-        values = (cell(value) for batch in reader.batches([column]) for value in batch.column(0).unique().to_pylist())
-        for value in values:
-            keeps_page_out = _FAILING_STATUS.fullmatch(value.strip()) if is_status else _means_noindex(name, value)
-            if keeps_page_out:
-                raise RuleError(
-                    f'{place}: the column "{column}" holds {value!r:.80}, but only a column "noindex" keeps pages out.'
-                    " Add one that is true for those rows, or remove the rows."
-                )
-
-
-def _means_noindex(column: str, value: str) -> bool:
-    is_zero = value == "0" and column != "index"  # A data frame saves its row numbers as "index".
-    return is_zero or bool(_NOT_INDEXED.fullmatch(value.strip()))
-
-
 def _meaning(column: str) -> str:
-    """Give a column's name in lower case, without the marks between its words. A leading mark stays, as in `_id`."""
-    joined = re.sub(r"(?<=[^\W_])[\s_.-]+", "", folded(column)).rstrip("?")
-    return _SYNONYMS.get(joined, joined)
+    name = joined(column)
+    return _SYNONYMS.get(name, name)
 
 
 def _refuse_unclear_noindex(spellings: Mapping[str, list[str]], place: str) -> None:

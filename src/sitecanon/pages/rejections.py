@@ -36,6 +36,7 @@ _CAUSES = {
     "outside_base_path": (
         "are outside the base path, such as {example}. Write each path from the host's root, or correct the base path."
     ),
+    "unreachable": "gave the crawl no answer, or a server error, such as {example}. Crawl the site again.",
     "invalid_url": 'hold no URL, such as "{example}". Put an absolute URL or a path in the column "url".',
     "slash_in_slug": (
         'have a "/" in a slug, which would be written as %2F, as in {example}.'

@@ -22,6 +22,7 @@ _EXCLUSION_WARNINGS = {
     "unknown_locale": "rows are left out because their locale is not in [locales]",
     "other_host": "URLs are left out because their scheme or host is not the origin's",
     "outside_base_path": "URLs are left out because they are outside the base path",
+    "unreachable": "URLs are left out because the crawl got no answer from them, or a server error",
     "invalid_url": "rows are left out because they hold no URL",
 }
 _VALUE_WARNINGS = {

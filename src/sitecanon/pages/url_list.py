@@ -7,7 +7,7 @@ from datetime import datetime
 
 from sitecanon.errors import RuleError
 from sitecanon.pages import ownership
-from sitecanon.pages.list_columns import column_warnings, known_columns, refuse_unread_directives
+from sitecanon.pages.list_columns import column_warnings, known_columns
 from sitecanon.pages.report import WarningTally
 from sitecanon.pages.rows import SourceRows
 from sitecanon.pages.sql import cells, times
@@ -42,8 +42,6 @@ class UrlList:
         reader = listing.reader
         header = reader.columns() or ["url"]
         spelled = known_columns(header, self.name) | {name: name for name in listing.generated_columns}
-        if "noindex" not in spelled:
-            refuse_unread_directives(reader, self.name)
         codes = self._read_locale_codes(listing, spelled["locale"]) if "locale" in spelled else {}
         layout = self._make_layout(sorted({*codes.values()} - {""}))
         batches = reader.batches(list(spelled.values())) if reader.columns() else ()
@@ -137,9 +135,9 @@ class UrlList:
         in_base = f"regexp_matches(path, {literal(f'^{re.escape(self.base_path)}(?:[/?]|$)')})"
         reasons = [
             ("url IS NULL", "'invalid_url'"),
+            (f"{query.cell(EXCLUSION_REASON)} <> ''", query.cell(EXCLUSION_REASON).sql),
             ("path IS NULL", "'other_host'"),
             (f"NOT {in_base}" if self.base_path else "false", "'outside_base_path'"),
-            (f"{query.cell(EXCLUSION_REASON)} <> ''", query.cell(EXCLUSION_REASON).sql),
             (f"regexp_full_match(path, {literal(self.excluded)})" if self.excluded else "false", "'excluded'"),
             ("is_noindex", "'noindex'"),
             (f"strlen(url) > {listed.MAX_URL_LENGTH}", "'too_long'"),

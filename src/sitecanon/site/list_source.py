@@ -11,6 +11,8 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from sitecanon.errors import RuleError, SourceError
+from sitecanon.formats.hosting import headers, redirects
+from sitecanon.formats.hosting.lines import first_lines
 from sitecanon.formats.robots import AgentRules
 from sitecanon.formats.sitemap.local import is_xml
 from sitecanon.formats.tables.detection import open_table
@@ -25,6 +27,7 @@ from sitecanon.progress import Progress
 from sitecanon.rules.schema.document import SiteRule
 from sitecanon.rules.schema.sources import Source
 from sitecanon.scratch import Scratch
+from sitecanon.sources.crawl_export import table_listing
 from sitecanon.sources.existing_sitemap import open_sitemap
 from sitecanon.sources.listing import Listing
 from sitecanon.sources.objects import open_object
@@ -45,6 +48,7 @@ class ListSource:
     reading: Source
     """The keys that say how a file is read."""
     clean_urls: bool
+    dates_from_git: bool
     exclusions: AgentRules
     x_default: str | None
     now: datetime
@@ -63,12 +67,7 @@ class ListSource:
         """Open the URLs as a listing, from a folder of HTML files, a file or stream, or a Python object."""
         origin = self._origins[0]
         if self.html_folder:
-            from sitecanon.sources.folder import HtmlFolder
-
-            folder = HtmlFolder(
-                self.html_folder, origin, self.site.base, self.clean_urls, self.exclusions, self.now, self.progress
-            )
-            return folder.opened(self.scratch)
+            return self._open_folder(self.html_folder, origin)
         if isinstance(self.urls, str | PathLike | BufferedIOBase):
             return self._open_file(self.urls, origin)
         return self._open_object()
@@ -78,10 +77,18 @@ class ListSource:
         url_list = UrlList(self.name, self._origins, self.site.base, calendar, self.x_default, self.exclusions.screen)
         return url_list.pages(workspace, rows, self.now)
 
+    def _open_folder(self, folder: Path, origin: str) -> AbstractContextManager[Listing]:
+        # Only now, because the HTML parser is slow to import.
+        from sitecanon.sources.folder.listing import HtmlFolder
+        from sitecanon.sources.folder.pages import HtmlFileReader
+
+        reader = HtmlFileReader(folder, origin, self.site.base, self.clean_urls, self.exclusions, self.now)
+        return HtmlFolder(reader, self.dates_from_git, self.scratch, self.progress).opened()
+
     @contextmanager
     def _open_object(self) -> Iterator[Listing]:
         with open_object(self.name, self.urls, self.scratch) as reader:
-            yield Listing(reader)
+            yield table_listing(reader, self.name, self._origins[0])
 
     @contextmanager
     def _open_file(self, urls: str | PathLike[str] | BufferedIOBase, origin: str) -> Iterator[Listing]:
@@ -92,9 +99,19 @@ class ListSource:
                 with open_sitemap(path, self.name, origin, self.scratch) as listing:
                     yield listing
             else:
+                _refuse_host_rules(path, self.name)
                 file = File.of(path, self.name, self.reading.encoding, ("url", *OPTIONAL_COLUMNS))
                 with open_table(file, self.reading.sheet, self.scratch) as reader:
-                    yield Listing(with_url_column(reader))
+                    yield table_listing(with_url_column(reader), self.name, origin)
+
+
+def _refuse_host_rules(path: Path, name: str) -> None:
+    """Refuse `_redirects` and `_headers`, whose lines would pass for paths."""
+    if path.name == headers.FILE_NAME or redirects.are_redirect_rules(path, first_lines(path)):
+        raise RuleError(
+            f"{name} holds a host's rules, and not a list of pages. Name the folder that the site is built into."
+            " To test redirects, use check --moved."
+        )
 
 
 def _as_file(urls: str | PathLike[str] | BufferedIOBase, name: str, folder: Path) -> Path:

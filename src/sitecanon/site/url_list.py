@@ -5,7 +5,7 @@ from io import BufferedReader
 from os import PathLike, fspath
 from os.path import realpath
 from pathlib import Path
-from typing import BinaryIO, Unpack
+from typing import BinaryIO, Literal, Unpack
 
 from sitecanon.errors import RuleError
 from sitecanon.formats.exclusions import read_exclusions
@@ -32,6 +32,7 @@ def build_urls(
     out: str | PathLike[str] | None = None,
     base_path: str | None = None,
     clean_urls: bool = False,
+    lastmod: Literal["git"] | None = None,
     exclude: Sequence[str] = (),
     timezone: str = "UTC",
     x_default: str | None = None,
@@ -48,8 +49,11 @@ def build_urls(
     name = _name_of(urls)
     origins = [origin] if isinstance(origin, str) else list(origin)
     folder = Path(urls) if isinstance(urls, str | PathLike) and fspath(urls) and Path(urls).is_dir() else None
-    if clean_urls and not folder:
-        raise RuleError(f"--clean-urls is for a folder of HTML files, and {name} is none. Leave it out.")
+    if lastmod not in (None, "git"):
+        raise RuleError(f'--lastmod takes only "git", and not "{lastmod}".')
+    if (clean_urls or lastmod) and not folder:
+        option = "--clean-urls" if clean_urls else "--lastmod"
+        raise RuleError(f"{option} is for a folder of HTML files, and {name} is none. Leave it out.")
     if folder:
         _refuse_places_within(folder, out, options.get("into"))
     site = validate_flags(SiteRule, timezone=timezone, base_path=_base_path(origins, base_path))
@@ -63,6 +67,7 @@ def build_urls(
         site=site,
         reading=reading,
         clean_urls=clean_urls,
+        dates_from_git=lastmod == "git",
         exclusions=read_exclusions([exclude] if isinstance(exclude, str) else exclude),
         x_default=x_default,
         now=clock().astimezone(),

@@ -14,10 +14,10 @@ from sitecanon.errors import RuleError
 from sitecanon.spreadsheet import csv_cell
 
 _REQUESTED_PAGES = """
-SELECT redacted(url), status, redacted(redirect), redacted(canonical), robots, listed, depth, inbound
+SELECT redacted(url) AS url, status, redacted(redirect) AS redirect, redacted(canonical) AS canonical, robots,
+    listed, depth, inbound, indexable AND soft_404 IS NULL AS indexable, content_type, ?::VARCHAR AS incomplete
 FROM pages ORDER BY url
 """
-_PAGE_COLUMNS = ("url", "status", "redirect", "canonical", "robots", "listed", "depth", "inbound")
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,8 @@ class ReportFiles:
                 findings = (finding for code in report.counts for finding in findings_of(facts, code))
                 _write_csv(self.csv, report.finding_keys, map(attrgetter(*report.finding_keys), findings))
             if self.pages_csv:
-                _write_csv(self.pages_csv, _PAGE_COLUMNS, facts.rows(_REQUESTED_PAGES))
+                gap = [report.coverage and report.coverage.gap]
+                _write_csv(self.pages_csv, facts.columns(_REQUESTED_PAGES, gap), facts.rows(_REQUESTED_PAGES, gap))
         except OSError as error:
             raise RuleError(f"The report {error.filename or ''} cannot be written: {error.strerror}.") from None
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
+from sitecanon.formats.maps.columns import OLD_NAMES
 from sitecanon.formats.sitemap.records import DefectKind, Entry, Unreadable
 from sitecanon.formats.tables.dialect import Dialect, MalformedRow, sniff
 from sitecanon.formats.tables.header import HEAD_ROWS, URL_NAMES, folded, starts_like_url, url_columns
@@ -13,8 +14,8 @@ from sitecanon.formats.tables.header import HEAD_ROWS, URL_NAMES, folded, starts
 _LONGEST_LINE = 2**23
 _SPACES = " \t\v\f"
 _CELL_START = re.compile(r'[,;\t|"]')
-_COLUMN_NAMES = (*URL_NAMES[:3], "old", *URL_NAMES[3:])
-"""A redirect map may stand for the old site's sitemap."""
+_COLUMN_NAMES = (*URL_NAMES[:3], *sorted(OLD_NAMES), *URL_NAMES[3:])
+"""A table of old URLs may stand for the old site's sitemap."""
 
 
 class UrlTable(NamedTuple):
@@ -23,7 +24,10 @@ class UrlTable(NamedTuple):
 
 
 def find_url_table(start: bytes) -> UrlTable | None:
-    """Sniff the start of a file for a header above a column of URLs. None where it is no such table."""
+    """Sniff the start of a file for a header above a column of URLs. None where it is no such table.
+
+    Raises `Unreadable` where several columns hold URLs, and no name shows which is meant.
+    """
     lines = [line.decode(errors="replace") for line in start.splitlines()[:HEAD_ROWS]]
     first_row = next((number for number, line in enumerate(lines) if _holds_url(line)), 0)
     if not first_row:
@@ -35,6 +39,10 @@ def find_url_table(start: bytes) -> UrlTable | None:
             return None
         dialect = replace(dialect, delimiter="\t")  # A URL may hold any of the other delimiters.
     columns = url_columns(dialect.names, [dialect.cells(line) for line in lines[first_row:]], _COLUMN_NAMES)
+    names = [dialect.names[column] for column in columns if column < len(dialect.names)]
+    if len(names) > 1 and folded(names[0]) not in _COLUMN_NAMES:
+        problem = f'the columns "{names[0]}" and "{names[1]}" both hold URLs. Name one url or, in a map, old and new'
+        raise Unreadable(DefectKind.UNKNOWN_FORMAT, problem, first_row)
     return UrlTable(dialect, columns[0]) if columns else None
 
 

@@ -21,6 +21,11 @@ def folded(name: str) -> str:
     return trim(name).casefold()
 
 
+def joined(name: str) -> str:
+    """Fold a column's name, and drop the marks between its words. A leading mark stays, as in `_id`."""
+    return re.sub(r"(?<=[^\W_])[\s_.-]+", "", folded(name)).rstrip("?")
+
+
 def filled_cells(row: Sequence[str]) -> int:
     return sum(1 for text in row if text.strip())
 

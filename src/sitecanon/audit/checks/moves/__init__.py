@@ -7,4 +7,5 @@ ORDER = (
     "redirect-loop",
     "redirect-chain",
     "redirect-temporary",
+    "map-rule-unchecked",
 )

@@ -1,18 +1,15 @@
 """Canonicals in a folder of HTML files that come from a wrong setting, and not from a choice."""
 
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from sitecanon.sources.folder.files import INDEX, SUFFIX, folder_form
 from sitecanon.sources.listing import Rejection
 from sitecanon.urls.origin import host_of, is_local_host, path_of
-
-SUFFIX = re.compile(r"\.html?\Z", re.IGNORECASE)
-INDEX = re.compile(r"(?<=/)index\.html?\Z")
 
 _ELSEWHERE = (
     "have a canonical that is not under {root}: in {file} it is {target}. Correct --origin, or build the site with its"
@@ -38,11 +35,6 @@ class Canonical(NamedTuple):
     file: str
     url: str
     target: str
-
-
-def folder_form(url: str) -> str:
-    """Strip `index.html` and a trailing slash from a URL, since both are spellings of one folder."""
-    return INDEX.sub("", url).rstrip("/")
 
 
 class CanonicalFaults:

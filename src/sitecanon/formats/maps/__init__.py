@@ -1,0 +1,1 @@
+"""Redirect maps, which say where each old URL should lead."""

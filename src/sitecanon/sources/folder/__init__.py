@@ -1,0 +1,1 @@
+"""A static site's folder as a list of URLs."""

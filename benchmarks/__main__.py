@@ -13,7 +13,8 @@ BENCHMARKS = {
     for function in (
         *(building.plain, building.hreflang, building.sqlite, building.postgres, building.django),
         *(building.scale, building.chinese, building.rebuild, shapes.shapes, shapes.images, shapes.video, shapes.hosts),
-        *(shapes.chains, shapes.fixed, building.yoast, folders.folder, comparing.compare, starting.init),
+        *(shapes.chains, shapes.fixed, building.yoast, folders.folder, folders.git_dates),
+        *(comparing.compare, starting.init),
         *(checking.check, checking.check_scale, checking.live, crawling.crawl, crawling.render),
         *(answering.decide, answering.resolve, answering.redirects, answering.nextjs, answering.start),
         *LONG,

@@ -102,11 +102,14 @@ def test_each_fault_is_reported_on_the_page_to_change(tmp_path):
     ]
     text = (tmp_path / "pages.csv").read_text("utf-8-sig").replace(SITE, "")
     rows = {row[0]: row[1:] for row in csv.reader(text.splitlines())}
-    assert rows["url"] == ["status", "redirect", "canonical", "robots", "listed", "depth", "inbound"]
-    assert rows["/"] == ["200", "", "/", "index,follow", "true", "0", "1"]
-    assert rows["/old"] == ["301", "/by-redirect", "", "", "false", "1", "1"]
-    assert rows["/by-alias?ref=1"] == ["200", "", "/by-alias", "index,follow", "false", "2", "1"]
-    assert rows["/lonely"][-2:] == ["", "0"]
+    assert (
+        ",".join(rows["url"])
+        == "status,redirect,canonical,robots,listed,depth,inbound,indexable,content_type,incomplete"
+    )
+    assert rows["/"] == ["200", "", "/", "index,follow", "true", "0", "1", "true", "text/html", ""]
+    assert rows["/old"][:8] == ["301", "/by-redirect", "", "", "false", "1", "1", "false"]
+    assert rows["/by-alias?ref=1"][:8] == ["200", "", "/by-alias", "index,follow", "false", "2", "1", "false"]
+    assert rows["/lonely"][5:7] == ["", "0"]
 
 
 def test_only_a_new_broken_link_fails_against_a_baseline(tmp_path):

@@ -128,7 +128,9 @@ def test_a_map_as_spreadsheets_save_it(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("from,to\n/a,/b", "names the columns old and new"),
+        ("Alt;Neu\n/a;/b", 'which the new: "Alt", "Neu"'),
+        ("source,from,to\n/a,/b,/c", '"source", "from", "to"'),
+        ("/a,/b\n/c,/d", "has no header"),
         ("old,new\n", "has no rows"),
         ("old,new\n/a,/b\n/a,/c", "map.csv:3: line 2 gives /a another target"),
         ("old,new\n/a,www.example.com/b", 'map.csv:2: new is "www.example.com/b"'),

@@ -149,8 +149,7 @@ def test_a_column_is_read_however_its_name_is_spelled(tmp_path, out, header):
     ("columns", "value"),
     [
         *((columns, "yes") for columns in ("noindx,title", "robots noindex,title", "noindex,no_index")),
-        *(("Meta Robots 1,title", "noindex follow"), ("Indexability,title", "Non-Indexable")),
-        *(("index,title", "false"), ("is_indexable,title", "0")),
+        ("robots,title", "false"),
     ],
 )
 def test_a_noindex_column_that_would_not_be_read_stops_the_build(tmp_path, out, columns, value):
@@ -253,7 +252,10 @@ def test_an_export_with_a_stray_line_is_not_read_as_a_list_of_whole_lines(tmp_pa
     assert (done.returncode, "line 3: the header has 2 columns" in done.stderr) == (3, True)
 
 
-@pytest.mark.parametrize("status", [301, 404, 500])
-def test_a_crawlers_export_with_pages_that_do_not_answer_200_is_refused(tmp_path, status):
-    done = build(tmp_path, f"Address,Status Code\n{ORIGIN}/a,200\n{ORIGIN}/b,{status}\n")
-    assert (done.returncode, f"\"Status Code\" holds '{status}'" in done.stderr) == (2, True)
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("_redirects", "# None yet\n/a"), ("rules.txt", "# Moved\n/a /b 301\n/c/*\t/d\n"), ("_headers", "/*\n  A: b\n")],
+)
+def test_a_hosts_rules_are_not_taken_for_a_list(tmp_path, name, content):
+    done = build(tmp_path, content, name=name)
+    assert (done.returncode, "holds a host's rules" in done.stderr) == (2, True)

@@ -12,9 +12,7 @@ from sitecanon.errors import RuleError
 from sitecanon.formats.maps.redirect_map import RedirectMap
 from sitecanon.progress import Progress
 from sitecanon.urls.keys import page_key, resolved
-from sitecanon.urls.listed import absolute_url
 
-_LISTED_PATHS = "SELECT url, file, line FROM entries WHERE NOT absolute"
 _EXPECT_UNLISTED_ROWS = """
 INSERT INTO expected BY NAME
 SELECT old AS url, written, file, line, false AS listed FROM map_rows
@@ -25,13 +23,8 @@ WHERE old NOT IN (FROM listed_olds UNION ALL SELECT mapped_as FROM respelled_old
 def crawl_old_urls(server: Server, maps: Sequence[RedirectMap], options: CrawlOptions, progress: Progress) -> Coverage:
     """Request the old URLs of the sitemaps and of the maps, and follow each one's redirects."""
     facts = server.facts
-    expect_entries(server)
+    listed = expect_entries(server)
     roots = [span.root for span in host_spans(facts)] or _first_allowed_root(server)
-    has_mapped_paths = any(old.startswith("/") for redirect_map in maps for old in redirect_map.old_urls)
-    if not roots and (facts.count("entries") or has_mapped_paths):
-        raise RuleError("The old URLs are only paths. Name their site, as in --allow-host www.example.com.")
-    _expect_paths(facts, roots)
-    listed = facts.count("expected")
     if maps:
         _add_maps(facts, maps, roots)
     chosen = keep_chosen(server, options)
@@ -58,21 +51,15 @@ def _first_allowed_root(server: Server) -> list[str]:
     return [resolved("/", origin) or origin for origin in server.access.allowed_origins[:1]]
 
 
-def _expect_paths(facts: Facts, roots: Sequence[str]) -> None:
-    """Expect each old URL that is only a path on every old host."""
-    seen = set()
-    for path, file, line in facts.rows(_LISTED_PATHS):
-        for root in roots:
-            url = absolute_url(path, root.removesuffix("/"))
-            if url and url not in seen:
-                seen.add(url)
-                facts.record("expected", url=page_key(url), written=url, file=file, line=line, listed=True)
-
-
 def _add_maps(facts: Facts, maps: Sequence[RedirectMap], roots: Sequence[str]) -> None:
     """Record the maps, and expect their old URLs too where the old sitemap lacks them. The first map's row wins."""
     mapped: set[str] = set()
     for redirect_map in maps:
+        if not roots and any(old.startswith("/") for old in redirect_map.old_urls):
+            raise RuleError(
+                f"The map {redirect_map.path} has paths, and no old URL names their site."
+                " Add it, as in --allow-host www.example.com."
+            )
         file = facts.add_file(str(redirect_map.path))
         rows, skipped = redirect_map.expand(roots, (old for (old,) in facts.rows("FROM listed_olds")))
         for old, row in rows.items():

@@ -12,10 +12,11 @@ from sitecanon.scratch import Scratch
 
 _COMMIT = "commit "
 _LOG = (
-    *("log", "-z", f"--format={_COMMIT}%cI %D", "--name-status", "--relative"),
+    *("-c", "diff.relative=false", "-c", "diff.renames=false"),  # Whatever the user's settings say.
+    *("-c", "log.follow=false", "-c", "log.showRoot=true", "-c", "log.showSignature=false"),
+    *("log", "-z", f"--format={_COMMIT}%cI %D", "--name-status"),
     "--date-order",  # No commit comes before its children, whatever the committers' clocks said.
     "-c",  # A merge counts for the files in which it differs from all its parents.
-    *("--root", "--no-renames", "--no-follow", "--no-show-signature", "--no-color"),  # Whatever git's settings say.
     *("--", "."),
 )
 _SHALLOW = "grafted"
@@ -52,6 +53,7 @@ def _written(file: FileIO) -> str:
 def _last_commits(log: str, folder: Path) -> dict[str, str | None]:
     """Read a log in which each commit is followed by a status and a path for each file. A deleted file has no time."""
     times: dict[str, str | None] = {}
+    prefix = _path_in_repository(folder)
     time = None
     fields = iter(log.split("\0"))
     for field in fields:
@@ -63,5 +65,12 @@ def _last_commits(log: str, folder: Path) -> dict[str, str | None]:
                     " Run git fetch --unshallow, or check out the whole history (in GitHub Actions, fetch-depth: 0)."
                 )
         elif field.strip():
-            times.setdefault(next(fields), None if "D" in field else time)
+            times.setdefault(next(fields).removeprefix(prefix), None if "D" in field else time)
     return times
+
+
+def _path_in_repository(folder: Path) -> str:
+    """Give what git writes before the paths within `folder`. Its `--relative` does not hold for a merge's files."""
+    folder = folder.resolve()
+    top = next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), folder)
+    return "".join(f"{name}/" for name in folder.relative_to(top).parts)

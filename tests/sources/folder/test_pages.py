@@ -1,43 +1,16 @@
 """A sitemap from a folder of HTML files."""
 
-import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 
 import sitecanon
 from tests import running
 from tests.audit.writing import write
-from tests.servers import open_folder
-from tests.servers.nginx import nginx
-from tests.sites import ORIGIN, entries, live_files, paths
-
-PROJECT = "https://user.github.io/project/"
-PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
-
-
-def page(*head):
-    return f"<!doctype html><html><head><title>Page</title>{''.join(head)}</head><body>Text</body></html>"
-
-
-def canonical(href):
-    return f'<link rel="canonical" href="{href}">'
+from tests.sites import ORIGIN, entries, paths
+from tests.sources.folder.writing import PROJECT, canonical, linking, page
 
 
 def links(**hrefs):
     return "".join(f'<link rel=alternate hreflang={code.replace("_", "-")} href="{to}">' for code, to in hrefs.items())
-
-
-@pytest.fixture
-def build(tmp_path, out):
-    def run(files, origin=ORIGIN, **options):
-        write(tmp_path / "site", files)
-        return sitecanon.build_urls(tmp_path / "site", origin=origin, out=out, **options)
-
-    return run
 
 
 def test_each_pages_own_tags_decide(build, out):
@@ -101,74 +74,6 @@ def test_hreflang_links_join_sets(build, out):
 def test_a_folder_with_no_page_is_refused(build):
     with pytest.raises(sitecanon.SitecanonError, match="holds no HTML file"):
         build({"index.md": "# Source"})
-
-
-def hugo(folder):
-    if not shutil.which("hugo"):
-        running.unavailable("Hugo is not installed")
-    head = """<!doctype html><html><head><title>{{ .Title }}</title><link rel="canonical" href="{{ .Permalink }}">
-        {{ range .AllTranslations }}<link rel="alternate" hreflang="{{ .Lang }}" href="{{ .Permalink }}">{{ end }}
-        {{ if .Params.draftish }}<meta name="robots" content="noindex">{{ end }}</head><body>{{ .Content }}
-        {{ range .Site.Pages }}<a href="{{ .RelPermalink }}">{{ .Title }}</a>{{ end }}</body></html>"""
-    config = f'baseURL = "{PROJECT}"\ndisableKinds = ["RSS", "sitemap", "taxonomy", "term"]\n'
-    files = {
-        "config.toml": config + "[languages.en]\nweight = 1\n[languages.de]\nweight = 2\n",
-        **dict.fromkeys(["layouts/_default/single.html", "layouts/_default/list.html", "layouts/404.html"], head),
-        "content/tea.md": "---\ntitle: Tea\naliases: [/old-tea/]\n---\nText",
-        "content/tea.de.md": "---\ntitle: Tee\nslug: grüner-tee\n---\nText",
-        "content/secret.md": "---\ntitle: Secret\ndraftish: true\n---\nText",
-    }
-    write(folder, files)
-    subprocess.run(["hugo", "--quiet", "--minify", "-d", "project"], cwd=folder, check=True)
-    return {"", "de/", "tea/", "de/gr%C3%BCner-tee/"}
-
-
-def mkdocs(folder):
-    config = f"site_name: Docs\nsite_url: {PROJECT}\nsite_dir: project\ntheme: {{name: material, font: false}}\n"
-    write(
-        folder, {"mkdocs.yml": config, "docs/index.md": "# Home", "docs/guide/über uns.md": "# Us\n[Home](../index.md)"}
-    )
-    subprocess.run([sys.executable, "-m", "mkdocs", "build", "-q"], cwd=folder, check=True, capture_output=True)
-    return {"", "guide/%C3%BCber%20uns/"}
-
-
-def files_of(folder):
-    return {file: (file.read_bytes(), file.stat().st_mtime_ns) for file in folder.rglob("*") if file.is_file()}
-
-
-@pytest.mark.heavy
-@pytest.mark.parametrize("generator", [hugo, mkdocs])
-def test_a_generators_output_gets_its_sitemap_and_passes_the_crawl(generator):
-    with open_folder() as root, nginx(root) as address:
-        wanted, site = generator(root), root / "project"
-        before = files_of(site)
-        command = ("build", site, "--origin", PROJECT, "--into", site, "--json")
-        assert running.sitecanon(*command).json["warnings"] == []
-        after = files_of(site)
-        assert (running.sitecanon(*command).json["outcome"], files_of(site)) == ("unchanged", after)
-        assert all(file.name.startswith("sitemap") for file, _ in before.items() ^ after.items())
-        listed = re.findall("<loc>(.*?)</loc>", (site / "sitemap-pages-1.xml").read_text())
-        assert sorted(listed) == sorted(PROJECT + path for path in wanted)
-        (root / "robots.txt").write_text(f"Sitemap: {PROJECT}sitemap.xml\n")
-        assert sitecanon.check_sitemaps(PROJECT, crawl=True, via=address, rate=0).findings == ()
-
-
-def test_debians_python_manual_has_file_canonicals(out):
-    if not PYTHON_DOCS.is_dir():
-        running.unavailable("python3.11-doc is not installed")
-    done = running.sitecanon("build", PYTHON_DOCS, "--origin", PROJECT, "--out", out)
-    assert done.returncode == 3
-    assert "html_baseurl" in done.stderr and "file:///" in done.stderr
-
-
-def test_pages_that_the_folders_robots_txt_forbids_are_left_out(build, out):
-    files = {"index.html": page(), "private/a.html": page(), "robots.txt": "User-agent: *\nDisallow: /private/"}
-    result = build(files)
-    assert (paths(out), result.excluded, result.warnings) == ({"/"}, {"disallowed": 1}, [])
-    before = live_files(out)
-    with pytest.raises(sitecanon.NotPublishedError, match=r"robots.txt forbids every page \(.*Disallow: /"):
-        build({"robots.txt": "User-agent: *\nDisallow: /"})
-    assert live_files(out) == before
 
 
 def test_an_empty_file_is_left_out_and_reported(build, out):
@@ -250,3 +155,17 @@ def test_syndicated_pages_pass_where_another_page_confirms_the_origin(build):
     assert (result.urls, result.warnings) == (1, [])
     with pytest.raises(sitecanon.NotPublishedError, match="Correct --origin"):
         build({f"{name}.html": page(canonical(f"https://old.example.org/{name}.html")) for name in SECTIONS})
+
+
+@pytest.mark.parametrize(
+    ("hrefs", "listed"),
+    [
+        (["/a", "blog?page=1", "/b"], {"/a", "/blog", "/lonely"}),
+        (["/a.html", "/blog.html", "/lonely", "/b"], {"/a.html", "/blog.html", "/lonely.html"}),
+        (["/b"], {"/a.html", "/blog.html", "/lonely.html"}),
+    ],
+)
+def test_a_page_without_a_canonical_is_spelled_as_the_site_links_to_its_pages(build, out, hrefs, listed):
+    files = dict.fromkeys(["a.html", "blog.html", "lonely.html", "b.html", "b/index.html"], page())
+    build(files | {"index.html": linking(*hrefs), "own.html": page(canonical("/own.html"))})
+    assert paths(out) == listed | {"/", "/b.html", "/b/", "/own.html"}

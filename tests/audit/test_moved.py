@@ -131,6 +131,7 @@ def test_a_map_as_spreadsheets_save_it(tmp_path, text):
         ("Alt;Neu\n/a;/b", 'which the new: "Alt", "Neu"'),
         ("source,from,to\n/a,/b,/c", '"source", "from", "to"'),
         ("/a,/b\n/c,/d", "has no header"),
+        ("Redirect 301 /a /b", "neither CSV"),
         ("old,new\n", "has no rows"),
         ("old,new\n/a,/b\n/a,/c", "map.csv:3: line 2 gives /a another target"),
         ("old,new\n/a,www.example.com/b", 'map.csv:2: new is "www.example.com/b"'),

@@ -67,7 +67,21 @@ def test_the_redirection_plugins_export(tmp_path):
     assert with_map(tmp_path, "\n".join(rows)) == WRONG | {("map-rule-unchecked", line) for line in (6, 7, 8)}
 
 
-@pytest.mark.parametrize("old", ["^/a", "/a/(.*)", "/a/[0-9]+", r"/a\.php", "/a/*/*", "/nothing/*"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"id,source,matching,destination,type,status\n1,wrong,exact,{SITE}/tea,301,active\n2,righ,start,/tea,301,active",
+        "Origin,Target,Type,Format\nwrong,tea,301,plain\ngone,,410,plain\n# Spring\nright,tea,301,plain",
+    ],
+    ids=["Rank Math", "Yoast"],
+)
+def test_a_plugins_paths_without_a_leading_slash(tmp_path, text):
+    assert with_map(tmp_path, text, ["/right"]) == WRONG
+
+
+@pytest.mark.parametrize(
+    "old", ["^/a", "/a/(.*)", "/a/[0-9]+", r"/a\.php", "/a/*/*", "/(a|b)", "/a/?", "", "/nothing/*"]
+)
 def test_a_rule_that_cannot_be_checked_is_reported_with_its_line(tmp_path, old):
     assert with_map(tmp_path, f"old,new\n\n{old},/tea\n") == {("map-rule-unchecked", 3)}
 

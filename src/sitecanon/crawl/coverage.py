@@ -48,7 +48,9 @@ class Coverage:
     @property
     def gap(self) -> str | None:
         """Why the check did not see every page that it could have, as a clause. None where it did."""
-        return self.cut_short or ("it was of a sample" if self.sampled < self.listed and not self.excluded else None)
+        if self.cut_short:
+            return self.cut_short.partition(", so ")[0]  # What follows is about the check's own findings.
+        return "it was of a sample" if self.sampled < self.listed and not self.excluded else None
 
     @property
     def notes(self) -> list[str]:
@@ -73,6 +75,9 @@ class Coverage:
         if not self.listed and self.mode == "crawl":
             found = counted(self.unlisted, "address", "addresses")
             return f"No sitemap lists these pages. Following links led to {found}; {self.answered:,} answered."
+        if not self.listed and self.mode == "moved":
+            found = counted(self.unlisted, "address", "addresses")
+            return f"The old URLs of the map and their redirects are {found}; {self.answered:,} answered."
         unlisted = counted(self.unlisted, "unlisted address", "unlisted addresses")
         others = f" and {unlisted}" if self.unlisted else ""
         chosen = f"{self.sampled:,} of {self.listed:,} listed URLs{_share(self.sampled, self.listed)}"

@@ -7,12 +7,14 @@ from urllib.parse import unquote
 
 from sitecanon.crawl.page_facts import is_html
 from sitecanon.crawl.server import Server
-from sitecanon.formats.html import is_error_title, read_html, visible_text
+from sitecanon.formats.html import read_html, visible_text
 from sitecanon.net import NetError, Response
 from sitecanon.urls.keys import after_origin, page_key
 
 _NO_SUCH_PAGE = "sitecanon-no-such-page/"
 _ERROR_WORDS = re.compile(r"\b404\b|not found", re.IGNORECASE)
+# The whole title, or its part before the site's name. An article about such errors has more to say.
+_ERROR_TITLE = re.compile(r"((error )?404\W*(page )?not found|page not found)[.!]?( ?[-–—|:·] .*)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class ErrorPage:
     text: str = ""
 
     def matches(self, response: Response, title: str) -> bool:
-        if is_error_title(title):
+        if _ERROR_TITLE.fullmatch(title):
             return True
         if title != self.title:
             return False

@@ -25,8 +25,6 @@ _UTF_8_HTML = "text/html; charset=utf-8"
 _MAX_LINK_TEXT = 100
 _MAX_LINK_NODES = 40
 _SHOWS_SOMETHING = f"script, body :is({MEDIA}), frameset"
-# The whole title, or its part before the site's name. An article about such errors has more to say.
-_ERROR_TITLE = re.compile(r"((error )?404\W*(page )?not found|page not found)[.!]?( ?[-–—|:·] .*)?", re.IGNORECASE)
 # A path that a browser appends to the origin unchanged: no dot segment, and no character to escape.
 _PLAIN_PATH = re.compile(r"(?=/)(?:/[-A-Za-z0-9_~][-A-Za-z0-9_~.%]*+)*+/?")
 
@@ -126,10 +124,6 @@ def visible_text(content: bytes, url: str, content_type: str | None = None) -> s
     document = parse_html(content, url, content_type).document
     document.strip_tags(UNSEEN_TAGS)
     return " ".join(document.body.text(separator=" ").split()) if document.body else ""
-
-
-def is_error_title(title: str) -> bool:
-    return bool(_ERROR_TITLE.fullmatch(title))
 
 
 def parse_html(content: bytes, url: str, content_type: str | None = None) -> ParsedPage:

@@ -43,7 +43,7 @@ def _json_ld_date(document: LexborHTMLParser) -> str:
 
 
 def _json_ld_nodes(document: LexborHTMLParser) -> Iterator[dict[str, Any]]:
-    """Give the top-level nodes. Those within them are other things, such as the posts of a list."""
+    """Give the top-level nodes and their main entities. Deeper ones are other things, such as a list's posts."""
     for script in document.css("script[type='application/ld+json' i]"):
         try:
             data = json.loads(script.text(), strict=False)
@@ -52,6 +52,7 @@ def _json_ld_nodes(document: LexborHTMLParser) -> Iterator[dict[str, Any]]:
         for node in _objects(data):
             yield node
             yield from _objects(node.get("@graph"))
+            yield from _objects(node.get("mainEntity"))
 
 
 def _objects(value: object) -> list[dict[str, Any]]:

@@ -63,6 +63,10 @@ class ListSource:
             raise RuleError(f"--origin: two of {', '.join(origins)} share a host. Give each host once.")
         return origins
 
+    @property
+    def _calendar(self) -> Calendar:
+        return Calendar(ZoneInfo(self.site.timezone), self.reading.date_order)
+
     def open(self) -> AbstractContextManager[Listing]:
         """Open the URLs as a listing, from a folder of HTML files, a file or stream, or a Python object."""
         origin = self._origins[0]
@@ -73,8 +77,8 @@ class ListSource:
         return self._open_object()
 
     def pages(self, workspace: Workspace, rows: Listing) -> Pages:
-        calendar = Calendar(ZoneInfo(self.site.timezone), self.reading.date_order)
-        url_list = UrlList(self.name, self._origins, self.site.base, calendar, self.x_default, self.exclusions.screen)
+        excluded = self.exclusions.screen
+        url_list = UrlList(self.name, self._origins, self.site.base, self._calendar, self.x_default, excluded)
         return url_list.pages(workspace, rows, self.now)
 
     def _open_folder(self, folder: Path, origin: str) -> AbstractContextManager[Listing]:
@@ -83,7 +87,7 @@ class ListSource:
         from sitecanon.sources.folder.pages import HtmlFileReader
 
         reader = HtmlFileReader(folder, origin, self.site.base, self.clean_urls, self.exclusions, self.now)
-        return HtmlFolder(reader, self.dates_from_git, self.scratch, self.progress).opened()
+        return HtmlFolder(reader, self.dates_from_git, self._calendar, self.scratch, self.progress).opened()
 
     @contextmanager
     def _open_object(self) -> Iterator[Listing]:

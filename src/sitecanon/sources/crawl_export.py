@@ -25,14 +25,13 @@ _STATUS = re.compile(r"(http)?(status|statuscode|responsecode)|httpcode")
 _ROBOTS = re.compile(r"(meta|x)?robots(tag)?[0-9]*")
 _CANONICAL = re.compile(r"canonical(url|linkelement)?[0-9]*")
 _REDIRECT = re.compile(r"redirect(url|uri)?")
-_CONTENT_TYPE = re.compile(r"content(type)?")
+_CONTENT_TYPE = re.compile(r"content(type)?|inhaltstyp|typedecontenu|tipodecontenido")
 _EXPLANATION = re.compile(r"(indexability)?status")
 _INCOMPLETE = re.compile("incomplete")  # Where `check --pages-csv` says why it missed pages.
 _READ = (_STATUS, INDEXABILITY, _ROBOTS, _CANONICAL, _REDIRECT, _CONTENT_TYPE, _EXPLANATION, _INCOMPLETE)
 
 _STATUS_CODE = re.compile(r"\s*([1-5][0-9][0-9])\b")
 _NOT_INDEXABLE = re.compile(r".*\b(non?|not|nicht)[- ]?index.*|none|false|no|0")
-_OTHER_MEDIA_TYPE = re.compile(r"(?!.*html)[a-z]+/.+")
 
 Judge = Callable[[str], str | None]
 """Gives the reason for which a folded cell keeps its row out of the sitemap, if it does."""
@@ -80,12 +79,13 @@ def _choose_judges(samples: Mapping[str, set[str]]) -> list[tuple[str, Judge | N
     named = partial(_named, samples)
     codes = [column for column in named(_STATUS) if 200 in map(_status_code, samples[column])]
     flags = [column for column in named(INDEXABILITY) if not _has_row_numbers(column, samples[column])]
+    types = [column for column in named(_CONTENT_TYPE) if any("html" in folded(text) for text in samples[column])]
     is_crawl = bool(codes or flags)
     return [
         *((column, _judge_explanation) for column in named(_EXPLANATION) if is_crawl),
         *((column, _judge_response if column in codes else _judge_status) for column in named(_STATUS)),
         *((column, _judge_redirect) for column in named(_REDIRECT) if is_crawl),
-        *((column, _judge_content_type) for column in named(_CONTENT_TYPE) if is_crawl),
+        *((column, _judge_content_type) for column in types if is_crawl),
         *((column, _judge_robots) for column in named(_ROBOTS)),
         *((column, None) for column in named(_CANONICAL) if is_crawl),
         *((column, _judge_indexability) for column in flags),
@@ -168,7 +168,7 @@ def _judge_redirect(text: str) -> str | None:
 
 
 def _judge_content_type(text: str) -> str | None:
-    return "not_a_page" if _OTHER_MEDIA_TYPE.fullmatch(text) else None
+    return "not_a_page" if text and "html" not in text else None
 
 
 def _judge_robots(text: str) -> str | None:

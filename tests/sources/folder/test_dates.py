@@ -38,11 +38,19 @@ def test_a_page_has_the_first_of_its_own_dates(build, out):
         "with-site": (json_ld(node("WebSite", "2025-04-04")) + json_ld(post), "2025-02-02"),
         "microdata": ('<meta itemprop="dateModified" content="2025-02-02">', "2025-02-02"),
         "broken": (f'<script type="application/ld+json">{"[" * 5000}</script>{json_ld(7)}{UPDATED}', "2025-03-03"),
+        "main": (json_ld({"@type": "WebPage", "mainEntity": post}), "2025-02-02"),
         "teasers": (json_ld([post, other]) + json_ld({"@type": "Blog", "blogPost": [post]}), None),
         "undated": (json_ld(node("BlogPosting", "0001-01-01T00:00:00Z")), None),
     }
     result = build({f"{name}.html": page(head) for name, (head, _) in cases.items()})
     assert (dates(out), result.warnings) == ({f"/{name}.html": date for name, (_, date) in cases.items()}, [])
+
+
+def test_a_date_that_could_be_read_two_ways_is_named_and_not_used(build, out):
+    files = {"a.html": page(json_ld(node("Article", "03/04/2025")))}
+    [warning] = build(files).warnings
+    assert (dates(out), "a.html (03/04/2025)" in warning) == ({"/a.html": None}, True)
+    assert (build(files, date_order="dmy").warnings, dates(out)) == ([], {"/a.html": "2025-04-03"})
 
 
 def git(folder, *arguments, day=1):
@@ -77,12 +85,15 @@ def test_each_file_has_its_last_commit_from_one_run_of_git(repository, build, ou
     commit(repository, 5, "in-merge.html")
     for name, value in {"log.follow": "true", "log.showRoot": "false", "diff.relative": "true"}.items():
         git(repository, "config", name, value)
+    (repository / "site/latest").symlink_to("side")
     write(repository, {"bin/git": f'#!/bin/sh\necho run >> {repository}/runs\nexec {shutil.which("git")} "$@"'})
     (repository / "bin/git").chmod(0o755)
     monkeypatch.setenv("PATH", str(repository / "bin"))
     build({"ignored.html": page(ARTICLE), "new.html": page()}, lastmod="git")
     days = {"/": 1, "/commit%20%22%C3%BC%22.html": 1, "/edited.html": 2, "/side/": 3, "/renamed.html": 4}
-    wanted = {path: f"2025-05-0{day}T12:00:00+02:00" for path, day in (days | {"/in-merge.html": 5}).items()}
+    wanted = {
+        path: f"2025-05-0{day}T12:00:00+02:00" for path, day in (days | {"/in-merge.html": 5, "/latest/": 3}).items()
+    }
     assert dates(out) == wanted | {"/ignored.html": None, "/new.html": None}
     assert (repository / "runs").read_text() == "run\n"
 

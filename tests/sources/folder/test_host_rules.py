@@ -46,6 +46,11 @@ def test_a_forced_rule_leaves_a_page_out(build, out, rules, left_out):
     assert (PATHS - paths(out), result.warnings) == (left_out, [])
 
 
+def test_a_page_that_is_redirected_to_its_clean_url_is_listed_there(build, out):
+    assert build(SITE | {"_redirects": "/a.html /a 301!"}).warnings == []
+    assert paths(out) == PATHS - {"/a.html"} | {"/a"}
+
+
 def test_a_rule_on_which_hosts_disagree_gets_a_warning(build, out):
     [warning] = build(SITE | {"_redirects": "/gone /a.html\n/blog/* /news/:splat 301"}).warnings
     assert (paths(out), "2 listed pages, such as blog/index.html (line 2)" in warning) == (PATHS, True)

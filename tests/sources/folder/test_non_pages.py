@@ -18,7 +18,11 @@ SUSPECTS = {
     "missing.html": (page(title="Page not found | Shop"), "not_found"),
     "_gatsby/slices/header-1.html": ("<header><svg><title>Logo</title></svg>Menu</header>", "not_a_page"),
     "_static/macros.html": ('{% macro css() %}<link href="{{ url }}" rel="stylesheet">{% endmacro %}', "not_a_page"),
-    "offline-shell/index.html": (SHELL.format(NOSCRIPT), "not_a_page"),
+    "offline-shell/index.html": (SHELL.format(NOSCRIPT), "redirect"),
+    "older.html": (page(NOSCRIPT), "redirect"),
+    "layout.html": (page(title="{{ title }}"), "not_a_page"),
+    "lost.html": (page(title="Shop - Not Found"), "not_found"),
+    "offline.html": (page(), "not_found"),
     "fallback.html": (SHELL.format(""), "not_a_page"),
 }
 CERTAIN = {
@@ -28,7 +32,6 @@ CERTAIN = {
     "baidu_verify_codeva-5klZ.html": ("b41da193b0afcf776284fb9ebc9a24be\n", "not_a_page"),
     "naver1a2b.html": ("naver-site-verification: naver1a2b.html", "not_a_page"),
     "old.html": (page(NOSCRIPT, body='<script>location.replace("/new/" + location.hash)</script>Moved'), "redirect"),
-    "older.html": (page(NOSCRIPT), "redirect"),
 }
 
 
@@ -58,14 +61,17 @@ def test_pages_that_only_resemble_one_are_listed_without_a_link(build):
         "untitled.html": "<html><body>Text</body></html>",
         "picture.html": '<html><body><img src="a.png"></body></html>',
         "app.html": SHELL.format("<title>App</title>"),
-        "needs-scripts.html": page(NOSCRIPT, body='<script src="/app.js"></script>Text'),
+        "cars/500.html": page(),
+        "fix.html": page(title="404 Not Found: how to fix it"),
         "long.html": page(NOSCRIPT, body=f'<script>if (old) location = "/new/"</script>{"Text " * 100}'),
     }
     assert build(files | {"index.html": page()}).excluded == {}
 
 
-@pytest.mark.parametrize("style", ["<h1>Text</h1>", SHELL.format("")], ids=["fragments", "shells"])
+@pytest.mark.parametrize(
+    "style", ["<h1>Text</h1>", SHELL.format(""), page(NOSCRIPT)], ids=["fragment", "shell", "stub"]
+)
 @pytest.mark.parametrize("first", ["index.html", "a.html"])
-def test_a_site_whose_pages_are_all_fragments_or_shells_keeps_them(build, style, first):
+def test_a_site_whose_pages_all_have_one_sign_keeps_them(build, style, first):
     result = build({first: style, "b.html": style, "yandex_1.html": YANDEX})
     assert (result.urls, result.excluded) == (2, {"not_a_page": 1})

@@ -169,3 +169,14 @@ def test_a_page_without_a_canonical_is_spelled_as_the_site_links_to_its_pages(bu
     files = dict.fromkeys(["a.html", "blog.html", "lonely.html", "b.html", "b/index.html"], page())
     build(files | {"index.html": linking(*hrefs), "own.html": page(canonical("/own.html"))})
     assert paths(out) == listed | {"/", "/b.html", "/b/", "/own.html"}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "options", "path"),
+    [("/admin/", {"origin": PROJECT}, "/project/admin/a.html"), ("/admin/a.html", {"clean_urls": True}, "/admin/a")],
+)
+def test_an_exclusion_that_names_a_file_and_misses_its_url_stops_the_build(build, pattern, options, path):
+    files = {"index.html": page(), "admin/a.html": page()}
+    with pytest.raises(sitecanon.NotPublishedError, match=f"matches no URL, so admin/a.html .* {path}"):
+        build(files, exclude=[pattern], **options)
+    assert build(files, exclude=[path, "/drafts/"], **options).excluded == {"excluded": 1}

@@ -11,17 +11,17 @@ from sitecanon.formats.hosting.redirects import RedirectRule
 from sitecanon.formats.maps.columns import map_columns
 from sitecanon.formats.maps.redirect_map import GONE, MapRow, RedirectMap
 from sitecanon.formats.tables.dialect import Dialect
-from sitecanon.formats.tables.header import folded, starts_like_url
+from sitecanon.formats.tables.header import filled_cells, folded, starts_like_url
 from sitecanon.urls.keys import url_key
 
-_REGEX_SYNTAX = re.compile(r"\A\^|\$\Z|\.[*+]|\\[dw./?]|\[\^|\][*+]|\(\?")
+_REGEX_SYNTAX = re.compile(r"\A\^|\$\Z|\.[*+]|\\[dw./?]|\[\^|\][*+]|\(\?|\([^()]*\|[^()]*\)|/\?\Z")
 _FIRST_GROUP = re.compile(r"\*|\$1")
 _NO_TARGET = ("*", "/unknown")
 """What the Redirection plugin exports for an error, and for a target that depends on the request."""
 _NOT_A_PLAIN_REDIRECT = {
     "regex": ("1", "true", "yes"),
     "format": ("regex",),
-    "matching": ("regex", "contains", "start", "end"),
+    "matching": ("regex", "contains", "end"),
     "type": ("pass", "random", "nothing"),
 }
 """By column, the values with which the Redirection plugin, Yoast and Rank Math mark such a row."""
@@ -34,10 +34,9 @@ def read_table(path: Path, lines: list[str], dialect: Dialect) -> RedirectMap:
     rules = []
     skipped = []
     for line, old, new, cells in _filled_rows(path, lines, dialect):
-        if cells.get("status") in _SWITCHED_OFF:
+        if cells.get("status") in _SWITCHED_OFF or old.startswith("#"):
             continue
-        if new in _NO_TARGET and any(str(status) in cells.values() for status in GONE):
-            new = ""
+        old, new = _from_plugin(old, new, cells)
         reason = _reason_to_skip(old, new, cells)
         if reason:
             skipped.append(SkippedLine(line, reason))
@@ -69,6 +68,8 @@ def _filled_rows(path: Path, lines: list[str], dialect: Dialect) -> Iterator[tup
 
 
 def _unclear_columns(path: Path, dialect: Dialect) -> str:
+    if filled_cells(dialect.names) < 2:
+        return f"The map {path} is neither CSV with the columns old and new, nor a _redirects file."
     if any(map(starts_like_url, dialect.names)):
         return f"The map {path} has no header. Add a first row that names the columns old and new."
     names = ", ".join(f'"{name.strip():.40}"' for name in dialect.names[:20] if name.strip())
@@ -78,6 +79,21 @@ def _unclear_columns(path: Path, dialect: Dialect) -> str:
     )
 
 
+def _from_plugin(old: str, new: str, cells: Mapping[str, str]) -> tuple[str, str]:
+    """Write a WordPress plugin's old and new URL as a plain map has them."""
+    if new in _NO_TARGET and any(str(status) in cells.values() for status in GONE):
+        return old, ""
+    if cells.get("matching") not in ("exact", "start") and cells.get("format") != "plain":
+        return old, new
+    wildcard = "*" if cells.get("matching") == "start" else ""
+    return _with_slash(old) + wildcard, new and _with_slash(new)
+
+
+def _with_slash(url: str) -> str:
+    """Add the leading slash without which Rank Math and Yoast store a path."""
+    return url if starts_like_url(url) else f"/{url}"
+
+
 def _reason_to_skip(old: str, new: str, cells: Mapping[str, str]) -> str | None:
     """Say why a row's URLs cannot be known, if that is so."""
     marks = [(name, cells[name]) for name, values in _NOT_A_PLAIN_REDIRECT.items() if cells.get(name) in values]
@@ -85,6 +101,8 @@ def _reason_to_skip(old: str, new: str, cells: Mapping[str, str]) -> str | None:
         return "it is a regular expression"
     if marks:
         return 'its {} is "{}"'.format(*marks[0])
+    if not old or not (new or starts_like_url(old)):  # A page that is only new, or a heading.
+        return "it has no old URL"
     return "its target depends on the request" if new in _NO_TARGET else None
 
 

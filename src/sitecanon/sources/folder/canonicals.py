@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from sitecanon.sources.folder.files import INDEX, SUFFIX, folder_form
+from sitecanon.sources.folder.files import INDEX, folder_form, without_suffix
 from sitecanon.sources.listing import Rejection
 from sitecanon.urls.origin import host_of, is_local_host, path_of
 
@@ -85,9 +85,9 @@ class CanonicalFaults:
         target = canonical.target
         if not f"{target}/".startswith(self._root):
             return None if self._is_syndicated(canonical) else _ELSEWHERE
-        if folder_form(target) == SUFFIX.sub("", canonical.url):
+        if folder_form(target) == without_suffix(canonical.url):
             return _LACKS_SUFFIX
-        if SUFFIX.sub("", target) == canonical.url:
+        if without_suffix(target) == canonical.url:
             return _HAS_SUFFIX
         if self._exists(target):
             return None

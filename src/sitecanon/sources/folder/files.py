@@ -20,6 +20,10 @@ def folder_form(url: str) -> str:
     return INDEX.sub("", url).rstrip("/")
 
 
+def without_suffix(url: str) -> str:
+    return SUFFIX.sub("", url)
+
+
 def html_files(folder: Path) -> Iterator[str]:
     """List the HTML files as a web server finds them, through symbolic links too."""
     for parent, folders, names in os.walk(folder, onerror=refuse_file, followlinks=True):

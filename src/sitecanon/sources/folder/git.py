@@ -25,7 +25,7 @@ _SHALLOW = "grafted"
 
 @contextmanager
 def reading_commit_times(folder: Path, scratch: Scratch) -> Iterator[Callable[[], dict[str, str | None]]]:
-    """Start git, and yield a function that waits for the times, by path within `folder`. Both raise SourceError."""
+    """Start git, and yield a function that waits for the times, by real path. Both raise SourceError."""
     with scratch.file() as log, scratch.file() as errors:
         try:
             git = subprocess.Popen(["git", *_LOG], cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=errors)
@@ -53,7 +53,7 @@ def _written(file: FileIO) -> str:
 def _last_commits(log: str, folder: Path) -> dict[str, str | None]:
     """Read a log in which each commit is followed by a status and a path for each file. A deleted file has no time."""
     times: dict[str, str | None] = {}
-    prefix = _path_in_repository(folder)
+    top = os.fspath(_repository_of(folder)).rstrip("/")
     time = None
     fields = iter(log.split("\0"))
     for field in fields:
@@ -65,12 +65,11 @@ def _last_commits(log: str, folder: Path) -> dict[str, str | None]:
                     " Run git fetch --unshallow, or check out the whole history (in GitHub Actions, fetch-depth: 0)."
                 )
         elif field.strip():
-            times.setdefault(next(fields).removeprefix(prefix), None if "D" in field else time)
+            times.setdefault(f"{top}/{next(fields)}", None if "D" in field else time)
     return times
 
 
-def _path_in_repository(folder: Path) -> str:
-    """Give what git writes before the paths within `folder`. Its `--relative` does not hold for a merge's files."""
+def _repository_of(folder: Path) -> Path:
+    """Find the folder from which git's paths start. Its `--relative` does not hold for a merge's files."""
     folder = folder.resolve()
-    top = next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), folder)
-    return "".join(f"{name}/" for name in folder.relative_to(top).parts)
+    return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), folder)

@@ -14,7 +14,7 @@ from sitecanon.formats.hosting.lines import SkippedLine, read_lines
 from sitecanon.formats.hosting.patterns import PatternIndex
 from sitecanon.formats.robots import AgentRules, RobotsTxt, read_robots
 from sitecanon.plurals import counted
-from sitecanon.sources.folder.files import refuse_file
+from sitecanon.sources.folder.files import refuse_file, without_suffix
 from sitecanon.sources.folder.pages import HtmlFile
 
 _MAX_SKIPPED_LINES_EXPLAINED = 10
@@ -55,6 +55,7 @@ class HostRules:
         self._warn_of_skipped(file, skipped)
         # A role is the one condition that counts, because a visitor without it is refused.
         index = PatternIndex((rule.source, rule) for rule in rules if rule.conditions <= {"role"})
+        _follow_to_clean_urls(pages, index)
         self._leave_out(pages, file, partial(_forced_ban, index))
         is_for_netlify = any(rule.is_forced or rule.conditions or rule.status >= 400 for rule in rules)
         if not is_for_netlify:
@@ -100,6 +101,14 @@ def _lines_of(file: Path) -> list[str]:
         refuse_file(error)
     except UnicodeDecodeError:
         raise SourceError(f"{file} is not UTF-8 text. Save it in UTF-8.") from None
+
+
+def _follow_to_clean_urls(pages: Sequence[HtmlFile], index: PatternIndex[redirects.RedirectRule]) -> None:
+    """Give a page its URL without `.html` where a rule redirects it there, since the same file answers."""
+    for page in pages:
+        rules = [] if page.reason or page.names_itself else index.matching(page.url)
+        if rules and rules[0].is_move and rules[0].destination(page.url) == without_suffix(page.url):
+            page.url = without_suffix(page.url)
 
 
 def _robots_ban(rules: AgentRules, url: str) -> _Ban | None:

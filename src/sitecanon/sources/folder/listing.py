@@ -1,11 +1,13 @@
 """From a folder to its listing: read the pages, apply the host's rules, and join their hreflang sets."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sitecanon.errors import SourceError
+from sitecanon.formats.robots import AgentRules, path_and_query
 from sitecanon.formats.tables.spool import spooled
 from sitecanon.progress import Progress
 from sitecanon.scratch import Scratch
@@ -15,6 +17,9 @@ from sitecanon.sources.folder.host_rules import HostRules
 from sitecanon.sources.folder.hreflang import Links, joined_sets
 from sitecanon.sources.folder.pages import HtmlFile, HtmlFileReader
 from sitecanon.sources.listing import EXCLUSION_DETAIL, EXCLUSION_REASON, EXTENSIONS, Listing, Rejection, link_xml
+from sitecanon.urls.cells import CellError
+from sitecanon.urls.encoding import encode_url
+from sitecanon.urls.times import Calendar
 
 _GENERATED_COLUMNS = (EXTENSIONS, EXCLUSION_REASON, EXCLUSION_DETAIL)
 
@@ -23,6 +28,7 @@ _GENERATED_COLUMNS = (EXTENSIONS, EXCLUSION_REASON, EXCLUSION_DETAIL)
 class HtmlFolder:
     reader: HtmlFileReader
     dates_from_git: bool
+    calendar: Calendar
     scratch: Scratch
     progress: Progress
     _warnings: list[str] = field(default_factory=list)
@@ -39,6 +45,8 @@ class HtmlFolder:
         for rejection in rejections:
             self._warnings.append(f"{self._folder}: pages are left out ({rejection.rows:,}). They {rejection.cause}")
         self._apply_host_rules(pages)
+        self._drop_ambiguous_dates(pages)
+        self._holds += _missed_exclusions(pages, self.reader.exclusions)
         alternates = {page.url: page.alternates for page in pages if not page.reason}
         hreflang_sets = joined_sets(alternates, self.reader.root, self._warnings)
         namespaces = frozenset(["xhtml"] if hreflang_sets else [])
@@ -56,7 +64,7 @@ class HtmlFolder:
             pages = self.reader.read_all(self.progress)
             times = wait_for_times()
         for page in pages:
-            page.lastmod = times.get(page.file)
+            page.lastmod = times.get(os.path.realpath(self._folder / page.file))
         if not any(page.lastmod for page in pages):
             raise SourceError(
                 f"--lastmod git: git tracks none of the HTML files in {self._folder}. If a generator writes them,"
@@ -70,6 +78,22 @@ class HtmlFolder:
             rules.apply_robots(pages)
         rules.apply_headers(pages)
         rules.apply_redirects(pages)
+
+    def _drop_ambiguous_dates(self, pages: list[HtmlFile]) -> None:
+        """Take away the dates that could be day first or month first, which in a list would stop the build."""
+        ambiguous = []
+        for page in pages:
+            try:
+                if page.lastmod:
+                    self.calendar.read(page.lastmod, "lastmod")
+            except CellError:
+                ambiguous.append(f"{page.file} ({page.lastmod})")
+                page.lastmod = None
+        if ambiguous:
+            self._warnings.append(
+                f"Pages get no lastmod, because their date could be day first or month first ({len(ambiguous):,}),"
+                f" such as {ambiguous[0]}. Write it as 2025-03-04, or pass --date-order."
+            )
 
     def _reject_faulty_canonicals(self, pages: list[HtmlFile]) -> list[Rejection]:
         """Count the pages lost to a faulty canonical, by cause. Add to `holds` if the home page's leads nowhere."""
@@ -90,6 +114,19 @@ class HtmlFolder:
         if not empty:
             return []
         return [Rejection(len(empty), f"are empty files, such as {min(empty.values())}. Check what wrote them.")]
+
+
+def _missed_exclusions(pages: list[HtmlFile], exclusions: AgentRules) -> Iterator[str]:
+    """Give a reason not to publish for each pattern that matches no URL, and was meant for a listed file."""
+    for rule in exclusions.rules:
+        if rule.pattern.startswith(("*", "/*")) or any(rule.matches(path_and_query(page.url)) for page in pages):
+            continue
+        meant = next((page for page in pages if not page.reason and rule.matches(encode_url(f"/{page.file}"))), None)
+        if meant:
+            yield (
+                f"--exclude {rule.pattern} matches no URL, so {meant.file} would be listed."
+                f" Write the pattern for its URL's path, {path_and_query(meant.url)}."
+            )
 
 
 def _row(page: HtmlFile, alternates: Links) -> dict[str, str | None]:

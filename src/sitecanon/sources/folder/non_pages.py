@@ -10,13 +10,21 @@ from enum import Enum
 from statistics import mode
 from urllib.parse import unquote
 
-from sitecanon.formats.html import PageTags, is_error_title, parse_html, visible_text
+from sitecanon.formats.html import PageTags, parse_html, visible_text
 from sitecanon.formats.main_text import MEDIA
-from sitecanon.sources.folder.files import SUFFIX, folder_form
+from sitecanon.sources.folder.files import folder_form, without_suffix
 
 _HOSTS_ERROR_PAGE = re.compile(r"404(?:\.html?|/index\.html)")
 _NUMBERED = re.compile(r"(?P<folder>(?:.*/)?)(?P<number>[0-9][0-9x]*)(?P<ending>(?:/index)?\.html?)")
 _STATUS = re.compile(r"200|40[0-5]|410|429|50[0-4x]|[45]xx")
+_SPECIAL_NAME = re.compile(
+    rf"""(?:errors?/|[a-z]{{2}}(?:[-_]\w+)?/)?(?:{_STATUS.pattern}|error|offline)(?:/index)?\.html?
+        | .*/404\.html?
+        | pinterest-[0-9a-f]{{5}}\.html""",
+    re.VERBOSE,
+)
+_TITLE_SEPARATOR = re.compile(r" [-–—] |[|·•]")
+_ERROR_TITLE = re.compile(r"(error )?(404\W*)?((page )?not found[.!]?)|(500\W*)?internal server error", re.IGNORECASE)
 _DOCUMENT_TAG = re.compile(rb"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
 # Google's, Naver's and Yandex's files hold a word and a token, and Baidu's a token alone.
 _OWNERSHIP_PROOF = re.compile(r"[-\w]*verification: ?\S+|[0-9a-f]{32}", re.IGNORECASE)
@@ -28,54 +36,51 @@ class Sign(Enum):
 
     HOSTS_ERROR_PAGE = "not_found", "a host shows it where there is no page"
     OWNERSHIP_PROOF = "not_a_page", "it proves who owns the site"
-    STATUS_NAME = "not_found", "it is named after an HTTP status, and no page links to it"
+    SPECIAL_NAME = "not_found", "it is named like an error page or a fallback, and no page links to it"
     ERROR_TITLE = "not_found", "it has an error page's title, and no page links to it"
     FRAGMENT = "not_a_page", "it is a fragment or a template, and no page links to it"
     SHELL = "not_a_page", "it is an empty shell, and no page links to it"
+    STUB = "redirect", "it has little but a refresh in noscript, and no page links to it"
 
 
 _CERTAIN = (Sign.HOSTS_ERROR_PAGE, Sign.OWNERSHIP_PROOF)
-_STYLES = (Sign.FRAGMENT, Sign.SHELL)
+_STYLES = (Sign.FRAGMENT, Sign.SHELL, Sign.STUB)
 """The signs that a whole site may have."""
 
 
 def signs_in_names(files: Collection[str]) -> dict[str, Sign]:
-    """Find the files that are named after an HTTP status, and are not among other numbered pages."""
+    """Find the files that are named like an error page, and are not among other numbered pages."""
     numbered = list(filter(None, map(_NUMBERED.fullmatch, files)))
     series = {name.group("folder", "ending") for name in numbered if not _STATUS.fullmatch(name["number"])}
-    signs = {name[0]: Sign.STATUS_NAME for name in numbered if name.group("folder", "ending") not in series}
-    return signs | dict.fromkeys(filter(_HOSTS_ERROR_PAGE.fullmatch, files), Sign.HOSTS_ERROR_PAGE)
+    in_series = {name[0] for name in numbered if name.group("folder", "ending") in series}
+    special = set(filter(_SPECIAL_NAME.fullmatch, files)) - in_series
+    hosts_own = filter(_HOSTS_ERROR_PAGE.fullmatch, files)
+    return dict.fromkeys(special, Sign.SPECIAL_NAME) | dict.fromkeys(hosts_own, Sign.HOSTS_ERROR_PAGE)
 
 
 def sign_in_content(content: bytes, url: str, tags: PageTags) -> Sign | None:
-    if is_error_title(tags.title):
+    if any(_ERROR_TITLE.fullmatch(part.strip()) for part in _TITLE_SEPARATOR.split(tags.title)):
         return Sign.ERROR_TITLE
-    if tags.title and not tags.noscript_refresh:
-        return None
-    text = visible_text(content, url)
-    if _OWNERSHIP_PROOF.fullmatch(text):
-        return Sign.OWNERSHIP_PROOF
-    if tags.canonicals:
-        return None
-    if not (tags.title or _DOCUMENT_TAG.search(content)):
+    if tags.title.startswith(("{{", "{%")):
         return Sign.FRAGMENT
-    is_blank = not text and not parse_html(content, url).document.css_first(f"body :is({MEDIA}), frameset")
-    return Sign.SHELL if is_blank else None
+    if tags.noscript_refresh and _has_little_text(content, url):
+        return Sign.STUB
+    return None if tags.title else _sign_without_title(content, url, tags)
 
 
-def stub_target(content: bytes, url: str, tags: PageTags) -> str | None:
-    """Give the URL to which a stub redirects: by a refresh, or by a script with the same refresh in `noscript`.
+def redirect_of(content: bytes, url: str, tags: PageTags) -> str | None:
+    """Give the URL to which a file redirects: by a refresh, or by a script with the same refresh in `noscript`.
 
-    A real page may use `noscript` too, to send a visitor without scripts to a notice.
+    The refresh alone proves nothing, since a real page may send a visitor without scripts to a notice.
     """
     if tags.refresh:
         return tags.refresh.url
     refresh = tags.noscript_refresh
-    if not refresh or len(visible_text(content, url)) > _MAX_STUB_TEXT:
+    if not (refresh and _has_little_text(content, url)):
         return None
-    scripts = [script.text().replace("\\/", "/") for script in parse_html(content, url).document.css("script")]
+    scripts = (script.text().replace("\\/", "/") for script in parse_html(content, url).document.css("script"))
     quoted_target = re.compile(f"[\"'`]{re.escape(refresh.reference)}[\"'`]")
-    return refresh.url if not scripts or any(map(quoted_target.search, scripts)) else None
+    return refresh.url if any(map(quoted_target.search, scripts)) else None
 
 
 def find_non_pages(signs: Mapping[str, Sign | None], links: Iterable[str], home: str) -> dict[str, Sign]:
@@ -93,6 +98,22 @@ def find_non_pages(signs: Mapping[str, Sign | None], links: Iterable[str], home:
     return non_pages
 
 
+def _sign_without_title(content: bytes, url: str, tags: PageTags) -> Sign | None:
+    text = visible_text(content, url)
+    if _OWNERSHIP_PROOF.fullmatch(text):
+        return Sign.OWNERSHIP_PROOF
+    if tags.canonicals:
+        return None
+    if not _DOCUMENT_TAG.search(content):
+        return Sign.FRAGMENT
+    has_media = parse_html(content, url).document.css_first(f"body :is({MEDIA}), frameset")
+    return None if text or has_media else Sign.SHELL
+
+
+def _has_little_text(content: bytes, url: str) -> bool:
+    return len(visible_text(content, url)) <= _MAX_STUB_TEXT
+
+
 def _any_spelling(url: str) -> str:
     """Reduce a URL to what all links to its file have in common."""
-    return SUFFIX.sub("", folder_form(unquote(url.partition("?")[0])))
+    return without_suffix(folder_form(unquote(url.partition("?")[0])))

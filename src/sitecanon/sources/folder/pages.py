@@ -11,9 +11,9 @@ from sitecanon.formats.html import PageTags, read_html
 from sitecanon.formats.html_limits import TOO_LONG
 from sitecanon.formats.robots import AgentRules
 from sitecanon.progress import Progress
-from sitecanon.sources.folder.files import INDEX, SUFFIX, folder_form, html_files, read_file
+from sitecanon.sources.folder.files import INDEX, SUFFIX, folder_form, html_files, read_file, without_suffix
 from sitecanon.sources.folder.hreflang import Links
-from sitecanon.sources.folder.non_pages import Sign, find_non_pages, sign_in_content, signs_in_names, stub_target
+from sitecanon.sources.folder.non_pages import Sign, find_non_pages, redirect_of, sign_in_content, signs_in_names
 from sitecanon.urls.encoding import DELIMITERS, MARKS
 from sitecanon.urls.listed import absolute_url
 
@@ -71,7 +71,7 @@ class HtmlFileReader:
         path = quote(os.fsencode(file), safe=f"/{DELIMITERS}{MARKS}")
         url = INDEX.sub("", self.root + path)
         if self.clean_urls:
-            url = _clean(url)
+            url = without_suffix(url)
         return self._normalized(url)
 
     def _normalized(self, url: str) -> str:
@@ -94,7 +94,7 @@ class HtmlFileReader:
         page.sign = page.sign or sign_in_content(content, page.url, tags)
         if not page.sign:
             self._links.update(tags.links)
-        redirect = stub_target(content, page.url, tags)
+        redirect = redirect_of(content, page.url, tags)
         if redirect:
             page.leave_out("redirect", f"it refreshes to {redirect}")
         elif "noindex" in tags.robots:
@@ -134,16 +134,12 @@ class HtmlFileReader:
     def _spell_as_linked(self, pages: list[HtmlFile]) -> None:
         """Leave `.html` out of the URLs of pages that have no canonical, if the site's own links mostly do."""
         # A link to /blog means blog/index.html, if there is one.
-        named = [page for page in pages if SUFFIX.search(page.url) and f"{_clean(page.url)}/" not in self._urls]
+        named = [page for page in pages if SUFFIX.search(page.url) and f"{without_suffix(page.url)}/" not in self._urls]
         if not named:
             return
         linked = {self._normalized(link.partition("?")[0]) for link in self._links if link.startswith(self.root)}
-        with_suffix = sum(page.url in linked for page in named)
-        without_suffix = sum(_clean(page.url) in linked for page in named)
-        if without_suffix > with_suffix:
+        as_files = sum(page.url in linked for page in named)
+        as_clean = sum(without_suffix(page.url) in linked for page in named)
+        if as_clean > as_files:
             for page in named:
-                page.url = _clean(page.url)
-
-
-def _clean(url: str) -> str:
-    return SUFFIX.sub("", url)
+                page.url = without_suffix(page.url)

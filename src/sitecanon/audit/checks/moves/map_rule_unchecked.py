@@ -9,7 +9,7 @@ CHECK = Check(
     title="Rule of the redirect map that was not checked",
     message="The rule was not checked, because {}.",
     why="Nothing shows that its URLs lead where it says. Those in the old sitemap were checked as if it had no rule.",
-    fix="Correct the rule, or add a plain row for some of its URLs. A rule with `*` needs old URLs that it matches.",
+    fix="Add a plain row for some of its URLs, or correct it. A rule with `*` needs old URLs that it matches.",
     queries=[
         Query(
             modes={"moved"},

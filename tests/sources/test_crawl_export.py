@@ -105,3 +105,9 @@ def test_any_list_may_rule_a_row_out(tmp_path, out, column, kept, left_out):
 def test_outside_a_crawl_a_canonical_and_a_content_type_are_not_read(tmp_path, out):
     build(tmp_path, out, "index,url,status,canonical,content_type\n0,/a.pdf,live,/b,application/pdf\n")
     assert paths(out) == {"/a.pdf"}
+
+
+def test_a_password_in_a_canonical_is_not_written_to_the_excluded_rows(tmp_path, out):
+    build(tmp_path, out, "url,status,canonical\n/a,200,\n/b,200,https://me:secret@staging.example.com/b\n")
+    excluded = (tmp_path / "excluded.csv").read_text()
+    assert ("staging.example.com/b" in excluded, "secret" in excluded) == (True, False)

@@ -96,8 +96,8 @@ class UrlList:
         self._add_location(query)
         query.add(is_noindex=cells.flag(query.cell("noindex")) if "noindex" in query.columns else "false")
         self._add_reason(query)
-        details = [("path IS NULL", without_credentials(query.cell("url").sql)), ("is_noindex", "'noindex is true'")]
-        columns["detail"] = first_case(details, f"nullif({query.cell(EXCLUSION_DETAIL)}, '')")
+        details = [("path IS NULL", query.cell("url").sql), ("is_noindex", "'noindex is true'")]
+        columns["detail"] = without_credentials(first_case(details, f"nullif({query.cell(EXCLUSION_DETAIL)}, '')"))
         columns |= {name: name for name in ("host", "row_number", "path", "reason")}
         return select_pages(query, columns | {"route": "0", "pattern": "0", "number": "1", "last_number": "1"})
 

@@ -124,7 +124,7 @@ def test_one_date_for_every_page(tmp_path, date, count, found):
     assert checked(tmp_path, urlset(*entries)).counts == ({"lastmod-all-same": 1} if found else {})
 
 
-@pytest.mark.parametrize(("same", "found"), [(39, True), (36, False)])
+@pytest.mark.parametrize(("same", "found"), [(39, True), (38, False)])
 def test_one_date_for_nearly_every_page(tmp_path, same, found):
     dates = [f"2025-0{n + 1}-01T09:00:00Z" for n in range(40 - same)] + ["2026-01-01T09:00:00Z"] * same
     report = checked(tmp_path, urlset(*(url(f"{SITE}/{n}", f"<lastmod>{d}</lastmod>") for n, d in enumerate(dates))))

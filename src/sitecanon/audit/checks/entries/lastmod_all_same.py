@@ -5,7 +5,7 @@ from sitecanon.audit.check import SITEMAP_MODES, Check, Query, Values
 # A few pages may well change on one day, and lists take the time of their newest item.
 _MIN_SAME_DAYS = 10
 _MIN_SAME_TIMES = 6
-_MIN_SAME_SHARE = 0.95  # In a shallow clone, the files of the last few commits keep their own dates.
+_MIN_SAME_SHARE = 0.97  # In a shallow clone, the files of the last few commits keep their own dates.
 
 _SAME_DATES = f"""
 WITH span AS (

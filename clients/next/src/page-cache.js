@@ -18,6 +18,7 @@ import { fingerprint, NO_TAGS, readTags } from "./tags.js";
 const OWN_REQUEST_HEADER = "x-sitecanon-own-request";
 const REVALIDATE_HEADER = "x-prerender-revalidate";
 const TIMEOUT_MS = 10_000;
+const MAX_RENDERS = 3;
 const MAX_CHARACTERS = 16e6;
 const NOTHING = fingerprint(NO_TAGS);
 
@@ -136,14 +137,22 @@ export class PageCache {
     this.#untagged.set(key, { size: key.length });
   }
 
-  /** @param {string} path @param {string} wanted */
+  /**
+   * A page without tags is read again afterwards, because Next.js may have answered with a render that was under way.
+   * @param {string} path
+   * @param {string} wanted
+   */
   async #renderUnless(path, wanted) {
-    const page = await this.read(path);
-    // A page that takes no tags from the rules is left alone: what it was built from may not be on this server.
-    const takesNoTags = page.tags === NOTHING && page.ok && !this.#untagged.get(decoded(path));
-    if (page.tags === wanted || takesNoTags) return;
-    const response = await this.#request(path, "HEAD", REVALIDATE_HEADER);
-    if (response.status >= 500) throw new Error(`status ${response.status}`);
+    for (let renders = 0; renders < MAX_RENDERS; renders += 1) {
+      const page = await this.read(path);
+      const isUntagged = Boolean(this.#untagged.get(decoded(path)));
+      // A page that takes no tags from the rules is left alone: what it was built from may not be on this server.
+      const takesNoTags = page.tags === NOTHING && page.ok && !isUntagged;
+      if (page.tags === wanted || takesNoTags) return;
+      const response = await this.#request(path, "HEAD", REVALIDATE_HEADER);
+      if (response.status >= 500) throw new Error(`status ${response.status}`);
+      if (!isUntagged) return;
+    }
   }
 
   /** @param {string} path @param {string} method @param {string} header */

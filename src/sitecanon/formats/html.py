@@ -90,25 +90,27 @@ def read_html(
     link_texts: bool = False,
     text: bool = False,
     modified: bool = False,
+    noscript_refresh: bool = False,
 ) -> PageTags:
-    """Read the tags of the page at `url`. The flags ask for its links, their texts, its main text and its date too."""
+    """Read the tags of the page at `url`. Each flag also fills the field of its name, which takes extra time."""
     document, encoding, excess = parse_html(content, url, content_type)
     _encode_queries(document, encoding)
     tags = PageTags(excess=excess, language=_language(document))
     base_element = document.css_first("base[href]")
     base = absolute(base_element.attrs.sget("href"), url) if base_element else url
-    for node in document.css("link, meta, noscript"):
+    for node in document.css("link, meta"):
         if node.tag == "meta":
             _read_meta(node.attributes, tags, url, base, now)
-        elif node.tag == "link":
-            _read_link(node, tags, base)
         else:
-            tags.noscript_refresh = tags.noscript_refresh or _refresh_within(node.text(), url, base)
+            _read_link(node, tags, base)
     title = document.css_first("head > title")
     if title:
         tags.title = " ".join(title.text().split())
     if modified:
         tags.modified = modified_time(document)
+    if noscript_refresh:
+        refreshes = (_refresh_within(node.text(), url, base) for node in document.css("noscript"))
+        tags.noscript_refresh = next(filter(None, refreshes), None)
     if links:
         _read_anchors(document, tags, base)
     if link_texts:

@@ -29,7 +29,7 @@ def _meta_content(document: LexborHTMLParser, selector: str) -> str:
 
 
 def _json_ld_date(document: LexborHTMLParser) -> str:
-    """Give the `dateModified` of the page's own node or, failing that, the one on which its other nodes agree."""
+    """Give the `dateModified` of a node such as `WebPage`. Without one, give the date on which the others agree."""
     dates = set()
     for node in _json_ld_nodes(document):
         date = node.get("dateModified")

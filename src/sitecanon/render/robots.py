@@ -29,7 +29,7 @@ def robots_txt(rule: RobotsRule, index_urls: Sequence[str]) -> str:
 
 
 def _group(agent: str, paths: RobotsRule | AgentRule, crawl_delay: float | None) -> list[str]:
-    """Write the lines for one crawler. Without a rule of its own, Google would join the group to the next."""
+    """Write the lines for one crawler. A group needs a rule, even an empty one, or Google joins it to the next."""
     rules = [*(f"Allow: {path}" for path in paths.allow), *(f"Disallow: {path}" for path in paths.disallow)]
     lines = [f"User-agent: {agent}", *(rules or ["Disallow:"])]
     if crawl_delay:

@@ -1,4 +1,4 @@
-"""The lines of a file of rules, and those of them that are not used."""
+"""Reading a file of rules line by line, and recording why a line was skipped."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ def read_lines(file: Path) -> list[str]:
 
 
 def first_lines(file: Path) -> list[str]:
-    """Read enough of any file to tell its format. One that cannot be read, or only once, gives a blank line."""
+    """Read the first lines of a file, to tell its format. A pipe or an unreadable file gives one blank line."""
     with suppress(OSError):
         if file.is_file():
             return _LINE_END.split(read_start(file, _HEAD_BYTES).decode("utf-8-sig", errors="replace"))

@@ -93,9 +93,12 @@ class PatternIndex(Generic[Rule]):
         candidates = sorted(entry for folder in folders for entry in self._by_folder.get(folder, ()))
         return [rule for _, pattern, rule in candidates if pattern.matches(url)]
 
+    def first(self, url: str) -> Rule | None:
+        return next(iter(self.matching(url)), None)
+
 
 def _as_regex(parts: list[str], splat: str, placeholder: str) -> str:
-    """Join a split pattern, in which text and wildcards take turns."""
+    """Write the regular expression for a pattern that was split at its wildcards: text, wildcard, text and so on."""
     pieces = [re.escape(parts[0])]
     for wildcard, text in zip(parts[1::2], parts[2::2], strict=True):
         pieces += [splat if wildcard == "*" else placeholder, re.escape(text)]

@@ -29,9 +29,9 @@ class MapRow:
 class RedirectMap:
     path: Path
     rows: Sequence[MapRow]
-    """Those for one URL each, as they are written."""
+    """The rows of a table that name one old URL each, as they are written."""
     rules: Sequence[RedirectRule]
-    """Those for the URLs without a row. The first that matches counts."""
+    """The rules of `_redirects`, or a table's rows with `*`. For a URL without a row, the first match counts."""
     skipped: Sequence[SkippedLine]
 
     @property
@@ -46,29 +46,33 @@ class RedirectMap:
         """The URLs and paths that the map names one by one, as they are written."""
         return [*(row.old for row in self.rows), *(rule.source.text for rule in self._exact_rules)]
 
-    def expand(self, origins: Sequence[str], old_urls: Iterable[str]) -> tuple[dict[str, MapRow], list[SkippedLine]]:
+    def expand(self, origins: Sequence[str], listed: Iterable[str]) -> tuple[dict[str, MapRow], list[SkippedLine]]:
         """Give a row of absolute URLs for each old URL, by its key, and the lines that are not checked.
 
-        The old URLs are the map's own, and those of `old_urls` that a rule matches. A path stands for that path on
+        The old URLs are the map's own, and the `listed` ones that a rule matches. A path stands for that path on
         each of the `origins`. Raises RuleError for an invalid old URL, or one with two targets.
         """
         rows = self._resolve_rows(origins)
         unused = {rule.line for rule in self.rules if rule.is_move or rule.status == 410}
-        if self.rules:
-            index = PatternIndex((rule.source, rule) for rule in self.rules)
-            own_urls = (url for rule in self._exact_rules for url in _on_origins(rule.source.text, origins))
-            for url in chain(own_urls, old_urls):
-                key = page_key(url)
-                rules = index.matching(key) if key not in rows and url_key(key) else []
-                unused -= _applied_lines(rules, key)
-                if rules and _says_where(rules[0], key):
-                    rows[key] = MapRow(rules[0].line, url, _new_url(rules[0], key))
+        index = PatternIndex((rule.source, rule) for rule in self.rules)
+        own_urls = (url for rule in self._exact_rules for url in _on_origins(rule.source.text, origins))
+        for url in chain(own_urls, listed) if self.rules else ():
+            key = page_key(url)
+            rules = index.matching(key) if key not in rows and url_key(key) else []
+            if not rules:
+                continue
+            first, *others = rules
+            new = _new_url(first, key)
+            # A later rule that agrees is no mistake: files for Cloudflare Pages have one for /a and one for /a/.
+            unused -= {first.line, *(rule.line for rule in others if _new_url(rule, key) == new)}
+            if _is_move_or_gone(first) and not first.is_fallback(key):
+                rows[key] = MapRow(first.line, url, new)
         skipped = sorted([*self.skipped, *(SkippedLine(line, _UNUSED) for line in unused)])
         return {key: _at_chain_end(row, rows) for key, row in rows.items()}, skipped
 
     @property
     def _exact_rules(self) -> Iterator[RedirectRule]:
-        return (rule for rule in self.rules if rule.source.is_exact and (rule.is_move or rule.status in GONE))
+        return (rule for rule in self.rules if rule.source.is_exact and _is_move_or_gone(rule))
 
     def _resolve_rows(self, origins: Sequence[str]) -> dict[str, MapRow]:
         """Index the rows by the key of their old URL. A path under `new` is on the old URL's host."""
@@ -90,18 +94,12 @@ def _on_origins(url: str, origins: Sequence[str]) -> list[str]:
     return [resolved(url, base) or url for base in (origins if url.startswith("/") else [url])]
 
 
-def _says_where(rule: RedirectRule, url: str) -> bool:
-    """Tell whether a rule that matches `url` says that it has moved or is gone. A rewrite does not."""
-    return (rule.is_move or rule.status in GONE) and not rule.is_fallback(url)
+def _is_move_or_gone(rule: RedirectRule) -> bool:
+    return rule.is_move or rule.status in GONE
 
 
 def _new_url(rule: RedirectRule, url: str) -> str | None:
     return rule.destination(url) if rule.is_move else None
-
-
-def _applied_lines(rules: Sequence[RedirectRule], url: str) -> set[int]:
-    """Give the lines of the first rule that matches `url`, and of the others that send it to the same place."""
-    return {rule.line for rule in rules if _new_url(rule, url) == _new_url(rules[0], url)}
 
 
 def _at_chain_end(row: MapRow, rows: dict[str, MapRow]) -> MapRow:

@@ -14,7 +14,7 @@ from sitecanon.formats.tables.dialect import Dialect
 from sitecanon.formats.tables.header import filled_cells, folded, starts_like_url
 from sitecanon.urls.keys import url_key
 
-_REGEX_SYNTAX = re.compile(r"\A\^|\$\Z|\.[*+]|\\[dw./?]|\[\^|\][*+]|\(\?|\([^()]*\|[^()]*\)|/\?\Z")
+_REGEX_SYNTAX = re.compile(r"\A\^|\$\Z|\.[*+]|\\[dw./?]|\[\^|\][*+]|\(\?|\([^()|]*\|[^()]*\)|/\?\Z")
 _FIRST_GROUP = re.compile(r"\*|\$1")
 _NO_TARGET = ("*", "/unknown")
 """What the Redirection plugin exports for an error, and for a target that depends on the request."""

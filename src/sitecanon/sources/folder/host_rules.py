@@ -74,12 +74,12 @@ class HostRules:
     def _warn_of_unforced(
         self, pages: Sequence[HtmlFile], file: Path, index: PatternIndex[redirects.RedirectRule]
     ) -> None:
-        """Warn of the listed pages whose fate depends on the host."""
+        """Warn of the listed pages that Cloudflare Pages would redirect, and Netlify would serve."""
         contested = []
         for page in pages:
-            rules = [] if page.reason else index.matching(page.url)
-            if rules and _moves_away(rules[0], page.url) and not rules[0].is_fallback(page.url):
-                contested.append(f"{page.file} (line {rules[0].line})")
+            rule = None if page.reason else index.first(page.url)
+            if rule and _moves_away(rule, page.url) and not rule.is_fallback(page.url):
+                contested.append(f"{page.file} (line {rule.line})")
         if contested:
             self.warnings.append(
                 f"{file} has a rule without ! for {counted(len(contested), 'listed page')}, such as {contested[0]}."
@@ -106,8 +106,8 @@ def _lines_of(file: Path) -> list[str]:
 def _follow_to_clean_urls(pages: Sequence[HtmlFile], index: PatternIndex[redirects.RedirectRule]) -> None:
     """Give a page its URL without `.html` where a rule redirects it there, since the same file answers."""
     for page in pages:
-        rules = [] if page.reason or page.names_itself else index.matching(page.url)
-        if rules and rules[0].is_move and rules[0].destination(page.url) == without_suffix(page.url):
+        rule = None if page.reason or page.names_itself else index.first(page.url)
+        if rule and rule.is_move and rule.destination(page.url) == without_suffix(page.url):
             page.url = without_suffix(page.url)
 
 
@@ -129,7 +129,7 @@ def _header_ban(rules: headers.HeadersFile, now: datetime, url: str) -> _Ban | N
 def _forced_ban(index: PatternIndex[redirects.RedirectRule], url: str) -> _Ban | None:
     """Give the ban of the first rule that matches, if that one is forced and does not serve the page."""
     as_folder = f"{url.rstrip('/')}/"  # On Netlify, /blog/* also matches /blog.
-    rule = next(iter(index.matching(as_folder)), None)
+    rule = index.first(as_folder)
     if not (rule and rule.is_forced):
         return None
     if rule.conditions:

@@ -1,4 +1,4 @@
-"""Telling the HTML files that are not pages: error pages, fragments, app shells, redirect stubs and proofs.
+"""Finding the HTML files that are not pages: error pages, fragments, app shells, redirect stubs, verification files.
 
 Most signs also fit a few real pages, such as a post whose id is 500. So a file with a sign is only a suspect, and it
 counts as a page if another page links to it.
@@ -45,7 +45,7 @@ class Sign(Enum):
 
 _CERTAIN = (Sign.HOSTS_ERROR_PAGE, Sign.OWNERSHIP_PROOF)
 _STYLES = (Sign.FRAGMENT, Sign.SHELL, Sign.STUB)
-"""The signs that a whole site may have."""
+"""The signs that every page of a site may have. They prove nothing where the home page has them too."""
 
 
 def signs_in_names(files: Collection[str]) -> dict[str, Sign]:

@@ -88,7 +88,7 @@ class HtmlFileReader:
         if not content:
             page.leave_out("empty_file", "it holds nothing")
             return
-        tags = read_html(content, page.url, now=self.now, links=True, modified=True)
+        tags = read_html(content, page.url, now=self.now, links=True, modified=True, noscript_refresh=True)
         if tags.excess not in (None, TOO_LONG):  # Googlebot reads no further than that either.
             self.cut_short.append(f"{self.folder / page.file} has {tags.excess}")
         page.sign = page.sign or sign_in_content(content, page.url, tags)
@@ -105,7 +105,7 @@ class HtmlFileReader:
             page.alternates = self._alternates(tags)
 
     def _apply_canonicals(self, page: HtmlFile, declared: list[str]) -> None:
-        """Leave out a page whose canonical is another page. It may also be the host's own spelling of its folder."""
+        """Leave out a page whose canonical is another page. If it only respells the page's folder, use that URL."""
         canonicals = [url if url == page.url else self._normalized(url) for url in declared]
         other = next((url for url in canonicals if url != page.url), None)
         if other:

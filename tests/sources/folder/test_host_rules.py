@@ -51,6 +51,14 @@ def test_a_page_that_is_redirected_to_its_clean_url_is_listed_there(build, out):
     assert paths(out) == PATHS - {"/a.html"} | {"/a"}
 
 
+@pytest.mark.parametrize(
+    "rules", [{"_headers": "/a\n  X-Robots-Tag: noindex"}, {"robots.txt": "User-agent: *\nDisallow: /a$"}]
+)
+def test_the_other_rules_apply_to_that_clean_url(build, out, rules):
+    build(SITE | {"_redirects": "/a.html /a 301!"} | rules)
+    assert paths(out) == PATHS - {"/a.html"}
+
+
 def test_a_rule_on_which_hosts_disagree_gets_a_warning(build, out):
     [warning] = build(SITE | {"_redirects": "/gone /a.html\n/blog/* /news/:splat 301"}).warnings
     assert (paths(out), "2 listed pages, such as blog/index.html (line 2)" in warning) == (PATHS, True)

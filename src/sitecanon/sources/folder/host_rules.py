@@ -1,7 +1,7 @@
 """What a folder's robots.txt, `_redirects` and `_headers` say of its pages."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -32,34 +32,31 @@ class _Ban(NamedTuple):
 class HostRules:
     folder: Path
     now: datetime
-    warnings: list[str] = field(default_factory=list)
-    holds: list[str] = field(default_factory=list)
+    warnings: list[str]
+    holds: list[str]
 
-    def apply_robots(self, pages: Sequence[HtmlFile]) -> None:
-        file = self.folder / "robots.txt"
-        if file.is_file():
-            self._leave_out(pages, file, partial(_robots_ban, RobotsTxt(read_robots(file)).rules_for()))
-
-    def apply_headers(self, pages: Sequence[HtmlFile]) -> None:
-        file = self.folder / headers.FILE_NAME
-        if file.is_file():
-            rules = headers.HeadersFile(_lines_of(file))
-            self._warn_of_skipped(file, rules.skipped)
-            self._leave_out(pages, file, partial(_header_ban, rules, self.now))
-
-    def apply_redirects(self, pages: Sequence[HtmlFile]) -> None:
-        file = self.folder / redirects.FILE_NAME
-        if not file.is_file():
-            return
-        rules, skipped = redirects.parse_redirects(_lines_of(file))
-        self._warn_of_skipped(file, skipped)
+    def apply(self, pages: Sequence[HtmlFile], is_hosts_root: bool) -> None:
+        """Leave out the pages that the three files rule out. robots.txt counts only at a host's root."""
+        robots_file = self.folder / "robots.txt"
+        headers_file = self.folder / headers.FILE_NAME
+        redirects_file = self.folder / redirects.FILE_NAME
+        header_rules = headers.HeadersFile(_lines_of(headers_file))
+        self._warn_of_skipped(headers_file, header_rules.skipped)
+        rules, skipped = redirects.parse_redirects(_lines_of(redirects_file))
+        self._warn_of_skipped(redirects_file, skipped)
         # A role is the one condition that counts, because a visitor without it is refused.
         index = PatternIndex((rule.source, rule) for rule in rules if rule.conditions <= {"role"})
-        _follow_to_clean_urls(pages, index)
-        self._leave_out(pages, file, partial(_forced_ban, index))
-        is_for_netlify = any(rule.is_forced or rule.conditions or rule.status >= 400 for rule in rules)
-        if not is_for_netlify:
-            self._warn_of_unforced(pages, file, index)
+        if rules:
+            _follow_to_clean_urls(pages, index)  # First, so that the other rules see the URL that would be listed.
+        if is_hosts_root and robots_file.is_file():
+            robots_rules = RobotsTxt(read_robots(robots_file)).rules_for()
+            self._leave_out(pages, robots_file, partial(_robots_ban, robots_rules))
+        if headers_file.is_file():
+            self._leave_out(pages, headers_file, partial(_header_ban, header_rules, self.now))
+        if any(rule.is_forced for rule in rules):
+            self._leave_out(pages, redirects_file, partial(_forced_ban, index))
+        elif rules and not any(rule.conditions or rule.status >= 400 for rule in rules):  # Only Netlify reads those.
+            self._warn_of_unforced(pages, redirects_file, index)
 
     def _leave_out(self, pages: Sequence[HtmlFile], file: Path, ban_of: Callable[[str], _Ban | None]) -> None:
         """Leave out the listed pages that `file` bans. If that is all of them, add to `holds`."""
@@ -95,8 +92,9 @@ class HostRules:
 
 
 def _lines_of(file: Path) -> list[str]:
+    """Read a file's lines. One that is not there has none."""
     try:
-        return read_lines(file)
+        return read_lines(file) if file.is_file() else []
     except OSError as error:
         refuse_file(error)
     except UnicodeDecodeError:

@@ -44,7 +44,8 @@ class HtmlFolder:
         rejections = [*self._reject_faulty_canonicals(pages), *self._reject_empty_files(pages)]
         for rejection in rejections:
             self._warnings.append(f"{self._folder}: pages are left out ({rejection.rows:,}). They {rejection.cause}")
-        self._apply_host_rules(pages)
+        host_rules = HostRules(self._folder, self.reader.now, self._warnings, self._holds)
+        host_rules.apply(pages, is_hosts_root=not self.reader.base_path)
         self._drop_ambiguous_dates(pages)
         self._holds += _missed_exclusions(pages, self.reader.exclusions)
         alternates = {page.url: page.alternates for page in pages if not page.reason}
@@ -71,13 +72,6 @@ class HtmlFolder:
                 " leave --lastmod out, and have the theme write each page's article:modified_time."
             )
         return pages
-
-    def _apply_host_rules(self, pages: list[HtmlFile]) -> None:
-        rules = HostRules(self._folder, self.reader.now, self._warnings, self._holds)
-        if not self.reader.base_path:  # Only a host's root counts.
-            rules.apply_robots(pages)
-        rules.apply_headers(pages)
-        rules.apply_redirects(pages)
 
     def _drop_ambiguous_dates(self, pages: list[HtmlFile]) -> None:
         """Take away the dates that could be day first or month first, which in a list would stop the build."""

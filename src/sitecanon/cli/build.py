@@ -57,7 +57,7 @@ _HEADLINES = {"published": "Published", "unchanged": "Unchanged:", "dry_run": "D
 )
 @click.option("--timezone", metavar="ZONE", help="For a list: the zone of times that carry none. Default: UTC.")
 @click.option("--x-default", metavar="CODE", help="For a list: the locale that x-default points at.")
-@click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="For a list: how to read 03/04/2025.")
+@click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="For a list or a folder: how to read 03/04/2025.")
 @click.option("--encoding", metavar="NAME", help="For a list: its encoding, where that is not UTF-8.")
 @click.option("--sheet", metavar="NAME", help="For a list in a workbook: its sheet.")
 def build(file: str, as_json: bool, **options: Any) -> None:

@@ -54,7 +54,7 @@ _Switch = Annotated[
 
 
 class AgentRule(TomlTable):
-    """The rules for one crawler, in place of those for every crawler. With only `crawl_delay`, it keeps their paths."""
+    """The rules for one crawler, in place of the general ones. With `crawl_delay` alone, the general paths apply."""
 
     allow: tuple[RobotsPath, ...] = ()
     """Paths that it may fetch."""

@@ -8,8 +8,8 @@ CHECK = Check(
     subject="file",
     title="Rule of the redirect map that was not checked",
     message="The rule was not checked, because {}.",
-    why="Nothing shows that its URLs lead where it says. Those in the old sitemap were checked as if it had no rule.",
-    fix="Add a plain row for some of its URLs, or correct it. A rule with `*` needs old URLs that it matches.",
+    why="The rule may send its URLs to the wrong pages. Those in the old sitemap were checked without a target.",
+    fix="Correct the rule, or add plain rows for some of its URLs. For a rule with `*`, give old URLs that match.",
     queries=[
         Query(
             modes={"moved"},

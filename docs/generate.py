@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from sitecanon.audit.check import Check
 from sitecanon.audit.checks import GROUPS
 from sitecanon.starter.schema import schema, schema_text
 
@@ -25,8 +26,8 @@ FINDINGS_OPENING = """\
 
 <!-- Written by docs/generate.py from src/sitecanon/audit/checks/. Edit the definitions there. -->
 
-What [`sitecanon check` and `sitecanon verify`](checking.md) report. An error gives exit status 1, and a warning does
-not. `--ignore CODE` leaves a code out.
+What [`check` and `verify`](checking.md) report, and why it matters. The report itself gives the fix for each.
+An error gives exit status 1, and a warning does not. `--ignore CODE` leaves a code out.
 """
 
 
@@ -36,14 +37,15 @@ def pages() -> dict[str, str]:
 
 def _findings() -> str:
     parts = [FINDINGS_OPENING]
-    for title, kinds in GROUPS.items():
+    for title, checks in GROUPS.items():
         parts.append(f"## {title}\n")
-        for kind in kinds:
-            fix = kind.fix.replace("&", "&amp;")
-            severities = dict.fromkeys([kind.severity, *(query.severity or kind.severity for query in kind.queries)])
-            severity = " or ".join(severities).capitalize()
-            parts.append(f"### {kind.code}\n\n**{severity}:** {kind.title}.\n\n{kind.why} {fix}\n")
+        parts.append("".join(map(_finding, checks)))
     return "\n".join(parts)
+
+
+def _finding(check: Check) -> str:
+    severities = dict.fromkeys([check.severity, *(query.severity or check.severity for query in check.queries)])
+    return f"- **`{check.code}`** ({' or '.join(severities)}): {check.title}. {check.why}\n"
 
 
 def _reference(root: Schema) -> str:

@@ -16,9 +16,9 @@ OPENING = """\
 
 <!-- Written by docs/generate.py from src/sitecanon/rules/. Edit the docstrings there. -->
 
-Every key of `site.toml`. Unknown keys are errors. In any string, `${NAME}` and `${NAME:-default}` read the
-environment, and `$${NAME}` stays as `${NAME}`. Relative paths start at the rule file's folder.
-[site.schema.json](site.schema.json) gives the same to [an editor](starting.md#in-an-editor).
+Unknown keys in `site.toml` are errors. In any string, `${NAME}` and `${NAME:-default}` read the environment, and
+`$${NAME}` stays as `${NAME}`. Relative paths start at the rule file's folder.
+[An editor](starting.md#in-an-editor) can check the keys with [site.schema.json](site.schema.json).
 """
 
 FINDINGS_OPENING = """\
@@ -54,17 +54,35 @@ def _reference(root: Schema) -> str:
     keys = {name: key for name, (key, _) in tables.items()}
     lines = [OPENING]
     for key, table in tables.values():
-        lines += [f"## `{key}`" if key else "## Top level", "", _text(table), ""]
-        lines += ["| Key | Type | Default | Meaning |", "|---|---|---|---|"]
+        lines += [f"## `{key}`" if key else "## Top level", "", _introduction(table, keys), ""]
+        lines += ["| Key | Type | Meaning |", "|---|---|---|"]
         for name, field in table["properties"].items():
-            default = "required" if name in table.get("required", ()) else ""
-            if field.get("default") not in (None, "", []):
-                default = f"`{json.dumps(field['default'])}`"
-            meaning = _text(field) or " ".join(_text(tables[inner][1]) for _, inner in _references(field, ""))
-            cells = (f"`{name}`", _type(field, keys), default, meaning)
+            if _has_own_section(field):
+                continue
+            cells = (f"`{name}`", _type(field, keys), _meaning(field, name in table.get("required", ())))
             lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
         lines.append("")
     return "\n".join(lines)
+
+
+def _has_own_section(field: Schema) -> bool:
+    """Tell whether a key holds one table, whose section says all that there is to say about it."""
+    return "$ref" in field and "description" not in field
+
+
+def _introduction(table: Schema, keys: dict[str, str]) -> str:
+    """Describe a table, and link to those of its subtables that get no row."""
+    fields = table["properties"].items()
+    links = [f"[`{name}`](#{_anchor(field, keys)})" for name, field in fields if _has_own_section(field)]
+    return f"{_text(table)} Subtables: {', '.join(links)}." if links else _text(table)
+
+
+def _meaning(field: Schema, required: bool) -> str:
+    if required:
+        return f"{_text(field)} Required."
+    if field.get("default") in (None, "", []):
+        return _text(field)
+    return f"{_text(field)} Default: `{json.dumps(field['default'])}`."
 
 
 def _collect(table: Schema, key: str, definitions: Schema, found: dict[str, tuple[str, Schema]]) -> None:
@@ -85,10 +103,14 @@ def _references(field: Schema, key: str) -> Iterator[tuple[str, str]]:
             yield from _references(field[inner], key + step)
 
 
+def _anchor(field: Schema, keys: dict[str, str]) -> str:
+    key = keys[field["$ref"].rpartition("/")[2]]
+    return "".join(c for c in key.lower() if c.isalnum() or c in "_-")
+
+
 def _type(field: Schema, keys: dict[str, str]) -> str:
     if "$ref" in field:
-        anchor = "".join(c for c in keys[field["$ref"].rpartition("/")[2]].lower() if c.isalnum() or c in "_-")
-        return f"[table](#{anchor})"
+        return f"[table](#{_anchor(field, keys)})"
     if "anyOf" in field:
         return " or ".join(dict.fromkeys(_type(side, keys) for side in field["anyOf"]))
     if choices := field.get("enum") or ([field["const"]] if "const" in field else None):
@@ -99,14 +121,17 @@ def _type(field: Schema, keys: dict[str, str]) -> str:
         named = _type(inner, keys)
         several = " or " in named or "`, `" in named
         return f"{'list' if 'items' in field else 'table'} of {f'({named})' if several else named}"
+    kind = field["format"] if field.get("format", "").startswith("date") else field["type"]
+    if "minimum" in field and "maximum" in field:
+        return f"{kind} ({field['minimum']:,}–{field['maximum']:,})"
     bounds = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
     limits = [f"{sign} {field[bound]:,}" for bound, sign in bounds.items() if bound in field]
-    kind = field["format"] if field.get("format", "").startswith("date") else field["type"]
     return f"{kind} {', '.join(limits)}".strip()
 
 
 def _text(described: Schema) -> str:
-    return " ".join(described.get("description", "").split())
+    """Give a description on one line. Raises KeyError for a key or a table that has no docstring."""
+    return " ".join(described["description"].split())
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ def _check_memory_size(size: str) -> str:
 
 
 class OriginFromSource(TomlTable):
-    """An origin that the site's own configuration holds."""
+    """An origin that is read from a source."""
 
     source: str
     """The source whose first row is read."""
@@ -79,30 +79,30 @@ class OriginFromSource(TomlTable):
 
 
 class SiteRule(TomlTable):
-    """What holds for every URL."""
+    """Settings for every URL."""
 
     origin: str | OriginFromSource = ""
-    """Scheme and host, such as `https://www.example.com`. `//host` serves for tags, but not for a sitemap."""
+    """Scheme and host, such as `https://www.example.com`. `//host` works for tags, but not for sitemaps."""
     base_path: Annotated[str, AfterValidator(_check_base_path)] = ""
     """The folder that the site lives under, such as `/docs/`. Routes, locale prefixes and sitemaps are inside it."""
     request_host: bool = False
-    """Without a valid origin, let tags use the host of the request. Sitemaps never do."""
+    """Without a valid origin, tags use the request's host. Sitemaps never do."""
     deny_hosts: tuple[str, ...] = ()
     """Globs for hosts that are never the origin, such as `api.*`."""
     timezone: Annotated[str, AfterValidator(_check_time_zone)] = "UTC"
     """The zone of times that carry none, and of dates in paths."""
     trailing_slash: TrailingSlash = "always"
-    """`always`, `never`, or `exact`: as each path is written, and the other form is another page."""
+    """Whether URLs end in a slash. With `exact`, each path is as written, and the other form is another URL."""
     case: Literal["preserve", "lower"] = "preserve"
     """`lower` builds lower-case URLs and matches any case."""
     redirect: tuple[Literal["trailing_slash", "raw_query", "page_number", "alias"], ...] = ()
-    """Which other spellings of a page answer 301: any of `trailing_slash`, `raw_query`, `page_number` and `alias`."""
+    """Which other spellings of a page's URL answer 301."""
     out_of_range: OutOfRange = "not_found"
-    """What a page past the end of a list is: `not_found`, the `first_page`, or a redirect to the first or the last."""
-    out_of_range_status: Literal[301, 302, 307, 308] = 302
-    """The status of that redirect. A list may grow, so it is temporary by default."""
+    """The response past a list's last page. `first_page` makes it an alias of the first."""
+    out_of_range_status: Literal[301, 302, 307, 308] = 302  # Temporary, because a list may grow.
+    """The status of an `out_of_range` redirect."""
     page_suffix: str = "page/{n}/"
-    """What marks a list's later pages. It may be a parameter, as in `?page={n}`."""
+    """The suffix of a list's later pages. It may be a parameter: `?page={n}`."""
     keep_query: tuple[str, ...] = ()
     """Query parameters that stay in a canonical."""
 
@@ -128,12 +128,12 @@ class SiteRule(TomlTable):
 
 
 class SitemapRule(TomlTable):
-    """The files."""
+    """The sitemap index and its files, the shards."""
 
     index: Annotated[str, AfterValidator(_check_index_path)] = "/sitemap.xml"
     """The index's path, within `site.base_path`."""
     files: Annotated[str, AfterValidator(_check_file_pattern)] = "/sitemap-{section}-{n}.xml"
-    """The shards' paths. `{section}` and `{locale}` split them; `{n}` numbers them; `{hash}` follows their content."""
+    """The shards' paths. `{section}` and `{locale}` split them, `{n}` numbers them, and `{hash}` is their digest."""
     include: tuple[SitemapUrl, ...] = ()
     """Absolute URLs of other sitemap files, each named in the index of its own host. A build never fetches them."""
     gzip: bool = False
@@ -145,7 +145,7 @@ class SitemapRule(TomlTable):
 
 
 class BuildRule(TomlTable):
-    """What a build may use of the machine."""
+    """A build's resources."""
 
     memory: Annotated[str, AfterValidator(_check_memory_size)] | None = None
     """Memory for sorting and joining; the rest spills to disk. The whole process takes more. Default: 400MiB, or 30% of
@@ -172,5 +172,6 @@ class Document(TomlTable):
     columns: Columns = Field(default_factory=dict)
     """Column types for every route. A column that is not named is a slug."""
     routes: dict[Name, RouteRule] = Field(min_length=1)
-    """Where two match a URL equally well, the earlier wins."""
+    """Where two routes match a URL equally well, the earlier wins."""
     sources: dict[Name, Source] = Field(default_factory=dict)
+    """The sources, by name."""

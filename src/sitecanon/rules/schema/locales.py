@@ -24,7 +24,7 @@ class LocaleRule(TomlTable):
     """One locale. `"de"` is short for `{ code = "de" }`."""
 
     code: str
-    """The hreflang code."""
+    """The hreflang code: an ISO 639-1 language, then optionally an ISO 15924 script and an ISO 3166-1 country."""
     prefix: str | None = Field(None, pattern=r"^[^{}?#.]*$")
     """The first segment of its URLs. Default: the code, or none where it has an `origin`."""
     origin: str | None = None
@@ -32,10 +32,9 @@ class LocaleRule(TomlTable):
     extra_codes: tuple[str, ...] = ()
     """More hreflang codes for the same URLs."""
     alternates: bool = True
-    """False lists its pages but keeps them out of every hreflang set, so that its code may be any, such as `es-419`."""
+    """False lists its pages but keeps them out of hreflang sets. Any code is then allowed, such as `es-419`."""
     value: str | None = None
-    """What a source's locale column holds. Default: the code. Letter case, `_` and `-` never matter. Locales with the
-    same value read the same rows."""
+    """What a source's locale column holds. Letter case, `_` and `-` never matter. Default: the code."""
     routes: tuple[str, ...] | None = None
     """The only routes that it serves. Default: all."""
     published: bool = True
@@ -46,7 +45,7 @@ class LocalesRule(TomlTable):
     """The site's languages."""
 
     default: str | None = None
-    """The default locale's code. Default: that of `file`, or else the first."""
+    """The default locale's code. Default: the one in `file`, or else the first."""
     prefix_default: bool = False
     """Whether the default locale's URLs have a prefix too."""
     x_default: str | None = None
@@ -54,13 +53,14 @@ class LocalesRule(TomlTable):
     list: tuple[str | LocaleRule, ...] = ()
     """The locales. With `file`, an entry refines the file's locale of the same code."""
     file: str | None = None
-    """A JSON file with the list: an array, or an object with `locales` and `defaultLocale`, such as gt.config.json."""
+    """A JSON file such as gt.config.json: an array of codes, or an object with `locales`, `defaultLocale` and
+    optionally `customMapping` for aliases."""
     hreflang: tuple[Carrier, ...] = ("sitemap",)
-    """What carries the alternates: any of `sitemap`, `head` and `header`."""
+    """Where alternates are written: the sitemap, `head_tags()` or the `Link` header."""
     short_codes: bool = False
-    """Within each hreflang set, write only the language of a code that shares it with no other: `en` for `en-GB`."""
+    """Write `en` for `en-GB` where no other code in the hreflang set has that language."""
     redirect_status: Literal[301, 302, 307, 308] = 307
-    """The status of the redirects that follow from locales."""
+    """The status of locale redirects."""
 
 
 @dataclass(frozen=True)

@@ -32,8 +32,8 @@ class Publish(TomlTable):
     """How a release replaces the live one."""
 
     check_via: Annotated[str, AfterValidator(_check_server_url_or_empty)] = ""
-    """The web server's address, such as `http://127.0.0.1:8080`. Every new file is fetched through it, and a file
-    that it cannot serve stops the release. Empty means no such check."""
+    """The web server's address, such as `http://127.0.0.1:8080`. If it is not empty, a release stops unless that
+    server serves every new file."""
     loss_percent: float = Field(30, ge=0, le=100)
     """Hold a release in which a section, in any one locale, loses more than this share of its URLs and at least
     `loss_urls` of them."""
@@ -44,8 +44,8 @@ class Publish(TomlTable):
     peak_days: int = Field(14, ge=1, le=365)
     """The limits on losses also apply to a section's total loss since its largest size within this many days."""
     keep: int = Field(5, ge=1)
-    """How many releases are kept for `rollback` and `diff`, the live one included. With a `[notify]` table it is at
-    least 2, because what changed is found by comparing them."""
+    """Releases kept for `rollback` and `diff`, the live one included. `[notify]` compares releases, so it keeps at
+    least 2."""
     grace_hours: float = Field(48, ge=0, le=24 * 365)
     """How long a file stays served after the index stops naming it, for crawlers that hold the older index."""
     metrics: str = ""
@@ -68,10 +68,10 @@ class Notify(TomlTable):
     indexnow_endpoint: _WebUrl = "https://api.indexnow.org/indexnow"
     """Where IndexNow calls go."""
     baidu_token: SecretStr = SecretStr("")
-    """Turns Baidu's push API on: the token that Baidu's search resource platform shows for the site."""
+    """Turns Baidu's push API on: the site's token from Baidu's search resource platform."""
     baidu_site: str = ""
-    """The `site` that Baidu is given, as it is registered there, such as `www.example.com`. Only that host's URLs are
-    then sent. Default: each origin."""
+    """The site as registered with Baidu, such as `www.example.com`. Only that host's URLs are then sent. Default: each
+    origin."""
     baidu_endpoint: _WebUrl = "http://data.zz.baidu.com/urls"
     """Where Baidu calls go."""
 

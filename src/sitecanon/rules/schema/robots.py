@@ -74,7 +74,7 @@ class RobotsRule(TomlTable):
     crawl_delay: _Delay | None = None
     """Seconds between a crawler's requests. Bing obeys it, and Google does not."""
     clean_param: tuple[Annotated[str, AfterValidator(_check_clean_param)], ...] = ()
-    """For Yandex, query parameters that do not change a page, each as in `"ref&sid"` or `"ref /books/"`."""
+    """For Yandex, query parameters that do not change a page, such as `"ref&sid"` or `"ref /books/"`."""
     agents: dict[Annotated[str, AfterValidator(_check_agent_name)], AgentRule] = Field(default_factory=dict)
     """Rules for single crawlers, by name."""
     sitemaps: tuple[SitemapUrl, ...] = ()

@@ -59,11 +59,11 @@ class ColumnRule(TomlTable):
     """How a column becomes part of a URL. `name = "id"` is short for `name = { type = "id" }`."""
 
     type: TypeName = "slug"
-    """`slug`, `id`, `path`, `date`, `text`, or `url` for a whole stored path."""
+    """What the column holds. A `url` is a whole stored path."""
     pattern: str | None = None
     """A regular expression that a usable slug matches whole, after trimming."""
     prefer: str | None = None
-    """For a list column: the column that holds the preferred member."""
+    """For a list column: the column that holds the preferred member. Default: the alphabetically first member."""
     also: tuple[str, ...] = ()
     """For a date: other formats that match."""
     unescaped: str = ""
@@ -107,7 +107,7 @@ OutOfRange = Literal["not_found", "first_page", "redirect_to_first", "redirect_t
 
 
 class PagesRule(TomlTable):
-    """A list's pagination."""
+    """Makes the route a paginated list."""
 
     total: str | None = None
     """The column that holds the number of items. For a fixed number of pages, set only `max`."""
@@ -120,11 +120,11 @@ class PagesRule(TomlTable):
     sitemap: bool = True
     """False lists only the first page."""
     empty: Literal["noindex", "index", "unlisted"] = "noindex"
-    """What a list with no items is: `noindex`, `index`, or `unlisted`, which is indexable but not in the sitemap."""
+    """What a list with no items is. `unlisted` is indexable, but not in the sitemap."""
     out_of_range: OutOfRange | None = None
-    """In place of `site.out_of_range`."""
+    """Overrides `site.out_of_range`."""
     suffix: str | None = None
-    """In place of `site.page_suffix`."""
+    """Overrides `site.page_suffix`."""
     path: str | None = None
     """A whole template for later pages, such as `/{slug}-{n}.html`, in place of the suffix."""
     first: Literal[0, 1] = 1
@@ -140,7 +140,7 @@ class PagesRule(TomlTable):
 
 
 class Video(TomlTable):
-    """The columns of a page's video. It needs `content_loc` or `player_loc`."""
+    """The columns of each page's video entry. It needs `content_loc` or `player_loc`."""
 
     thumbnail_loc: str
     """The thumbnail's URL."""
@@ -184,7 +184,7 @@ class News(TomlTable):
 
 
 class RedirectTo(TomlTable):
-    """Makes each row an old address. It needs one of `route`, `column` and `url`."""
+    """Makes each row an old URL that redirects. It needs one of `route`, `column` and `url`."""
 
     route: str | None = None
     """The target is this route's path, built from the row's columns, in the row's locale."""
@@ -220,7 +220,7 @@ class RouteRule(TomlTable):
     section: Name | None = None
     """Its name in file names, counts and guards. Default: the route's name, or `pages` if it has no source."""
     columns: Columns = Field(default_factory=dict)
-    """Column types for this route, in place of those under `[columns]`."""
+    """Overrides `[columns]` for this route."""
     lastmod: str | datetime | date | dict[str, datetime | date] | None = None
     """The column that holds the last change. For a fixed page, a date, or a table of dates by locale."""
     robots: Annotated[str, AfterValidator(_normalise_robots_value)] | None = None
@@ -228,26 +228,25 @@ class RouteRule(TomlTable):
     login_redirect: bool = False
     """Lets `verify` accept any redirect, as to a login page, in place of this route's noindex pages."""
     noindex_if: tuple[str, ...] = ()
-    """Flag columns. Any that is true makes the page noindex."""
+    """Flag columns that make the page noindex if any is true."""
     noindex_unless: tuple[str, ...] = ()
-    """Flag columns. Any that is false makes the page noindex."""
+    """Flag columns that make the page noindex if any is false."""
     unlisted_if: tuple[str, ...] = ()
-    """Flag columns. Any that is true keeps the page indexable, but out of the sitemap and of its hreflang set."""
+    """Flag columns. If any is true, the page stays indexable, but leaves the sitemap and its hreflang set."""
     nofollow_if: tuple[str, ...] = ()
-    """Flag columns. Any that is true makes the page nofollow."""
+    """Flag columns that make the page nofollow if any is true."""
     gone_if: tuple[str, ...] = ()
-    """Flag columns. Any that is true makes the page 410, at every alias too."""
+    """Flag columns that make the page and its aliases 410 if any is true."""
     redirect_to: RedirectTo | None = None
     canonical: str | None = None
     """The column that holds an editor's own canonical, used verbatim where it is set."""
     pages: PagesRule | None = None
-    """Makes the route a list with later pages."""
     indexable_query: dict[str, tuple[Annotated[str, BeforeValidator(_as_text)], ...]] = Field(default_factory=dict)
     """For each query parameter, the values that leave the page indexable. A key may hold `*`, as in `"filter_*"`."""
     keep_query: tuple[str, ...] | None = None
-    """In place of `site.keep_query`."""
+    """Overrides `site.keep_query`."""
     trailing_slash: TrailingSlash | None = None
-    """In place of `site.trailing_slash`."""
+    """Overrides `site.trailing_slash`."""
     ignore_suffix: bool = False
     """As a last resort, match a URL that has up to 8 more segments."""
     sitemap: bool = True
@@ -257,15 +256,13 @@ class RouteRule(TomlTable):
     group: str | None = None
     """The column whose value the versions of one page share. It goes with `locale`."""
     localized: Literal[False] | dict[str, str | tuple[str, ...]] = Field(default_factory=dict)
-    """For each locale that has its own paths, one or a list. False puts the route outside all locales."""
+    """Each locale's own paths, if it has any. False puts the route outside all locales."""
     images: str | tuple[str, ...] = ()
     """Columns that hold image URLs: one each, or a list column."""
     video: Video | None = None
-    """A video entry for each page."""
     news: News | None = None
-    """A news entry for each page."""
     priority: Annotated[float, Field(ge=0, le=1)] | str | None = None
-    """A number from 0 to 1, or a column. Google ignores it."""
+    """A number, or a column. Google ignores it."""
     changefreq: str | None = None
     """`always`, `hourly`, `daily`, `weekly`, `monthly`, `yearly` or `never`, or a column. Google ignores it."""
 

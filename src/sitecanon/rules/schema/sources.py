@@ -17,7 +17,7 @@ class DatabaseRule(TomlTable):
     timeout: float = Field(1800, gt=0)
     """Seconds that a build may spend reading its sources."""
     lookup_timeout: float = Field(5, gt=0)
-    """Seconds for which deciding one URL waits for a source."""
+    """Seconds that a look-up waits for each response of a source."""
     lookup_connections: int = Field(4, ge=1, le=256)
     """The most connections that one process holds to a database for look-ups. A long scan may take one more."""
     mysql_timezone: str | None = None
@@ -47,12 +47,12 @@ def _require_braces(text: str) -> str:
 
 
 class Cursor(TomlTable):
-    """Paging by a cursor, which each answer gives for the next request."""
+    """Paging by a cursor, which each response gives for the next request."""
 
     from_: str = Field(alias="from")
-    """The dotted path to the next page's cursor."""
+    """The dotted path to the next page's cursor, such as `meta.next`."""
     into: str
-    """The query parameter that takes it. With `graphql`, the variable."""
+    """The query parameter or GraphQL variable that takes it."""
 
 
 class Keyset(TomlTable):
@@ -61,7 +61,7 @@ class Keyset(TomlTable):
     key: str
     """The dotted path, within a row, to a value that is unique and never changes."""
     into: str
-    """The query parameter that keeps only the rows with a greater key. With `graphql`, the variable."""
+    """The query parameter or GraphQL variable that selects greater keys, such as `filter[id][_gt]`."""
     format: Annotated[str, AfterValidator(_require_braces)] = "{}"
     """How that parameter is written, with `{}` for the key, such as `gt.{}`."""
 
@@ -84,19 +84,17 @@ class Api(TomlTable):
     offset: str | None = None
     """The query parameter that counts the rows to skip, from 0 or from its value in `url`."""
     cursor: Cursor | None = None
-    """Paging by a cursor, such as `{ from = "meta.next", into = "after" }`."""
     keyset: Keyset | None = None
-    """Paging by a key range, such as `{ key = "id", into = "filter[id][_gt]" }`."""
     next: str | None = None
     """The dotted path to the next page's URL, or to an object that has it as `href`."""
     more: str | None = None
     """The dotted path to a flag that says whether there are more pages."""
     total: str | None = None
-    """The dotted path to the number of rows in all pages, which the rows read must equal, or with `keyset` reach."""
+    """The dotted path to the total row count. A build must read exactly that many, or with `keyset` at least that."""
     total_header: str | None = None
     """The header that holds that number, such as `X-Total-Count`."""
     whole: bool = False
-    """The first response holds every row. A source needs this, a paging key, or a `Link` header with `rel="next"`."""
+    """The first response holds every row. An API with no paging key or `Link` header needs this."""
 
     @property
     def parameter(self) -> str | None:
@@ -136,7 +134,6 @@ class Source(TomlTable):
     sheet: str | None = None
     """The sheet of an xlsx `file`. Default: the first that has the columns."""
     api: Api | None = None
-    """A JSON API."""
     python: Annotated[str, AfterValidator(_check_python_name)] | None = None
     """`package.module:name`: an iterable, a function that returns one, or Django `Sitemap` classes. This runs code."""
     order: str | None = None
@@ -146,7 +143,7 @@ class Source(TomlTable):
     date_order: DateOrder | None = None
     """Whether a date such as 03/04/2025 has the day or the month first."""
     cache: float | None = Field(None, ge=0)
-    """Seconds for which look-ups use an answer again. Default: 10 for an API or a Python object, and otherwise 0."""
+    """Seconds for which look-ups reuse a result. Default: 10 for an API or a Python object, and otherwise 0."""
     scan: bool = True
     """Whether look-ups in a database scan for values that no index finds, such as padded slugs, times and lists."""
 

@@ -30,7 +30,7 @@ class LocaleRule(TomlTable):
     origin: str | None = None
     """Its own scheme and host. Default: `site.origin`."""
     extra_codes: tuple[str, ...] = ()
-    """More hreflang codes for the same URLs."""
+    """More hreflang codes for the same URLs. They do not count as more versions."""
     alternates: bool = True
     """False lists its pages but keeps them out of hreflang sets. Any code is then allowed, such as `es-419`."""
     value: str | None = None

@@ -40,7 +40,8 @@ class Publish(TomlTable):
     loss_urls: int = Field(20, ge=1)
     """The fewest lost URLs for which `loss_percent` holds a release."""
     emptied_urls: int = Field(5, ge=1)
-    """Hold a release in which a section, in any one locale, loses three quarters of its URLs and at least this many."""
+    """Hold a release in which a section, in any one locale, loses three quarters of its URLs and at least this many.
+    If `loss_percent` is 75 or more, it must lose them all."""
     peak_days: int = Field(14, ge=1, le=365)
     """The limits on losses also apply to a section's total loss since its largest size within this many days."""
     keep: int = Field(5, ge=1)

@@ -256,7 +256,8 @@ class RouteRule(TomlTable):
     group: str | None = None
     """The column whose value the versions of one page share. It goes with `locale`."""
     localized: Literal[False] | dict[str, str | tuple[str, ...]] = Field(default_factory=dict)
-    """Each locale's own paths, if it has any. False puts the route outside all locales."""
+    """Each locale's own paths, which may use other columns. False puts the route outside all locales, with no prefix
+    and no alternates."""
     images: str | tuple[str, ...] = ()
     """Columns that hold image URLs: one each, or a list column."""
     video: Video | None = None

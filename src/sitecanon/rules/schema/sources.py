@@ -132,7 +132,7 @@ class Source(TomlTable):
     encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
     """The encoding of a text `file`, such as `cp1252`, `gb18030` or `utf-16`. Default: UTF-8."""
     sheet: str | None = None
-    """The sheet of an xlsx `file`. Default: the first that has the columns."""
+    """The sheet of an xlsx `file`. Default: the visible one with the most of the rules' columns."""
     api: Api | None = None
     python: Annotated[str, AfterValidator(_check_python_name)] | None = None
     """`package.module:name`: an iterable, a function that returns one, or Django `Sitemap` classes. This runs code."""

@@ -16,7 +16,11 @@ via_host_option = click.option(
     help="Whose Host header goes to --via. Default: own where it has a domain name, else the site's.",
 )
 allow_host_option = click.option(
-    "--allow-host", "allow_hosts", metavar="HOST", multiple=True, help="Another host to send requests to."
+    "--allow-host",
+    "allow_hosts",
+    metavar="HOST",
+    multiple=True,
+    help="Another host to send requests to, with its port unless that is the usual one. May be repeated.",
 )
 header_option = click.option(
     "--header",

@@ -41,19 +41,29 @@ _HEADLINES = {"published": "Published", "unchanged": "Unchanged:", "dry_run": "D
 @click.option("--dry-run", is_flag=True, help="Show what would change, and publish nothing.")
 @click.option("--expect-previous", is_flag=True, help="Hold the build unless an earlier release is live.")
 @click.option("--allow-shrink", is_flag=True, help="Publish even though many URLs are lost.")
-@click.option("--accept-origin", metavar="URL", multiple=True, help="Publish even though URL is a new origin.")
+@click.option(
+    "--accept-origin", metavar="URL", multiple=True, help="Publish even though URL is a new origin. Repeat it for each."
+)
 @click.option("--resume", is_flag=True, help="Publish again after a rollback.")
 @click.option("--excluded", metavar="FILE", help="List the excluded rows and their reasons in a CSV file.")
 @click.option("--memory", metavar="SIZE", help="Memory for sorting and joining. Default: 400MiB.")
 @click.option("--threads", type=int, metavar="N", help="Default: one for each core.")
 @click.option("--temp", metavar="DIR", help="The folder for scratch files. Default: within the release folder.")
 @json_option
-@click.option("--origin", metavar="URL", multiple=True, help="The site's address, where there is no rule file.")
+@click.option(
+    "--origin",
+    metavar="URL",
+    multiple=True,
+    help="The site's address, where there is no rule file. Repeat it for each host.",
+)
 @click.option("--base-path", metavar="PATH", help="The folder that the site lives under, such as /docs/.")
 @click.option("--clean-urls", is_flag=True, help="For a folder: leave .html out of its URLs.")
 @click.option("--lastmod", type=click.Choice(["git"]), help="For a folder: date each file by its last commit.")
 @click.option(
-    "--exclude", metavar="PATTERN", multiple=True, help="For a list or a folder: paths to leave out, as in robots.txt."
+    "--exclude",
+    metavar="PATTERN",
+    multiple=True,
+    help="For a list or a folder: paths to leave out, as in robots.txt. May be repeated.",
 )
 @click.option("--timezone", metavar="ZONE", help="For a list: the zone of times that carry none. Default: UTC.")
 @click.option("--x-default", metavar="CODE", help="For a list: the locale that x-default points at.")

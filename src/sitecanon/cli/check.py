@@ -48,7 +48,7 @@ _SHARED_OPTIONS = (
         "--timeout",
         type=click.FloatRange(min=0, min_open=True),
         metavar="SECONDS",
-        help="For each request. Default: 15.",
+        help="For one attempt at a request, with its body. Default: 15.",
     ),
     click.option(
         "--ignore", metavar="CODE", multiple=True, callback=_parse_codes, help="Leave out findings with this code."
@@ -68,10 +68,10 @@ _SHARED_OPTIONS = (
         "--baseline",
         type=click.Path(path_type=Path),
         metavar="REPORT.json",
-        help="Fail only for findings that this earlier --json report lacks.",
+        help="Fail only for errors that this earlier --json report lacks.",
     ),
     click.option("--memory", metavar="SIZE", help="Memory for tables, past which they spill to disk. Default: 400MiB."),
-    click.option("--threads", type=_AT_LEAST_ONE, metavar="N", help="Threads to work with."),
+    click.option("--threads", type=_AT_LEAST_ONE, metavar="N", help="Threads for reading sitemaps, and for tables."),
     click.option("--temp", type=click.Path(path_type=Path), metavar="DIR", help="Where tables spill."),
     click.option("--markdown", is_flag=True, help="Print the causes as a comment for a pull request."),
     terminal.json_option,
@@ -99,7 +99,12 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
     help="With --moved, a CSV of old and new URLs, or _redirects.",
 )
 @click.option("--sample", type=_AT_LEAST_ONE, metavar="N", help="Fetch only this many listed URLs. Default: all.")
-@click.option("--exclude", metavar="PATTERN", multiple=True, help="Leave out these paths, written as in robots.txt.")
+@click.option(
+    "--exclude",
+    metavar="PATTERN",
+    multiple=True,
+    help="Leave out these paths, written as in robots.txt. May be repeated.",
+)
 @_shared_options
 def check(targets: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Check anyone's sitemaps, pages, links and redirects.

@@ -31,9 +31,14 @@ def _split_pairs(context: click.Context, option: click.Parameter, pairs: tuple[s
     metavar="NAME=VALUE",
     multiple=True,
     callback=_split_pairs,
-    help="A variable for OLD alone, such as the database before a migration.",
+    help="A variable for OLD alone, such as the database before a migration. May be repeated.",
 )
-@click.option("--accept", metavar="KIND", multiple=True, help="A kind of change that is intended, and does not fail.")
+@click.option(
+    "--accept",
+    metavar="KIND",
+    multiple=True,
+    help="A kind of change that is intended. It is still shown, but does not fail. May be repeated.",
+)
 @click.option("--markdown", is_flag=True, help="Print a comment for a pull request.")
 @click.option("--all", "show_all", is_flag=True, help="Print every difference, one a line, with its route and kind.")
 @via_option

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @click.command(epilog="\b\nsitecanon init --database postgresql://localhost/shop --sitemap https://www.example.com/")
-@click.option("--database", metavar="URL", help="Draft the rules from this database's tables.")
+@click.option("--database", metavar="URL", help="Draft the rules from this database, or SQLite file.")
 @click.option(
     "--sitemap",
     "sitemaps",

@@ -62,6 +62,7 @@ spec:
           # so neither /healthz nor /readyz is a liveness probe.
           startupProbe: { tcpSocket: { port: http }, periodSeconds: 2, failureThreshold: 150 }
           livenessProbe: { tcpSocket: { port: http } }
+          # A running pod stays ready while the bucket is down, but a new one has not yet seen a release.
           readinessProbe: { httpGet: { path: /readyz, port: http }, periodSeconds: 5, timeoutSeconds: 2 }
           lifecycle:
             preStop: { sleep: { seconds: 5 } } # Requests still arrive until every node knows that the pod is going.

@@ -80,7 +80,7 @@ class Crawler:
                     self._request(urls)
                 self._request(self._noindex.homes_to_request())
             cut_short = self._shortfall()
-        except KeyboardInterrupt:
+        except KeyboardInterrupt:  # What was seen is still reported. A second Ctrl-C is not caught, and skips that.
             cut_short = INTERRUPTED
         self._noindex.record(self._facts)
         for root, count in self._refused.items():

@@ -28,6 +28,7 @@ class Decision:
     """Each rule that fired, for a person to read."""
     locale: str | None = None
     page: int | None = None
+    """The page of a list. It counts from 1, whatever `pages.first` is."""
     in_sitemap: bool = False
     """Whether a build would list this very URL."""
     row: Row | None = field(default=None, repr=False, compare=False)

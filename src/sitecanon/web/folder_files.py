@@ -73,7 +73,10 @@ class FolderFiles:
         return release.created if release else None
 
     def _find_file(self, host: str, path: str) -> tuple[Path, os.stat_result] | None:
-        """Find the regular file at `path` within the host's web root, or within `public` for an unknown host."""
+        """Find the regular file at `path` within the host's web root, or within `public` for an unknown host.
+
+        Nothing outside that root is found, even through a link.
+        """
         name = host_of(host)  # It holds no slash, and does not end in a dot.
         try:
             root = self._hosts / name if name and (self._hosts / name).is_dir() else self._public

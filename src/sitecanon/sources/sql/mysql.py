@@ -172,7 +172,7 @@ class _Connection:
             self._connection.close()
 
     def _set_time_limit(self, seconds: float) -> None:
-        """Set the server's time limit to fall just after ours.
+        """Set the server's time limit to fall just after ours, so a query may run there for up to two more seconds.
 
         A function that the server interrupts may return as if all were well.
         """

@@ -16,8 +16,8 @@ import psycopg
 
 import sitecanon
 from benchmarks import data
+from benchmarks.installing import current_command
 from benchmarks.measuring import Measure, in_turns, measure
-from tests.running import COMMAND
 from tests.servers.nextjs import install_shop
 from tests.servers.postgresql import postgresql
 from tests.servers.service import serving
@@ -41,7 +41,7 @@ def _each(function, items):
         started = time.perf_counter()
         function(item)
         seconds.append(time.perf_counter() - started)
-    return Measure(median(seconds), 0, "")
+    return Measure(median(seconds))
 
 
 def decide():
@@ -120,10 +120,10 @@ def nextjs():
         script = shutil.copy(Path(__file__).parent / "peers/helper.js", app)
         with serving(rules) as service:
             run = measure(["node", script, page.removeprefix(ORIGIN)], {"SITECANON_URL": service.url})
-    return {name: Measure(seconds, 0, "") for name, seconds in json.loads(run.stdout).items()}
+    return {name: Measure(seconds) for name, seconds in json.loads(run.stdout).items()}
 
 
 def start():
     """Starting the command"""
-    commands = {"python -c pass": [sys.executable, "-c", "pass"], "sitecanon --help": [*COMMAND, "--help"]}
+    commands = {"python -c pass": [sys.executable, "-c", "pass"], "sitecanon --help": [*current_command(), "--help"]}
     return in_turns({name: partial(measure, command) for name, command in commands.items()}, rounds=9)

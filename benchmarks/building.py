@@ -13,8 +13,8 @@ from pathlib import Path
 from isal import igzip
 
 from benchmarks import data
+from benchmarks.installing import BASELINE, baseline_command, current_command
 from benchmarks.measuring import in_turns, measure
-from tests.running import COMMAND
 from tests.servers.postgresql import postgresql
 from tests.servers.wordpress import wordpress
 from tests.sites import ORIGIN
@@ -30,11 +30,11 @@ def _emptied(folder):
     return folder
 
 
-def build(file, env=None, fresh=True):
+def build(file, env=None, fresh=True, command=current_command):
     if fresh:
         _emptied(OUT)
     origin = [] if file.suffix == ".toml" else ["--origin", ORIGIN]
-    return measure([*COMMAND, "build", file, *origin, "--out", OUT, "--gzip", "--json"], env)
+    return measure([*command(), "build", file, *origin, "--out", OUT, "--gzip", "--json"], env)
 
 
 def _documents(folder):
@@ -70,14 +70,21 @@ def _floor():
     return result
 
 
-def _beside(file, *peers):
-    runs = {name: partial(peer, name, file) for name in peers}
-    return in_turns({"sitecanon": partial(build, file), **runs, "compressing and writing only": _floor})
+def beside(file, *peers, rows=None):
+    """Give the runs of sitecanon, of the baseline commit and of each peer. Peers read `rows`, or else `file`."""
+    ours = {"sitecanon": partial(build, file), f"commit {BASELINE}": partial(build, file, command=baseline_command)}
+    return ours | {name: partial(peer, name, rows or file) for name in peers}
 
 
 def plain():
     """3 million URLs from CSV"""
-    return _beside(data.plain_list(3 * MILLION), "sitemap.js", "xml-sitemap-writer")
+    runs = beside(data.plain_list(3 * MILLION), "sitemap.js", "xml-sitemap-writer")
+    return in_turns(runs | {"compressing and writing only": _floor}, rounds=5)
+
+
+def small():
+    """1,000 URLs from CSV"""
+    return in_turns(beside(data.plain_list(1000), "sitemap.js"), rounds=15)
 
 
 def django():
@@ -88,7 +95,7 @@ def django():
 
 def hreflang():
     """1 million entries in 5 locales from CSV"""
-    return _beside(data.hreflang_list(MILLION), "sitemap.js")
+    return in_turns(beside(data.hreflang_list(MILLION), "sitemap.js"))
 
 
 def _given_finished_urls():
@@ -186,7 +193,7 @@ def yoast():
     """The rules of `init --wordpress`, for tags with Yoast's fields"""
     results = {}
     with wordpress() as blog, tempfile.TemporaryDirectory() as folder:
-        measure([*COMMAND, "init", "--wordpress", blog.database.url], cwd=folder)
+        measure([*current_command(), "init", "--wordpress", blog.database.url], cwd=folder)
         for tags in (2000, 20_000, 60_000):
             blog.database.run(_TAGS.format(last=999 + tags))
             blog.php(_YOAST.format(last=999 + tags))

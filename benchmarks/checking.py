@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.installing import current_command
 from benchmarks.measuring import measure
-from tests.running import COMMAND
 from tests.servers import open_folder
 from tests.servers.nginx import nginx
 
@@ -67,7 +67,7 @@ def check(entries=1_000_000):
     """Checking 1 million hreflang entries"""
     with tempfile.TemporaryDirectory(prefix="sitecanon-bench-") as folder:
         files = [str(path) for path in write_clusters(Path(folder), entries)]
-        ours = measure([*COMMAND, "check", *files, "--json"], statuses=[1])
+        ours = measure([*current_command(), "check", *files, "--json"], statuses=[1])
         tree = measure([sys.executable, "-c", ELEMENT_TREE, *files])
         lint = measure(["xmllint", "--stream", "--noout", *files])
     report, (urls, faults) = json.loads(ours.stdout), map(int, tree.stdout.split())
@@ -82,7 +82,8 @@ def check_scale(small=1_000_000, large=5_000_000):
     for entries in (small, large):
         with tempfile.TemporaryDirectory(prefix="sitecanon-bench-") as folder:
             write_clusters(Path(folder), entries)
-            results[f"{entries:,} entries"] = run = measure([*COMMAND, "check", folder, "--json"], statuses=[1])
+            run = measure([*current_command(), "check", folder, "--json"], statuses=[1])
+        results[f"{entries:,} entries"] = run
         report = json.loads(run.stdout)
         assert (report["urls"], report["counts"]) == (entries, PLANTED)
     return results
@@ -99,7 +100,7 @@ def live(pages=5000):
         (root / "robots.txt").write_text(f"Sitemap: {address}/sitemap.xml\n")
         (root / "sitemap.xml").write_text(OPENING + "".join(f"<url><loc>{u}</loc></url>\n" for u in urls) + "</urlset>")
         (root / "urls.txt").write_text("\n".join(urls) + "\n")
-        ours = measure([*COMMAND, "check", address, "--live", "--rate", "0", "--concurrency", "16", "--json"])
+        ours = measure([*current_command(), "check", address, "--live", "--rate", "0", "--concurrency", "16", "--json"])
         curl = measure(["sh", "-c", CURL_LOOP, str(root / "urls.txt")])
     report = json.loads(ours.stdout)
     assert report["coverage"]["answered"] == curl.stdout.split().count("200") == pages and not report["counts"]

@@ -5,8 +5,8 @@ from functools import partial
 
 from benchmarks import data
 from benchmarks.building import MILLION, build
+from benchmarks.installing import current_command
 from benchmarks.measuring import in_turns, measure
-from tests.running import COMMAND
 
 _REDIRECT = '[routes.old]\npaths = ["/blog/{slug}/"]\nsource = "posts"\nredirect_to = { route = "post" }\n'
 
@@ -18,7 +18,7 @@ def compare():
 
     def run(new_text, status, count):
         (new := rules.with_name("new.toml")).write_text(new_text)
-        result = measure([*COMMAND, "compare", rules, new, "--json"], statuses=[status])
+        result = measure([*current_command(), "compare", rules, new, "--json"], statuses=[status])
         assert json.loads(result.stdout)["changes"][0]["count"] == count
         return result
 

@@ -6,6 +6,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+from benchmarks.installing import BASELINE, baseline_command, current_command
 from benchmarks.measuring import in_turns, measure
 from tests.audit.writing import index, url, urlset, write
 from tests.running import COMMAND
@@ -50,9 +51,9 @@ def served_site(pages, has_one_text=False):
         yield address
 
 
-def our_crawl(address, pages, has_one_text=False):
+def our_crawl(address, pages, has_one_text=False, command=current_command):
     options = ("--rate", 0, "--concurrency", CONCURRENCY, "--max-pages", 2 * pages, "--json")
-    run = measure([*COMMAND, "check", address, "--crawl", *options], statuses=[1])
+    run = measure([*command(), "check", address, "--crawl", *options], statuses=[1])
     report = json.loads(run.stdout)
     planted = {"link-broken": 1} | ({"duplicate-content": pages - 1} if has_one_text else {})
     assert (report["counts"], report["coverage"]["answered"]) == (planted, pages + 1)
@@ -65,11 +66,12 @@ def scrapy_crawl(address, pages):
     return run
 
 
-def crawl(pages=20_000, rounds=7):
+def crawl(pages=20_000, rounds=5):
     """Crawling 20,000 pages with 100 links each"""
     with served_site(pages) as address:
         runs = {
             "sitecanon check --crawl": lambda: our_crawl(address, pages),
+            f"commit {BASELINE}": lambda: our_crawl(address, pages, command=baseline_command),
             "Scrapy, tuned": lambda: scrapy_crawl(address, pages),
         }
         return in_turns(runs, rounds)
@@ -116,7 +118,7 @@ def render(pages=500, rounds=3):
 
         def ours():
             options = ("--crawl", "--render", "--rate", 0, "--concurrency", TABS, "--json")
-            run = measure([*COMMAND, "check", address, *options])
+            run = measure([*COMMAND, "check", address, *options])  # Playwright is in the development environment.
             report = json.loads(run.stdout)
             assert (report["counts"], report["coverage"]["answered"]) == ({}, pages)
             return run

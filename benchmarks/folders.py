@@ -8,8 +8,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+from benchmarks.installing import current_command
 from benchmarks.measuring import in_turns, measure
-from tests.running import COMMAND
 from tests.sites import ORIGIN
 
 _PARSE = """
@@ -61,7 +61,7 @@ def _write_pages(root, count):
 
 
 def _build_command(root):
-    return [*COMMAND, "build", root, "--origin", ORIGIN, "--into", root, "--json"]
+    return [*current_command(), "build", root, "--origin", ORIGIN, "--into", root, "--json"]
 
 
 def _history(paths, commits):

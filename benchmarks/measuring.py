@@ -15,10 +15,11 @@ _SAMPLE_SECONDS = 0.1
 
 @dataclass(frozen=True)
 class Measure:
-    seconds: float
-    peak_mib: float
-    stdout: str
+    seconds: float = 0
+    peak_mib: float = 0
+    stdout: str = ""
     processor_seconds: float = 0
+    disk_mib: float = 0
 
 
 def measure(command, env=None, cwd=None, statuses=(0,)):

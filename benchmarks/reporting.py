@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.crawling import CONCURRENCY, LINKS, write_sitemaps
+from benchmarks.installing import current_command
 from benchmarks.measuring import Measure, in_turns, measure
 from tests.audit.browser import chromium, count_of, settled, tab
 from tests.audit.writing import write
-from tests.running import COMMAND
 from tests.servers import open_folder
 from tests.servers.nginx import nginx
 
@@ -47,7 +47,7 @@ def served_site(pages):
 
 def crawl(address, pages, *more):
     options = ("--crawl", "--rate", 0, "--concurrency", CONCURRENCY, "--max-pages", 2 * pages, "--json", *more)
-    run = measure([*COMMAND, "check", address, *options], statuses=[1])
+    run = measure([*current_command(), "check", address, *options], statuses=[1])
     assert json.loads(run.stdout)["counts"] == {"link-broken": pages, "link-redirects": 2 * pages}
     return run
 
@@ -74,14 +74,14 @@ def use_report(file, pages, cause, url):
         with tab(browser, file, view) as page:
             seconds = time.perf_counter() - started
             assert expected in page.inner_text("main") and not page.problems
-        return Measure(seconds, 0, "")
+        return Measure(seconds)
 
     def searching():
         with tab(browser, file, "#pages") as page:
             started = time.perf_counter()
             page.fill("input", url)
             assert count_of(settled(page)) == 1
-            return Measure(time.perf_counter() - started, 0, "")
+            return Measure(time.perf_counter() - started)
 
     with chromium() as browser:
         steps = {

@@ -6,7 +6,7 @@ from functools import partial
 
 import sitecanon
 from benchmarks import data
-from benchmarks.building import MILLION, build, peer
+from benchmarks.building import MILLION, beside, build
 from benchmarks.measuring import in_turns
 from tests.sites import ORIGIN
 
@@ -83,8 +83,7 @@ def shapes_scale():
 
 def _beside_sitemap_js(shape):
     rules = _site(shape, MILLION)
-    theirs = partial(peer, "sitemap.js", rules.with_name("posts.csv"))
-    return in_turns({"sitecanon": partial(build, rules), "sitemap.js": theirs})
+    return in_turns(beside(rules, "sitemap.js", rows=rules.with_name("posts.csv")), rounds=5)
 
 
 def images():

@@ -5,8 +5,8 @@ from functools import partial
 
 from benchmarks import data
 from benchmarks.building import MILLION, OUT, build
+from benchmarks.installing import current_command
 from benchmarks.measuring import in_turns, measure
-from tests.running import COMMAND
 from tests.servers.postgresql import postgresql
 from tests.sites import ORIGIN, run_sql
 
@@ -75,7 +75,7 @@ def _schema():
 def _infer(url):
     folder = data.WORK / "starting"
     (folder / "site.toml").unlink(missing_ok=True)
-    result = measure([*COMMAND, "init", "--database", url, "--sitemap", OUT / "public", "--json"], cwd=folder)
+    result = measure([*current_command(), "init", "--database", url, "--sitemap", OUT / "public", "--json"], cwd=folder)
     summary = json.loads(result.stdout)
     assert (summary["listed"], summary["explained"], summary["added"]) == (MILLION, MILLION, 0), summary
     assert not [warning for warning in summary["warnings"] if "password" not in warning], summary

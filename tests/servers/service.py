@@ -46,9 +46,9 @@ def until(holds, seconds=60):
 
 
 @contextmanager
-def serving(rules, *options, port=None, token="", open_files=None, env=None):
+def serving(rules, *options, port=None, token="", open_files=None, env=None, program=COMMAND):
     port = port or free_port()
-    command = [*COMMAND, "serve", rules, "--port", str(port), *options]
+    command = [*program, "serve", rules, "--port", str(port), *options]
     if open_files:
         command = ["sh", "-c", f'ulimit -n {open_files} && exec "$@"', "sh", *command]
     with tempfile.TemporaryFile("w+") as log:

@@ -13,7 +13,7 @@ from sitecanon.lookup.pool import Pool
 from sitecanon.lookup.sql import SqlFinder
 from sitecanon.rules.model import Rules
 from sitecanon.sources.sql.database import Database
-from sitecanon.sources.sql.drivers import database_of
+from sitecanon.sources.sql.drivers import database_of, reads_a_file
 from sitecanon.urls.cells import Row
 from sitecanon.urls.columns import Probe
 
@@ -82,6 +82,11 @@ class Lookup:
         self._objects = objects
         # A parent's state stays here unused, because closing its connections would close them for the parent too.
         self._by_process: dict[int, _ProcessState] = {}
+
+    @property
+    def reads_only_files(self) -> bool:
+        """Whether every source is a file, or in SQLite, so that no look-up waits for the network."""
+        return all(reads_a_file(self._rules, name, self._objects) for name in self._rules.sources)
 
     def rows(self, source: str, wanted: Sequence[Sequence[Probe]]) -> Sequence[Row]:
         """Find at least the rows that satisfy every placeholder. With no placeholder, that is every row.

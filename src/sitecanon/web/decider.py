@@ -1,7 +1,9 @@
 """Deciding URLs for an event loop, in a bounded pool of threads."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sitecanon.policy.decision import Decision
@@ -11,6 +13,7 @@ if TYPE_CHECKING:
     from sitecanon.site import Site
 
 _THREADS = 16
+_BATCH_SECONDS = 0.01
 
 
 class Decider:
@@ -21,10 +24,20 @@ class Decider:
         self._site = site
         self._seconds = database.lookup_timeout
         self._threads = ThreadPoolExecutor(max(_THREADS, database.lookup_connections), thread_name_prefix="sitecanon")
+        self._queue: deque[tuple[str, Future[Decision]]] = deque()
+        self._is_batching = site._lookup.reads_only_files
+        self._batch: Future[None] | None = None
 
     async def decide(self, url: str) -> Decision:
         """Decide `url`, or give status 500 if no thread comes free within `database.lookup_timeout`."""
-        job = self._threads.submit(decide, self._site, url)
+        job: Future[Decision] = Future()
+        self._queue.append((url, job))
+        if self._is_batching:
+            await asyncio.sleep(0)  # The other requests that have arrived join the queue.
+            self._run_batch()
+        if job.done():
+            return job.result()
+        self._threads.submit(self._work_off_queue)
         result = asyncio.wrap_future(job)
         await asyncio.wait([result], timeout=self._seconds)
         if not job.cancel():  # It has begun, and its look-ups have limits of their own.
@@ -33,3 +46,28 @@ class Decider:
         decision = Decision(url, 500, reasons=(reason,))
         log_fault(decision)
         return decision
+
+    def _run_batch(self) -> None:
+        """Have one thread work off the queue, and keep the event loop still for a moment while it does.
+
+        Decisions from files hardly wait. Run side by side, they pass the GIL between cores at each system
+        call, which takes longer than they do. What a slow batch leaves goes to the other threads.
+        """
+        is_stalled = self._batch is not None and not self._batch.done()
+        if self._queue and not is_stalled:
+            self._batch = self._threads.submit(self._work_off_queue)
+            wait([self._batch], _BATCH_SECONDS)
+
+    def _work_off_queue(self) -> None:
+        """Decide the queue's URLs, one after another. Several threads may do so at once."""
+        with suppress(IndexError):  # The queue is empty.
+            while True:
+                self._settle(*self._queue.popleft())
+
+    def _settle(self, url: str, job: Future[Decision]) -> None:
+        if not job.set_running_or_notify_cancel():
+            return
+        try:
+            job.set_result(decide(self._site, url))
+        except BaseException as error:
+            job.set_exception(error)

@@ -85,6 +85,9 @@ def _configure(site: Site, settings: ServiceSettings, workers: int) -> uvicorn.C
         factory=workers > 1,
         workers=workers,
         log_level="warning",
+        access_log=False,
+        proxy_headers=False,  # No response depends on the client's address or scheme.
+        server_header=False,
         http=BoundedProtocol,
         ws="none",
         backlog=backlog(),

@@ -11,6 +11,7 @@ from sitecanon.sources.sql.postgresql import PostgreSQL
 from sitecanon.sources.sql.sqlite import SQLite
 from sitecanon.sources.sql.url import DatabaseUrl
 
+_SQLITE_SCHEMES = ("sqlite", "sqlite3")
 _FORMS = "sqlite:///file.db, postgresql://user:password@host/name or mysql://user:password@host/name"
 
 
@@ -32,11 +33,22 @@ def database_of(rules: Rules, name: str, objects: Collection[str]) -> Database |
         raise RuleError(f"{place}: {error}") from None
 
 
+def reads_a_file(rules: Rules, name: str, objects: Collection[str]) -> bool:
+    """Tell whether a source's rows come from a file on this machine, which may be an SQLite database."""
+    source = rules.sources[name]
+    if name in objects:
+        return False
+    if not source.in_database:
+        return bool(source.file)
+    url = DatabaseUrl.parse(source.url or rules.database.url or "")
+    return url is not None and url.scheme in _SQLITE_SCHEMES
+
+
 def _database_for_url(rules: Rules, url: str, place: str) -> Database:
     """Choose the database by the URL's scheme. Raise RuleError if the URL is malformed, or the scheme unknown."""
     parsed = DatabaseUrl.parse(url)
     match parsed:
-        case DatabaseUrl(scheme="sqlite" | "sqlite3", host="", name=name) if name:
+        case DatabaseUrl(scheme=scheme, host="", name=name) if name and scheme in _SQLITE_SCHEMES:
             return SQLite(DatabaseUrl("sqlite", str((rules.folder / name).absolute())), None)
         case DatabaseUrl(scheme="postgresql" | "postgres" | "postgis" | "pgsql"):
             return PostgreSQL(parsed, rules.site.timezone)

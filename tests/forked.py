@@ -11,7 +11,10 @@ import tempfile
 from pathlib import Path
 
 _FORKS = multiprocessing.get_context("forkserver")
-_LIBRARIES = ["sitecanon.site.build", "sitecanon.site.verification", "sitecanon.pages.site", "pandas"]
+_LIBRARIES = [
+    *(f"sitecanon.site.{name}" for name in ("facade", "url_list", "verification")),
+    *("sitecanon.pages.site", "sitecanon.publish.folder_publisher", "sitecanon.render.draft", "pandas"),
+]
 _FORKS.set_forkserver_preload([*_LIBRARIES, __name__])
 
 

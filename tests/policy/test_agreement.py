@@ -18,10 +18,10 @@ from hypothesis import HealthCheck, Phase, assume, given, seed, settings
 import sitecanon
 from sitecanon.pages import routes, rows, workspace
 from sitecanon.policy.conditions import conditions_of
-from sitecanon.publish import NotPublishedError
+from sitecanon.publish.result import NotPublishedError
 from sitecanon.render import draft
 from sitecanon.render import entries as rendering
-from sitecanon.rules.loader import _tables
+from sitecanon.rules.validation import _tables
 from tests.policy.generated_sites import CODES, KEYS, WITHOUT_BEARING, sites
 from tests.sites import entries
 

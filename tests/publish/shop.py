@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 import sitecanon
-from sitecanon.publish import NotPublishedError
+from sitecanon.publish.result import NotPublishedError
 from tests import running
 
 ORIGIN = "https://www.example.com"

@@ -17,7 +17,7 @@ from sitecanon.cli.terminal import (
 from sitecanon.plurals import counted
 
 if TYPE_CHECKING:
-    from sitecanon.publish import BuildResult
+    from sitecanon.publish.result import BuildResult
 
 _LIST_OPTIONS = (
     "origin",
@@ -77,9 +77,7 @@ def build(file: str, as_json: bool, **options: Any) -> None:
     Parquet, xlsx, or - for standard input. A table has the column url, and may have lastmod, noindex, locale and group.
     It may also be an existing sitemap, or a folder of HTML files, whose own tags decide what is listed.
     """
-    from sitecanon.publish import NotPublishedError
-    from sitecanon.site import load_offline
-    from sitecanon.site.url_list import build_urls
+    from sitecanon.publish.result import NotPublishedError
 
     list_options = _pop_list_options(options)
     base_path = options.pop("base_path")
@@ -88,9 +86,13 @@ def build(file: str, as_json: bool, **options: Any) -> None:
     with progress_bar() as progress:
         try:
             if list_options:
+                from sitecanon.site.url_list import build_urls
+
                 urls = sys.stdin.buffer if file == "-" else file
                 result = build_urls(urls, base_path=base_path, progress=progress, **list_options, **options)
             else:
+                from sitecanon.site.facade import load_offline
+
                 result = load_offline(file, base_path=base_path).build(progress=progress, **options)
         except NotPublishedError as error:
             refusal = error

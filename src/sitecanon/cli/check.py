@@ -129,7 +129,7 @@ def verify(rules: Path, as_json: bool, **options: Any) -> None:
     Fetches the published release's pages, and also what is not listed: aliases, old addresses, page 1, a page past the
     end, parameters, excluded rows and noindex paths. Each answer is compared with the decision for that URL.
     """
-    from sitecanon.site import load_offline
+    from sitecanon.site.facade import load_offline
 
     with load_offline(rules) as site:
         _check_and_exit(site.verify, as_json, options)

@@ -20,7 +20,9 @@ from sitecanon.cli.terminal import (
 )
 
 if TYPE_CHECKING:
-    from sitecanon.publish import Diff, KeptRelease, Releases
+    from sitecanon.diff.sections import Diff
+    from sitecanon.publish.releases import Releases
+    from sitecanon.publish.result import KeptRelease
 
 _MARKERS = {"added": "+", "removed": "-", "changed": "~"}
 _RELEASE_NAME = re.compile(r"[0-9]{8}-[-0-9a-f]+")
@@ -58,8 +60,8 @@ _optional_rules_argument = click.argument("rules", type=click.Path(path_type=Pat
 
 def _open_releases(rules: Path | None, out: str | None) -> "Releases":
     """Open the releases that the rule file or `--out` names. Raise UsageError if neither names any."""
-    from sitecanon.site import load_offline
-    from sitecanon.site.places import releases_without_rules
+    from sitecanon.site.facade import load_offline
+    from sitecanon.site.releases import releases_without_rules
 
     if rules and rules.is_dir():
         raise click.UsageError(f"{rules} is a folder, not a rule file. Name a release folder with --out.")

@@ -26,7 +26,7 @@ def resolve(rules: Path, urls: tuple[str, ...], origin: str | None, base_path: s
     A URL of - reads URLs from standard input, one a line. The exit status is 0 whatever the decisions,
     and 2 where the rules are wrong, as when they name a column that the source lacks.
     """
-    from sitecanon.site import load_offline
+    from sitecanon.site.facade import load_offline
 
     with load_offline(rules, origin=origin, base_path=base_path) as site:
         for warning in site.warnings:

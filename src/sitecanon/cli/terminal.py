@@ -15,6 +15,9 @@ ERRORS_FOUND = 1
 BAD_USAGE = 2
 NOT_PUBLISHED = 3
 
+_BAR = "{desc} {bar:40} {n:,}/{total:,} {elapsed}"
+_COUNT = "{desc} {n:,} {elapsed}"
+
 rules_argument = click.argument("rules", type=click.Path(path_type=Path))
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 out_option = click.option(
@@ -63,23 +66,18 @@ def progress_bar() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield quiet
         return
-    from rich import progress as bars
-    from rich.console import Console
+    from tqdm import tqdm
 
-    columns = (
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        bars.TimeElapsedColumn(),
-    )
-    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as display:
-        tasks: dict[str, bars.TaskID] = {}
+    with tqdm(bar_format="{desc}", miniters=0, leave=False, dynamic_ncols=True) as bar:
 
         def show(stage: str, done: int, total: int | None) -> None:
-            if stage not in tasks:
-                for finished in tasks.values():
-                    display.update(finished, visible=False)
-                tasks[stage] = display.add_task(stage, total=total)
-            display.update(tasks[stage], completed=done, total=total, visible=True)
+            with bar.get_lock():  # Threads report at once.
+                is_new = stage != bar.desc
+                bar.desc = stage
+                bar.total = total
+                bar.bar_format = _BAR if total else _COUNT
+                bar.update(done - bar.n)
+                if is_new:
+                    bar.refresh()
 
         yield show

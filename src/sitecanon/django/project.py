@@ -9,7 +9,7 @@ from django.http import HttpRequest
 
 from sitecanon.errors import RuleError
 from sitecanon.policy.decision import Decision
-from sitecanon.site import Site, load
+from sitecanon.site.facade import Site, load
 from sitecanon.web.exchange import decide, public_path, request_url
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sitecanon.errors import RuleError, SourceError
-from sitecanon.pages import ownership
+from sitecanon.pages import ownership, shadowing
 from sitecanon.pages.bulk_lookup import BulkLookup, BulkPolicy
 from sitecanon.pages.fixed import fixed_queries, is_fixed
 from sitecanon.pages.overlap import Rivals, overlapping_patterns
@@ -153,11 +153,11 @@ def _with_ownership(workspace: Workspace, policy: Policy, rows: SiteRows, saved:
     if rivals:
         lookup = BulkLookup(workspace, rows.of_route)
         lower = policy.rules.site.case == "lower"
-        shadowed = ownership.shadowed(workspace, shared, patterns, rivals)
+        shadowed = shadowing.shadowed(workspace, shared, patterns, rivals)
         suspects = Suspects(workspace, patterns, rivals, rows.of_route, lookup, lower).among(pages, shadowed)
         locator = policy.locator(lookup.find, rows.layout.origins[0])
         try:
-            conflicts = [ownership.confirmed(workspace, suspects, lookup, locator), *conflicts, shadowed]
+            conflicts = [shadowing.confirmed(workspace, suspects, lookup, locator), *conflicts, shadowed]
         except CellError as fault:
             place = rows.of_route[locator.tried].place if locator.tried else policy.rules.name
             raise SourceError(f"{place}: {fault}") from None

@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sitecanon.diff.sections import diff_counts, diff_sets
 from sitecanon.diff.url_sets import UrlSet
@@ -14,7 +15,6 @@ from sitecanon.errors import PublishError, RuleError, SitecanonError
 from sitecanon.manifest import Carryover, Draft, Release, host_name
 from sitecanon.publish.dates import without_future_dates
 from sitecanon.publish.disk_errors import explaining_disk_errors
-from sitecanon.publish.folder_publisher import LiveFolder
 from sitecanon.publish.guards import NoPreviousError, Predecessor
 from sitecanon.publish.peaks import Peak, dump_peaks, load_peaks
 from sitecanon.publish.run import Run
@@ -30,10 +30,13 @@ from sitecanon.publish.stores.archive import (
 )
 from sitecanon.publish.stores.copies import record_copy
 from sitecanon.publish.stores.records import dump_manifest
-from sitecanon.publish.stores.site_folder import SiteFolder
 from sitecanon.publish.stores.state import State
 from sitecanon.publish.stores.store import PEAKS, Store
 from sitecanon.publish.switch import Switch
+
+if TYPE_CHECKING:
+    from sitecanon.publish.folder_publisher import LiveFolder
+    from sitecanon.publish.stores.site_folder import SiteFolder
 
 _HOME_PAGES = ("index.html", "index.htm", "index.php")
 
@@ -44,7 +47,7 @@ class StorePublisher:
 
     run: Run
     place: str
-    into: SiteFolder | None
+    into: "SiteFolder | None"
 
     @cached_property
     def _store(self) -> Store:
@@ -116,13 +119,17 @@ class LiveStore:
     state: State
     release: Release | None
     peaks: list[Peak]
-    into: SiteFolder | None
+    into: "SiteFolder | None"
     work: Path
 
     @cached_property
-    def copy(self) -> LiveFolder | None:
+    def copy(self) -> "LiveFolder | None":
         """What the site folder holds. It is read only once the draft is made, as a generator may still be writing."""
-        return LiveFolder(self.run, self.into, self.into.existing(ignore_warning), self.work) if self.into else None
+        if not self.into:
+            return None
+        from sitecanon.publish.folder_publisher import LiveFolder
+
+        return LiveFolder(self.run, self.into, self.into.existing(ignore_warning), self.work)
 
     def require_previous(self) -> None:
         """Require a live release. A site folder's sitemap does not stand in, since it has no pin and no peaks."""
@@ -190,7 +197,7 @@ class LiveStore:
         staged = {name: draft.folder / name for name in names if (draft.folder / name).exists()}
         return staged | fetch_lists(self.store, self.state, set(names) - set(staged), self.work)
 
-    def _write_copy(self, release: Release, copy: LiveFolder) -> None:
+    def _write_copy(self, release: Release, copy: "LiveFolder") -> None:
         try:
             with explaining_disk_errors(str(copy.folder.path), self.run.settings.scratch):
                 copy.write(release, lambda shard: stored_file(self.store, shard, self.work))

@@ -4,9 +4,9 @@ A URL is percent-encoded ASCII, so `&` and `'` are the only characters in it tha
 """
 
 from collections.abc import Collection, Iterable, Sequence
+from html import escape
 from itertools import groupby
 from typing import TypeAlias
-from xml.sax.saxutils import escape
 
 import numpy as np
 import pyarrow as pa
@@ -44,12 +44,14 @@ def entries(pages: pa.RecordBatch, origins: Sequence[str]) -> pa.Array:
 
 def index(shards: Iterable[Shard], included: Iterable[str]) -> str:
     """Render a sitemap index that names the shards, and then the `included` URLs."""
-    lines = [
-        f"<sitemap><loc>{escape(shard.origin + shard.path)}</loc><lastmod>{shard.changed}</lastmod></sitemap>\n"
-        for shard in shards
-    ]
-    lines += [f"<sitemap><loc>{escape(url)}</loc></sitemap>\n" for url in included]
+    entries = [f"{_loc(shard.origin + shard.path)}<lastmod>{shard.changed}</lastmod>" for shard in shards]
+    entries += map(_loc, included)
+    lines = [f"<sitemap>{entry}</sitemap>\n" for entry in entries]
     return f"{_DECLARATION}<sitemapindex {_NAMESPACE}>\n{''.join(lines)}</sitemapindex>\n"
+
+
+def _loc(url: str) -> str:
+    return f"<loc>{escape(url, quote=False)}</loc>"
 
 
 def origin_of(pages: pa.RecordBatch, origins: Sequence[str]) -> Text:

@@ -23,7 +23,8 @@ from sitecanon.urls.columns import Probe
 
 if TYPE_CHECKING:
     from sitecanon.audit import Report
-    from sitecanon.publish import BuildResult, Releases
+    from sitecanon.publish.releases import Releases
+    from sitecanon.publish.result import BuildResult
 
 
 class Site:
@@ -96,13 +97,13 @@ class Site:
 
     def releases(self, out: str | PathLike[str] | None = None) -> "Releases":
         """Open what was published to `out`."""
-        from sitecanon.site.places import open_releases
+        from sitecanon.site.releases import open_releases
 
         return open_releases(self._rules, out, self._clock)
 
     def verify(self, out: str | PathLike[str] | None = None, **options: Any) -> "Report":
         """Compare the running site with the rules and the live release. The keywords are the options of `verify`."""
-        from sitecanon.site.places import open_releases
+        from sitecanon.site.releases import open_releases
         from sitecanon.site.verification import verify_release
 
         rules = with_scratch(self._rules, *(options.pop(name, None) for name in ("memory", "threads", "temp")))

@@ -1,4 +1,7 @@
-"""Finished URLs as the input of a build: a list, a table, a sitemap, a folder of HTML files, or Python objects."""
+"""Finished URLs as the input of a build: a list, a table, a sitemap, a folder of HTML files, or Python objects.
+
+Each reader is imported when its input is met, because imports take most of a small build's time.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -14,7 +17,7 @@ from sitecanon.errors import RuleError, SourceError
 from sitecanon.formats.hosting import headers, redirects
 from sitecanon.formats.hosting.lines import first_lines
 from sitecanon.formats.robots import AgentRules
-from sitecanon.formats.sitemap.local import is_xml
+from sitecanon.formats.sitemap.compression import is_xml
 from sitecanon.formats.tables.detection import open_table
 from sitecanon.formats.tables.file import File
 from sitecanon.formats.tables.url_column import with_url_column
@@ -28,9 +31,7 @@ from sitecanon.rules.schema.document import SiteRule
 from sitecanon.rules.schema.sources import Source
 from sitecanon.scratch import Scratch
 from sitecanon.sources.crawl_export import table_listing
-from sitecanon.sources.existing_sitemap import open_sitemap
 from sitecanon.sources.listing import Listing
-from sitecanon.sources.objects import open_object
 from sitecanon.urls.origin import host_of
 from sitecanon.urls.times import Calendar
 
@@ -82,7 +83,6 @@ class ListSource:
         return url_list.pages(workspace, rows, self.now)
 
     def _open_folder(self, folder: Path, origin: str) -> AbstractContextManager[Listing]:
-        # Only now, because the HTML parser is slow to import.
         from sitecanon.sources.folder.listing import HtmlFolder
         from sitecanon.sources.folder.pages import HtmlFileReader
 
@@ -91,6 +91,8 @@ class ListSource:
 
     @contextmanager
     def _open_object(self) -> Iterator[Listing]:
+        from sitecanon.sources.objects import open_object
+
         with open_object(self.name, self.urls, self.scratch) as reader:
             yield table_listing(reader, self.name, self._origins[0])
 
@@ -100,6 +102,8 @@ class ListSource:
         with self.scratch.folder() as folder:
             path = _as_file(urls, self.name, folder)
             if is_xml(path):
+                from sitecanon.sources.existing_sitemap import open_sitemap
+
                 with open_sitemap(path, self.name, origin, self.scratch) as listing:
                     yield listing
             else:

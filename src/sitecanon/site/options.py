@@ -9,9 +9,9 @@ from typing import TypedDict, TypeVar
 
 from sitecanon.errors import RuleError, suggest
 from sitecanon.progress import Progress
-from sitecanon.rules.loader import validate_flags
 from sitecanon.rules.model import Settings
 from sitecanon.rules.schema.document import BuildRule
+from sitecanon.rules.validation import validate_flags
 
 Clock = Callable[[], datetime]
 Out = str | PathLike[str] | None

@@ -11,10 +11,10 @@ from sitecanon.errors import RuleError
 from sitecanon.formats.exclusions import read_exclusions
 from sitecanon.progress import quiet
 from sitecanon.publish.result import BuildResult
-from sitecanon.rules.loader import validate_flags
 from sitecanon.rules.model import Settings
 from sitecanon.rules.schema.document import SiteRule
 from sitecanon.rules.schema.sources import Source
+from sitecanon.rules.validation import validate_flags
 from sitecanon.site.build import build
 from sitecanon.site.list_source import ListSource
 from sitecanon.site.options import BuildOptions, Clock, system_clock, with_build_options

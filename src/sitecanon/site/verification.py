@@ -8,7 +8,7 @@ from sitecanon.audit.report.report import Report
 from sitecanon.audit.verification import Batches, Subject, verify_site
 from sitecanon.errors import RuleError
 from sitecanon.policy.decision import Decision
-from sitecanon.publish import Releases
+from sitecanon.publish.releases import Releases
 from sitecanon.rules.model import Rules
 from sitecanon.sources.snapshot import Snapshot
 

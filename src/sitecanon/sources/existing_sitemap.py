@@ -11,12 +11,13 @@ import pyarrow as pa
 
 from sitecanon.errors import SourceError
 from sitecanon.formats.sitemap.folders import children_beside
+from sitecanon.formats.sitemap.links import link_xml
 from sitecanon.formats.sitemap.local import entries, root_name
 from sitecanon.formats.sitemap.records import Element
 from sitecanon.formats.tables.arrow import BATCH_ROWS
 from sitecanon.formats.tables.spool import Spool, spooled
 from sitecanon.scratch import Scratch
-from sitecanon.sources.listing import EXTENSIONS, Listing, link_xml
+from sitecanon.sources.listing import EXTENSIONS, Listing
 from sitecanon.urls.listed import absolute_url
 
 _SETTINGS = ("changefreq", "priority")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from xml.sax.saxutils import quoteattr
 
 from sitecanon.formats.tables.reader import Reader
 
@@ -35,8 +34,3 @@ class Listing:
     """The rows that are left out by a fault, and not by choice."""
     holds: Sequence[str] = ()
     """Reasons not to publish."""
-
-
-def link_xml(code: str, url: str) -> str:
-    """Write an alternate as XML, for the column EXTENSIONS."""
-    return f'<xhtml:link rel="alternate" hreflang={quoteattr(code)} href={quoteattr(url)}/>'

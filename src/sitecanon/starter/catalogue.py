@@ -10,8 +10,8 @@ from pathlib import Path
 
 from sitecanon.errors import RuleError, SourceError
 from sitecanon.rules.compiler import compile_rules
-from sitecanon.rules.loader import validate
 from sitecanon.rules.schema.document import Document
+from sitecanon.rules.validation import validate
 from sitecanon.sources.sql.database import Connection, Database
 from sitecanon.sources.sql.drivers import database_of
 from sitecanon.sources.sql.mysql import MySQL

@@ -7,7 +7,7 @@ from sitecanon.web.decider import Decider
 from sitecanon.web.exchange import DECISION_KEY, direct_response, is_replaced, page_headers, public_path, request_url
 
 if TYPE_CHECKING:
-    from sitecanon.site import Site
+    from sitecanon.site.facade import Site
 
 _Message = MutableMapping[str, Any]
 _Receive = Callable[[], Awaitable[_Message]]

@@ -10,7 +10,7 @@ from sitecanon.policy.decision import Decision
 from sitecanon.web.exchange import decide, log_fault
 
 if TYPE_CHECKING:
-    from sitecanon.site import Site
+    from sitecanon.site.facade import Site
 
 _THREADS = 16
 _BATCH_SECONDS = 0.01

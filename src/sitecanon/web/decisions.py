@@ -8,7 +8,7 @@ from starlette.responses import JSONResponse, Response
 
 from sitecanon.policy.decision import Decision
 from sitecanon.policy.path_facts import PathReader
-from sitecanon.site import Site
+from sitecanon.site.facade import Site
 from sitecanon.urls.origin import host_of
 
 _STALE_IF_ERROR_SECONDS = 24 * 3600

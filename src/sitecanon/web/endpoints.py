@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from sitecanon.site import Site
+from sitecanon.site.facade import Site
 from sitecanon.web.decider import Decider
 from sitecanon.web.decisions import Decisions
 from sitecanon.web.exchange import RETRY_LATER

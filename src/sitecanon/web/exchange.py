@@ -11,7 +11,7 @@ from sitecanon.policy.decision import Decision
 from sitecanon.web.crawlers import is_crawler
 
 if TYPE_CHECKING:
-    from sitecanon.site import Site
+    from sitecanon.site.facade import Site
 
 DECISION_KEY = "sitecanon.decision"
 

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 
 from sitecanon.errors import SitecanonError
-from sitecanon.publish import Releases
+from sitecanon.publish.releases import Releases
 from sitecanon.urls.origin import host_of
 from sitecanon.web.files import is_not_modified, media_type, not_found, unavailable
 from sitecanon.web.sitemap_paths import SitemapPaths

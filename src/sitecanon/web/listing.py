@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from sitecanon.errors import SitecanonError, suggest
-from sitecanon.site import Site
+from sitecanon.site.facade import Site
 from sitecanon.urls.columns import is_digits
 
 _DEFAULT_LIMIT = 1000

@@ -13,7 +13,7 @@ from pathlib import Path
 from sitecanon.errors import RuleError, SitecanonError
 from sitecanon.publish.stores.access import open_store
 from sitecanon.scratch import Scratch, ScratchError
-from sitecanon.site import Site, load_offline
+from sitecanon.site.facade import Site, load_offline
 
 try:
     import uvicorn

@@ -17,7 +17,7 @@ from sitecanon.web.exchange import (
 )
 
 if TYPE_CHECKING:
-    from sitecanon.site import Site
+    from sitecanon.site.facade import Site
 
 
 class WSGIMiddleware:

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from sitecanon.publish import NotPublishedError
+from sitecanon.publish.result import NotPublishedError
 from tests.publish.shop import HASHED, crawl, files, shard_paths, urls
 from tests.running import COMMAND
 

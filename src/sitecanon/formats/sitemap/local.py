@@ -1,6 +1,5 @@
 """Reading a local sitemap for its content, as a build's input or as the sitemap that a build replaces."""
 
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
@@ -8,14 +7,8 @@ from pathlib import Path
 
 from sitecanon.errors import SourceError
 from sitecanon.formats.sitemap import limits
-from sitecanon.formats.sitemap.reader import SitemapReader, head_of
+from sitecanon.formats.sitemap.reader import SitemapReader
 from sitecanon.formats.sitemap.records import DefectKind, Entry, Unreadable
-
-
-def is_xml(file: Path) -> bool:
-    with suppress(OSError), file.open("rb") as stream:
-        return head_of(stream).removeprefix(BOM_UTF8).lstrip().startswith(b"<")
-    return False
 
 
 def root_name(file: Path) -> str | None:

@@ -3,28 +3,23 @@
 import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
-from gzip import BadGzipFile
 from io import BufferedReader, BytesIO
 from itertools import chain
 
-from isal import igzip, isal_zlib
-
 from sitecanon.formats.sitemap import limits
+from sitecanon.formats.sitemap.compression import DAMAGED, GZIP_MAGIC, HEAD_BYTES, decompressed, head_of
 from sitecanon.formats.sitemap.records import Defect, DefectKind, Record, Unreadable
 from sitecanon.formats.sitemap.text import find_url_table, read_list, read_table
 from sitecanon.formats.sitemap.xml import XmlReader
 
 CHUNK_BYTES = 2**23
 _LENIENT_CHUNK_BYTES = 2**16
-_HEAD_BYTES = 4096
 
-_GZIP = b"\x1f\x8b"
 _UTF16 = (BOM_UTF16_LE, BOM_UTF16_BE)
 _HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body)\b", re.IGNORECASE)
 _ROOT = re.compile(rb"<(?:[-\w.]+:)?(urlset|sitemapindex|rss|feed)\b")
 _DECLARATION = re.compile(rb"<\?xml\s[^<>\r\n]*\?>")
 _URL_LINE = re.compile(rb"^[ \t]*(?:https?:|/|www\.)", re.IGNORECASE | re.MULTILINE)
-_DAMAGED: tuple[type[Exception], ...] = (EOFError, BadGzipFile, isal_zlib.error)  # type: ignore[assignment]
 
 
 class SitemapReader:
@@ -52,7 +47,7 @@ class SitemapReader:
         """Give the entries and defects in the file's order. Raises `Unreadable` at a defect that ends the reading."""
         chunks = self.chunks()
         first = next(chunks, b"").removeprefix(BOM_UTF8)
-        head = first.lstrip()[:_HEAD_BYTES]
+        head = first.lstrip()[:HEAD_BYTES]
         is_xml = _ROOT.search(head) or head.startswith((b"<", *_UTF16))
         if not self._lenient:
             _refuse_other_content(first, head)
@@ -74,7 +69,7 @@ class SitemapReader:
 
     def chunks(self) -> Iterator[bytes]:
         """Give the content, decompressed. Raises `Unreadable`."""
-        content = _decompressed(self._stream)
+        content = decompressed(self._stream)
         size = 0
         try:
             while chunk := content.read(_LENIENT_CHUNK_BYTES if self._lenient else CHUNK_BYTES):
@@ -82,21 +77,13 @@ class SitemapReader:
                 if size > limits.READ_BYTES and not self._lenient:
                     raise Unreadable(DefectKind.OVERSIZED, f"reading stopped at {limits.READ_BYTES:,} bytes")
                 yield chunk
-        except _DAMAGED:
+        except DAMAGED:
             raise Unreadable(DefectKind.MALFORMED, "its gzip data is cut off or damaged") from None
         self.size = size
 
 
 def as_stream(content: bytes) -> BufferedReader:
     return BufferedReader(BytesIO(content))
-
-
-def head_of(stream: BufferedReader) -> bytes:
-    """Read the first few kilobytes, decompressed. Damaged gzip data gives none."""
-    try:
-        return bytes(_decompressed(stream).read(_HEAD_BYTES))
-    except _DAMAGED:
-        return b""
 
 
 def guess_root(stream: BufferedReader) -> str | None:
@@ -106,20 +93,14 @@ def guess_root(stream: BufferedReader) -> str | None:
 
 
 def has_html_tag(content: bytes) -> bool:
-    return bool(_HTML.search(content.lstrip()[:_HEAD_BYTES]))
-
-
-def _decompressed(stream: BufferedReader) -> BufferedReader | igzip.IGzipFile:
-    if stream.peek(2).startswith(_GZIP):
-        return igzip.IGzipFile(fileobj=stream, mode="rb")  # type: ignore[no-untyped-call]
-    return stream
+    return bool(_HTML.search(content.lstrip()[:HEAD_BYTES]))
 
 
 def _refuse_other_content(first: bytes, head: bytes) -> None:
     """Raise `Unreadable` for UTF-16, for gzip inside gzip, and for an HTML page."""
     if first.startswith(_UTF16):
         raise Unreadable(DefectKind.ENCODING, "UTF-16")
-    if first.startswith(_GZIP):
+    if first.startswith(GZIP_MAGIC):
         raise Unreadable(DefectKind.UNKNOWN_FORMAT, "it is compressed twice")
     if _HTML.match(head) or (has_html_tag(head) and not _ROOT.search(head)):
         raise Unreadable(DefectKind.UNKNOWN_FORMAT, "it is an HTML page")

@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from hashlib import sha256
+from html import escape
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
-from xml.sax.saxutils import escape
 
 from sitecanon.errors import PublishError, SourceError
 from sitecanon.formats.sitemap.local import root_name
@@ -101,7 +101,7 @@ class FolderSwitch:
             if shard.path in sources:
                 path = interim_path(shard)
                 steps.append(_Step(self.folder.file(path), sources[shard.path]))
-                copies[escape(shard.origin + shard.path)] = escape(shard.origin + path)
+                copies[escape(shard.origin + shard.path, quote=False)] = escape(shard.origin + path, quote=False)
         index_xml = re.sub("(?<=<loc>)[^<]*", lambda loc: copies.get(loc[0], loc[0]), release.index_xml)
         return [*steps, self._text_step(self.folder.file(release.index_path), index_xml)]
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sitecanon.errors import SourceError
 from sitecanon.formats.robots import AgentRules, path_and_query
+from sitecanon.formats.sitemap.links import link_xml
 from sitecanon.formats.tables.spool import spooled
 from sitecanon.progress import Progress
 from sitecanon.scratch import Scratch
@@ -16,7 +17,7 @@ from sitecanon.sources.folder.git import reading_commit_times
 from sitecanon.sources.folder.host_rules import HostRules
 from sitecanon.sources.folder.hreflang import Links, joined_sets
 from sitecanon.sources.folder.pages import HtmlFile, HtmlFileReader
-from sitecanon.sources.listing import EXCLUSION_DETAIL, EXCLUSION_REASON, EXTENSIONS, Listing, Rejection, link_xml
+from sitecanon.sources.listing import EXCLUSION_DETAIL, EXCLUSION_REASON, EXTENSIONS, Listing, Rejection
 from sitecanon.urls.cells import CellError
 from sitecanon.urls.encoding import encode_url
 from sitecanon.urls.times import Calendar

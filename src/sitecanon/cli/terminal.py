@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,7 +16,7 @@ ERRORS_FOUND = 1
 BAD_USAGE = 2
 NOT_PUBLISHED = 3
 
-_BAR = "{desc} {bar:40} {n:,}/{total:,} {elapsed}"
+_BAR = "{desc} {bar} {n:,}/{total:,} {elapsed}"
 _COUNT = "{desc} {n:,} {elapsed}"
 
 rules_argument = click.argument("rules", type=click.Path(path_type=Path))
@@ -68,7 +69,8 @@ def progress_bar() -> Iterator[Progress]:
         return
     from tqdm import tqdm
 
-    with tqdm(bar_format="{desc}", miniters=0, leave=False, dynamic_ncols=True) as bar:
+    size = shutil.get_terminal_size()  # tqdm itself would draw nothing on a terminal that reports no size.
+    with tqdm(bar_format="{desc}", miniters=0, leave=False, ncols=size.columns - 1, nrows=size.lines) as bar:
 
         def show(stage: str, done: int, total: int | None) -> None:
             with bar.get_lock():  # Threads report at once.

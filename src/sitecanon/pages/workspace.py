@@ -175,6 +175,8 @@ class Workspace:
         while running:
             yield running.popleft().result()
         self.database.execute(f"SET threads = {self.threads}")
+        # The next stage allocates from Arrow's pool, so it cannot reuse what DuckDB has left in the system's.
+        pa.system_memory_pool().release_unused()
 
 
 def chunk_bytes(memory: int, threads: int) -> int:
@@ -182,7 +184,7 @@ def chunk_bytes(memory: int, threads: int) -> int:
 
     A chunk grows several times over on its way to XML, and a few are in flight for each thread.
     """
-    return memory // (12 * threads)
+    return memory // (15 * threads)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Writing a shard's file and its URL list, unless the store already has them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
@@ -21,6 +21,9 @@ from sitecanon.render.shards import ShardEntries
 
 _GZIP = 31  # zlib's window bits for a gzip header, which then holds no name and no time.
 _LEVEL = 1
+_BLOCK_BYTES = 2**19
+
+_Piece = bytes | memoryview
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,12 @@ class ShardWriter:
 
     def is_new(self, cut: ShardEntries) -> bool:
         """Tell whether no live file has the content that `cut` would have."""
-        return sha256(self._document(cut)).hexdigest() not in self.carryover.dates
+        return _sha256(self._document(cut)) not in self.carryover.dates
 
     def write(self, cut: ShardEntries) -> Shard:
         """Write a shard's file and its URL list into `folder`, unless the store has both, and describe the shard."""
         document = self._document(cut)
-        content = sha256(document).hexdigest()
+        content = _sha256(document)
         path = self.output.file_path(cut.series, cut.number, content)
         places, labels = self._sections_and_locales(cut.entries)
         counts: dict[str, dict[str, int]] = {}
@@ -54,9 +57,10 @@ class ShardWriter:
         if same and (same.path, same.url_list) == (path, url_list) and self.carryover.is_stored(same):
             return replace(same, series=cut.series, number=cut.number, start=cut.start, changed=changed)
 
-        served = isal_zlib.compress(document, _LEVEL, _GZIP) if self.output.gzip else document
-        digest = sha256(served).hexdigest() if self.output.gzip else content
-        (self.folder / digest).write_bytes(served)
+        served = list(_compressed(document)) if self.output.gzip else document
+        digest = _sha256(served) if self.output.gzip else content
+        with (self.folder / digest).open("wb") as file:
+            file.writelines(served)
         self._write_url_list(cut, places, labels, self.folder / url_list)
         return Shard(
             origin=cut.origin,
@@ -66,21 +70,15 @@ class ShardWriter:
             start=cut.start,
             content=content,
             digest=digest,
-            size=len(served),
+            size=sum(map(len, served)),
             url_list=url_list,
             changed=changed,
             counts=counts,
         )
 
-    def _document(self, cut: ShardEntries) -> memoryview:
-        """Join a shard's XML into one piece, or gzip's output would depend on how the entries were batched.
-
-        Unlike `bytes.join`, Arrow reuses its memory and lets other threads run while it copies.
-        """
-        parts = [xml.header(self.output.namespaces), *_bytes_of(cut.entries["xml"]), xml.FOOTER]
-        document = pa.allocate_buffer(sum(map(len, parts)))
-        pa.FixedSizeBufferWriter(document).writelines(parts)
-        return memoryview(document)
+    def _document(self, cut: ShardEntries) -> list[_Piece]:
+        """Give a shard's XML in pieces, without copying its entries."""
+        return [xml.header(self.output.namespaces), *_bytes_of(cut.entries["xml"]), xml.FOOTER]
 
     def _sections_and_locales(self, entries: pa.Table) -> tuple[np.ndarray, list[tuple[str, str]]]:
         """Give each entry's position in a list of the distinct pairs of section and locale, and then that list."""
@@ -98,6 +96,28 @@ class ShardWriter:
         locations = pc.binary_replace_slice(entries["path"], 0, 0, cut.origin)
         table = pa.table([locations, entries["lastmod"], entries["extras"], sections, locales], URL_LIST_COLUMNS)
         write_parquet(file, table, use_dictionary=["section", "locale"], write_statistics=False, store_schema=False)
+
+
+def _sha256(pieces: Iterable[_Piece]) -> str:
+    digest = sha256()
+    for piece in pieces:
+        digest.update(piece)
+    return digest.hexdigest()
+
+
+def _compressed(pieces: Iterable[_Piece]) -> Iterator[_Piece]:
+    """Compress in blocks of one size, or gzip's output would depend on how the entries were batched."""
+    compressor = isal_zlib.compressobj(_LEVEL, wbits=_GZIP)
+    started = b""
+    for piece in pieces:
+        while len(started) + len(piece) >= _BLOCK_BYTES:
+            missing = _BLOCK_BYTES - len(started)
+            yield compressor.compress(started + piece[:missing] if started else piece[:missing])
+            started = b""
+            piece = piece[missing:]
+        started += piece
+    yield compressor.compress(started)
+    yield compressor.flush()
 
 
 def _bytes_of(texts: pa.ChunkedArray) -> Iterator[memoryview]:

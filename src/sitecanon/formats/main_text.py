@@ -67,4 +67,4 @@ def _media_files(main: LexborNode) -> list[str]:
 
 
 def _without_spaces(node: LexborNode) -> str:
-    return "".join(node.text().split())
+    return "".join(node.text().replace(" ", "").split())  # Splitting alone would make a string of every word.

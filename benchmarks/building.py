@@ -133,7 +133,9 @@ def scale():
         for shuffled in (False, True)
         for millions in (1, 10)
     }
-    return in_turns({name: partial(build, file) for name, file in lists.items()}, rounds=1)
+    runs = {name: partial(build, file) for name, file in lists.items()}
+    *_, largest = lists.values()
+    return in_turns(runs | {f"the same, commit {BASELINE}": partial(build, largest, command=baseline_command)})
 
 
 def chinese():

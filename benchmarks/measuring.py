@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import median
 
 _SAMPLE_SECONDS = 0.1
+_WARMED_BYTES = 3 * 2**29
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Measure:
 def measure(command, env=None, cwd=None, statuses=(0,)):
     """The peak is that of the largest process, by GNU time, or the sum over the processes alive at once if more."""
     os.sync()  # Or this run would pay for writing out the files of the last.
+    _warm_memory()
     with tempfile.NamedTemporaryFile("r") as largest:
         started, together = time.perf_counter(), 0
         process = subprocess.Popen(
@@ -62,6 +64,14 @@ def in_turns(runs, rounds=3):
         )
         for name in runs
     }
+
+
+def _warm_memory():
+    """Touch more memory than a run needs, and free it.
+
+    A hypervisor takes back the pages that stay free, so a run's time would depend on the size of the one before.
+    """
+    bytearray(b"1") * _WARMED_BYTES
 
 
 def _resident_kib(root):

@@ -3,6 +3,9 @@
 import io
 import os
 import random
+import re
+import subprocess
+import sys
 from threading import Thread
 
 import pandas as pd
@@ -259,3 +262,12 @@ def test_an_export_with_a_stray_line_is_not_read_as_a_list_of_whole_lines(tmp_pa
 def test_a_hosts_rules_are_not_taken_for_a_list(tmp_path, name, content):
     done = build(tmp_path, content, name=name)
     assert (done.returncode, "holds a host's rules" in done.stderr) == (2, True)
+
+
+def test_a_list_is_built_without_importing_what_other_inputs_need(tmp_path):
+    (tmp_path / "urls.csv").write_text("url,lastmod\n/a/,2025-01-01\n")
+    command = [sys.executable, "-X", "importtime", *running.COMMAND[1:], "build", "urls.csv", "--origin", ORIGIN]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    imported = set(re.findall(r"sitecanon\.([\w.]+)", done.stderr))
+    assert "pages.url_list" in imported
+    assert not imported & {"policy.policy", "lookup.finder", "formats.sitemap.reader", "formats.tables.workbook"}

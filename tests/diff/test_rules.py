@@ -252,3 +252,10 @@ def test_a_locales_file_is_olds_own_where_it_has_one_and_otherwise_news(tmp_path
         if locales:
             (tmp_path / side / "locales.json").write_text(locales)
     assert counts(sitecanon.compare(*files)) == expected
+
+
+def test_no_progress_bar_is_drawn_among_the_differences(short_drama):
+    new = short_drama.with_name("new.toml")
+    new.write_text(short_drama.read_text() + '[routes.faq]\npaths = ["/faq/"]\n')
+    shown = running.on_a_terminal("compare", short_drama, new, "--all")
+    assert f"{ORIGIN}/faq/" in shown and "Comparing pages" not in shown

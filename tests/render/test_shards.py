@@ -1,5 +1,6 @@
 """How entries are cut into files, and how little a change disturbs them."""
 
+import gzip
 import random
 from datetime import UTC, datetime
 
@@ -114,3 +115,13 @@ def test_small_neighbours_are_merged_as_rows_come_and_go(make_site, out):
         rows = {n: rows[n] for n in rng.sample(sorted(rows), 160)}
         rows |= {n: {"id": n, "slug": f"p{n}"} for n in range(release * 200, release * 200 + 40)}
     assert result.files <= 2 * 10
+
+
+def test_a_shard_that_is_compressed_in_blocks_holds_the_plain_one(make_site, tmp_path):
+    site = make_site(ITEMS, items=items(range(30_000)))
+    site.build(tmp_path / "plain")
+    site.build(tmp_path / "compressed", gzip=True)
+    [compressed] = (tmp_path / "compressed/public").rglob("*.gz")
+    [plain] = (tmp_path / "plain/public").rglob(compressed.stem)
+    assert gzip.decompress(compressed.read_bytes()) == plain.read_bytes()
+    assert plain.stat().st_size > 2**20

@@ -57,7 +57,7 @@ def compare(old: str, new: str, markdown: bool, show_all: bool, as_json: bool, *
     from sitecanon.site import comparison
 
     on_difference = partial(print_difference, as_json=as_json) if show_all else None
-    with progress_bar() as progress:
+    with progress_bar(prints_meanwhile=show_all) as progress:
         result = comparison.compare(old, new, on_difference=on_difference, progress=progress, **options)
     for warning in result.warnings:
         warn(warning)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import RLock
 
 import click
 
@@ -62,13 +63,14 @@ def discard_output() -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """Show a progress bar on standard error, if that is a terminal."""
-    if not sys.stderr.isatty():
+def progress_bar(prints_meanwhile: bool = False) -> Iterator[Progress]:
+    """Show a progress bar on standard error, if that is a terminal on which nothing else is printed meanwhile."""
+    if not sys.stderr.isatty() or (prints_meanwhile and sys.stdout.isatty()):
         yield quiet
         return
     from tqdm import tqdm
 
+    tqdm.set_lock(RLock())  # Its own is one for several processes, which needs a semaphore of the system's.
     size = shutil.get_terminal_size()  # tqdm itself would draw nothing on a terminal that reports no size.
     with tqdm(bar_format="{desc}", miniters=0, leave=False, ncols=size.columns - 1, nrows=size.lines) as bar:
 

@@ -50,7 +50,7 @@ def duplicates(workspace: Workspace, pages: Table, shared: Table, spared: Sequen
     others lose their later pages too, apart from those of the `spared` patterns, which are URLs in their own right.
     """
     if workspace.is_empty(shared):
-        return shared
+        return shared  # No rows, without the cost of planning the query.
     losers = f"""
         SELECT route, locale, row_number FROM {shared} WHERE number = 1
         QUALIFY row_number() OVER (

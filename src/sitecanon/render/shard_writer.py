@@ -108,15 +108,15 @@ def _sha256(pieces: Iterable[_Piece]) -> str:
 def _compressed(pieces: Iterable[_Piece]) -> Iterator[_Piece]:
     """Compress in blocks of one size, or gzip's output would depend on how the entries were batched."""
     compressor = isal_zlib.compressobj(_LEVEL, wbits=_GZIP)
-    started = b""
+    unfinished = b""
     for piece in pieces:
-        while len(started) + len(piece) >= _BLOCK_BYTES:
-            missing = _BLOCK_BYTES - len(started)
-            yield compressor.compress(started + piece[:missing] if started else piece[:missing])
-            started = b""
+        while len(unfinished) + len(piece) >= _BLOCK_BYTES:
+            missing = _BLOCK_BYTES - len(unfinished)
+            yield compressor.compress(unfinished + piece[:missing])
+            unfinished = b""
             piece = piece[missing:]
-        started += piece
-    yield compressor.compress(started)
+        unfinished += piece
+    yield compressor.compress(unfinished)
     yield compressor.flush()
 
 

@@ -37,6 +37,7 @@ def choose_publisher(run: Run, out: Out, into: str | PathLike[str] | None) -> Pu
 
 
 def store_of(settings: Settings, out: Out) -> str:
+    """Give the release folder or the bucket that `out` names. The default is `sitemaps` beside the rule file."""
     if out == "":
         raise RuleError("--out is empty, as an unset shell variable is. Name a folder, or leave the option out.")
     return store_location(fspath(settings.folder / "sitemaps" if out is None else out))

@@ -25,7 +25,7 @@ demo: .venv/.installed
 	cd demo && ../$(BIN)/sitecanon init --example short-drama && ../$(BIN)/sitecanon build site.toml
 
 test: .venv/.developing
-	$(PYTEST) -m "not (heavy or storage)"
+	$(PYTEST) -m "not (heavy or external)"
 
 test-oldest:
 	mkdir -p .venv-oldest
@@ -37,7 +37,7 @@ test-newest:
 	$(call test-in,.venv-newest,--upgrade --upgrade-strategy eager)
 
 trials: .venv/.developing
-	$(PYTEST) -m "heavy or storage"
+	$(PYTEST) -m "heavy or external"
 
 fuzz: .venv/.developing
 	SITECANON_FUZZ=$(SITES) $(BIN)/pytest --numprocesses auto tests/policy/test_agreement.py

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -15,14 +16,20 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 for name in [name for name in os.environ if name.lower() in ("http_proxy", "https_proxy", "all_proxy", "no_proxy")]:
     del os.environ[name]
 
-_SERVER_FIXTURES = {"postgres", "mysql", "postgresql_server", "mariadb_server", "bucket"}
+_EXTERNAL_FIXTURES = {"postgres", "mysql", "postgresql_server", "mariadb_server", "bucket", "chromium", "browser"}
 
 
 def pytest_itemcollected(item):
-    """Mark as `storage` each test that uses a server's fixture, or names one in a parameter."""
+    """Mark as `external` each test that uses the fixture of a server or a browser, or names one in a parameter."""
     parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
-    if _SERVER_FIXTURES & {*item.fixturenames, *(value for value in parameters if isinstance(value, str))}:
-        item.add_marker("storage")
+    if _EXTERNAL_FIXTURES & {*item.fixturenames, *(value for value in parameters if isinstance(value, str))}:
+        item.add_marker("external")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the hundreds of imported modules, which each full collection would walk."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ def test_a_release_folder_needs_a_live_release(shop):
     assert_needs_a_live_release(shop)
 
 
-@pytest.mark.storage
+@pytest.mark.external
 def test_a_bucket_needs_a_live_release(shop, bucket):
     held(shop.build)
     assert not bucket.keys()

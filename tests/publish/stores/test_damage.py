@@ -111,7 +111,7 @@ def check(shop, place, releases, engine, seed):
     assert not failures or key.rpartition("/")[2].removesuffix(".json").encode() in manifest, (key, failures)
 
 
-@pytest.mark.parametrize("seeds", [range(6), pytest.param(range(6, 120), marks=pytest.mark.heavy)], ids=str)
+@pytest.mark.parametrize("seeds", [range(3), pytest.param(range(3, 120), marks=pytest.mark.heavy)], ids=str)
 def test_on_disk(shop, engine, seeds):
     releases = publish_three(shop, Folder(shop.out), engine)
     start = shop.out

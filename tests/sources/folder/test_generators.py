@@ -70,6 +70,7 @@ def test_a_generators_output_gets_its_sitemap_and_passes_the_crawl(generator):
         assert sitecanon.check_sitemaps(PROJECT, crawl=True, via=address, rate=0).findings == ()
 
 
+@pytest.mark.heavy
 def test_debians_python_manual_has_file_canonicals(out):
     if not PYTHON_DOCS.is_dir():
         running.unavailable("python3.11-doc is not installed")

@@ -68,7 +68,7 @@ def outcomes(folder, url):
     return library.load(rules).resolve("/p/a/").status, sitecanon("build", rules, "--dry-run").returncode
 
 
-@pytest.mark.storage
+@pytest.mark.external
 def test_postgresql_verifies_what_its_options_ask(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     with open_folder() as folder:
@@ -102,7 +102,7 @@ def test_postgresql_verifies_what_its_options_ask(tmp_path, monkeypatch):
             assert outcomes(tmp_path, f"{named}?ssl=true") == (200, 0)
 
 
-@pytest.mark.storage
+@pytest.mark.external
 def test_mysql_verifies_what_its_options_ask(tmp_path):
     with open_folder() as folder:
         own, other = certificate(folder, "db.example.com"), certificate(folder, "other")

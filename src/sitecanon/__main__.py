@@ -11,7 +11,7 @@ def run() -> None:
     # No command uses linear algebra, but NumPy starts threads for it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Each piece of a build needs as much memory as the last, so handing it back at once only costs page faults.
-    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "2000")
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "300")
     bytes(12 * 2**20)  # glibc keeps freed blocks up to the size of the largest so far, below 32 MiB: mallopt(3).
     # Collections during imports and at exit would outlast a small build.
     gc.set_threshold(200_000)

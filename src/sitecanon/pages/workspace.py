@@ -184,7 +184,7 @@ def chunk_bytes(memory: int, threads: int) -> int:
 
     A chunk grows several times over on its way to XML, and a few are in flight for each thread.
     """
-    return memory // (15 * threads)
+    return memory // (16 * threads)
 
 
 @contextmanager

@@ -17,9 +17,6 @@ ERRORS_FOUND = 1
 BAD_USAGE = 2
 NOT_PUBLISHED = 3
 
-_BAR = "{desc} {bar} {n:,}/{total:,} {elapsed}"
-_COUNT = "{desc} {n:,} {elapsed}"
-
 rules_argument = click.argument("rules", type=click.Path(path_type=Path))
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 out_option = click.option(
@@ -79,9 +76,15 @@ def progress_bar(prints_meanwhile: bool = False) -> Iterator[Progress]:
                 is_new = stage != bar.desc
                 bar.desc = stage
                 bar.total = total
-                bar.bar_format = _BAR if total else _COUNT
+                bar.bar_format = _bar_format(done, total)
                 bar.update(done - bar.n)
                 if is_new:
                     bar.refresh()
 
         yield show
+
+
+def _bar_format(done: int, total: int | None) -> str:
+    if total:
+        return "{desc} {bar} {n:,}/{total:,} {elapsed}"
+    return "{desc} {n:,} {elapsed}" if done else "{desc}"

@@ -61,6 +61,14 @@ def peer(name, source):
     return result
 
 
+def _baseline(file):
+    """Build with the baseline commit, and confirm that it wrote the URLs that sitecanon last did."""
+    ours = _contents(OUT / "public")
+    result = build(file, command=baseline_command)
+    assert _contents(OUT / "public") == ours, f"commit {BASELINE} wrote other URLs"
+    return result
+
+
 def _floor():
     finished = _emptied(data.WORK / "finished")
     for number, document in enumerate(_documents(OUT / "public")):
@@ -72,7 +80,7 @@ def _floor():
 
 def beside(file, *peers, rows=None):
     """Give the runs of sitecanon, of the baseline commit and of each peer. Peers read `rows`, or else `file`."""
-    ours = {"sitecanon": partial(build, file), f"commit {BASELINE}": partial(build, file, command=baseline_command)}
+    ours = {"sitecanon": partial(build, file), f"commit {BASELINE}": partial(_baseline, file)}
     return ours | {name: partial(peer, name, rows or file) for name in peers}
 
 

@@ -54,8 +54,8 @@ class Series:
         """The sorted names, and the position among them for each route and locale."""
         locales = self.layout.locales
         named = [self.output.series_name(section, locale) for section in self.layout.sections for locale in locales]
-        names = sorted(set(named))
-        return names, np.searchsorted(names, named).reshape(-1, len(locales)).astype(np.int32)
+        names, positions = np.unique(named, return_inverse=True)
+        return names.tolist(), positions.reshape(-1, len(locales)).astype(np.int32)
 
     def numbered(self, pages: pa.RecordBatch) -> pa.RecordBatch:
         """Add the column `series` to `pages`."""

@@ -61,13 +61,16 @@ def discard_output() -> None:
 
 @contextmanager
 def progress_bar(prints_meanwhile: bool = False) -> Iterator[Progress]:
-    """Show a progress bar on standard error, if that is a terminal on which nothing else is printed meanwhile."""
+    """Show a progress bar on standard error, if that is a terminal.
+
+    `prints_meanwhile` says that the command prints results as it works. If those go to the terminal, no bar is shown.
+    """
     if not sys.stderr.isatty() or (prints_meanwhile and sys.stdout.isatty()):
         yield quiet
         return
     from tqdm import tqdm
 
-    tqdm.set_lock(RLock())  # Its own is one for several processes, which needs a semaphore of the system's.
+    tqdm.set_lock(RLock())  # tqdm's default lock is for several processes, and needs a system semaphore.
     size = shutil.get_terminal_size()  # tqdm itself would draw nothing on a terminal that reports no size.
     with tqdm(bar_format="{desc}", miniters=0, leave=False, ncols=size.columns - 1, nrows=size.lines) as bar:
 

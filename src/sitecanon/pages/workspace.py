@@ -175,7 +175,7 @@ class Workspace:
         while running:
             yield running.popleft().result()
         self.database.execute(f"SET threads = {self.threads}")
-        # The next stage allocates from Arrow's pool, so it cannot reuse what DuckDB has left in the system's.
+        # DuckDB's freed memory stays with malloc. Arrow has its own allocator and cannot reuse it, so give it back.
         pa.system_memory_pool().release_unused()
 
 

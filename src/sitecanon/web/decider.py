@@ -48,10 +48,10 @@ class Decider:
         return decision
 
     def _run_batch(self) -> None:
-        """Have one thread work off the queue, and keep the event loop still for a moment while it does.
+        """Decide the queued URLs in one thread, and block the event loop until that ends or `_BATCH_SECONDS` pass.
 
-        Decisions from files hardly wait. Run side by side, they pass the GIL between cores at each system
-        call, which takes longer than they do. What a slow batch leaves goes to the other threads.
+        A decision from a file hardly waits for I/O. Several threads would hand the GIL from core to core at every
+        system call, which takes longer than the decisions do. If the batch is slow, other threads take the rest.
         """
         is_stalled = self._batch is not None and not self._batch.done()
         if self._queue and not is_stalled:
